@@ -1,0 +1,1 @@
+"""A grader for NumPy exercises that names the mistake."""

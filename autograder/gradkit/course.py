@@ -1,0 +1,163 @@
+"""A course's settings: the schema of course.yml, and how the course is found."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from gradkit import layout
+from gradkit.errors import GradkitError
+
+Identifier = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=64)]
+Slug = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64)]
+Points = Annotated[float, Meta(ge=0, le=10_000)]
+Percent = Annotated[float, Meta(ge=0, le=100)]
+
+
+class Strict(Struct, frozen=True, forbid_unknown_fields=True):
+    """A misspelt key is an error, since ignoring it could change a grade."""
+
+
+class Item(Strict, frozen=True):
+    """An exercise, or a written question."""
+
+    id: Identifier
+    points: Points = 1
+
+
+class Unit(Strict, frozen=True):
+    id: Identifier  # also the name of its modules in solutions/ and checks/
+    title: str
+    exercises: tuple[Item, ...] = ()
+    written: tuple[Item, ...] = ()
+
+
+class LatePolicy(Strict, frozen=True):
+    percent_per_day: Percent = 0  # of the earned mark, for each started day
+    max_percent: Percent = 100
+    grace_minutes: Annotated[int, Meta(ge=0, le=100_000)] = 0
+
+
+class Assignment(Strict, frozen=True):
+    id: Slug
+    title: str
+    units: tuple[Identifier, ...]
+    due: Annotated[datetime, Meta(tz=True)] | None = None
+    late: LatePolicy | None = None  # in place of the course's
+
+
+class Limits(Strict, frozen=True):
+    cpu_seconds: Annotated[float, Meta(gt=0, le=600)] = 2  # per call
+    idle_seconds: Annotated[float, Meta(gt=0, le=600)] = 3  # per call, spent asleep or blocked
+    memory_mb: Annotated[int, Meta(ge=256, le=1_000_000)] = 2048
+    output_mb: Annotated[float, Meta(gt=0, le=1000)] = 20  # printed, per call
+    scratch_mb: Annotated[int, Meta(ge=1, le=10_000)] = 16
+    packages: tuple[Identifier, ...] = ("numpy", "tqdm")  # beside the standard library
+
+
+class Settings(Strict, frozen=True):
+    title: str
+    units: tuple[Unit, ...]
+    assignments: tuple[Assignment, ...] = ()
+    format: Literal[1] = 1
+    timezone: str = "UTC"
+    late: LatePolicy = LatePolicy()
+    counts: Literal["latest", "best", "first"] = "latest"
+    limits: Limits = Limits()
+    server: Annotated[str, Meta(pattern=r"^https?://")] | None = None
+
+
+class Course:
+    """A course folder, or a learner kit, and its settings."""
+
+    def __init__(self, root: Path, settings: Settings, state: Path | None = None) -> None:
+        self.root = root
+        self.settings = settings
+        self.state = state or root / layout.STATE
+        self.is_kit = not (root / layout.COURSE_FILE).is_file()
+
+    @cached_property
+    def points(self) -> dict[str, float]:
+        """Every exercise's points, in course order."""
+        return {item.id: item.points for unit in self.settings.units for item in unit.exercises}
+
+    @cached_property
+    def unit_of(self) -> dict[str, Unit]:
+        """The unit of every exercise and written question."""
+        units = self.settings.units
+        return {item.id: unit for unit in units for item in unit.exercises + unit.written}
+
+    def unit(self, name: str) -> Unit:
+        """Find `unit08_convolution` by that id, by `8` or by `convolution`."""
+        wanted = name.casefold()
+        for unit in self.settings.units:
+            prefix, _, topic = unit.id.casefold().partition("_")
+            number = prefix.removeprefix("unit")
+            if wanted in (unit.id.casefold(), prefix, topic, number, number.lstrip("0") or "0"):
+                return unit
+        raise unknown("unit", name, [unit.id for unit in self.settings.units])
+
+    def assignment(self, name: str) -> Assignment:
+        for assignment in self.settings.assignments:
+            if assignment.id.casefold() == name.casefold():
+                return assignment
+        raise unknown("assignment", name, [each.id for each in self.settings.assignments])
+
+    def units_in(self, assignment: Assignment) -> list[Unit]:
+        return [unit for unit in self.settings.units if unit.id in assignment.units]
+
+    def select(self, only: str | None) -> list[str]:
+        """The exercises that `--only ID,ID` names, in course order; all of them without it."""
+        if only is None:
+            return list(self.points)
+        named = [name.strip() for name in only.split(",") if name.strip()] or [only]
+        for name in named:
+            if name not in self.points:
+                raise unknown("exercise", name, self.points)
+        return [exercise for exercise in self.points if exercise in named]
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> GradkitError:
+    import difflib
+
+    choices = list(known)
+    close = difflib.get_close_matches(name, choices, n=1)
+    advice = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(choices)}."
+    return GradkitError(f"The course has no {kind} {name!r}. {advice}")
+
+
+def open_course(root: Path, state: Path | None = None) -> Course:
+    """Open the course, or learner kit, whose top folder is `root`."""
+    if not (root / layout.COURSE_FILE).is_file():
+        recorded = (root / layout.KIT_SETTINGS).read_bytes()
+        return Course(root, msgspec.json.decode(recorded, type=Settings), state)
+    from gradkit.course_file import read_settings
+
+    return Course(root, read_settings(root / layout.COURSE_FILE), state)
+
+
+def bundled_root() -> Path:
+    """The course that came with the package: inside a wheel, or around a checkout or kit."""
+    package = Path(__file__).resolve().parent
+    for folder in (package / "bundled", package.parents[1]):
+        if _holds_course(folder):
+            return folder
+    raise GradkitError("No course here. Run this inside the folder of your course or kit.")
+
+
+def find_course(start: Path | None = None) -> Course:
+    """The nearest course at or above `start` (the working directory), else the bundled one."""
+    here = (start or Path.cwd()).resolve()
+    for folder in (here, *here.parents):
+        if _holds_course(folder):
+            return open_course(folder)
+    # State is never written into the installed package.
+    return open_course(bundled_root(), state=here / layout.STATE)
+
+
+def _holds_course(folder: Path) -> bool:
+    return (folder / layout.COURSE_FILE).is_file() or (folder / layout.KIT_SETTINGS).is_file()

@@ -1,0 +1,20 @@
+"""One learner's files, as they were handed in."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+CODE_SUFFIXES = (".py", ".ipynb")
+
+
+class Submission(Struct, frozen=True):
+    learner: str  # a stable id: a folder name, a login or the LMS's number
+    files: dict[str, bytes]  # scripts and notebooks, by relative path with forward slashes
+    name: str = ""  # the learner's name, where the source gives it
+    submitted_at: datetime | None = None  # without a zone, it is in the course's
+    marked_late: bool = False  # the LMS says so, but gives no time
+    source: str = "folder"  # or canvas, moodle, blackboard, nbgrader, upload
+    source_id: str = ""  # what that source calls the learner, for sending grades back
+    source_name: str = ""  # the download's own file or folder name, for sending feedback back
+    unreadable: tuple[str, ...] = ()  # a sentence for each file that may hold answers but is lost
+    notes: tuple[str, ...] = ()  # anything else that the instructor should be told

@@ -1,0 +1,128 @@
+"""Plain data between processes: MessagePack with arrays and tuples. Never pickle."""
+
+import math
+import numbers
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from msgspec import DecodeError, msgpack
+
+MAX_DEPTH = 16
+_ARRAY, _TUPLE, _RNG, _CODE, _OPAQUE = range(5)
+_NUMERIC_TYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
+_ITEM_BYTES = 16  # charged for every value, so that a million empty lists also count
+
+
+@dataclass(frozen=True)
+class Rng:
+    """An argument that arrives as `np.random.default_rng(seed)`."""
+
+    seed: int
+
+
+@dataclass(frozen=True)
+class Code:
+    """An argument that arrives as a function: a lambda, or source whose last `def` it is."""
+
+    source: str
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """Stands for a value that is not plain data."""
+
+    type_name: str
+
+
+class TooLarge(Exception):
+    """A value does not fit the size that the receiver allows."""
+
+
+class Malformed(Exception):
+    """Bytes that `pack` cannot have written."""
+
+
+def pack(value: Any, limit: float = math.inf) -> bytes:
+    return msgpack.encode(_Packer(limit).plain(value, 0))
+
+
+def unpack(data: bytes | memoryview) -> Any:
+    try:
+        return _DECODER.decode(data)
+    except (DecodeError, RecursionError, TypeError, ValueError, OverflowError) as error:
+        raise Malformed(str(error)) from None
+
+
+def _array_data(array: np.ndarray) -> bytes:
+    header = msgpack.encode((array.dtype.str, array.shape))
+    return b"".join((bytes([len(header)]), header, array.tobytes()))
+
+
+class _Packer:
+    def __init__(self, room: float) -> None:
+        self.room = room
+
+    def charge(self, size: int, what: str = "a very long collection") -> None:
+        self.room -= size
+        if self.room < 0:
+            raise TooLarge(what)
+
+    def plain(self, value: Any, depth: int) -> Any:
+        self.charge(_ITEM_BYTES)
+        kind = type(value)
+        if value is None or kind in (bool, float) or (kind is int and abs(value) < 2**63):
+            return value
+        if depth > MAX_DEPTH:
+            return msgpack.Ext(_OPAQUE, b"deeply nested value")
+        if isinstance(value, np.ndarray | np.generic):
+            return self.array(np.asarray(value), depth)
+        if isinstance(value, str):
+            self.charge(len(value), "a very long text")
+            return value.encode(errors="replace").decode()
+        if isinstance(value, tuple):
+            return msgpack.Ext(_TUPLE, msgpack.encode([self.plain(v, depth + 1) for v in value]))
+        if isinstance(value, list | range | Iterator):
+            return [self.plain(item, depth + 1) for item in value]
+        if isinstance(value, Mapping):
+            return {str(key): self.plain(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, numbers.Real):
+            return float(value)
+        if kind is Rng:
+            return msgpack.Ext(_RNG, msgpack.encode(value.seed))
+        if kind is Code:
+            return msgpack.Ext(_CODE, value.source.encode())
+        name = value.type_name if kind is Opaque else kind.__name__
+        return msgpack.Ext(_OPAQUE, name[:80].encode(errors="replace"))
+
+    def array(self, array: np.ndarray, depth: int) -> Any:
+        if array.dtype.str not in _NUMERIC_TYPES:
+            self.charge(array.size, f"an array of shape {array.shape}")
+            if array.dtype.kind not in "fiu":
+                return self.plain(array.tolist(), depth + 1)
+            array = array.astype(float)  # long doubles and foreign byte orders
+        self.charge(array.nbytes, f"an array of shape {array.shape}")
+        return msgpack.Ext(_ARRAY, _array_data(array))
+
+
+def _from_extension(code: int, data: memoryview) -> Any:
+    if code == _ARRAY and data:
+        start = 1 + data[0]
+        type_code, shape = _ARRAY_HEADER.decode(data[1:start])
+        if type_code not in _NUMERIC_TYPES or math.prod(max(n, 1) for n in shape) > 2**31:
+            raise ValueError("not an array of numbers")
+        # The bytes that arrived bound the size; the claimed shape allocates nothing.
+        return np.frombuffer(data[start:], _NUMERIC_TYPES[type_code]).reshape(shape).copy()
+    if code == _TUPLE:
+        return tuple(_LIST_DECODER.decode(data))
+    if code == _RNG:
+        return Rng(msgpack.decode(data, type=int))
+    if code in (_CODE, _OPAQUE):
+        return (Code if code == _CODE else Opaque)(str(data, "utf-8"))
+    raise ValueError(f"unknown extension {code}")
+
+
+_DECODER = msgpack.Decoder(ext_hook=_from_extension)
+_LIST_DECODER = msgpack.Decoder(list, ext_hook=_from_extension)
+_ARRAY_HEADER = msgpack.Decoder(tuple[str, tuple[int, ...]])
