@@ -79,6 +79,14 @@ class Course:
         self.settings = settings
         self.state = state or root / layout.STATE
         self.is_kit = not (root / layout.COURSE_FILE).is_file()
+        self.is_editable = state is None and not self.is_kit  # not the bundled course
+
+    def make_state(self) -> Path:
+        """The state folder, created so that neither git nor other users see inside."""
+        if not (self.state / ".gitignore").exists():
+            self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (self.state / ".gitignore").write_text("*\n")
+        return self.state
 
     @cached_property
     def points(self) -> dict[str, float]:

@@ -76,6 +76,8 @@ class _Packer:
             return value
         if depth > MAX_DEPTH:
             return msgpack.Ext(_OPAQUE, b"deeply nested value")
+        if isinstance(value, np.integer | np.bool_ | np.float64):
+            return self.plain(value.item(), depth)
         if isinstance(value, np.ndarray | np.generic):
             return self.array(np.asarray(value), depth)
         if isinstance(value, str):

@@ -1,0 +1,178 @@
+"""Judges many submissions, on all cores, in bounded memory. No submission stops the batch."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    wait,
+)
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from gradkit.errors import GradkitError
+from gradkit.judge import Judge
+from gradkit.judge.verdict import blank_result
+from gradkit.launcher import Launcher
+from gradkit.records import SubmissionResult
+from gradkit.submission import Submission
+from gradkit.suites import Suites
+
+_QUEUED_PER_PROCESS = 8
+
+
+@dataclass(frozen=True)
+class Job:
+    submission: Submission
+    exercises: list[str]
+    tag: Any = None  # the caller's own; it never leaves this process
+
+
+@dataclass(frozen=True)
+class Bench:
+    """All that a process needs to set up its own judge."""
+
+    suites: Suites
+    protected: tuple[Path, ...] = ()
+    sandboxed: bool = True  # False only for our own samples
+
+    def judge(self, show_progress: bool = False) -> Judge:
+        launcher = Launcher(self.suites.course.settings.limits, self.sandboxed)
+        return Judge(self.suites, launcher, self.protected, show_progress)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def judge_all(
+    bench: Bench, jobs: Iterable[Job], processes: int, executor: Executor | None = None
+) -> Iterator[tuple[Job, SubmissionResult]]:
+    """Each job with its result, as it finishes.
+
+    Load the suites first, so that they are recorded once. `executor` replaces the local
+    processes; each of its own must have called `take_seat(bench)`.
+    """
+    doubtful: list[tuple[Job, SubmissionResult | None]] = []
+    if executor:
+        outcomes = _spread(lambda: executor, iter(jobs), processes)
+    elif processes > 1:
+        outcomes = _spread(partial(_local_pool, bench, processes), iter(jobs), processes)
+    else:
+        outcomes = _in_turn(bench, jobs)
+    for job, result in outcomes:
+        if result is None or any(each.stalled for each in result.exercises):
+            doubtful.append((job, result))
+        else:
+            yield job, result
+    for job, result in doubtful:
+        yield job, _again_alone(bench, job, result)
+
+
+def _in_turn(bench: Bench, jobs: Iterable[Job]) -> Iterator[tuple[Job, SubmissionResult | None]]:
+    with bench.judge(show_progress=True) as judge:
+        for job in jobs:
+            yield job, _judge_or_none(judge, job.submission, job.exercises)
+
+
+def _judge_or_none(
+    judge: Judge, submission: Submission, exercises: list[str]
+) -> SubmissionResult | None:
+    try:
+        return judge.judge(submission, exercises)
+    except Exception:  # it is tried again, and reported if it happens again
+        return None
+
+
+def _again_alone(bench: Bench, job: Job, first: SubmissionResult | None) -> SubmissionResult:
+    """A busy machine can stall honest code or kill a judge, and neither may cost marks."""
+    exercises = [each.id for each in first.exercises if each.stalled] if first else job.exercises
+    with closing(bench.judge()) as judge:
+        try:
+            second = judge.judge(job.submission, exercises)
+        except Exception as error:
+            message = f"The grader failed on this submission ({type(error).__name__})."
+            blanks = [blank_result(bench.suites[e], "could_not_grade", message) for e in exercises]
+            second = SubmissionResult.of(job.submission.learner, blanks, notes=[repr(error)[:300]])
+    if first is None:
+        return second
+    redone = {each.id: each for each in second.exercises}
+    merged = [redone.get(each.id, each) for each in first.exercises]
+    return SubmissionResult.of(first.learner, merged, first.written, first.notes)
+
+
+def _spread(
+    make_executor: Callable[[], Executor], jobs: Iterator[Job], processes: int
+) -> Iterator[tuple[Job, SubmissionResult | None]]:
+    executor = make_executor()
+    running: dict[Future[SubmissionResult | None], Job] = {}
+    try:
+        while True:
+            for job in islice(jobs, processes * _QUEUED_PER_PROCESS - len(running)):
+                try:
+                    running[executor.submit(_judge_seated, job.submission, job.exercises)] = job
+                except BrokenExecutor:
+                    executor = make_executor()
+                    yield job, None
+            if not running:
+                if (job_left := next(jobs, None)) is None:
+                    return
+                yield job_left, None
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                if isinstance(error := future.exception(), GradkitError):
+                    raise error  # the sandbox's refusal
+                yield running.pop(future), None if error else future.result()
+    finally:
+        if running and isinstance(executor, ProcessPoolExecutor):
+            for process in executor._processes.values():  # interrupted: do not wait for them
+                process.kill()
+        executor.shutdown(wait=False, cancel_futures=True)
+
+
+def _local_pool(bench: Bench, processes: int) -> Executor:
+    # Forking shares the loaded suites, but is safe only in a process without threads.
+    may_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if may_fork else "spawn")
+    return ProcessPoolExecutor(processes, context, initializer=_join_pool, initargs=(bench,))
+
+
+def _join_pool(bench: Bench) -> None:
+    def leave_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+    take_seat(bench)
+
+
+_seat: dict[str, Any] = {}
+
+
+def take_seat(bench: Bench) -> None:
+    """Prepare this process to judge, one submission at a time."""
+    if judge := _seat.pop("judge", None):
+        judge.close()
+    _seat["bench"] = bench
+
+
+def _judge_seated(submission: Submission, exercises: list[str]) -> SubmissionResult | None:
+    if "judge" not in _seat:
+        _seat["judge"] = _seat["bench"].judge()
+    result = _judge_or_none(_seat["judge"], submission, exercises)
+    if result is None:
+        take_seat(_seat["bench"])  # the fault may have been the judge's own
+    return result

@@ -1,0 +1,25 @@
+"""`gradkit stubs`"""
+
+from argparse import ArgumentParser, Namespace
+
+from gradkit.course import find_course
+from gradkit.errors import GradkitError
+from gradkit.files import replacing
+from gradkit.stubs import stub_files
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("units", nargs="*", metavar="UNIT", help="only these (default: all)")
+
+
+def run(arguments: Namespace) -> int:
+    course = find_course()
+    if not course.is_editable:
+        raise GradkitError("There is no course of your own here. Make one: gradkit new DIR")
+    units = [course.unit(name).id for name in arguments.units]
+    for path, text in stub_files(course, units).items():
+        if not path.exists() or path.read_text("utf-8") != text:
+            with replacing(path) as draft:
+                draft.write_text(text, "utf-8")
+            print(f"Wrote {path.relative_to(course.root)}")
+    return 0

@@ -1,0 +1,143 @@
+"""The judge's handle on a worker. Nothing that comes back is trusted."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from msgspec import DecodeError
+
+from gradkit.judge.watchdog import Overrun, Watch, Watchdog, cpu_seconds
+from gradkit.launcher import Launcher, Process
+from gradkit.worker.protocol import (
+    Answer,
+    Ask,
+    Channel,
+    Load,
+    Message,
+    Oversized,
+    Raised,
+    Ready,
+    Response,
+    Returned,
+    Run,
+    Survey,
+)
+
+_ENVELOPE_BYTES = 65_536
+_SURVEY_BYTES = 2**22
+_PARSING_SECONDS = 20
+_SETTLING_SECONDS = 0.0003  # the kernel adds up a process's time when it goes to sleep
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """The worker was lost. A new one carries on."""
+
+    cause: Overrun | Literal["exit", "garbled"]
+    detail: float = 0  # the limit that it overran, or its exit status
+
+
+Outcome = Returned | Raised | Stopped
+Lender = Callable[[Ask], bytes | None]
+
+
+class WorkerLost(Exception):
+    def __init__(self, stopped: Stopped) -> None:
+        self.stopped = stopped
+
+
+class Worker:
+    """One set of files in a process of their own, which is replaced whenever it is lost."""
+
+    def __init__(self, launcher: Launcher, watchdog: Watchdog, load: Load) -> None:
+        self.launcher = launcher
+        self.watchdog = watchdog
+        self.load = load
+        self.ready: Ready | None = None  # of the latest run, if it got that far
+        self._process: Process | None = None
+        self._cpu_reading: float | None = None
+
+    def start(self) -> Survey:
+        self.close()
+        self._process = process = self.launcher.start()
+        self._channel = Channel(process.read_fd, process.write_fd, Response)
+        watch = Watch(_PARSING_SECONDS, _PARSING_SECONDS)
+        return self._exchange(self.load, Survey, watch, _SURVEY_BYTES)
+
+    def close(self) -> int:
+        process, self._process, self._cpu_reading = self._process, None, None
+        if process is None:
+            return 0
+        self.watchdog.release(process.pid)
+        return process.end()
+
+    def run(
+        self, request: Run, allowance: Callable[[], Watch], lender: Lender | None = None
+    ) -> Iterator[Outcome]:
+        """An outcome for each invocation, up to and including the one that loses the worker."""
+        self.ready = self._cpu_reading = None
+        try:
+            self._ensure_running()
+            self.ready = self._exchange(request, Ready, allowance(), _ENVELOPE_BYTES, lender)
+            for invocation in request.invocations:
+                size = invocation.max_bytes * invocation.times + _ENVELOPE_BYTES
+                yield self._exchange(None, Returned | Raised, allowance(), size, lender)
+        except WorkerLost as lost:
+            yield lost.stopped
+
+    def run_timed(
+        self, request: Run, watch: Watch, lender: Lender | None = None
+    ) -> tuple[Outcome, float]:
+        """One invocation and its CPU time. Work done between two such calls counts too."""
+        try:
+            self._ensure_running()
+        except WorkerLost as lost:
+            return lost.stopped, 0
+        assert self._process
+        pid = self._process.pid
+        before = self._cpu_reading or cpu_seconds(pid)
+        (outcome,) = self.run(request, lambda: watch, lender)
+        if isinstance(outcome, Stopped):
+            return outcome, 0
+        time.sleep(_SETTLING_SECONDS)
+        self._cpu_reading = cpu_seconds(pid)
+        return outcome, self._cpu_reading - before
+
+    def _ensure_running(self) -> None:
+        # A new worker has an empty scratch space, so one exercise's files cannot cost another.
+        if self._process is None or self.watchdog.scratch_is_full():
+            self.start()
+
+    def _exchange(
+        self,
+        request: Message | None,
+        expected: Any,
+        watch: Watch,
+        max_bytes: int,
+        lender: Lender | None = None,
+    ) -> Any:
+        assert self._process
+        pid = self._process.pid
+        self.watchdog.watches[pid] = watch
+        if lender:  # a prerequisite may be handed all of the function's own arguments
+            max_bytes = max(max_bytes, self.launcher.policy.memory_bytes // 8)
+        try:
+            if request:
+                self._channel.send(request)
+            reply = self._channel.receive(max_bytes)
+            while lender and isinstance(reply, Ask):
+                self._channel.send(Answer(lender(reply)))
+                reply = self._channel.receive(max_bytes)
+        except (EOFError, OSError):
+            status = self.close()
+            limit = watch.cpu_seconds if watch.overrun == "cpu" else watch.idle_seconds
+            stopped = Stopped(watch.overrun, limit) if watch.overrun else Stopped("exit", status)
+            raise WorkerLost(stopped) from None
+        except (Oversized, DecodeError, UnicodeDecodeError, RecursionError):
+            reply = None
+        self.watchdog.release(pid)
+        if watch.overrun or not isinstance(reply, expected):
+            self.close()
+            raise WorkerLost(Stopped(watch.overrun or "garbled", watch.cpu_seconds))
+        return reply

@@ -1,0 +1,207 @@
+"""Compares one outcome with one case, part by part."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gradkit import wire
+from gradkit.judge.client import Outcome, Stopped
+from gradkit.suite import Case, Suite
+from gradkit.worker.protocol import Raised, Returned
+
+RESULT = "the result"
+_SINGLE_PRECISION_SLACK = 1e-5
+
+# An array, or in words whatever came in its place.
+Leaf = np.ndarray | str
+
+
+@dataclass
+class Mismatch:
+    got: Leaf
+    expected: Leaf
+
+
+@dataclass
+class Finding:
+    """How a case went. A label names one array of the result, such as `dw`, or one trait."""
+
+    case: Case
+    outcome: Outcome
+    wrong: dict[str, Mismatch] = field(default_factory=dict)
+    misfit: str = ""  # why the result does not even have the right structure
+    result: Any = None
+
+    @property
+    def passed(self) -> bool:
+        return not self.wrong
+
+    @property
+    def changed(self) -> list[int]:
+        return self.outcome.changed if isinstance(self.outcome, Returned) else []
+
+
+def examine(
+    suite: Suite, case: Case, outcome: Outcome, find_measure: Callable[[str], Any]
+) -> Finding:
+    if isinstance(outcome, Returned):
+        if not case.measure and len(outcome.values) == 1 and outcome.values[0] in case.answers:
+            return Finding(case, outcome)
+        try:
+            results = [wire.unpack(value) for value in outcome.values]
+        except wire.Malformed:
+            results = []
+        if len(results) == case.invocation.times:
+            result = results if len(results) > 1 else results[0]
+            with np.errstate(all="ignore"):
+                return _examine_result(suite, Finding(case, outcome, result=result), find_measure)
+        outcome = Stopped("garbled")
+    words = f"raised {outcome.kind}" if isinstance(outcome, Raised) else "stopped"
+    return Finding(case, outcome, _all_wrong(suite, case, words))
+
+
+def expected_leaves(suite: Suite, case: Case) -> dict[str, Leaf]:
+    if case.measure:
+        return {name: as_leaf(value) for name, value in case.right_traits.items()}
+    right = case.right_results[0]
+    return {label: leaf for label, leaf, _ in _Aligner(suite, case).leaves(right, right)}
+
+
+def _all_wrong(suite: Suite, case: Case, words: str) -> dict[str, Mismatch]:
+    return {label: Mismatch(words, leaf) for label, leaf in expected_leaves(suite, case).items()}
+
+
+def _examine_result(suite: Suite, finding: Finding, find_measure: Callable[[str], Any]) -> Finding:
+    case = finding.case
+    if case.measure:
+        return _examine_traits(suite, finding, find_measure(case.measure))
+    options = []
+    for right in case.right_results:
+        aligner = _Aligner(suite, case)
+        wrong = {
+            label: Mismatch(got, expected)
+            for label, got, expected in aligner.leaves(finding.result, right)
+            if not agree(got, expected, suite.rtol, suite.atol)
+        }
+        options.append((wrong, aligner.misfit))
+        if not wrong:
+            break
+    finding.wrong, finding.misfit = min(options, key=lambda option: len(option[0]))
+    return finding
+
+
+def _examine_traits(suite: Suite, finding: Finding, measure: Callable[..., Any]) -> Finding:
+    case, right = finding.case, finding.case.right_results[0]
+    aligner = _Aligner(suite, case)
+    for label, got, expected in aligner.leaves(finding.result, right):
+        if not aligner.misfit and form_of(got) != form_of(expected):
+            aligner.misfit = f"{label} is {form_of(got)}, but should be {form_of(expected)}"
+    if not aligner.misfit:
+        try:
+            traits = measure(_with_arrays(finding.result, right), *case.arguments)
+        except Exception:
+            aligner.misfit = "the result holds values that cannot be right, such as NaN"
+    if aligner.misfit:
+        finding.misfit, finding.wrong = aligner.misfit, _all_wrong(suite, case, aligner.misfit)
+        return finding
+    for name, expected in expected_leaves(suite, case).items():
+        got = as_leaf(traits.get(name))
+        within = case.tolerances.get(name)
+        rtol, atol = (suite.rtol, suite.atol) if within is None else (0, within)
+        if not agree(got, expected, rtol, atol):
+            finding.wrong[name] = Mismatch(got, expected)
+    return finding
+
+
+def _with_arrays(value: Any, like: Any) -> Any:
+    """A result that fits, in the reference's own containers."""
+    if isinstance(like, dict):
+        return {key: _with_arrays(value[key], item) for key, item in like.items()}
+    if isinstance(like, list | tuple):
+        return type(like)(map(_with_arrays, value, like))
+    return np.asarray(value) if isinstance(like, np.ndarray) else value
+
+
+class _Aligner:
+    """Walks a result along the structure of the right one."""
+
+    def __init__(self, suite: Suite, case: Case) -> None:
+        self.parts: Sequence[str] = suite.parts if case.invocation.times == 1 else ()
+        self.misfit = ""
+
+    def leaves(self, got: Any, right: Any, path: str = "") -> Iterator[tuple[str, Leaf, Leaf]]:
+        if not isinstance(right, dict | list | tuple) or not right:
+            yield path or RESULT, as_leaf(got), as_leaf(right)
+            return
+        keys = list(right) if isinstance(right, dict) else range(len(right))
+        named = not path and not isinstance(right, dict) and len(self.parts) == len(right)
+        if not self._fits(got, right):
+            wanted = f"({', '.join(self.parts)})" if named else in_words(right)
+            words = got.words if isinstance(got, _Misfit) else in_words(got)
+            self.misfit = self.misfit or f"{path or RESULT} is {words}, but should be {wanted}"
+            got = dict.fromkeys(keys, _Misfit(words))
+        for key in keys:
+            label = self.parts[key] if named else f"{path or 'result'}[{key!r}]"
+            yield from self.leaves(got[key], right[key], label)
+
+    @staticmethod
+    def _fits(got: Any, right: Any) -> bool:
+        if isinstance(right, dict):
+            return isinstance(got, dict) and right.keys() <= got.keys()
+        if isinstance(got, np.ndarray):  # an array may stand for a list of numbers
+            return got.shape == (len(right),) and all(np.isscalar(item) for item in right)
+        return isinstance(got, list | tuple) and len(got) == len(right)
+
+
+@dataclass
+class _Misfit:
+    words: str
+
+
+def as_leaf(value: Any) -> Leaf:
+    if isinstance(value, _Misfit):
+        return value.words
+    if isinstance(value, np.ndarray | list | tuple | int | float):
+        try:
+            array = np.asarray(value)
+        except ValueError:
+            return in_words(value)
+        if array.dtype.kind in "biuf":
+            return array
+    return repr(value[:80]) if isinstance(value, str) else in_words(value)
+
+
+def in_words(value: Any) -> str:
+    if value is None:
+        return "None"
+    if isinstance(value, wire.Opaque):
+        return f"an object of type {value.type_name}"
+    if isinstance(value, np.ndarray):
+        return "complex numbers" if value.dtype.kind == "c" else form_of(value)
+    if isinstance(value, dict):
+        return f"a dict with the keys {', '.join(map(str, value))[:200]}"
+    if isinstance(value, list | tuple):
+        return f"a {type(value).__name__} of {len(value)} item{'s' * (len(value) != 1)}"
+    return "a single number" if isinstance(value, int | float) else f"a {type(value).__name__}"
+
+
+def form_of(leaf: Leaf) -> str:
+    if isinstance(leaf, str):
+        return leaf
+    return f"an array of shape {leaf.shape}" if leaf.ndim else "a single number"
+
+
+def agree(got: Leaf, expected: Leaf, rtol: float, atol: float) -> bool:
+    if isinstance(got, str) or isinstance(expected, str):
+        return isinstance(got, str) and isinstance(expected, str) and got == expected
+    return got.shape == expected.shape and bool(close(got, expected, rtol, atol).all())
+
+
+def close(got: np.ndarray, expected: np.ndarray, rtol: float, atol: float) -> np.ndarray:
+    size = np.abs(expected, dtype=float)
+    if got.dtype == np.float32 and size.size:
+        # Single precision loses digits where terms cancel, which is no mistake.
+        atol = max(atol, _SINGLE_PRECISION_SLACK * min(size.max(), 100))
+    return np.abs(np.subtract(got, expected, dtype=float)) <= atol + rtol * size

@@ -1,0 +1,103 @@
+"""Says in words why a call gave no result."""
+
+import builtins
+import re
+import signal
+from collections.abc import Mapping
+
+from gradkit.course import Limits
+from gradkit.judge.client import Stopped
+from gradkit.records import Status
+from gradkit.worker.protocol import Raised
+
+UNWRITTEN = ("NotImplementedError", "Unwritten")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def plain_text(text: str, limit: int = 1000) -> str:
+    """A learner's text, made safe for a terminal."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text[:limit])
+
+
+def status_of(failure: Raised | Stopped) -> Status:
+    if isinstance(failure, Stopped):
+        return "timeout" if failure.cause in ("cpu", "idle") else "error"
+    return "failed" if failure.kind == "TooLarge" else "error"
+
+
+class Explainer:
+    def __init__(self, limits: Limits, cells: Mapping[str, str]) -> None:
+        self.limits = limits
+        self.cells = cells
+
+    def explain(self, failure: Raised | Stopped, hidden: bool) -> str:
+        if isinstance(failure, Stopped):
+            return self._stopped(failure, hidden)
+        # On a hidden case only a built-in type's name and a line of the submission may be shown.
+        text = "" if hidden else plain_text(failure.text, 500)
+        lines = [self._cause(failure, text)]
+        if source := self.source_line(failure.place, failure.line):
+            lines += [f"  {plain_text(failure.place)}, line {failure.line}:", f"    {source}"]
+        if failure.shapes and not hidden:
+            shapes = (f"{name} has shape {tuple(shape)}" for name, shape in failure.shapes.items())
+            lines.append(f"  where {plain_text(', '.join(shapes))}")
+        return "\n".join(lines)
+
+    def source_line(self, place: str, line: int) -> str:
+        lines = self.cells.get(place, "").split("\n")
+        return plain_text(lines[line - 1].strip(), 200) if 0 < line <= len(lines) else ""
+
+    def _cause(self, failure: Raised, text: str) -> str:
+        limits, kind = self.limits, failure.kind
+        detail = f": {text}" if text else ""
+        source = self.cells.get(failure.place, "")
+        known_name = failure.text if failure.text.isidentifier() and failure.text in source else ""
+        subject = f"`{text or known_name}`" if text or known_name else "something"
+        causes = {
+            "MemoryError": f"It ran out of memory (the limit is {limits.memory_mb} MB){detail}",
+            "OutputFlood": f"It printed more than {limits.output_mb:g} MB of output, and was "
+            "stopped. Remove the print from the loop",
+            "TooLarge": f"The result is far too large{detail}",
+            "SystemExit": "It called sys.exit() (SystemExit), where it should return a value",
+            "EOFError": "It waited for input() (EOFError). Nobody types while an answer is "
+            "checked: use the arguments",
+            "RecursionError": "Endless recursion (RecursionError): it keeps calling itself",
+            "NotImplementedError": "It reached a `raise NotImplementedError`. Finish that "
+            "function, and remove the line",
+            "Unwritten": f"It needs {subject}, which is not written in any of your files",
+            "Unavailable": f"It imports {subject}, which is not available. Answers may use the "
+            f"standard library, your own files and: {', '.join(limits.packages)}",
+            "PermissionError": "It tried something that grading does not allow, such as using a "
+            f"file, the network or another process (PermissionError{detail})",
+        }
+        if kind in causes:
+            return causes[kind] + "."
+        if kind in ("SyntaxError", "IndentationError", "TabError"):
+            return f"Python cannot read it: syntax error ({kind}{detail})."
+        is_builtin = isinstance(vars(builtins).get(kind), type)
+        return f"It raised {kind if is_builtin else 'an exception'}{detail}"
+
+    def _stopped(self, stopped: Stopped, hidden: bool) -> str:
+        if stopped.cause == "exit":
+            return _exit(int(stopped.detail), hidden)
+        return {
+            "cpu": f"It was still computing at the time limit of {stopped.detail:.3g} s. "
+            "Is there an endless loop?",
+            "idle": f"It timed out after {stopped.detail:.3g} s of waiting without computing. "
+            "Is there a call of sleep?",
+            "scratch": f"It wrote more than {self.limits.scratch_mb} MB of files.",
+            "memory": f"It ran out of memory (the limit is {self.limits.memory_mb} MB).",
+            "garbled": "Its process sent a reply that could not be read, or was far too large.",
+        }[stopped.cause]
+
+
+def _exit(status: int, hidden: bool) -> str:
+    if status >= 0:
+        code = "" if hidden else f" with exit code {status}"
+        return f"It ended the Python process{code}, as os._exit does. Return a value instead."
+    if -status == signal.SIGSEGV:
+        return (
+            "It crashed Python with a segmentation fault (SIGSEGV): it touched memory that is not "
+            "its own. Wrong strides in `as_strided` can do that."
+        )
+    return f"It crashed Python ({signal.strsignal(-status)})."

@@ -1,0 +1,133 @@
+"""Runs a trial: the `Session` that it is given, and the result that its verdict becomes."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from gradkit import wire
+from gradkit.content import public_check
+from gradkit.judge.attempt import allowance, lending
+from gradkit.judge.client import Stopped
+from gradkit.judge.failures import status_of
+from gradkit.judge.reference import MAX_REPLY_BYTES
+from gradkit.judge.verdict import blank_result, diagnosis_text, marks
+from gradkit.progress import progress_bar
+from gradkit.records import ExerciseResult
+from gradkit.suite import Suite
+from gradkit.trial import CallFailed, Reply
+from gradkit.worker.protocol import Invocation, Returned, Run, Target
+
+if TYPE_CHECKING:
+    from gradkit.judge.hearing import Hearing
+
+T = TypeVar("T")
+
+
+def run_trial(hearing: "Hearing", suite: Suite, file: str) -> ExerciseResult:
+    result = _run_once(TrialSession(hearing, suite, file, borrowed=()))
+    may_borrow = suite.needs and hearing.judge.lender and not suite.timed
+    if result.status != "passed" and may_borrow:
+        second = _run_once(TrialSession(hearing, suite, file, borrowed=suite.needs))
+        if (second.score or 0) >= (result.score or 0):
+            return second
+    return result
+
+
+def _run_once(session: "TrialSession") -> ExerciseResult:
+    suite, hearing = session.suite, session.hearing
+    hearing.worker.close()  # timed work starts in a process that nothing else has used
+    try:
+        verdict = public_check(hearing.judge.course, suite.trial)(session)
+    except CallFailed as failure:
+        result = blank_result(suite, failure.status, str(failure))
+        result.stalled = failure.stalled
+        return result
+    finally:
+        hearing.worker.close()
+    named = [diagnosis for diagnosis in suite.mistakes if diagnosis.id in verdict.mistakes]
+    return ExerciseResult(
+        id=suite.id,
+        status="passed" if verdict.share >= 1 else "timeout" if verdict.timed_out else "failed",
+        score=marks(suite.points, verdict.share),
+        max_score=suite.points,
+        mistakes=[diagnosis.id for diagnosis in named],
+        diagnoses=named,
+        message="\n".join([verdict.message, *map(diagnosis_text, named)]),
+        metrics={key: float(x) for key, x in verdict.metrics.items() if math.isfinite(x)},
+        profile=verdict.profile,
+        version=suite.version,
+        stalled=session.stalled and verdict.share < 1,
+    )
+
+
+class TrialSession:
+    """See `gradkit.trial.Session`."""
+
+    def __init__(
+        self, hearing: "Hearing", suite: Suite, file: str, borrowed: tuple[str, ...]
+    ) -> None:
+        self.hearing = hearing
+        self.suite = suite
+        self.file = file
+        self.borrowed = borrowed
+        self.root = hearing.judge.course.root
+        self.rng = np.random.default_rng(suite.seed)
+        self.has_reference = not hearing.judge.course.is_kit
+        self.stalled = False
+        self.passes: Callable[[str], bool] = lambda exercise: hearing.passes(exercise, near=file)
+
+    def call(
+        self,
+        function: str,
+        *args: Any,
+        cpu_seconds: float,
+        profile: bool = False,
+        label: str = "",
+    ) -> Reply:
+        hearing, judge = self.hearing, self.hearing.judge
+        files = hearing.candidates(function, near=self.file)
+        if not files:
+            raise CallFailed("not_attempted", f"`{function}` is not written yet.")
+        target = Target(function, files[0], self.borrowed)
+        invocation = Invocation(wire.pack(args), MAX_REPLY_BYTES)
+        request = Run(target, [invocation], watch_arguments=False, profile=profile)
+        watch = allowance(judge.course.settings.limits, cpu_seconds, target)
+        shown = bool(label) and judge.show_progress
+        with progress_bar(label, cpu_seconds, "s of the time allowed", shown) as advance_to:
+            watch.on_tick = advance_to
+            outcome, spent = hearing.worker.run_timed(request, watch, lending(target, judge.lender))
+        if isinstance(outcome, Returned):
+            try:
+                (packed,) = outcome.values
+                return Reply(wire.unpack(packed), spent, self._own_functions(outcome.profile))
+            except (wire.Malformed, ValueError):
+                outcome = Stopped("garbled")
+        stalled = isinstance(outcome, Stopped) and outcome.cause == "idle"
+        self.stalled |= stalled
+        message = hearing.explainer.explain(outcome, hidden=judge.suites.has_hidden_cases)
+        raise CallFailed(status_of(outcome), message, stalled)
+
+    def _own_functions(self, profile: dict[str, float]) -> dict[str, float]:
+        """The worker names them, so keep only names that the submission really defines."""
+        code = "\n".join(self.hearing.explainer.cells.values())
+        shares = sorted(profile.items(), key=lambda item: -item[1])[:12]
+        return {
+            name: round(share, 2)
+            for name, share in shares
+            if name.isidentifier() and f"def {name}" in code and 0 <= share <= 1
+        }
+
+    def reference(self, function: str, *args: Any) -> Reply:
+        return self.hearing.judge.trusted.solution(function, args)
+
+    def run_own(self, source: str, function: str, *args: Any) -> Reply:
+        return self.hearing.judge.trusted.own(source, function, args)
+
+    def progress(self, steps: Iterable[T], label: str) -> Iterator[T]:
+        todo = list(steps)
+        with progress_bar(label, len(todo), "steps", self.hearing.judge.show_progress) as advance:
+            for done, step in enumerate(todo):
+                advance(done)
+                yield step

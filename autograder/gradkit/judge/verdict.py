@@ -1,0 +1,178 @@
+"""Turns an exercise's findings into its result: the marks, the diagnoses and the message."""
+
+import hashlib
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from gradkit.judge.client import Stopped
+from gradkit.judge.compare import Finding
+from gradkit.judge.examples import example_of, example_text
+from gradkit.judge.failures import Explainer, status_of
+from gradkit.judge.naming import name_mistakes, sketch
+from gradkit.judge.patterns import find_patterns
+from gradkit.records import Diagnosis, ExerciseResult, IdeaResult, Status
+from gradkit.suite import UNCHANGED, Suite
+from gradkit.worker.protocol import Raised, Returned
+
+_MAX_FAILURES_SHOWN = 2
+
+
+def marks(points: float, share: float) -> float:
+    """Rounded down, so that only a right answer gets full marks."""
+    return points if share >= 1 else math.floor(points * share * 100 + 1e-9) / 100
+
+
+def blank_result(suite: Suite, status: Status, message: str) -> ExerciseResult:
+    """A result with no cases behind it."""
+    return ExerciseResult(
+        id=suite.id,
+        status=status,
+        score=None if status == "could_not_grade" else 0,
+        max_score=suite.points,
+        message=message,
+        version=suite.version,
+        ideas=[IdeaResult(idea, False, message) for idea in suite.ideas],
+    )
+
+
+def diagnosis_text(diagnosis: Diagnosis) -> str:
+    title = diagnosis.title.rstrip(".")
+    lesson = f' (Lesson: "{diagnosis.section}".)' if diagnosis.section else ""
+    return f"{'Mistake: ' * diagnosis.known}{title}.\n  {diagnosis.explanation}{lesson}"
+
+
+def conclude(suite: Suite, findings: list[Finding], explainer: Explainer) -> ExerciseResult:
+    failed = {finding.case.idea for finding in findings if not finding.passed}
+    # Leaving the arguments alone earns nothing unless something was also computed.
+    nothing_right = failed >= set(suite.ideas) - {UNCHANGED}
+    if nothing_right or any(finding.changed for finding in findings):
+        failed.add(UNCHANGED)
+    ideas = [IdeaResult(idea, idea not in failed) for idea in suite.ideas]
+    share = sum(idea.passed for idea in ideas) / len(ideas)
+    result = ExerciseResult(
+        id=suite.id,
+        status="passed",
+        score=marks(suite.points, share),
+        max_score=suite.points,
+        ideas=ideas,
+        version=suite.version,
+    )
+    if share < 1:
+        _explain(result, suite, findings, explainer)
+    elif any("overflow" in _float_errors(finding) for finding in findings):
+        result.message = "Right, though NumPy warned of an overflow on the way."
+    return result
+
+
+def _explain(
+    result: ExerciseResult, suite: Suite, findings: list[Finding], explainer: Explainer
+) -> None:
+    named = name_mistakes(suite, findings)
+    patterns = find_patterns(suite, findings, set().union(*named.values()))
+    wrong = [finding for finding in findings if not finding.passed]
+    result.status = _status(wrong)
+    result.mistakes = list(dict.fromkeys(diagnosis.id for diagnosis in named))
+    result.diagnoses = [*named, *patterns]
+    result.behaviour = _fingerprint(findings)
+    result.stalled = any(
+        isinstance(each.outcome, Stopped) and each.outcome.cause == "idle" for each in wrong
+    )
+    public = [finding for finding in wrong if not finding.case.hidden]
+    if public:
+        result.example = example_of(suite, min(public, key=_size))
+    lines = [*map(diagnosis_text, named), *_failures(wrong, explainer)]
+    lines += [*map(diagnosis_text, patterns), _contrast(result, wrong)]
+    if not named and suite.section:
+        lines.append(f'Lesson: "{suite.section}".')
+    if result.example and result.status != "timeout":
+        lines.append(example_text(result.example))
+    result.message = "\n".join(filter(None, lines))
+    for idea in result.ideas:
+        if not idea.passed:
+            idea.message = _idea_message(idea.idea, findings, named, patterns, explainer)
+
+
+def _idea_message(
+    idea: str,
+    findings: list[Finding],
+    named: dict[Diagnosis, set[tuple[int, str]]],
+    patterns: list[Diagnosis],
+    explainer: Explainer,
+) -> str:
+    """The short form, for a list of ideas. The exercise's message has the explanations."""
+    if idea == UNCHANGED:
+        changed = [each.title for each in patterns if each.id == "argument-changed"]
+        return changed[0] if changed else "This counts once another idea is right."
+    titles = [
+        diagnosis.title
+        for diagnosis, spots in named.items()
+        if any(findings[position].case.idea == idea for position, _ in spots)
+    ]
+    wrong = [each for each in findings if each.case.idea == idea and not each.passed]
+    return "\n".join(titles or _failures(wrong, explainer)[:1] or ["Wrong values."])
+
+
+def _status(wrong: list[Finding]) -> Status:
+    statuses = {
+        "failed" if isinstance(each.outcome, Returned) else status_of(each.outcome)
+        for each in wrong
+    }
+    if "timeout" in statuses:
+        return "timeout"
+    return "error" if statuses == {"error"} else "failed"
+
+
+def _failures(wrong: Iterable[Finding], explainer: Explainer) -> list[str]:
+    """Each distinct exception or crash once, from a public case where there is one."""
+    texts: dict[object, str] = {}
+    for finding in wrong:
+        outcome = finding.outcome
+        if not isinstance(outcome, Returned):
+            key = (outcome.kind, outcome.line) if isinstance(outcome, Raised) else outcome.cause
+            if key not in texts:
+                texts[key] = explainer.explain(outcome, finding.case.hidden)
+    return list(texts.values())[:_MAX_FAILURES_SHOWN]
+
+
+def _contrast(result: ExerciseResult, wrong: list[Finding]) -> str:
+    ideas = [idea for idea in result.ideas if idea.idea != UNCHANGED]
+    right = [idea.idea for idea in ideas if idea.passed]
+    if not wrong:
+        return "The returned values are right."
+    if not right and result.status != "failed":
+        return ""
+    in_public = {finding.case.idea for finding in wrong if not finding.case.hidden}
+    names = [
+        idea.idea + " (a hidden case)" * (idea.idea not in in_public)
+        for idea in ideas
+        if not idea.passed
+    ]
+    return f"Right on: {'; '.join(right)}.\n" * bool(right) + f"Wrong on: {'; '.join(names)}."
+
+
+def _size(finding: Finding) -> int:
+    return len(finding.case.invocation.arguments)
+
+
+def _float_errors(finding: Finding) -> list[str]:
+    return finding.outcome.float_errors if isinstance(finding.outcome, Returned) else []
+
+
+def _fingerprint(findings: list[Finding]) -> str:
+    """Six digits of each wrong value, so that the order of rounding does not split a group."""
+    digest = hashlib.sha256()
+    for finding in findings:
+        digest.update(repr((finding.changed, list(finding.wrong))).encode())
+        for label, mismatch in finding.wrong.items():
+            got = sketch(mismatch.got)
+            if isinstance(got, str):
+                digest.update(got.encode())
+            elif label in finding.case.tolerances:  # no two samples agree any closer
+                digest.update(f"{float(got[1].sum()):.0e}".encode())
+            else:
+                with np.errstate(all="ignore"):
+                    rounded = np.round(got[1].astype(float), 6) + 0.0
+                digest.update(repr(got[0]).encode() + rounded.tobytes())
+    return digest.hexdigest()[:16]

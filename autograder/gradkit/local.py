@@ -1,0 +1,70 @@
+"""A learner's own files on their own disk, for `check` and its relatives."""
+
+import os
+import re
+from pathlib import Path
+
+from gradkit import layout
+from gradkit.course import Course
+from gradkit.errors import GradkitError
+from gradkit.submission import CODE_SUFFIXES, Submission
+from gradkit.suites import Suites
+
+MAX_FILES = 200
+MAX_FILE_BYTES = 50 * 2**20  # a notebook keeps its pictures
+_IMPORTED = re.compile(rb"\b(?:from|import)\s+(?:\w*\.)*(\w+)")
+_NOT_WORK = {"__pycache__", "__MACOSX", "site-packages", "venv", layout.KIT}
+
+
+def work_folder(course: Course) -> Path:
+    """Where `check` looks when it is given no path."""
+    inside = Path.cwd().resolve().is_relative_to(course.root)
+    return course.root / layout.EXERCISES if inside else Path.cwd()
+
+
+def code_files(folder: Path) -> list[Path]:
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(n for n in folders if not n.startswith(".") and n not in _NOT_WORK)
+        found += [Path(parent, name) for name in sorted(names) if _is_code(name)]
+        if len(found) > MAX_FILES:
+            raise GradkitError(f"{folder} holds over {MAX_FILES} code files. Name a smaller one.")
+    return found
+
+
+def _is_code(name: str) -> bool:
+    return name.lower().endswith(CODE_SUFFIXES) and not name.startswith(".")
+
+
+def read_work(path: Path) -> Submission:
+    """A folder's files, or one file and those beside it that it imports."""
+    if not path.exists():
+        raise GradkitError(f"There is no file or folder {path}.")
+    if path.is_dir():
+        files = {file.relative_to(path).as_posix(): _read(file) for file in code_files(path)}
+        return Submission(path.resolve().name, files)
+    if not _is_code(path.name):
+        raise GradkitError(f"{path} is neither a .py file nor a notebook.")
+    files, pending = {}, [path]
+    while pending:
+        file = pending.pop()
+        if file.name not in files and file.is_file():
+            files[file.name] = data = _read(file)
+            modules = {name.decode() for name in _IMPORTED.findall(data)} - {path.stem}
+            pending += [path.with_name(m + suffix) for m in modules for suffix in CODE_SUFFIXES]
+    return Submission(path.stem, files)
+
+
+def _read(path: Path) -> bytes:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise GradkitError(f"{path} is larger than {MAX_FILE_BYTES // 2**20} MB.")
+    return path.read_bytes()
+
+
+def exercises_in(suites: Suites, data: bytes) -> list[str]:
+    """The exercises that a file defines, stubs included, with the trials of their functions."""
+    names = re.findall(rb'\bdef +(\w+)|(?:^|")(\w+) *= *lambda\b', data, re.MULTILINE)
+    defined = {(function or assigned).decode() for function, assigned in names}
+    units = [[item.id for item in unit.exercises] for unit in suites.course.settings.units]
+    nearby = [exercise for unit in units if defined.intersection(unit) for exercise in unit]
+    return [exercise for exercise in nearby if suites[exercise].function in defined]

@@ -1,0 +1,215 @@
+"""Records an exercise's checks as a suite, by running its reference and its known mistakes."""
+
+import hashlib
+import inspect
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from gradkit import layout, wire
+from gradkit.authoring import Call, Exercise, Family, Idea, Mistake, Near
+from gradkit.content import checks_module, describe_fault, public_check, solution_module
+from gradkit.course import Course
+from gradkit.errors import GradkitError
+from gradkit.judge.client import Outcome
+from gradkit.judge.compare import examine, expected_leaves
+from gradkit.judge.naming import alike, sketch
+from gradkit.records import Diagnosis
+from gradkit.suite import Case, Suite
+from gradkit.worker.calling import describe, invoke
+from gradkit.worker.protocol import Invocation
+
+JUDGING_RULES = 1  # raise it when a change to the judge can move a mark: regrades follow it
+_MAX_TOGETHER = 3
+_REDRAWS = 20
+_REFERENCE_BYTES = 2**26
+
+
+def checks_of(course: Course, exercise: str) -> Exercise:
+    unit = course.unit_of[exercise].id
+    for value in vars(checks_module(course, unit)).values():
+        if isinstance(value, Exercise) and value.id == exercise:
+            return value
+    raise GradkitError(f'{layout.CHECKS}/{unit} has no Exercise("{exercise}").')
+
+
+def reference_of(course: Course, checks: Exercise) -> Callable[..., Any]:
+    unit, name = course.unit_of[checks.id].id, checks.function or checks.id
+    reference = getattr(solution_module(course, unit), name, None)
+    if reference is None:
+        raise GradkitError(f"{layout.SOLUTIONS}/{unit}.py does not define {name}.")
+    return reference
+
+
+def record(course: Course, exercise: str, secret: bytes | None, mistakes: bool = True) -> Suite:
+    """Without `secret`, only the public cases. Without `mistakes`, none can be named."""
+    checks = checks_of(course, exercise)
+    reference = reference_of(course, checks)
+    if bool(checks.trial) == bool(checks.ideas):
+        raise GradkitError(f"{exercise} needs either ideas or a trial.")
+    known = [m for family in checks.families for m in family.mistakes.values()]
+    suite = Suite(
+        id=exercise,
+        function=checks.function or exercise,
+        points=course.points[exercise],
+        parameters=list(inspect.signature(reference).parameters),
+        parts=list(checks.parts),
+        needs=_all_prerequisites(course, checks),
+        section=checks.section,
+        hints=list(checks.hints),
+        rtol=checks.rtol,
+        atol=checks.atol,
+        cpu_seconds=checks.cpu_seconds or course.settings.limits.cpu_seconds,
+        mistakes=[_diagnosis(checks, mistake) for mistake in (*known, *checks.explains)],
+        trial=_address(checks.trial),
+        timed=checks.timed,
+        seed=_seed(secret, exercise),
+    )
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            for idea in checks.ideas:
+                suite.cases += _cases(suite, idea, reference, secret)
+            suite.version = _version(course, suite)
+            np.random.seed(0)  # for mistakes that ignore their generator
+            for case in suite.cases if mistakes else ():
+                case.slips = wire.pack(list(_slips(course, suite, case, checks.families)))
+    except GradkitError:
+        raise
+    except Exception as error:
+        raise GradkitError(f"{exercise}: {describe_fault(course, error)}") from error
+    return suite
+
+
+def _diagnosis(checks: Exercise, mistake: Mistake) -> Diagnosis:
+    section = mistake.section or checks.section
+    return Diagnosis(mistake.id, mistake.title, mistake.explanation, section)
+
+
+def _all_prerequisites(course: Course, checks: Exercise) -> tuple[str, ...]:
+    order = list(course.points)
+    found: set[str] = set()
+    for name in checks.needs:
+        if name not in order[: order.index(checks.id)]:
+            raise GradkitError(f"{checks.id} needs {name!r}, which is not an earlier exercise.")
+        found |= {name, *_all_prerequisites(course, checks_of(course, name))}
+    return tuple(name for name in order if name in found and name != checks.function)
+
+
+def _address(function: Callable[..., Any] | None) -> str:
+    if function is None:
+        return ""
+    if not function.__module__.startswith("public.") or "<" in function.__qualname__:
+        raise GradkitError(
+            f"{function.__qualname__} must be a top-level function in {layout.PUBLIC_CHECKS}/, "
+            "because the learner kit runs it."
+        )
+    return f"{function.__module__}:{function.__name__}"
+
+
+def _seed(secret: bytes | None, *names: object) -> int:
+    digest = hashlib.blake2b(repr(names).encode(), key=(secret or b"")[:64], digest_size=7)
+    return int.from_bytes(digest.digest(), "big")
+
+
+def _cases(
+    suite: Suite, idea: Idea, reference: Callable[..., Any], secret: bytes | None
+) -> Iterator[Case]:
+    drawn = idea.example or idea.draw(np.random.default_rng(_seed(None, suite.id, idea.name)))
+    public = _case(suite, idea, drawn, reference, hidden=False)
+    yield public
+    rng = np.random.default_rng(_seed(secret, suite.id, idea.name, "hidden"))
+    for _ in range(idea.hidden if secret else 0):
+        for _ in range(_REDRAWS):  # a hidden case that the public answer fits would test nothing
+            case = _case(suite, idea, idea.draw(rng), reference, hidden=True)
+            if case.answers[0] != public.answers[0]:
+                break
+        yield case
+
+
+def _case(
+    suite: Suite, idea: Idea, call: Call, reference: Callable[..., Any], hidden: bool
+) -> Case:
+    invocation = Invocation(wire.pack(call.args), _REFERENCE_BYTES, call.times, call.afresh)
+    results = [wire.unpack(value) for value in invoke(reference, invocation, False).values]
+    result = results if call.times > 1 else results[0]
+    shown = result if call.expect is None or idea.measure else call.expect
+    case = Case(idea.name, hidden, invocation, [wire.pack(each) for each in (shown, *call.also)])
+    invocation.max_bytes = 2**18 + 16 * len(case.answers[0])
+    if idea.measure:
+        traits = call.expect or idea.measure(result, *wire.unpack(invocation.arguments))
+        case.measure = _address(idea.measure)
+        case.tolerances = {k: float(v.within) for k, v in traits.items() if isinstance(v, Near)}
+        case.traits = wire.pack(
+            {k: v.value if isinstance(v, Near) else v for k, v in traits.items()}
+        )
+    for label, leaf in expected_leaves(suite, case).items():
+        if isinstance(leaf, np.ndarray) and not np.isfinite(leaf).all():
+            raise GradkitError(f'{suite.id}, "{idea.name}": the reference gives NaN for {label}.')
+    return case
+
+
+def outcome_of(function: Callable[..., Any], case: Case) -> Outcome:
+    """Run the course's own code here, as a worker would."""
+    try:
+        return invoke(function, case.invocation, False)
+    except Exception as error:
+        return describe(error, {})
+
+
+def _slips(
+    course: Course, suite: Suite, case: Case, families: list[Family]
+) -> Iterator[tuple[tuple[int, ...], dict[str, Any]]]:
+    """What each mistake gets wrong on this case, alone and with the others that show on it."""
+    find_measure = partial(public_check, course)
+    first = 0
+    for family in families:
+        flags = dict(enumerate(family.mistakes, start=first))
+        first += len(flags)
+        seen: dict[tuple[int, ...], dict[str, Any]] = {}
+        for size in range(1, _MAX_TOGETHER + 1):
+            showing = [mistake for mistake in flags if size == 1 or seen[mistake,]]
+            for group in combinations(showing, size):
+                fewer = [seen[each] for each in combinations(group, size - 1) if each]
+                if any(_all_raised(wrong) for wrong in fewer):  # it never gets any further
+                    seen[group] = next(filter(_all_raised, fewer))
+                    continue
+                function = partial(family.function, **{flags[m]: True for m in group if flags[m]})
+                finding = examine(suite, case, outcome_of(function, case), find_measure)
+                seen[group] = {label: sketch(each.got) for label, each in finding.wrong.items()}
+                new = {
+                    label: got
+                    for label, got in seen[group].items()
+                    if not any(
+                        label in w and alike(suite, case, label, got, w[label]) for w in fewer
+                    )
+                }
+                if new:
+                    yield group, new
+
+
+def _all_raised(wrong: dict[str, Any]) -> bool:
+    return bool(wrong) and all(
+        isinstance(x, str) and x.startswith("raised") for x in wrong.values()
+    )
+
+
+def _version(course: Course, suite: Suite) -> str:
+    """From what a result depends on, so that an edit regrades only what it affects."""
+    without_hints = msgspec.structs.replace(suite, hints=[])
+    digest = hashlib.sha256(msgspec.msgpack.encode((JUDGING_RULES, course.settings.limits)))
+    digest.update(msgspec.msgpack.encode(without_hints))
+    addresses = {suite.trial, *(case.measure for case in suite.cases)} - {""}
+    modules = sorted({address.partition(":")[0] for address in addresses})
+    for module in modules:  # grows as imports are found
+        path = course.root / layout.CHECKS / f"{module.replace('.', '/')}.py"
+        source = path.read_text(encoding="utf-8")
+        digest.update(source.encode())
+        imported = re.findall(r"^from (public\.\w+)", source, re.MULTILINE)
+        modules += [name for name in imported if name not in modules]
+    return digest.hexdigest()[:16]

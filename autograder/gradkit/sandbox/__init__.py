@@ -1,0 +1,54 @@
+"""Confines a worker. docs/sandbox.md says what this does and does not promise."""
+
+import contextlib
+import importlib.util
+import sys
+import sysconfig
+from collections.abc import Callable
+from pathlib import Path
+
+from gradkit.worker.policy import Policy
+
+_MAX_OPEN_FILES = 32
+
+
+def prepare(policy: Policy) -> Callable[[], None]:
+    """Do the slow part once. Each forked worker then confines itself with the returned function."""
+    import resource
+
+    limits = {resource.RLIMIT_AS: policy.memory_bytes, resource.RLIMIT_CORE: 0}
+    lock: Callable[[], None] | None = None
+    if policy.sandboxed:
+        limits[resource.RLIMIT_FSIZE] = policy.scratch_bytes
+        limits[resource.RLIMIT_NOFILE] = _MAX_OPEN_FILES
+        if sys.platform == "darwin":
+            from gradkit.sandbox.macos import prepare_lock
+        else:
+            from gradkit.sandbox.linux import prepare_lock
+        lock = prepare_lock(readable_paths(policy), Path(policy.scratch))
+
+    def confine() -> None:
+        for kind, limit in limits.items():
+            with contextlib.suppress(ValueError):  # already lower, or (macOS) not supported
+                resource.setrlimit(kind, (limit, limit))
+        if lock:
+            lock()
+
+    return confine
+
+
+def standard_library() -> Path:
+    return Path(sysconfig.get_path("stdlib")).resolve()
+
+
+def readable_paths(policy: Policy) -> list[Path]:
+    """The standard library and the allowed packages, but not site-packages: a course is there."""
+    paths = [path for path in standard_library().iterdir() if not path.name.endswith("-packages")]
+    paths += [Path(entry) for entry in sys.path if entry.endswith("lib-dynload")]
+    for package in policy.packages:
+        spec = importlib.util.find_spec(package)
+        if spec and spec.origin:
+            origin = Path(spec.origin)
+            paths.append(origin.parent if spec.submodule_search_locations else origin)
+            paths.append(origin.parent.with_name(f"{package}.libs"))  # a wheel's shared libraries
+    return [path.resolve() for path in paths if path.exists()]

@@ -1,0 +1,99 @@
+"""Reads a submission's scripts and notebooks into code cells and written answers."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+
+from gradkit.submission import Submission
+from gradkit.worker.protocol import Source
+
+MAX_CODE_CHARACTERS = 1_000_000  # per file, about thirty times the longest unit
+MAX_ANSWER_CHARACTERS = 20_000
+ANSWER_PLACEHOLDER = "YOUR ANSWER HERE"
+ANSWER_HEADING = re.compile(r"\**Your answer \(`?(\w+)`?\)[:*]*")
+_NOT_AN_ANSWER = re.compile(rf"^.*(BEGIN|END) SOLUTION.*$|{ANSWER_PLACEHOLDER}", re.MULTILINE)
+_CELL_MARK = re.compile(r"^# ?%%", re.MULTILINE)
+
+
+class _Cell(msgspec.Struct):
+    cell_type: str = "code"
+    source: str | list[str] | None = None
+
+
+class _Notebook(msgspec.Struct):
+    """Only what is needed, so that metadata may be anything or nothing."""
+
+    cells: list[_Cell]
+
+
+@dataclass
+class Reading:
+    sources: list[Source] = field(default_factory=list)
+    written: dict[str, str] = field(default_factory=dict)
+    unreadable: list[str] = field(default_factory=list)
+
+
+def read_sources(submission: Submission) -> Reading:
+    reading = Reading(unreadable=list(submission.unreadable))
+    for name, data in sorted(submission.files.items()):
+        try:
+            code, prose = read_cells(name, data)
+        except ValueError as error:
+            reading.unreadable.append(f"{name} cannot be read: {error}.")
+            continue
+        reading.sources.append(Source(name, code))
+        for question, answer in _written_answers(prose):
+            earlier = reading.written.get(question, answer)
+            both = answer if earlier == answer else f"{earlier}\n\n[Also, in {name}:]\n{answer}"
+            reading.written[question] = both[:MAX_ANSWER_CHARACTERS]
+    return reading
+
+
+def read_cells(name: str, data: bytes) -> tuple[list[tuple[str, str]], list[str]]:
+    """A file's code cells, each with its place, and its prose. ValueError says why not."""
+    text = data.decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise ValueError("it is not UTF-8 text (save it as UTF-8)")
+    if name.lower().endswith(".ipynb") or _looks_like_notebook(text):
+        code, prose = _notebook_cells(name, text)
+    else:
+        text = _unix_lines(text)
+        code = [(name, text)]
+        cells = _CELL_MARK.split(text) if "Your answer" in text else []
+        prose = [re.sub(r"(?m)^# ?", "", cell) for cell in cells]
+    if sum(len(cell) for _, cell in code) > MAX_CODE_CHARACTERS:
+        raise ValueError(f"it holds more than {MAX_CODE_CHARACTERS:,} characters of code")
+    return code, prose
+
+
+def _looks_like_notebook(text: str) -> bool:
+    """A notebook renamed to .py is valid Python too, and would define nothing."""
+    return text.lstrip().startswith("{") and '"cell_type"' in text
+
+
+def _notebook_cells(name: str, text: str) -> tuple[list[tuple[str, str]], list[str]]:
+    try:
+        notebook = msgspec.json.decode(text, type=_Notebook)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(f"it is not a valid notebook ({error})") from None
+    code, prose = [], []
+    for number, cell in enumerate(notebook.cells, start=1):
+        source = _unix_lines("".join(cell.source or ""))
+        if cell.cell_type == "code":
+            code.append((f"{name}, cell {number}", source))
+        else:
+            prose.append(source)
+    return code, prose
+
+
+def _unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _written_answers(prose: list[str]) -> Iterator[tuple[str, str]]:
+    for cell in prose:
+        heading = ANSWER_HEADING.search(cell)
+        if heading and (answer := _NOT_AN_ANSWER.sub("", cell[heading.end() :]).strip()):
+            yield heading[1], answer

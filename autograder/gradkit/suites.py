@@ -1,0 +1,79 @@
+"""Provides each exercise's recorded suite: from a kit, from the cache, or by recording it."""
+
+import contextlib
+import hashlib
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from gradkit import layout
+from gradkit.course import Course
+from gradkit.files import replacing
+from gradkit.suite import Suite
+
+
+class Suites:
+    """Public cases only, or with `secret` the hidden ones too.
+
+    cached: keep recordings under the course's state folder.
+    """
+
+    def __init__(self, course: Course, secret: bytes | None = None, cached: bool = True) -> None:
+        self.course = course
+        self.secret = secret
+        self.cached = cached
+        self.has_hidden_cases = secret is not None
+        self.loaded: dict[str, Suite] = {}
+
+    def __getitem__(self, exercise: str) -> Suite:
+        if exercise not in self.loaded:
+            self.loaded[exercise] = self._load(exercise)
+        return self.loaded[exercise]
+
+    def _load(self, exercise: str) -> Suite:
+        if self.course.is_kit:
+            return read_suite(suite_path(self.course.root / layout.KIT_SUITES, exercise))
+        folder = self.course.state / "cache" / ("hidden" if self.secret else "public")
+        path = suite_path(folder, f"{exercise}.{self._content_key}")
+        if self.cached:
+            with contextlib.suppress(OSError, msgspec.DecodeError):
+                return read_suite(path)
+        from gradkit.recording import record
+
+        suite = record(self.course, exercise, self.secret)
+        if self.cached:
+            with contextlib.suppress(OSError):  # a read-only folder only costs time
+                self.course.make_state()
+                for stale in folder.glob(f"{exercise}.*"):
+                    stale.unlink()
+                write_suite(path, suite)
+        return suite
+
+    @cached_property
+    def _content_key(self) -> str:
+        """Changes with anything that a recording is made from."""
+        root, engine = self.course.root, Path(__file__).parent
+        digest = hashlib.sha256((self.secret or b"") + np.__version__.encode())
+        digest.update(msgspec.msgpack.encode(self.course.settings))
+        paths = [*(root / layout.SOLUTIONS).glob("*.py"), *(root / layout.CHECKS).rglob("*.py")]
+        for path in sorted([*paths, *(engine / name for name in _RECORDING_CODE)]):
+            digest.update(path.read_bytes())
+        return digest.hexdigest()[:20]
+
+
+_RECORDING_CODE = ("recording.py", "suite.py", "wire.py", "judge/compare.py", "judge/naming.py")
+
+
+def suite_path(folder: Path, name: str) -> Path:
+    return folder / f"{name}.suite"
+
+
+def read_suite(path: Path) -> Suite:
+    return msgspec.msgpack.decode(path.read_bytes(), type=Suite)
+
+
+def write_suite(path: Path, suite: Suite) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(msgspec.msgpack.encode(suite))

@@ -1,0 +1,127 @@
+"""Hands the judge answers whose verdict is known, and reports where it disagrees."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+import msgspec
+
+from gradkit import layout
+from gradkit.content import public_check
+from gradkit.course import Course
+from gradkit.judge import Judge
+from gradkit.judge.compare import examine
+from gradkit.recording import checks_of, outcome_of, record, reference_of
+from gradkit.records import ExerciseResult
+from gradkit.standalone import as_module, as_source
+from gradkit.stubs import stub_files
+from gradkit.submission import Submission
+from gradkit.suite import Suite
+from gradkit.suites import Suites
+from gradkit.verify.mutants import mutants
+from gradkit.worker.protocol import Returned
+
+_WITNESS_SEEDS = 10
+
+
+class Prover:
+    def __init__(self, course: Course, show_progress: bool = False) -> None:
+        self.course = course
+        self.judge = Judge(Suites(course, _secret(0), cached=False), show_progress=show_progress)
+        self.counts: Counter[str] = Counter()
+        self.unchanged_mutants: list[str] = []
+        folder = course.root / layout.SOLUTIONS
+        self.solutions = {path.name: path.read_bytes() for path in folder.glob("*.py")}
+
+    def close(self) -> None:
+        self.judge.close()
+
+    def problems(self, exercise: str, seeds: int, mutate: bool) -> Iterator[str]:
+        suite = record(self.course, exercise, _secret(0))
+        yield from self._stub_fails(suite)
+        yield from self._right_answers_pass(suite, seeds if suite.cases else 1)
+        if suite.cases:
+            yield from self._mistakes_are_named(suite)
+            yield from self._public_answers_earn_nothing(suite)
+            yield from self._mutants_are_caught(suite) if mutate else ()
+
+    def _verdict(self, suite: Suite, files: dict[str, bytes] | str) -> ExerciseResult:
+        self.judge.suites.loaded[suite.id] = suite
+        files = {"answer.py": files.encode()} if isinstance(files, str) else files
+        return self.judge.judge(Submission("verify", files), [suite.id]).exercises[0]
+
+    def _reseeded(self, suite: Suite, seed: int) -> Suite:
+        return record(self.course, suite.id, _secret(seed), mistakes=False) if seed else suite
+
+    def _stub_fails(self, suite: Suite) -> Iterator[str]:
+        stubs = stub_files(self.course, [self.course.unit_of[suite.id].id])
+        result = self._verdict(suite, {path.name: text.encode() for path, text in stubs.items()})
+        self.counts["stubs"] += 1
+        if result.status != "not_attempted":
+            yield f"its stub is judged {result.status}: put the whole body between the markers."
+
+    def _right_answers_pass(self, suite: Suite, seeds: int) -> Iterator[str]:
+        answers: dict[str, dict[str, bytes] | str] = {"the solution": self.solutions}
+        for number, variant in enumerate(checks_of(self.course, suite.id).variants, start=1):
+            answers[f"variant {number} ({variant.__name__})"] = as_source(variant, suite.function)
+        self.counts["solutions"] += 1
+        self.counts["variants"] += len(answers) - 1
+        for seed in range(seeds):
+            reseeded = self._reseeded(suite, seed)
+            for name, files in list(answers.items()):
+                result = self._verdict(reseeded, files)
+                if result.status != "passed":
+                    del answers[name]
+                    yield f"{name} is rejected on seed {seed}:\n{result.message}"
+
+    def _mistakes_are_named(self, suite: Suite) -> Iterator[str]:
+        public = msgspec.structs.replace(suite, cases=[c for c in suite.cases if not c.hidden])
+        for family in checks_of(self.course, suite.id).families:
+            source_with = partial(as_source, family.function, suite.function, family.mistakes)
+            if "" not in family.mistakes and self._verdict(suite, source_with()).status != "passed":
+                yield f"{family.function.__name__} is wrong even with every flag off."
+                continue
+            for flag, mistake in family.mistakes.items():
+                self.counts["mistakes"] += 1
+                for cases, where in ((suite, "all cases"), (public, "the public cases")):
+                    result = self._verdict(cases, source_with([flag]))
+                    if result.status == "passed":
+                        yield f"the mistake {mistake.id} is not caught by {where}."
+                    elif result.mistakes != [mistake.id]:
+                        named = ", ".join(result.mistakes) or "nothing"
+                        yield f"on {where}, {mistake.id} is named as {named}:\n{result.message}"
+                    else:
+                        continue
+                    break
+
+    def _public_answers_earn_nothing(self, suite: Suite) -> Iterator[str]:
+        reference = reference_of(self.course, checks_of(self.course, suite.id))
+        find_measure = partial(public_check, self.course)
+        for public in (case for case in suite.cases if not case.hidden):
+            replayed = outcome_of(reference, public)
+            assert isinstance(replayed, Returned)
+            hidden = [case for case in suite.cases if case.hidden and case.idea == public.idea]
+            if all(examine(suite, case, replayed, find_measure).passed for case in hidden):
+                yield f'the public answer to "{public.idea}" also passes its hidden cases.'
+
+    def _mutants_are_caught(self, suite: Suite) -> Iterator[str]:
+        """A survivor has changed behaviour if any of many further cases tells it apart."""
+        reference = reference_of(self.course, checks_of(self.course, suite.id))
+        hidden = [msgspec.structs.replace(c, slips=b"") for c in suite.cases if c.hidden]
+        hidden_only = msgspec.structs.replace(suite, cases=hidden, needs=())
+        witnesses: list[Suite] = []
+        other_exercises = self.course.points.keys() - {suite.function}
+        for mutant in mutants(as_module(reference, suite.function), other_exercises):
+            self.counts["mutants"] += 1
+            if self._verdict(hidden_only, mutant.source).status != "passed":
+                self.counts["mutants caught"] += 1
+                continue
+            witnesses = witnesses or [self._reseeded(suite, n + 1) for n in range(_WITNESS_SEEDS)]
+            if all(self._verdict(each, mutant.source).status == "passed" for each in witnesses):
+                self.unchanged_mutants.append(f"{suite.id}: {mutant.change}")
+            else:
+                yield f"the hidden cases miss the mutation {mutant.change}"
+
+
+def _secret(seed: int) -> bytes:
+    return f"verify {seed}".encode()

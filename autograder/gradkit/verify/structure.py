@@ -1,0 +1,59 @@
+"""Checks that a course's files agree with one another."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from gradkit import layout
+from gradkit.authoring import Exercise
+from gradkit.content import checks_module
+from gradkit.course import Course, Unit
+from gradkit.sources import ANSWER_HEADING
+from gradkit.stubs import stub_files
+from gradkit.worker.script import Statement
+
+
+def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
+    solution = course.root / layout.SOLUTIONS / f"{unit.id}.py"
+    if not solution.is_file():
+        yield f"{layout.SOLUTIONS}/{solution.name} is missing."
+        return
+    stubs = stub_files(course, [unit.id])
+    for path, text in stubs.items():
+        if not path.is_file() or path.read_text("utf-8") != text:
+            yield f"{layout.EXERCISES}/{path.name} is out of date. Run: gradkit stubs"
+    stub = stubs[course.root / layout.EXERCISES / solution.name]
+    listed = {item.id for item in unit.exercises}
+    for node in ast.parse(stub).body:
+        is_stub = isinstance(node, ast.FunctionDef) and Statement(node, "").is_stub
+        if is_stub and isinstance(node, ast.FunctionDef) and node.name not in listed:
+            yield f"{node.name} has a solution but no entry in {layout.COURSE_FILE}."
+    for question in {item.id for item in unit.written} - set(ANSWER_HEADING.findall(stub)):
+        yield f"{unit.id} has no cell that starts **Your answer ({question}):**"
+    headings = set(re.findall(r"^# #+ (.+?)\s*$", stub, re.MULTILINE))
+    for checks in vars(checks_module(course, unit.id)).values():
+        if isinstance(checks, Exercise):
+            yield from _exercise_problems(checks, listed, headings)
+
+
+def _exercise_problems(checks: Exercise, listed: set[str], headings: set[str]) -> Iterator[str]:
+    if checks.id not in listed:
+        yield f"{checks.id} has checks but no entry in {layout.COURSE_FILE}."
+    if not checks.hints:
+        yield f"{checks.id} has no hints."
+    if len({idea.name for idea in checks.ideas}) < len(checks.ideas):
+        yield f"{checks.id} has two ideas with one name."
+    mistakes = [each for family in checks.families for each in family.mistakes.values()]
+    sections = {checks.section, *(each.section for each in (*mistakes, *checks.explains))}
+    for section in sorted(sections - headings - {""}):
+        yield f'{checks.id} cites the section "{section}", which its lesson lacks.'
+
+
+def orphans(course: Course) -> Iterator[str]:
+    units = {unit.id for unit in course.settings.units}
+    for path in sorted((course.root / layout.EXERCISES).glob("*.py")):
+        if not (course.root / layout.SOLUTIONS / path.name).exists():
+            yield f"{layout.EXERCISES}/{path.name} has no twin in {layout.SOLUTIONS}/."
+    for path in sorted((course.root / layout.SOLUTIONS).glob("*.py")):
+        if path.stem not in units and "BEGIN SOLUTION" in path.read_text("utf-8"):
+            yield f"{layout.SOLUTIONS}/{path.name} has no unit in {layout.COURSE_FILE}."

@@ -1,0 +1,1 @@
+"""The untrusted side: runs a learner's code, and knows nothing of the course's answers."""

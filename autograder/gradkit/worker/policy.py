@@ -1,0 +1,12 @@
+"""What a worker may use. It holds nothing of the course's content."""
+
+from msgspec import Struct
+
+
+class Policy(Struct, frozen=True):
+    sandboxed: bool
+    scratch: str
+    memory_bytes: int
+    output_bytes: float
+    scratch_bytes: int
+    packages: tuple[str, ...]

@@ -1,0 +1,167 @@
+"""A learner's file as top-level statements, and the ones that a given name depends on."""
+
+import __future__
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from types import CodeType
+
+from gradkit.worker.parsing import parse_cell
+from gradkit.worker.protocol import Source, SyntaxProblem
+
+_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+class Statement:
+    def __init__(self, node: ast.stmt, place: str) -> None:
+        self.node = node
+        self.place = place
+        self.is_import = isinstance(node, ast.Import | ast.ImportFrom)
+        self.is_definition = isinstance(node, _DEFINITIONS)
+        self.binds: set[str] = set()
+        self.changes: set[str] = set()  # through an item, an attribute or a method
+        self.imports: set[str] = set()
+        self.functions: set[str] = set()
+        self._note_effects(node)
+
+    def _note_effects(self, node: ast.AST) -> None:
+        if isinstance(node, _DEFINITIONS):
+            self.binds.add(node.name)
+            self.functions.add(node.name)
+            return
+        if isinstance(node, ast.alias):
+            name = (node.asname or node.name).partition(".")[0]
+            self.binds.add(name)
+            self.imports.add(name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            self.binds.add(node.id)
+        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            self.changes.update(_root_name(node))
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            if isinstance(node.value.func, ast.Attribute):
+                self.changes.update(_root_name(node.value.func))
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
+            self.functions.update(name for each in node.targets for name in _root_name(each))
+        if not isinstance(node, _SCOPES):
+            for child in ast.iter_child_nodes(node):
+                self._note_effects(child)
+
+    @cached_property
+    def code(self) -> CodeType | SyntaxError:
+        """Some syntax errors, such as `break` outside a loop, only show when compiling."""
+        module = ast.Module([self.node], [])
+        try:
+            # Annotations are never evaluated, so they cannot need or break anything.
+            return compile(module, self.place, "exec", __future__.annotations.compiler_flag, True)
+        except SyntaxError as error:
+            return error
+
+    @cached_property
+    def mentions(self) -> set[str]:
+        """Every global and attribute name in it."""
+        return set() if isinstance(self.code, SyntaxError) else set(_names_in(self.code))
+
+    def reads(self, name: str) -> bool:
+        """Whether a mentioned name is a variable here: `x.shape` does not read `shape`."""
+        return name in self._variables
+
+    @cached_property
+    def _variables(self) -> set[str]:
+        return {node.id for node in ast.walk(self.node) if isinstance(node, ast.Name)}
+
+    @cached_property
+    def is_stub(self) -> bool:
+        return isinstance(self.node, ast.FunctionDef) and all(map(_is_filler, self.node.body))
+
+
+class Script:
+    def __init__(self, source: Source) -> None:
+        self.name = source.name
+        self.source = source
+        self.statements: list[Statement] = []
+        self.problems: list[SyntaxProblem] = []
+        for place, code in source.cells:
+            nodes, broken = parse_cell(code)
+            self.statements += [Statement(one, place) for node in nodes for one in _split(node)]
+            self.problems += [SyntaxProblem(self.name, place, *each) for each in broken]
+        self._drop_stubs_beside_answers()
+        imported = {name for each in self.statements for name in each.imports}
+        self.sources_of: dict[str, list[Statement]] = defaultdict(list)
+        for each in self.statements:
+            # `np.testing.assert_allclose(...)` or `plt.plot(...)` uses a module, and is a demo.
+            changed = each.changes - imported
+            for name in each.binds | changed:
+                self.sources_of[name].append(each)
+
+    def _drop_stubs_beside_answers(self) -> None:
+        answered = {name for each in self.statements if not each.is_stub for name in each.functions}
+        self.statements = [s for s in self.statements if not (s.is_stub and s.binds & answered)]
+
+    def kind_of(self, name: str) -> str | None:
+        """How this file defines `name`, as a `Definition.kind`."""
+        own = [s for s in self.sources_of.get(name, ()) if name in s.binds - s.imports]
+        if any(name in each.functions and not each.is_stub for each in own):
+            return "function"
+        if any(name in problem.functions for problem in self.problems):
+            return "broken"
+        if any(not each.is_stub for each in own):
+            return "assignment"
+        return "stub" if own else None
+
+    def needed_for(self, name: str, given: Iterable[str]) -> tuple[list[Statement], set[str]]:
+        """The statements that `name` depends on, imports first, and every name they mention."""
+        chosen = set(self.sources_of.get("*", ()))
+        mentioned, seen, pending = {name}, {name, *given}, [name]
+        while pending:
+            for statement in self.sources_of.get(pending.pop(), ()):
+                chosen.add(statement)
+                if statement.is_import:
+                    continue
+                mentioned |= statement.mentions
+                for other in (statement.mentions & self.sources_of.keys()) - seen:
+                    # Imports and functions are cheap to run, so only the rest needs a close look.
+                    inert = all(s.is_import or s.is_definition for s in self.sources_of[other])
+                    if inert or statement.reads(other):
+                        seen.add(other)
+                        pending.append(other)
+        return imports_first(each for each in self.statements if each in chosen), mentioned
+
+
+def imports_first(statements: Iterable[Statement]) -> list[Statement]:
+    """Notebook cells are often out of order, and a definition should beat an import."""
+    return sorted(statements, key=lambda statement: not statement.is_import)
+
+
+def _split(node: ast.stmt) -> Iterator[ast.stmt]:
+    """One statement per imported name, so that an unneeded one cannot fail for the others."""
+    if isinstance(node, ast.Import):
+        yield from (ast.copy_location(ast.Import([alias]), node) for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        for alias in node.names:
+            yield ast.copy_location(ast.ImportFrom(node.module, [alias], node.level), node)
+    else:
+        yield node
+
+
+def _root_name(node: ast.expr) -> list[str]:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return [node.id] if isinstance(node, ast.Name) else []
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
+
+
+def _is_filler(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Raise):
+        raised = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
+        return isinstance(raised, ast.Name) and raised.id.startswith("NotImplemented")
+    is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_constant or isinstance(node, ast.Pass)

@@ -1,0 +1,82 @@
+"""Fixtures for all tests: the real course, and a tiny one that is quick to grade."""
+
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from gradkit.course import open_course
+from gradkit.judge import Judge
+from gradkit.stubs import stub_files
+from gradkit.submission import Submission
+from gradkit.suites import Suites
+
+ROOT = Path(__file__).parents[1]
+
+
+def make_dummy_course(folder):
+    shutil.copytree(ROOT / "tests/dummy_course", folder, ignore=shutil.ignore_patterns(".*"))
+    course = open_course(folder)
+    for path, text in stub_files(course).items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+    return course
+
+
+def grading_with(judge):
+    def grade(files, *exercises):
+        """Results by exercise. `files` is one script's text, or texts by file name."""
+        files = {"answer.py": files} if isinstance(files, str) else files
+        data = {
+            name: textwrap.dedent(text).encode() if isinstance(text, str) else text
+            for name, text in files.items()
+        }
+        result = judge.judge(Submission("learner", data), exercises or judge.course.points)
+        return {each.id: each for each in result.exercises}
+
+    return grade
+
+
+@pytest.fixture
+def dummy_course(tmp_path):
+    """A course of its own, which the test may change."""
+    return make_dummy_course(tmp_path / "course")
+
+
+@pytest.fixture(scope="session")
+def dummy_judge(tmp_path_factory):
+    course = make_dummy_course(tmp_path_factory.mktemp("dummy") / "course")
+    with Judge(Suites(course, b"CANARY-SECRET")) as judge:
+        yield judge
+
+
+@pytest.fixture(scope="session")
+def grade_dummy(dummy_judge):
+    return grading_with(dummy_judge)
+
+
+@pytest.fixture(scope="session")
+def course(tmp_path_factory):
+    """The real course, with its state kept out of the checkout."""
+    return open_course(ROOT, state=tmp_path_factory.mktemp("state") / ".gradkit")
+
+
+@pytest.fixture(scope="session")
+def grade(course):
+    """Grades on the real course, in the sandbox."""
+    with Judge(Suites(course, b"a secret for tests")) as judge:
+        yield grading_with(judge)
+
+
+@pytest.fixture(scope="session")
+def gradkit():
+    """Runs the command as a user would, and returns the finished process."""
+
+    def run(*words, cwd, **options):
+        command = [sys.executable, "-m", "gradkit", *map(str, words)]
+        return subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
+
+    return run
