@@ -440,72 +440,77 @@ def cnn_logits(params: Params, x: np.ndarray) -> np.ndarray:
 # The tuned layers; "Going faster" gives the reasons. Their images are (H, W, C, N).
 
 
-def _side_by_side(a: np.ndarray, k: int) -> np.ndarray:
-    """View (H, W, C, N) as (H, W - k + 1, k * C, N): k neighbours in a row, without a copy."""
-    height, _, channels, n = a.shape
-    runs = sliding_window_view(a.reshape(height, -1, n), k * channels, axis=1)
-    return runs[:, ::channels].swapaxes(2, 3)
-
-
-def _conv(a: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The convolution without its bias, and its windows as (OH, OW, KW * KH * C, N)."""
-    filters, channels, k, _ = w.shape
-    strips = sliding_window_view(a, k, axis=0).transpose(0, 1, 4, 2, 3)
-    patches = _side_by_side(strips.reshape(*strips.shape[:2], k * channels, -1), k)
-    return w.transpose(0, 3, 2, 1).reshape(filters, -1) @ patches, patches
-
-
-def _conv_dw(dz: np.ndarray, patches: np.ndarray, w: np.ndarray) -> np.ndarray:
-    filters, _, k, _ = w.shape
-    # BLAS has a quicker routine for small results, so take 25 weights of each filter at a time.
-    pieces = patches.reshape(*patches.shape[:2], -1, k * k, patches.shape[3])
-    dw = (dz[:, :, None] @ pieces.swapaxes(3, 4)).sum(axis=(0, 1))
-    return dw.swapaxes(0, 1).reshape(filters, k, k, -1).transpose(0, 3, 2, 1)
-
-
-def _conv_dx(dz: np.ndarray, w: np.ndarray) -> np.ndarray:
-    oh, ow, filters, n = dz.shape
-    _, channels, k, _ = w.shape
-    # Along a row, adding up the overlaps is itself a convolution, with the filter mirrored.
-    padded = np.zeros((oh, ow + 2 * (k - 1), filters, n), dz.dtype)
-    padded[:, k - 1 : k - 1 + ow] = dz
-    mirrored = w[..., ::-1].transpose(2, 1, 3, 0).reshape(k * channels, k * filters)
-    dstrips = (mirrored @ _side_by_side(padded, k)).reshape(oh, -1, k, channels, n)
-    da = np.zeros((oh + k - 1, ow + k - 1, channels, n), dz.dtype)
+def _patches(a: np.ndarray, k: int) -> np.ndarray:
+    """Every k x k window, as (OH, OW, KW * KH * C, N). Neighbours share most of their memory."""
+    height, width, channels, n = a.shape
+    oh, ow = height - k + 1, width - k + 1
+    strips = np.empty((oh, width, k, channels, n), a.dtype)
     for row in range(k):
-        da[row : row + oh] += dstrips[:, :, row]
-    return da
+        strips[:, :, row] = a[row : row + oh]
+    # Step from strip to strip, but read on through k of them.
+    down, across, _, within, sample = strips.strides
+    return np.ndarray(
+        (oh, ow, k * k * channels, n), a.dtype, strips, 0, (down, across, within, sample)
+    )
 
 
-def _pool_bias_relu(z: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+def _conv_pool_relu(
+    patches: np.ndarray, w: np.ndarray, b: np.ndarray
+) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
     """The activations, and the three yes-or-no decisions that made each of them."""
-    top, bottom = z[0::2], z[1::2]
-    higher = np.maximum(top, bottom)
+    filters = w.transpose(0, 3, 2, 1).reshape(len(w), -1)
+    top, bottom = filters @ patches[0::2], filters @ patches[1::2]
+    top_won = top >= bottom
+    higher = np.maximum(top, bottom, out=bottom)
     left, right = higher[:, 0::2], higher[:, 1::2]
     a = np.maximum(left, right)
     a += b[:, None]
     active = a > 0
     a *= active
-    return a, (top >= bottom, left >= right, active)
+    return a, (top_won, left >= right, active)
 
 
-def _pool_bias_relu_backward(
+def _pool_relu_backward(
     da: np.ndarray, decisions: tuple[np.ndarray, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The gradients of z and b."""
+    """The gradients of the convolution's output and of its bias."""
     top_won, left_won, active = decisions
+    height, width, filters, n = da.shape
     dpooled = da * active
-    return _to_winner(_to_winner(dpooled, left_won, 1), top_won, 0), dpooled.sum((0, 1)).sum(1)
+    dz = np.empty((2 * height, 2 * width, filters, n), da.dtype)
+    top, bottom = dz[0::2], dz[1::2]
+    left, right = bottom[:, 0::2], bottom[:, 1::2]
+    np.multiply(dpooled, left_won, out=left)
+    np.subtract(dpooled, left, out=right)
+    np.multiply(bottom, top_won, out=top)
+    bottom -= top
+    return dz, dpooled.sum(axis=(0, 1)).sum(axis=1)
 
 
-def _to_winner(grad: np.ndarray, first_won: np.ndarray, axis: int) -> np.ndarray:
-    """Double `axis`, giving each gradient to the winner of its pair and zero to the loser."""
-    before, after = grad.shape[: axis + 1], grad.shape[axis + 1 :]
-    pairs = np.empty((*before, 2, *after), grad.dtype)
-    first, second = np.moveaxis(pairs, axis + 1, 0)
-    np.multiply(grad, first_won, out=first)
-    np.subtract(grad, first, out=second)
-    return pairs.reshape(*before[:-1], -1, *after)
+def _conv_dw(dz: np.ndarray, patches: np.ndarray, w: np.ndarray) -> np.ndarray:
+    filters, channels, k, _ = w.shape
+    oh, ow, _, n = dz.shape
+    # BLAS has a quicker routine for small results, so large windows go one strip at a time.
+    pieces = patches.reshape(oh, ow, k if channels > 1 else 1, -1, n)
+    dw = (pieces @ dz[:, :, None].swapaxes(3, 4)).sum(axis=(0, 1))
+    return dw.reshape(k, k, channels, filters).transpose(3, 2, 1, 0)
+
+
+def _conv_dx(dz: np.ndarray, w: np.ndarray) -> np.ndarray:
+    oh, ow, _, n = dz.shape
+    _, channels, k, _ = w.shape
+    mirrored = w[..., ::-1].transpose(2, 1, 3, 0).copy()
+    dstrips = np.empty((ow + k - 1, oh, k * channels, n), dz.dtype)
+    for j in range(len(dstrips)):
+        # One product adds up what strip j is owed by all the windows that hold it.
+        leftmost = j - k + 1
+        first, stop = max(leftmost, 0), min(j + 1, ow)
+        weights = mirrored[:, :, first - leftmost : stop - leftmost].reshape(k * channels, -1)
+        np.matmul(weights, dz[:, first:stop].reshape(oh, -1, n), out=dstrips[j])
+    da = np.zeros((oh + k - 1, ow + k - 1, channels, n), dz.dtype)
+    for row in range(k):
+        da[row : row + oh] += dstrips[:, :, row * channels : (row + 1) * channels].swapaxes(0, 1)
+    return da
 
 
 ### END SOLUTION
@@ -530,11 +535,10 @@ def cnn_loss_and_grads(
     2.303 0.1 -0.9
     """
     ### BEGIN SOLUTION
-    z1, patches1 = _conv(x.transpose(2, 3, 1, 0).copy(), params["conv1_w"])
-    a1, decisions1 = _pool_bias_relu(z1, params["conv1_b"])
-    del z1  # the largest array: its memory, still in the cache, can now serve the next one
-    z2, patches2 = _conv(a1, params["conv2_w"])
-    a2, decisions2 = _pool_bias_relu(z2, params["conv2_b"])
+    patches1 = _patches(x.transpose(2, 3, 1, 0).copy(), 5)
+    a1, decisions1 = _conv_pool_relu(patches1, params["conv1_w"], params["conv1_b"])
+    patches2 = _patches(a1, 5)
+    a2, decisions2 = _conv_pool_relu(patches2, params["conv2_w"], params["conv2_b"])
     maps = a2.transpose(3, 2, 0, 1)
     features = flatten(maps)
     z3 = dense_forward(features, params["fc1_w"], params["fc1_b"])
@@ -543,16 +547,15 @@ def cnn_loss_and_grads(
     loss, dlogits = softmax_cross_entropy(logits, labels)
 
     grads = {}
-    dlogits = dlogits.astype(logits.dtype)  # one float64 here would slow all that follows
     dhidden, grads["fc2_w"], grads["fc2_b"] = dense_backward(dlogits, hidden, params["fc2_w"])
     dz3 = relu_backward(dhidden * mask, z3)
     dfeatures, grads["fc1_w"], grads["fc1_b"] = dense_backward(dz3, features, params["fc1_w"])
     da2 = dfeatures.reshape(maps.shape).transpose(2, 3, 1, 0).copy()
-    dz2, grads["conv2_b"] = _pool_bias_relu_backward(da2, decisions2)
+    dz2, grads["conv2_b"] = _pool_relu_backward(da2, decisions2)
     grads["conv2_w"] = _conv_dw(dz2, patches2, params["conv2_w"])
-    dz1, grads["conv1_b"] = _pool_bias_relu_backward(_conv_dx(dz2, params["conv2_w"]), decisions1)
+    dz1, grads["conv1_b"] = _pool_relu_backward(_conv_dx(dz2, params["conv2_w"]), decisions1)
     grads["conv1_w"] = _conv_dw(dz1, patches1, params["conv1_w"])
-    return loss, {key: grads[key] for key in params}
+    return loss, grads
     ### END SOLUTION
 
 
@@ -626,22 +629,22 @@ def train_cnn(
     ### BEGIN SOLUTION
     batch_size, peak_lr = 64, 0.006
     steps = epochs * -(-len(images) // batch_size)
-    trained = dict(params)
-    m = {key: np.zeros_like(value) for key, value in params.items()}
-    v = {key: np.zeros_like(value) for key, value in params.items()}
-    t = 0
+    # Adam updates one long vector, of which the eight arrays are views: one call in place of eight.
+    vector = np.concatenate([value.ravel() for value in params.values()])
+    ends = np.cumsum([value.size for value in params.values()])
+    pieces = zip(params, np.split(vector, ends[:-1]), strict=True)
+    trained = {key: piece.reshape(params[key].shape) for key, piece in pieces}
+    m, v, t = np.zeros_like(vector), np.zeros_like(vector), 0
     for _ in range(epochs):
         # Batches of row numbers spare a shuffled copy of all the images.
         for rows, batch_labels in minibatches(np.arange(len(images)), labels, batch_size, rng):
             t += 1
             progress = t / (steps + 1)
             lr = peak_lr * min(progress / 0.1, (1 - progress) / 0.9)
-            mask = dropout_mask((len(rows), 128), 0.2, rng).astype(np.float32)
+            mask = dropout_mask((len(rows), 128), 0.2, rng)
             _, grads = cnn_loss_and_grads(trained, images[rows], batch_labels, mask)
-            for key in trained:
-                trained[key], m[key], v[key] = adam_step(
-                    trained[key], grads[key], m[key], v[key], t, lr, 0.9, 0.999, 1e-8
-                )
+            grad = np.concatenate([grads[key].ravel() for key in params])
+            vector[:], m, v = adam_step(vector, grad, m, v, t, lr, 0.9, 0.999, 1e-8)
     return trained
     ### END SOLUTION
 
