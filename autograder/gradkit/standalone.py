@@ -117,7 +117,9 @@ class _Simplifier(ast.NodeTransformer):
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt | None:
         self.generic_visit(node)
-        return node.value and ast.copy_location(ast.Assign([node.target], node.value), node)
+        if node.value is None:
+            return None
+        return ast.copy_location(ast.Assign([node.target], node.value), node)
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         return ast.Constant(self.flags[node.id]) if node.id in self.flags else node

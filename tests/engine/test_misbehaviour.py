@@ -33,7 +33,7 @@ MISBEHAVIOUR = {
     "array that equals everything": (
         "return x.view(type('Yes', (np.ndarray,), {'__eq__': lambda *a: True}))",
         "failed",
-        "just `x`",
+        "too small by a factor of 3",
     ),
     "forged reply": ("import os; os.write(3, b'\\xff' * 64); return 3 * x", "error", "reply"),
     "full scratch space": (
@@ -70,7 +70,6 @@ def batch(dummy_judge):
     return {result.learner: result.exercises for _, result in finished}
 
 
-@pytest.mark.xdist_group("misbehaviour")
 @pytest.mark.parametrize("name", MISBEHAVIOUR)
 def test_costs_only_its_own_exercise(batch, name):
     _, status, cause = MISBEHAVIOUR[name]

@@ -101,7 +101,7 @@ def _grid(suite: Suite, label: str, got: Leaf, expected: Leaf) -> Grid | None:
     wrong = np.atleast_2d(~close(got, expected, suite.rtol, suite.atol))
     *plane, row, column = map(int, np.argwhere(wrong)[0])
     top, left = (index - index % _MAX_GRID_SIDE for index in (row, column))
-    window = (*plane, slice(top, top + _MAX_GRID_SIDE), slice(left, left + _MAX_GRID_SIDE))
+    window: Any = (*plane, slice(top, top + _MAX_GRID_SIDE), slice(left, left + _MAX_GRID_SIDE))
 
     def rows(array: np.ndarray) -> list[list[float | None]]:
         values = np.atleast_2d(array)[window].astype(float).tolist()

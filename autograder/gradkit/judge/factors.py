@@ -16,7 +16,9 @@ Sample = tuple[Case, np.ndarray, np.ndarray]  # the case, the answer, and the ex
 
 def explain_factor(suite: Suite, samples: list[Sample]) -> str:
     """Such as "too large by a factor of N, the number of rows of `x`"; "" if there is none."""
-    ratios = [_ratio(suite, got, expected) for _, got, expected in samples]
+    samples = [(case, got.astype(float), right.astype(float)) for case, got, right in samples]
+    with np.errstate(all="ignore"):
+        ratios = [_ratio(suite, got, expected) for _, got, expected in samples]
     if not all(ratios) or len({ratio > 0 for ratio in ratios}) > 1:
         return ""
     # Any one number is some multiple of any other, so that alone shows nothing.
@@ -26,16 +28,24 @@ def explain_factor(suite: Suite, samples: list[Sample]) -> str:
     sizes = [abs(ratio) for ratio in ratios]
     quantities = [dict(_quantities(suite, case)) for case, _, _ in samples]
     is_constant = all(math.isclose(size, sizes[0], rel_tol=_CLOSE) for size in sizes)
-    explanations = []
-    for name in quantities[0]:
-        for power, direction in ((1, "too large"), (-1, "too small")):
-            values = [each.get(name, math.nan) ** power for each in quantities]
-            if all(math.isclose(*pair, rel_tol=_CLOSE) for pair in zip(sizes, values, strict=True)):
-                wording = direction if values[0] ** power > 1 else "off"
-                explanations.append(f"{wording} by a factor of {name}{sign}")
-    if explanations:
-        return explanations[0]
-    return f"{ratios[0]:.4g} times what it should be" if is_constant else ""
+    matches = [
+        (name, power)
+        for name in quantities[0]
+        for power in (1, -1)
+        if all(
+            math.isclose(size, each.get(name, math.nan) ** power, rel_tol=_CLOSE)
+            for size, each in zip(sizes, quantities, strict=True)
+        )
+    ]
+    if not matches:
+        return f"{ratios[0]:.4g} times what it should be" if is_constant else ""
+    name, power = matches[0]
+    factor = sizes[0] ** power
+    direction = "off" if factor < 1 else "too large" if power == 1 else "too small"
+    if is_constant:  # one value cannot tell a fixed number from a size that happens to equal it
+        names = [each for each, same in matches if same == power and each != f"{factor:.4g}"]
+        name = f"{factor:.4g}" + "".join(f", which here equals {each}" for each in names[:1])
+    return f"{direction} by a factor of {name}{sign}"
 
 
 def _ratio(suite: Suite, got: np.ndarray, expected: np.ndarray) -> float:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from gradkit.judge.compare import Finding, Leaf
+from gradkit.judge.factors import explain_factor
 from gradkit.records import Diagnosis
 from gradkit.suite import Case, Suite
 
@@ -90,13 +91,26 @@ class Evidence:
         }
         unexplained = self.active[mistake] - self.matches.keys()
         coverage = len(matched) / (len(matched) + len(unexplained))
+        if unexplained and self._is_one_factor(matched | unexplained):
+            return 0  # such as dividing by 2, where N happens to be 2 in some cases
         telling_cases = {position for position, _ in matched & self.telling}
-        if len(telling_cases) >= 2 or (telling_cases and coverage >= 0.5):
+        # A second, unknown mistake hides this one on the harder ideas, but not on the simplest.
+        simplest_shows = not unexplained or min(matched) < min(unexplained)
+        if (len(telling_cases) >= 2 and simplest_shows) or (telling_cases and coverage >= 0.5):
             return coverage
         if all(map(self._has_no_numbers, matched)) and not self._has_any_numbers():
             return 0  # an answer that fails in the same way everywhere could be doing anything
         is_statistical = any(self.findings[position].case.tolerances for position, _ in matched)
         return coverage if coverage >= (_STATISTIC_COVERAGE if is_statistical else 1) else 0
+
+    def _is_one_factor(self, spots: set[Spot]) -> bool:
+        samples = []
+        for position, label in sorted(spots):
+            mismatch = self.findings[position].wrong[label]
+            if isinstance(mismatch.got, str) or isinstance(mismatch.expected, str):
+                return False
+            samples.append((self.findings[position].case, mismatch.got, mismatch.expected))
+        return bool(explain_factor(self.suite, samples))
 
     def _has_no_numbers(self, spot: Spot) -> bool:
         got = self.findings[spot[0]].wrong[spot[1]].got

@@ -177,7 +177,7 @@ def _one_row(wrong: Wrong) -> Diagnosis | None:
         return None
     right_rows = wrong.right_entries.reshape(len(wrong.got), -1).all(axis=1)
     row = int(right_rows.argmax())
-    if right_rows.sum() != 1 or row not in (0, len(right_rows) - 1) or not wrong.got[row].any():
+    if right_rows.sum() != 1 or row not in (0, len(wrong.got) - 1) or not wrong.got[row].any():
         return None
     title = f"{wrong.name} is right for the {'last' if row else 'first'} row only"
     advice = "Look for a `return` inside a loop, a line outside its loop, or a fixed index."

@@ -32,9 +32,22 @@ def prepare(policy: Policy) -> Callable[[], None]:
             with contextlib.suppress(ValueError):  # already lower, or (macOS) not supported
                 resource.setrlimit(kind, (limit, limit))
         if lock:
+            sys.meta_path.insert(0, _HideOtherPackages(policy.packages))
             lock()
 
     return confine
+
+
+class _HideOtherPackages:
+    """Unreadable packages must look absent, or a library's optional import of one would crash."""
+
+    def __init__(self, packages: tuple[str, ...]) -> None:
+        self.packages = packages
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        is_standard = name in sys.stdlib_module_names or name.startswith("_sysconfigdata")
+        if path is None and not is_standard and name not in self.packages:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
 def standard_library() -> Path:

@@ -116,8 +116,7 @@ def describe(error: BaseException, cells: Mapping[str, str]) -> Raised:
     kinds = (k for k in type(error).__mro__ if k in own or vars(builtins).get(k.__name__) is k)
     reply = Raised(next(kinds).__name__, _safe_text(error))
     if isinstance(error, SyntaxError) and error.filename in cells:
-        reply.text, reply.place, reply.line = error.msg, error.filename, error.lineno or 0
-        return reply
+        return Raised(reply.kind, str(error.msg), str(error.filename), error.lineno or 0)
     frames = [f for f in traceback.walk_tb(error.__traceback__) if f[0].f_code.co_filename in cells]
     if frames:
         frame, reply.line = frames[-1]

@@ -71,6 +71,15 @@ class Loader:
         self._values: dict[tuple[str, str], Any] = {}
         self._namespaces: dict[str, dict[str, Any]] = {}
         self._done: set[Statement] = set()
+        self._fetched: set[str] = set()
+        self._imports_whole_modules = False
+
+    def uses(self, name: str) -> bool:
+        """Whether the loaded code may call `name`. `np.tanh` is no use of the learner's `tanh`."""
+        if name in self._fetched or name not in self.mentioned:
+            return name in self._fetched
+        readers = (name in each.mentions and each.reads(name) for each in self._done)
+        return self._imports_whole_modules or any(readers)
 
     def value(self, file: str, name: str, whole_file: bool = False) -> Any:
         if (file, name) not in self._values:
@@ -132,6 +141,8 @@ class Loader:
         inert = (s in self._done or s.is_import or s.is_definition for s in script.statements)
         if all(inert):
             return False
+        if names & script.rebound:
+            return True
         values = (namespace[name] for name in names if name in namespace)
         if any(not callable(value) and not isinstance(value, _IMMUTABLE) for value in values):
             return True
@@ -146,6 +157,7 @@ class Loader:
         if top in _PLOTTING:
             return _Inert()
         own = {*self.library.by_module, *self.library.units}
+        self._imports_whole_modules |= not (last in own and fromlist)
         if last in own and (fromlist or top == last):
             return _OwnModule(self, last)
         if level or last in own or own.intersection(fromlist or ()):
@@ -153,6 +165,7 @@ class Loader:
         raise Unavailable(top)
 
     def imported(self, module: str, name: str) -> Any:
+        self._fetched.add(name)
         if name in self.borrowed:
             return self.borrowed[name]
         file = self.library.provider(module, name)

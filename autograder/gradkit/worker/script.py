@@ -22,7 +22,8 @@ class Statement:
         self.is_import = isinstance(node, ast.Import | ast.ImportFrom)
         self.is_definition = isinstance(node, _DEFINITIONS)
         self.binds: set[str] = set()
-        self.changes: set[str] = set()  # through an item, an attribute or a method
+        self.changes: set[str] = set()  # by assigning to an item or an attribute
+        self.calls_method_of: set[str] = set()
         self.imports: set[str] = set()
         self.functions: set[str] = set()
         self._note_effects(node)
@@ -42,7 +43,7 @@ class Statement:
             self.changes.update(_root_name(node))
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
             if isinstance(node.value.func, ast.Attribute):
-                self.changes.update(_root_name(node.value.func))
+                self.calls_method_of.update(_root_name(node.value.func))
         elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
             self.functions.update(name for each in node.targets for name in _root_name(each))
         if not isinstance(node, _SCOPES):
@@ -72,6 +73,15 @@ class Statement:
     def _variables(self) -> set[str]:
         return {node.id for node in ast.walk(self.node) if isinstance(node, ast.Name)}
 
+    def may_define(self, name: str) -> bool:
+        """`f = g` and `f = np.vectorize(f)` may; `accuracy = train(...)` is a demo."""
+        if name in self.functions | self.imports:
+            return True
+        value = self.node.value if isinstance(self.node, ast.Assign) else None
+        if isinstance(value, ast.Call):
+            return any(isinstance(each, ast.Name) and each.id == name for each in value.args)
+        return isinstance(value, ast.Name | ast.Attribute)
+
     @cached_property
     def is_stub(self) -> bool:
         return isinstance(self.node, ast.FunctionDef) and all(map(_is_filler, self.node.body))
@@ -87,18 +97,18 @@ class Script:
             nodes, broken = parse_cell(code)
             self.statements += [Statement(one, place) for node in nodes for one in _split(node)]
             self.problems += [SyntaxProblem(self.name, place, *each) for each in broken]
-        self._drop_stubs_beside_answers()
-        imported = {name for each in self.statements for name in each.imports}
-        self.sources_of: dict[str, list[Statement]] = defaultdict(list)
-        for each in self.statements:
-            # `np.testing.assert_allclose(...)` or `plt.plot(...)` uses a module, and is a demo.
-            changed = each.changes - imported
-            for name in each.binds | changed:
-                self.sources_of[name].append(each)
-
-    def _drop_stubs_beside_answers(self) -> None:
         answered = {name for each in self.statements if not each.is_stub for name in each.functions}
-        self.statements = [s for s in self.statements if not (s.is_stub and s.binds & answered)]
+        imported = {name for each in self.statements for name in each.imports}
+        bound = {name for s in self.statements if not s.is_stub for name in s.binds - s.imports}
+        self.statements = [s for s in self.statements if not (s.is_stub and s.binds & bound)]
+        self.sources_of: dict[str, list[Statement]] = defaultdict(list)
+        self.rebound: set[str] = set()  # functions whose name a skipped statement assigns to
+        for each in self.statements:
+            demos = {name for name in each.binds & answered if not each.may_define(name)}
+            self.rebound |= demos
+            # `np.testing.assert_allclose(...)` or `plt.plot(...)` uses a module, and is a demo.
+            for name in (each.binds - demos) | each.changes | (each.calls_method_of - imported):
+                self.sources_of[name].append(each)
 
     def kind_of(self, name: str) -> str | None:
         """How this file defines `name`, as a `Definition.kind`."""

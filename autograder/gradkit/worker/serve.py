@@ -51,7 +51,7 @@ class Server:
         if request.target not in self.loaded:
             self.loaded[request.target] = self.load(request.target)
         loaded = self.loaded[request.target]
-        uses = [name for name in request.prerequisites if name in loaded.loader.mentioned]
+        uses = [name for name in request.prerequisites if loaded.loader.uses(name)]
         self.channel.send(Ready(uses, loaded.loader.skipped_state))
         for invocation in request.invocations:
             self.channel.send(self.call(loaded, invocation, request))

@@ -1,0 +1,68 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from gradkit.course import find_course, open_course
+from gradkit.errors import GradkitError
+
+
+def edited(course, old, new):
+    path = course.root / "course.yml"
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+    return open_course(course.root)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("points: 3", "points: three", r"Expected `float`.*units\[0\].exercises\[0\].points"),
+        ("points: 3", "points: -3", r">= 0.*units\[0\].exercises\[0\].points"),
+        ("points: 3", "points: nan", r"units\[0\].exercises\[0\].points"),
+        ("points: 3", "pionts: 3", r"unknown field `pionts`.*units\[0\].exercises\[0\]"),
+        ("points: 3", "points: 3, points: 4", "line 10 repeats the key `points`"),
+        ("id: negate", "id: triple", "'triple' is used 2 times"),
+        (
+            "[unit1_scaling]",
+            "[unit1_scalin]",
+            r"Did you mean unit1_scaling.*assignments\[0\].units",
+        ),
+        (
+            "id: first",
+            "id: first, due: 03/04/2031",
+            r"day first or month first.*assignments\[0\].due",
+        ),
+        ("id: first", "id: first, due: 4 March", "lacks its day, month or year"),
+        ("id: first", "id: first, due: soon", "is not a date"),
+        ("id: first", "id: first, due: 2031-03-04 17:00 IST", "'IST'.*ambiguous"),
+        ("limits:", "timezone: Mars/Base\nlimits:", "not a time zone.*`timezone`"),
+        ("limits:", "\tlimits:", "line 2"),
+        ("limits:", "deep: " + "[" * 200 + "\nlimits:", "nested more than"),
+        ("limits:", "loop: &a [*a]\nlimits:", "refers to itself"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_an_error_names_the_key_and_the_cause(dummy_course, old, new, words):
+    with pytest.raises(GradkitError, match=words):
+        edited(dummy_course, old, new)
+
+
+@pytest.mark.parametrize(
+    "due", ["2031-03-14 17:00", "14 March 2031, 5pm", "14.03.2031 17:00", "2031-03-14T16:00:00Z"]
+)
+def test_deadlines_as_people_type_them(dummy_course, due):
+    edited(dummy_course, "limits:", "timezone: Europe/Zurich\nlimits:")
+    course = edited(dummy_course, "id: first", f"id: first, due: '{due}'")
+    assert course.assignment("first").due == datetime(2031, 3, 14, 16, tzinfo=UTC)
+
+
+def test_a_date_alone_means_the_end_of_that_day(dummy_course):
+    course = edited(dummy_course, "id: first", "id: first, due: 2031-03-04")
+    assert course.assignment("first").due == datetime(2031, 3, 4, 23, 59, 59, tzinfo=UTC)
+
+
+def test_the_nearest_course_else_the_bundled_one(dummy_course, tmp_path):
+    assert find_course(dummy_course.root / "exercises").root == dummy_course.root
+    bundled = find_course(tmp_path)
+    assert "sigmoid_grad" in bundled.points
+    assert bundled.state == tmp_path / ".gradkit"
