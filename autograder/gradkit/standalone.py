@@ -4,7 +4,7 @@ import ast
 import inspect
 import sys
 import textwrap
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -28,9 +28,11 @@ def as_module(
     name: str,
     flags: Collection[str] = (),
     switched_on: Collection[str] = (),
+    given: Mapping[str, Any] | None = None,
 ) -> ast.Module:
+    """`given` names the functions that will be there anyway, and are not written out."""
     values = {flag: flag in switched_on for flag in flags if flag}
-    seen: dict[str, Any] = {name: function}
+    seen: dict[str, Any] = {**(given or {}), name: function}
     body = list(_definition(function, name, values, seen))
     body.sort(key=lambda node: not isinstance(node, ast.Import | ast.ImportFrom))
     return ast.fix_missing_locations(ast.Module(body, []))

@@ -23,8 +23,8 @@ ORDINARY = {
     "method call": f"K = {{}}\nK.update(k=3)\n{USES_K}",
     "filled by a call": f"K = {{}}\ndef fill(d): d['k'] = 3\nfill(K)\n{USES_K}",
     "filled through an alias": f"K = {{}}\nalias = K\nalias['k'] = 3\n{USES_K}",
-    "global statement": "def setup():\n    global K\n    K = 3\nsetup()\ndef triple(x): return K * x",
-    "global rebound": "K = 1\ndef up():\n    global K\n    K = 3\nup()\ndef triple(x): return K * x",
+    "global set": "def setup():\n    global K\n    K = 3\nsetup()\ndef triple(x): return K * x",
+    "global again": "K = 1\ndef up():\n    global K\n    K = 3\nup()\ndef triple(x): return K * x",
     "exec": "exec('K = 3')\ndef triple(x): return K * x",
     "lambda": "triple = lambda x: 3 * x",
     "alias": "def mine(x): return 3 * x\ntriple = mine",
@@ -38,7 +38,7 @@ ORDINARY = {
     "def triple(x): return S().k * x",
     "default argument": "K = 3\ndef triple(x, k=K): return k * x\nK = 4",
     "star import": "from numpy import *\ndef triple(x): return multiply(x, 3)",
-    "fallback import": "try:\n    import no_such as np\nexcept ImportError:\n    import numpy as np\n"
+    "fallback import": "try:\n    import nix as np\nexcept ImportError:\n    import numpy as np\n"
     "def triple(x): return np.multiply(x, 3)",
     "module attribute": "import math\nmath.mine = 3\ndef triple(x): return math.mine * x",
     "conditional": "if True:\n    def triple(x): return 3 * x\nelse:\n    def triple(x): return x",
