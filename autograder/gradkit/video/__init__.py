@@ -1,0 +1,1 @@
+"""Lecture videos. Only `catalogue` is light; the rest needs the `video` extra or Jinja."""
