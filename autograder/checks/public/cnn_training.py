@@ -1,0 +1,177 @@
+"""The trial behind `train_cnn`: the learner's own loop on all of MNIST, scored on the test set."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from gradkit.authoring import Mistake, seeded
+from gradkit.judge.compare import as_leaf
+from gradkit.trial import CallFailed, Reply, Session, Verdict
+from public.cnn_network import Params, draw_params, shaped_like
+from public.cnn_pace import (
+    STEP,
+    STEPS_PER_EPOCH,
+    Pace,
+    duration,
+    first_look,
+    project,
+    settled_step_budget,
+    short_cap,
+    slowest,
+    stopped_early,
+    within,
+)
+from public.mnist import as_images, read_mnist
+
+PASS_ACCURACY = 0.97
+EPOCHS_AT_BUDGET = 2
+_IMAGES = 60_000
+_REHEARSAL_IMAGES = 1024
+_HOPELESS_OVER_CAP = 2
+_SCORING_BATCH = 100
+_BARELY = 0.02  # of the starting weights' norm
+_GUESSING = 0.2
+
+UNCHANGED = Mistake(
+    "weights-returned-unchanged",
+    "The starting weights come back unchanged",
+    "An update makes new arrays, and leaves the old ones as they were. Store the new ones under "
+    "their keys, and return that dictionary. Assigning to a loop's variable stores nothing.",
+)
+SOME_UNCHANGED = Mistake(
+    "some-parameters-never-updated",
+    "Some of the eight arrays are never updated",
+    "They come back exactly as they started, so that part of the network stays random. Every key "
+    "needs its update in every step: check the loop over keys, and its indentation.",
+)
+BARELY_MOVED = Mistake(
+    "weights-barely-moved",
+    "The weights have hardly moved from their start",
+    "Either few updates survive or each is tiny. Does every step start from the last step's "
+    "weights? Is the `return` outside the loops? Is the learning rate large enough?",
+)
+DIVERGED = Mistake(
+    "training-diverged",
+    "The weights have become NaN or infinite",
+    "Steps that are too large, or that go up the gradient, feed on themselves until the numbers "
+    "overflow. Adam also gives NaN if its step count starts at 0, where it divides by zero.",
+)
+ONE_DIGIT = Mistake(
+    "one-digit-for-every-image",
+    "The trained network gives nearly every image the same digit",
+    "Its scores no longer depend on the image. That follows from steps that go up the gradient, "
+    "from a rate so high that the ReLUs die, or from labels shuffled apart from their images.",
+)
+SYMPTOMS = (UNCHANGED, SOME_UNCHANGED, BARELY_MOVED, DIVERGED, ONE_DIGIT)
+
+
+class _Training:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.start = draw_params(session.rng, bias_spread=0)
+        self.seed = seeded(session.rng)
+        budget = settled_step_budget(session)
+        self.step_cap = short_cap(budget)
+        self.cap = EPOCHS_AT_BUDGET * STEPS_PER_EPOCH * budget
+
+    def run(self, count: int, cpu_seconds: float) -> Reply:
+        pixels, labels = read_mnist(self.session.root, "train")
+        args = (self.start, as_images(pixels[:count]), labels[:count], self.seed)
+        if count < _IMAGES:
+            return self.session.call("train_cnn", *args, cpu_seconds=cpu_seconds, profile=True)
+        return self.session.call("train_cnn", *args, cpu_seconds=cpu_seconds, label="Training")
+
+    def rehearse(self) -> tuple[Pace, bool]:
+        """The pace on a few images, and whether it is hopeless. In doubt, the real run decides."""
+        hopeless = _HOPELESS_OVER_CAP * self.cap
+        share = _REHEARSAL_IMAGES / _IMAGES
+        overran = False
+        try:
+            if reply := within(lambda: self.run(_REHEARSAL_IMAGES, share * hopeless)):
+                return Pace(reply.cpu_seconds / share, reply.profile), False
+            overran = True
+        except CallFailed as failure:  # a loop may rightly count on being given all the images
+            if failure.stalled:
+                raise
+        # A fixed number of steps would overrun too, so look at the cost of a single step.
+        with suppress(CallFailed):
+            pace = first_look(self.session, self.step_cap)
+            return pace, overran and pace.seconds_per_epoch > hopeless
+        if overran:
+            with suppress(CallFailed):
+                pace = project(self.run, self.step_cap, proven=hopeless)
+                return pace, bool(pace.profile)
+        return Pace(0, {}), False
+
+
+def judge_training(session: Session) -> Verdict:
+    training = _Training(session)
+    allowed = f"training may take {duration(training.cap)} in all"
+    pace, hopeless = training.rehearse()
+    if hopeless:
+        return stopped_early(pace, allowed, {})
+    if not session.has_reference and not session.passes("cnn_logits"):
+        message = "Fix `cnn_logits` first: on your computer, it scores the trained weights."
+        return Verdict(0, message, profile=pace.profile)
+
+    reply = within(lambda: training.run(_IMAGES, training.cap))
+    if reply is None:
+        message = (
+            f"It was stopped at the time limit: {allowed}, which is {EPOCHS_AT_BUDGET} epochs at "
+            f"the budget. Train for fewer epochs, or speed up the layers.\n{slowest(pace.profile)}"
+        )
+        return Verdict(0, message.rstrip(), profile=pace.profile, timed_out=True)
+
+    trained = shaped_like(reply.value, training.start, "The result")
+    if not all(np.isfinite(array).all() for array in trained.values()):
+        return _failed(session, "The returned weights are not all finite.", DIVERGED, {}, pace)
+    pixels, labels = read_mnist(session.root, "test")
+    predicted = _predict(session, trained, pixels, training.step_cap)
+    accuracy = float(np.mean(predicted == labels))
+    metrics = {"accuracy": accuracy, "train_seconds": reply.cpu_seconds}
+    message = (
+        f"{accuracy:.2%} of the test digits are right ({PASS_ACCURACY:.0%} earns the mark), after "
+        f"{duration(reply.cpu_seconds)} of the {duration(training.cap)} allowed."
+    )
+    if accuracy >= PASS_ACCURACY:
+        return Verdict(1, message, metrics, pace.profile)
+    return _failed(session, message, _symptom(training.start, trained, predicted), metrics, pace)
+
+
+def _predict(session: Session, params: Params, pixels: np.ndarray, cap: float) -> np.ndarray:
+    """Only images leave the judge, never their labels."""
+    predicted = []
+    for part in session.progress(np.split(pixels, len(pixels) // _SCORING_BATCH), "Scoring"):
+        if session.has_reference:
+            reply = session.reference("cnn_logits", params, as_images(part))
+        else:
+            try:
+                reply = session.call("cnn_logits", params, as_images(part), cpu_seconds=2 * cap)
+            except CallFailed as failure:
+                message = f"`cnn_logits` could not score {len(part)} test images. {failure}"
+                raise CallFailed(failure.status, message, failure.stalled) from None
+        logits = as_leaf(reply.value)
+        if isinstance(logits, str) or logits.shape != (len(part), 10):
+            raise CallFailed("failed", "`cnn_logits` should return one row of 10 for each image.")
+        predicted.append(logits.argmax(axis=1))
+    return np.concatenate(predicted)
+
+
+def _symptom(start: Params, trained: Params, predicted: np.ndarray) -> Mistake | None:
+    same = [np.array_equal(trained[key], start[key]) for key in start]
+    if all(same):
+        return UNCHANGED
+    before, after = (np.concatenate([p[key].ravel() for key in start]) for p in (start, trained))
+    if any(same):
+        return SOME_UNCHANGED
+    if np.linalg.norm(after.astype(float) - before) < _BARELY * np.linalg.norm(before):
+        return BARELY_MOVED
+    return ONE_DIGIT if np.bincount(predicted).max() > (1 - _GUESSING) * len(predicted) else None
+
+
+def _failed(
+    session: Session, message: str, symptom: Mistake | None, metrics: dict[str, float], pace: Pace
+) -> Verdict:
+    if STEP in pace.profile and not session.passes(STEP):  # then any symptom may stem from it
+        return Verdict(0, f"{message}\nFix `{STEP}` first.", metrics, pace.profile)
+    return Verdict(0, message, metrics, pace.profile, mistakes=(symptom.id,) if symptom else ())
