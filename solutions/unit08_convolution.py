@@ -259,10 +259,10 @@ if __name__ == "__main__":
 #
 # ## The convolution's backward pass
 #
-# The layer above hands us `dout`, which holds $\delta_{n,f,i,j} = \partial L / \partial z_{n,f,i,j}$
-# for every output. Look at just **one** output. It is a neuron: a bias plus a window times a
-# filter. Its slope is 1 with respect to the bias, the pixel with respect to a weight, and the
-# weight with respect to a pixel. By the chain rule this one output contributes
+# The layer above hands us `dout`, which holds $\delta = \partial L / \partial z$ for every output.
+# Look at just **one** output. It is a neuron: a bias plus a window times a filter. Its slope is 1
+# with respect to the bias, the pixel with respect to a weight, and the weight with respect to a
+# pixel. By the chain rule this one output contributes
 #
 # - $\delta$ to the gradient of its filter's bias,
 # - $\delta$ times its window to the gradient of its filter,
@@ -352,7 +352,8 @@ def conv2d_backward(
 #
 # At stride 1, each layer widens it by $K - 1$ pixels: 3, 5, 7, 9. A stride spreads the neurons out,
 # so each later layer adds $K - 1$ times the product of the strides before it. With stride 2
-# throughout, the widths are $3$, $3 + 2 \cdot 2 = 7$, $7 + 2 \cdot 4 = 15$ and $15 + 2 \cdot 8 = 31$.
+# throughout, the width goes from 3 to $3 + 2 \cdot 2 = 7$, then to $7 + 2 \cdot 4 = 15$, and then
+# to $15 + 2 \cdot 8 = 31$.
 #
 # Your backward pass can measure this. Send a gradient of 1 back from a single neuron: the pixels
 # that receive some of it are that neuron's receptive field.

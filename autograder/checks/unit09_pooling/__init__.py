@@ -1,0 +1,7 @@
+"""Checks for unit 9. Each module adds its part to the exercises as it is imported."""
+
+from . import backward_mistakes, forward_mistakes, variants
+from .cases import backward, forward
+from .flattening import flatten
+
+__all__ = ["backward", "backward_mistakes", "flatten", "forward", "forward_mistakes", "variants"]

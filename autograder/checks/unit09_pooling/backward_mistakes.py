@@ -1,0 +1,324 @@
+"""Known mistakes of `max_pool_backward`."""
+
+from dataclasses import astuple
+
+import numpy as np
+
+from checks import sliding_windows as slips
+from gradkit.authoring import Mistake
+
+from . import forward_mistakes as shared
+from .cases import backward
+from .variants import all_windows, scattered
+
+EVERY_TIE = Mistake(
+    "every-tie-gets-full-gradient",
+    "Every tied maximum receives the window's whole gradient",
+    "Comparing a window with its maximum marks all the winners, so the gradient is multiplied by "
+    "their number. A window passes its gradient on once: to one winner, or in equal shares.",
+)
+OVERWRITES = Mistake(
+    "overlap-overwritten",
+    "A window's gradient replaces what earlier windows left in `dx`",
+    "When windows overlap, one pixel can win several of them, and the chain rule adds those "
+    "paths. An assignment keeps only the last, and so does `+=` with a list of repeated indices.",
+)
+NO_UPSTREAM = Mistake(
+    "dout-left-out",
+    "Each winner receives 1 instead of its window's entry of `dout`",
+    "1 is only the local slope of the maximum. The chain rule multiplies it by the gradient that "
+    "arrives from above.",
+)
+
+
+def first_winner(window: np.ndarray) -> np.ndarray:
+    """A mask of the first largest entry over the last two axes."""
+    flat = window.reshape(*window.shape[:-2], -1)
+    return (np.arange(flat.shape[-1]) == flat.argmax(axis=-1)[..., None]).reshape(window.shape)
+
+
+@backward.mistakes(
+    every_tie=EVERY_TIE,
+    window_assigned=OVERWRITES,
+    winner_assigned=OVERWRITES,
+    unit_steps=slips.START_IGNORES_STRIDE,
+    window_is_stride=shared.WINDOW_IS_STRIDE,
+    steps_by_size=shared.STEPS_BY_SIZE,
+    square_output=slips.SQUARE_OUTPUT,
+    all_channels=shared.ACROSS_CHANNELS,
+    all_images=shared.ACROSS_IMAGES,
+    no_dout=NO_UPSTREAM,
+    times_value=Mistake(
+        "gradient-times-maximum",
+        "The gradient is multiplied by the winner's value",
+        "The output equals the winner, so its slope with respect to the winner is 1, however "
+        "large the winner is. `x` decides only where the gradient goes.",
+    ),
+    first_image=slips.FIRST_IMAGE_ONLY,
+)
+def common_slips(
+    dout: np.ndarray,
+    x: np.ndarray,
+    size: int = 2,
+    stride: int = 2,
+    *,
+    every_tie: bool = False,
+    window_assigned: bool = False,
+    winner_assigned: bool = False,
+    unit_steps: bool = False,
+    window_is_stride: bool = False,
+    steps_by_size: bool = False,
+    square_output: bool = False,
+    all_channels: bool = False,
+    all_images: bool = False,
+    no_dout: bool = False,
+    times_value: bool = False,
+    first_image: bool = False,
+) -> np.ndarray:
+    step = 1 if unit_steps else size if steps_by_size else stride
+    reach = stride if window_is_stride else size
+    axes = ((0,) if all_images else ()) + ((1,) if all_channels else ()) + (2, 3)
+    dx = np.zeros(x.shape)
+    for i in range(dout.shape[2]):
+        for j in range(dout.shape[2 if square_output else 3]):
+            at = np.s_[:, :, i * step : i * step + reach, j * step : j * step + reach]
+            mask = x[at] == x[at].max(axis=axes, keepdims=True)
+            mask = mask if every_tie else mask & first_winner(x[at])
+            piece = mask * (1 if no_dout else dout[:, :, i, j, None, None])
+            piece = piece * x[at] if times_value else piece
+            dx[at] = piece + (
+                0 if window_assigned else dx[at] * ~mask if winner_assigned else dx[at]
+            )
+    if first_image:
+        dx[1:] = 0
+    return dx
+
+
+@backward.mistakes(
+    every_tie=EVERY_TIE,
+    window_assigned=OVERWRITES,
+    rows_only=slips.STRIDE_ON_ONE_AXIS,
+    columns_only=slips.STRIDE_ON_ONE_AXIS,
+    skips_outputs=slips.STRIDE_TWICE,
+    corner_swapped=slips.CORNER_SWAPPED,
+    sides_swapped=slips.SIDES_SWAPPED,
+    width_for_both=slips.SQUARE_OUTPUT,
+    fixed_window=shared.FIXED_WINDOW,
+    short_window=shared.SHORT_WINDOW,
+    count_by_stride=shared.COUNT_BY_STRIDE,
+    one_short=Mistake(
+        "last-windows-skipped",
+        "The last row and column of `dout` are never used",
+        "Your loops stop one window early. Every entry of `dout` has a window, so its shape tells "
+        "you how far to count.",
+    ),
+    to_the_edge=Mistake(
+        "loop-passes-last-window",
+        "The loops run to the image's edge, past the last whole window",
+        "An incomplete window was dropped in the forward pass, and has no entry in `dout`. The "
+        "shape of `dout` tells you how far to count.",
+    ),
+)
+def misplaced_windows(
+    dout: np.ndarray,
+    x: np.ndarray,
+    size: int = 2,
+    stride: int = 2,
+    *,
+    every_tie: bool = False,
+    window_assigned: bool = False,
+    rows_only: bool = False,
+    columns_only: bool = False,
+    skips_outputs: bool = False,
+    corner_swapped: bool = False,
+    sides_swapped: bool = False,
+    width_for_both: bool = False,
+    fixed_window: bool = False,
+    short_window: bool = False,
+    count_by_stride: bool = False,
+    one_short: bool = False,
+    to_the_edge: bool = False,
+) -> np.ndarray:
+    counts = [count - 1 if one_short else count for count in dout.shape[2:]]
+    counts = [side // stride for side in x.shape[2:]] if count_by_stride else counts
+    counts = [len(range(0, side, stride)) for side in x.shape[2:]] if to_the_edge else counts
+    out_h, out_w = counts[::-1] if sides_swapped else counts
+    reach = 2 if fixed_window else size - 1 if short_window else size
+    dx = np.zeros(x.shape)
+    for i in range(0, out_w if width_for_both else out_h, stride if skips_outputs else 1):
+        for j in range(0, out_w, stride if skips_outputs else 1):
+            delta = dout[:, :, i, j, None, None]
+            top = i if columns_only or skips_outputs else i * stride
+            left = j if rows_only or skips_outputs else j * stride
+            top, left = (left, top) if corner_swapped else (top, left)
+            at = np.s_[:, :, top : top + reach, left : left + reach]
+            ties = x[at] == x[at].max(axis=(2, 3), keepdims=True)
+            piece = (ties if every_tie else first_winner(x[at])) * delta
+            dx[at] = piece if window_assigned else dx[at] + piece
+    return dx
+
+
+WRONG_UNRAVEL = Mistake(
+    "argmax-unravelled-wrongly",
+    "The flat position of the maximum is turned into the wrong row and column",
+    "`argmax` counts through the window row by row. The row is the number of whole rows passed, "
+    "and the column is the remainder, both by the width of the window itself.",
+)
+
+
+@backward.mistakes(
+    assigned=OVERWRITES,
+    swapped=WRONG_UNRAVEL,
+    by_stride=WRONG_UNRAVEL,
+    by_image_width=WRONG_UNRAVEL,
+    no_corner=Mistake(
+        "winner-not-offset",
+        "The winner's place in its window is used as its place in the image",
+        "All the gradients pile up in the image's top left corner. `argmax` counts from the "
+        "window's own corner, so that corner's row and column have to be added.",
+    ),
+    corner_without_stride=slips.START_IGNORES_STRIDE,
+    from_zero=shared.STARTS_AT_ZERO,
+    first_window=slips.FIRST_WINDOW_ONLY,
+    separately=Mistake(
+        "row-and-column-found-apart",
+        "The winner's row and column are found separately",
+        "In a tie, the first winning row and the first winning column can belong to different "
+        "winners, and then they meet at a loser. Find one position, and split that.",
+    ),
+)
+def misplaced_winner(
+    dout: np.ndarray,
+    x: np.ndarray,
+    size: int = 2,
+    stride: int = 2,
+    *,
+    assigned: bool = False,
+    swapped: bool = False,
+    by_stride: bool = False,
+    by_image_width: bool = False,
+    no_corner: bool = False,
+    corner_without_stride: bool = False,
+    from_zero: bool = False,
+    first_window: bool = False,
+    separately: bool = False,
+) -> np.ndarray:
+    dx = np.zeros(x.shape)
+    width = stride if by_stride else x.shape[3] if by_image_width else size
+    step = 0 if no_corner else 1 if corner_without_stride else stride
+    for (n, c, i, j), delta in np.ndenumerate(dout):
+        window = x[n, c, i * stride : i * stride + size, j * stride : j * stride + size]
+        u, v = divmod(0 if from_zero and window.max() <= 0 else int(window.argmax()), width)
+        if separately:
+            u, v = window.max(axis=1).argmax(), window.max(axis=0).argmax()
+        place = (
+            (n, c, i * step + v, j * step + u) if swapped else (n, c, i * step + u, j * step + v)
+        )
+        dx[place] = delta if assigned else dx[place] + delta
+        if first_window:
+            return dx
+    return dx
+
+
+SPREAD = Mistake(
+    "gradient-spread-over-window",
+    "The gradient goes to every pixel of the window",
+    "A small change in a loser does not move the maximum, so a loser's gradient is 0. Sharing "
+    "among all the pixels belongs to average pooling.",
+)
+
+
+@backward.mistakes(
+    every_tie=EVERY_TIE,
+    to_all=SPREAD,
+    averaged=SPREAD,
+    smallest=shared.SMALLEST,
+    by_magnitude=shared.BY_MAGNITUDE,
+    by_batch=slips.AVERAGED_OVER_BATCH,
+    by_area=Mistake(
+        "gradient-divided-by-window",
+        "The winner's gradient is divided by the size of the window",
+        "The winner alone makes the output, so it receives all of the gradient. Dividing by the "
+        "number of pixels belongs to average pooling.",
+    ),
+    value_routed=Mistake(
+        "maximum-for-gradient",
+        "Each winner receives its own value instead of the gradient",
+        "`x` decides only where the gradient goes. What goes there is the window's entry of "
+        "`dout`.",
+    ),
+    from_x=Mistake(
+        "gradient-starts-from-values",
+        "`dx` starts as a copy of `x` instead of zeros",
+        "A pixel that wins no window does not affect the loss, so its gradient is 0.",
+    ),
+    positive_only=Mistake(
+        "negative-winners-ignored",
+        "A window passes on no gradient unless its maximum is positive",
+        "The largest value wins even when it is negative or 0. Blocking those is ReLU's job, in "
+        "a step of its own.",
+    ),
+)
+def wrong_amounts(
+    dout: np.ndarray,
+    x: np.ndarray,
+    size: int = 2,
+    stride: int = 2,
+    *,
+    every_tie: bool = False,
+    to_all: bool = False,
+    averaged: bool = False,
+    smallest: bool = False,
+    by_magnitude: bool = False,
+    by_batch: bool = False,
+    by_area: bool = False,
+    value_routed: bool = False,
+    from_x: bool = False,
+    positive_only: bool = False,
+) -> np.ndarray:
+    windows = all_windows(x, size, stride)
+    ranks = -windows if smallest else np.abs(windows) if by_magnitude else windows
+    mask = ranks == ranks.max(axis=(4, 5), keepdims=True) if every_tie else first_winner(ranks)
+    mask = np.ones(mask.shape) if to_all or averaged else mask
+    mask = mask * (windows > 0) if positive_only else mask
+    dx = scattered(mask * (windows if value_routed else dout[..., None, None]), x, stride)
+    dx /= (size**2 if averaged or by_area else 1) * (len(x) if by_batch else 1)
+    return dx + x if from_x else dx
+
+
+@backward.mistake(
+    "winner-searched-in-whole-image",
+    "The gradient goes to every pixel of the image that equals the window's maximum",
+    "The same value can occur in other windows, where it may not even win. Look for the winner "
+    "inside its own window only.",
+)
+def matched_by_value(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
+    maxima = all_windows(x, size, stride).max(axis=(4, 5))
+    return np.einsum("ncij,ncijhw->nchw", dout, x[:, :, None, None] == maxima[..., None, None])
+
+
+@backward.mistake(
+    "dx-misses-unused-edge",
+    "`dx` ends where the last window ends",
+    "The pixels of a dropped window still belong to `x`. Their gradient is 0, and `dx` must have "
+    "the shape of `x`.",
+)
+def sized_from_dout(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
+    used = x[:, :, : (dout.shape[2] - 1) * stride + size, : (dout.shape[3] - 1) * stride + size]
+    return scattered(
+        first_winner(all_windows(x, size, stride)) * dout[..., None, None], used, stride
+    )
+
+
+@backward.mistake(*astuple(shared.ONLY_TILES))
+def reshaped_into_tiles(
+    dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2
+) -> np.ndarray:
+    tiles = x.reshape(*x.shape[:2], dout.shape[2], size, dout.shape[3], size).swapaxes(3, 4)
+    return (first_winner(tiles) * dout[..., None, None]).swapaxes(3, 4).reshape(x.shape)
+
+
+@backward.mistake(*astuple(slips.WHOLE_NUMBERS))
+def integer_buffer(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
+    pieces = first_winner(all_windows(x, size, stride)) * dout.astype(int)[..., None, None]
+    return scattered(pieces, x, stride)
