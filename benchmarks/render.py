@@ -57,7 +57,8 @@ def stock_command(script: Path, scene: str, quality: Quality, media: Path) -> li
 def every_frame(path: Path, rate: int) -> Iterator[np.ndarray]:
     """The YUV picture on screen at each tick, however long the file's own frames last."""
     with av.open(str(path)) as container:
-        ticks, picture = 0, np.empty(0)
+        ticks = 0
+        picture: np.ndarray = np.empty(0)
         for frame in container.decode(video=0):
             while picture.size and ticks < round(frame.time * rate):
                 ticks += 1

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from manim import LEFT, RIGHT, Animation, FadeOut, Mobject, Rectangle, Scene, Wait, config
 
+from gradkit.video.camera import ImageCamera
 from gradkit.video.catalogue import Caption, Chapter
 from vocabulary import style
 from vocabulary.text import Label, Writing
@@ -40,6 +41,9 @@ class Lecture(Scene):
     speech_length: Callable[[str], float] | None = None
     after_caption: Callable[[Caption], None] | None = None
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(camera_class=ImageCamera, **options)
+
     def setup(self) -> None:
         self.camera.background_color = style.BACKGROUND
         self.chapters: list[Chapter] = []
@@ -72,11 +76,11 @@ class Lecture(Scene):
         """Like `say`, for a block that plays several steps under one caption."""
         if "caption" in self.furniture:
             raise ValueError(f"{caption!r} starts inside another caption's `saying` block.")
-        start, spoken = self._now(), spoken or caption
+        start, spoken = self.time, spoken or caption
         self._furnish("caption", Label(_in_lines(caption)).move_to(self.furniture["band"]))
         yield
-        self.wait(max(SETTLE, start + self._seconds_for(caption, spoken) - self._now()))
-        self.captions.append(Caption(caption, start, self._now(), spoken))
+        self.wait(max(SETTLE, start + self._seconds_for(caption, spoken) - self.time))
+        self.captions.append(Caption(caption, round(start, 3), self._now(), spoken))
         if self.after_caption:
             self.after_caption(self.captions[-1])
         self.remove(self.furniture.pop("caption"))

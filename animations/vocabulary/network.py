@@ -28,7 +28,7 @@ class Network(VGroup):
     ) -> None:
         super().__init__()
         half = most // 2
-        self.drawn = [
+        self.drawn: list[Any] = [
             np.arange(size) if size <= most else np.r_[:half, size - half : size] for size in sizes
         ]
         slots = [len(each) + (size > most) for each, size in zip(self.drawn, sizes, strict=True)]

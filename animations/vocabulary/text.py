@@ -17,6 +17,8 @@ _TERM = re.compile(r"\{\{(.+?):\s*(\w+)\s*\}\}")
 class Writing(VMobject):
     """Glyphs held as one shape, which is far cheaper to copy and animate than one for each."""
 
+    text: str
+    _size_per_diagonal: float
     quantity: str | None = None  # the name under which a number is recorded
     index: tuple[int, ...] = ()
     formula: str | None = None  # the source of the formula that this is a term of
@@ -47,9 +49,9 @@ class Writing(VMobject):
         return super().interpolate_color(start, end, alpha)
 
     def _write(self, text: str, outline: np.ndarray, size: float) -> None:
-        self.text: str = text
+        self.text = text
         self.points: np.ndarray = outline * (size / style.PIXELS_PER_UNIT)
-        self._size_per_diagonal: float = size / self._diagonal()
+        self._size_per_diagonal = size / self._diagonal()
 
     def _diagonal(self) -> float:
         return float(np.linalg.norm(np.ptp(self.points, axis=0)))

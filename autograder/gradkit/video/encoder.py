@@ -16,7 +16,7 @@ LONGEST_FRAME_SECONDS = 0.5  # players seek and show progress badly across longe
 FILTER_MARGIN = 8  # rows around a changed band that the chroma filter reads
 BT601 = 6  # FFmpeg's code for the matrix that it converts with; untagged, players guess another
 # A constant quantiser, since rate control would starve the one frame that a still consists of.
-X264 = {"preset": "superfast", "qp": "19", "bf": "0", "g": "9999", "sc_threshold": "0"}
+X264 = {"preset": "superfast", "qp": "17", "bf": "0", "g": "9999", "sc_threshold": "0"}
 
 
 class Encoder:
@@ -37,7 +37,10 @@ class Encoder:
         """Show `pixels`, of which only the rows `changed` are new, for some frames."""
         if changed:
             self._convert(pixels, changed)
-            self._send(self.frames)
+        # A fade leaves faint traces that a still would keep in view. A keyframe clears them.
+        settling = frames >= self.rate // 2
+        if changed or settling:
+            self._send(self.frames, settling)
         self.frames += frames
         longest = int(LONGEST_FRAME_SECONDS * self.rate)
         while self.last_sent + longest < self.frames:
@@ -61,8 +64,8 @@ class Encoder:
             top, bottom, skipped = changed.start // step, changed.stop // step, start // step
             _rows(target)[top:bottom] = _rows(source)[top - skipped : bottom - skipped]
 
-    def _send(self, number: int) -> None:
-        keyframe = number - self.last_keyframe >= KEYFRAME_SECONDS * self.rate
+    def _send(self, number: int, keyframe: bool = False) -> None:
+        keyframe |= number - self.last_keyframe >= KEYFRAME_SECONDS * self.rate
         if keyframe:
             self.last_keyframe = number
         kinds = av.video.frame.PictureType
@@ -105,7 +108,7 @@ def write_mp4(
         )
         video = target.add_stream_from_template(source.streams.video[0])
         speech = _encode_sound(target, *sound) if sound else []
-        pictures = [packet for packet in source.demux(video=0) if packet.dts is not None]
+        pictures: list[Any] = [packet for packet in source.demux(video=0) if packet.dts is not None]
         for packet in pictures:
             packet.stream = video
         target.mux(sorted(pictures + speech, key=lambda each: each.dts * each.time_base))

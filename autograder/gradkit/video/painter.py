@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import cairo
 import numpy as np
-from manim import Camera, Mobject, PMobject, VMobject
+from manim import Mobject, PMobject, VMobject
 from manim.mobject.types.image_mobject import AbstractImageMobject
-from PIL import Image
+
+from gradkit.video.camera import ImageCamera
 
 TILE = 24  # pixels; damage is tracked in whole tiles
 MITRE_REACH = 5  # line widths that a sharp corner can stick out, at Cairo's mitre limit of 10
@@ -25,7 +26,7 @@ class Drawn(NamedTuple):
 class Painter:
     """Paints into the camera's own pixels, with the camera's own strokes and fills."""
 
-    def __init__(self, camera: Camera) -> None:
+    def __init__(self, camera: ImageCamera) -> None:
         self.camera = camera
         self.context = camera.get_cairo_context(camera.pixel_array)
         self.to_pixels = self.context.get_matrix()
@@ -89,7 +90,7 @@ class Painter:
         if before is not None and unmoved and before.look == look:
             return before
         if not vector:
-            return Drawn(geometry, look, self._tiles(shape, 0), self._warp(shape))
+            return Drawn(geometry, look, self._tiles(shape, 0), self.camera.warp(shape))
         path = before.figure if before is not None and unmoved else self._trace(shape)
         width = max(shape.stroke_width, shape.background_stroke_width)
         reach = width * self.camera.cairo_line_width_multiple
@@ -118,23 +119,6 @@ class Painter:
                     context.close_path()
         return context.copy_path()
 
-    def _warp(self, image: AbstractImageMobject) -> tuple[cairo.ImageSurface, int, int] | None:
-        """Resample as Manim does, but into the image's own box instead of a whole frame."""
-        source = Image.fromarray(image.get_pixel_array())
-        corners = self.camera.points_to_subpixel_coords(image, image.points)
-        origin = corners.astype(int).min(axis=0)
-        width, height = (corners.astype(int).max(axis=0) - origin).tolist()
-        targets = np.column_stack([corners[:3] - origin, np.ones(3)])
-        if min(width, height) < 1 or abs(np.linalg.det(targets)) < 1:
-            return None
-        affine = np.linalg.solve(targets, [[0, 0], [source.width, 0], [0, source.height]])
-        warped = source.transform(
-            (width, height), Image.Transform.AFFINE, [*affine.T.flat], image.resampling_algorithm
-        )
-        data = memoryview(bytearray(warped.convert("RGBa").tobytes()))
-        surface = cairo.ImageSurface.create_for_data(data, cairo.FORMAT_ARGB32, width, height)
-        return surface, int(origin[0]), int(origin[1])
-
     def _draw(self, shape: Mobject, drawn: Drawn) -> None:
         context = self.context
         if isinstance(shape, VMobject):
@@ -144,11 +128,8 @@ class Painter:
             if shape.fill_rgbas[:, 3].any():
                 self.camera.apply_fill(context, shape)
             self.camera.apply_stroke(context, shape)
-        elif drawn.figure:
-            context.identity_matrix()
-            context.set_source_surface(*drawn.figure)
-            context.paint()
-            context.set_matrix(self.to_pixels)
+        else:
+            self.camera.paste(drawn.figure)
 
 
 def _shapes(mobjects: Iterable[Mobject]) -> list[Mobject]:

@@ -12,6 +12,7 @@ from typing import Any
 from manim import CairoRenderer, Scene, tempconfig
 
 from gradkit.errors import GradkitError
+from gradkit.video.camera import ImageCamera
 from gradkit.video.quality import Quality
 
 Watcher = Callable[[Any], None]
@@ -21,7 +22,7 @@ class Player(CairoRenderer):
     """Steps through each `play`. Without `on_frames` it jumps straight to the end of each."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(camera_class=ImageCamera)
         self.on_frames: Callable[[Any, int], None] | None = None  # the scene, and for how many
         self.after_play: Watcher | None = None
         self.frames = 0

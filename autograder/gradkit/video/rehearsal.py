@@ -71,7 +71,8 @@ def rehearse(lecture: Callable[..., Any], stills: bool = False) -> Rehearsal:
 
 def write_sheets(stills: list[Image.Image], folder: Path, name: str) -> list[Path]:
     """Lay the stills out on as many pages as they need."""
-    per_page, pages = SHEET_COLUMNS * SHEET_ROWS, []
+    pages: list[Path] = []
+    per_page = SHEET_COLUMNS * SHEET_ROWS
     across, down = STILL.width + SHEET_GAP, STILL.height + SHEET_GAP
     for stale in folder.glob(f"{name}-sheet*.png"):
         stale.unlink()

@@ -12,7 +12,7 @@ from gradkit import layout
 from gradkit.course import Course
 from gradkit.errors import GradkitError
 
-_RENDERER = ("encoder", "film", "narration", "painter", "playback", "requirements")
+_RENDERER = ("camera", "encoder", "film", "narration", "painter", "playback", "requirements")
 
 
 def scripts(course: Course) -> dict[str, Path]:
