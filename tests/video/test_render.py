@@ -129,9 +129,10 @@ def test_interruption_keeps_the_old_video_and_leaves_nothing_else(small_course, 
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
 
 
-def test_a_broken_script_names_its_line_and_stops_no_other(small_course, capsys):
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_broken_script_names_its_line_and_stops_no_other(small_course, capsys, jobs):
     (small_course / "animations/unit02_again.py").write_text("import vocabulary\n1 / 0\n")
-    assert main(["render", "again", "adding", "--draft", "--jobs", "1"]) == 2
+    assert main(["render", "again", "adding", "--draft", "--jobs", jobs]) == 2
     assert "unit02_again.py, line 2: ZeroDivisionError" in capsys.readouterr().err
     assert list(Catalogue(small_course / "videos").videos) == ["unit01_adding"]
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import subprocess
 import sys
 import wave
@@ -66,6 +67,7 @@ class Narrator:
 def _fetch_voice() -> list[str]:
     from huggingface_hub import hf_hub_download
 
+    logging.getLogger().setLevel(logging.WARNING)  # Manim lowers it, which logs every request
     try:
         return [str(hf_hub_download(VOICES, name)) for name in (MODEL, f"{MODEL}.json")]
     except Exception as error:  # the hub's own errors, and those of its HTTP client
