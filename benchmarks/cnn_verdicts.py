@@ -79,9 +79,8 @@ def main() -> int:
                 everywhere += verdicts
                 tally = "; ".join(f"{count} x {verdict}" for verdict, count in verdicts.items())
                 seconds = median(seconds for _, seconds in runs)
-                print(
-                    f"| {style} | {exercise} | {load} | {tally} | {spread(results)} | {seconds:.1f} |"
-                )
+                cells = (style, exercise, load, tally, spread(results), f"{seconds:.1f}")
+                print("|", " | ".join(cells), "|")
             steady &= len(everywhere) == 1
     return 0 if steady else 1
 

@@ -300,31 +300,36 @@ def fast_pool_backward(dout: np.ndarray, x: np.ndarray) -> np.ndarray:
 def lab_loops_against_vectorised(quick: bool = False) -> None:
     rng = np.random.default_rng(0)
 
-    def epoch_seconds(layer: Callable[..., object], images: int, *args: np.ndarray) -> float:
-        start = time.perf_counter()
-        layer(*args)
-        return (time.perf_counter() - start) * 60_000 / images
+    def epoch_seconds(layer: Callable[..., object], *shapes: tuple[int, ...]) -> float:
+        """A size of 0 stands for the batch. A slow layer is timed on just one image."""
+        times = []
+        for n in (1, 2) if quick else (1, 64, 64, 64):
+            args = [rng.random([size or n for size in shape], np.float32) for shape in shapes]
+            start = time.perf_counter()
+            layer(*args)
+            times.append((time.perf_counter() - start) * 60_000 / n)
+            if min(times) > 1000:
+                break
+        return min(times)
 
-    def time_layers(n: int, *layers: Callable[..., object]) -> dict[str, float]:
+    def time_layers(*layers: Callable[..., object]) -> dict[str, float]:
         conv, conv_back, pool, pool_back = layers
         times = {}
-        for stage, (channels, filters, size) in enumerate([(1, 8, 28), (8, 16, 12)], start=1):
-            image = rng.random((n, channels, size, size), np.float32)
-            w = rng.random((filters, channels, 5, 5), np.float32)
-            maps = rng.random((n, filters, size - 4, size - 4), np.float32)
-            small = maps[:, :, ::2, ::2]
-            times[f"conv {stage} forward"] = epoch_seconds(conv, n, image, w, w[:, 0, 0, 0])
-            times[f"conv {stage} backward"] = epoch_seconds(conv_back, n, maps, image, w)
-            times[f"pool {stage} forward"] = epoch_seconds(pool, n, maps)
-            times[f"pool {stage} backward"] = epoch_seconds(pool_back, n, small, maps)
+        for stage, (c, f, side, out) in enumerate([(1, 8, 28, 24), (8, 16, 12, 8)], start=1):
+            x, w, z = (0, c, side, side), (f, c, 5, 5), (0, f, out, out)
+            times[f"conv {stage} forward"] = epoch_seconds(conv, x, w, (f,))
+            times[f"conv {stage} backward"] = epoch_seconds(conv_back, z, x, w)
+            times[f"pool {stage} forward"] = epoch_seconds(pool, z)
+            times[f"pool {stage} backward"] = epoch_seconds(
+                pool_back, (0, f, out // 2, out // 2), z
+            )
         return times
 
     old = (conv2d_forward, conv2d_backward, max_pool_forward, max_pool_backward)
     new = (fast_conv_forward, fast_conv_backward, fast_pool_forward, fast_pool_backward)
-    n = 2 if quick else 64
     ax = panels(size=5)
     for shift, name, layers in [(-0.2, "units 8 and 9", old), (0.2, "this unit", new)]:
-        times = time_layers(n, *layers)
+        times = time_layers(*layers)
         label = f"{name}: {sum(times.values()):,.0f} s in all"
         ax.barh(np.arange(len(times)) + shift, list(times.values()), 0.4, label=label)
     ax.set_yticks(range(len(times)), list(times))
@@ -339,8 +344,9 @@ if __name__ == "__main__":
 # %% [markdown]
 # Each labelled step on the axis is a factor of ten. If your earlier layers loop over every image,
 # filter and pixel, the gap is a factor of a hundred or more. If they loop only over the windows,
-# it is much smaller. Notice that pooling, which multiplies nothing, is slow in loops too: the cost
-# is the number of trips, not the arithmetic. Your longest new bar is the place to save more time.
+# it is much smaller, and the second convolution, with just 64 windows, may gain nothing.
+# Pooling, which multiplies nothing, is slow in loops too: the cost is the number of trips, not the
+# arithmetic. Your longest new bar is the place to save more time.
 #
 # ## The network
 #
@@ -620,7 +626,8 @@ def train_cnn(
 
     The grader passes the first four arguments, with all 60,000 training images. The mark is earned
     if the result labels at least 97% of the 10,000 test images correctly, and the call takes no
-    longer than two epochs at the budget of cnn_speed.
+    longer than two epochs at the budget of cnn_speed. It first tries 1,024 images, and stops there
+    if all 60,000 would take over twice the limit.
 
     >>> rng = np.random.default_rng(0)
     >>> train_cnn(init_cnn(rng), *load_mnist("train", 100), rng)["conv1_w"].shape
@@ -673,8 +680,8 @@ def lab_learned_filters(quick: bool = False) -> None:
         (axes[2], "change", after - before, "PuOr_r"),
         (axes[3], "response", responses, "Blues"),
     ]:
-        limit = np.abs(pictures).max()
         for ax, picture in zip(row, pictures, strict=True):
+            limit = np.abs(picture).max() + 1e-9
             ax.imshow(picture, colours, vmin=-limit if pictures.min() < 0 else 0, vmax=limit)
             ax.spines[:].set_visible(False)
         row[0].set_ylabel(name)
@@ -685,8 +692,8 @@ if __name__ == "__main__":
     show(lab_learned_filters)
 
 # %% [markdown]
-# Orange weights are positive and purple ones negative; each row has its own scale. After so short
-# a training the filters still resemble their random start, but the *change* is not random: it
+# Orange weights are positive and purple ones negative; each picture has its own scale. After so
+# little training the filters still resemble their random start, but the *change* is not random: it
 # forms patches and bands. A filter with an orange band beside a purple one responds to an edge in
 # that direction. In the last row, some filters pick out the bar of the 7 and others its slanted
 # stroke. Nobody asked for edge detectors. They are what lowered the loss.
@@ -709,6 +716,7 @@ if __name__ == "__main__":
 #   more than two axes, it does one small matrix product for each position.
 # - **Remember the winners.** Pool in two knockout rounds, top against bottom and left against
 #   right, and keep who won. The backward pass then needs no search, and ties settle themselves.
+# - **One Adam step, not eight.** Keep the eight arrays as views of one long vector.
 #
 # Time each change by itself, and keep the plain version to check the results against.
 #

@@ -15,7 +15,7 @@ BATCH_SIZE = 64
 STEPS_PER_EPOCH = 938
 
 # One step of the ordinary im2col solution takes as long as this many calibration workloads.
-ORDINARY_COST = 1.5
+ORDINARY_COST = 3.4
 BUDGET_OVER_ORDINARY = 2
 
 # The mix of an im2col step, so that both speed up and slow down together on another machine.

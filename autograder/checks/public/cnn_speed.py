@@ -31,8 +31,8 @@ _GIVE_UP_OVER_BUDGET = 4
 
 # Relative errors. Rounding now and then tips a ReLU or a pool the other way, which moves a
 # gradient by a percent or two in that step. A mistake, or skipped work, shows in nearly all.
-_TIGHT, _LOOSE = 1e-3, 0.15
-_SHARE_THAT_MUST_BE_TIGHT = 1 / 3
+_TIGHT, _LOOSE = 1e-3, 0.1
+_SHARE_THAT_MUST_BE_TIGHT = 0.75
 
 
 @dataclass(frozen=True)

@@ -255,7 +255,7 @@ def image_slips(
     if overwrites:
         totals[homes.ravel()] = cols.ravel()
     elif averages:
-        totals /= np.bincount(homes.ravel())
+        return (totals / np.bincount(homes.ravel())).reshape(shape)
     return totals.reshape(shape)
 
 
