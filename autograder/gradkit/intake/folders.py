@@ -1,0 +1,164 @@
+"""Plain folders: whether they hold a class or one learner's work, and who the learners are."""
+
+import re
+from collections import Counter, defaultdict
+from contextlib import ExitStack
+from pathlib import PurePosixPath
+
+import msgspec
+
+from gradkit import layout
+from gradkit.course import Course
+from gradkit.intake import limits
+from gradkit.intake.entries import KIT_MARK, Entry, Unreadable, below, clean_name
+from gradkit.intake.hand_in import DOCUMENTS, MANIFEST, OTHER_ARCHIVES, HandIn, is_code, listed
+from gradkit.intake.lms import Groups
+from gradkit.intake.names import without_copy_mark
+from gradkit.local import MAX_FILE_BYTES
+from gradkit.submission import Submission
+
+_NAMES_OF_WORK = re.compile(
+    rf"{layout.EXERCISES}|notebooks|src|code|work|old|backup|main|answers?|submission|untitled\d*"
+    r"|(?:unit|hw|part|week|ex)[ _-]?\d+|helpers?|utils?|lab_tools|course_data"
+)
+_DEFINED = re.compile(rb"\bdef +(\w+)")
+_SAMPLED_ENTRIES = 200
+_MAX_LEARNER_CHARACTERS = 200
+
+
+class _Manifest(msgspec.Struct):
+    """What `gradkit submit` says about its zip. A learner can write anything here."""
+
+    learner: str = ""
+    assignment: str = ""
+
+
+def is_folder(entries: list[Entry]) -> bool:
+    """Of the entries that share a top name."""
+    return entries[-1].is_folder or len(entries[-1].parts) > 1
+
+
+def holds_work(entries: list[Entry]) -> bool:
+    return any(entry.is_zip or is_code(entry.parts[-1]) for entry in entries)
+
+
+def may_be_hand_in(file: str) -> bool:
+    return is_code(file) or file.lower().endswith((".zip", *OTHER_ARCHIVES))
+
+
+def names_work(course: Course, name: str) -> bool:
+    """Whether a file or folder is named for what it holds, and so not for a person."""
+    stem = without_copy_mark(name.partition(".")[0]).casefold()
+    units = [unit.id for unit in course.settings.units]
+    topics = [unit.partition("_")[2] for unit in units]
+    assignments = [assignment.id for assignment in course.settings.assignments]
+    known = {each.casefold() for each in (*course.points, *units, *topics, *assignments)}
+    return stem in known or bool(_NAMES_OF_WORK.fullmatch(stem))
+
+
+def is_marked_as_one(entries: list[Entry]) -> bool:
+    """A kit, a course or what `gradkit submit` packed."""
+    return any(entry.parts in (KIT_MARK, (MANIFEST,), (layout.COURSE_FILE,)) for entry in entries)
+
+
+def is_one_learner(course: Course, groups: Groups) -> bool:
+    work = {top: entries for top, entries in groups.items() if holds_work(entries)}
+    loose = [top for top in work if is_code(top)]
+    if not work:  # a PDF, say, and no code
+        return bool(groups) and not any(
+            is_folder(e) or may_be_hand_in(top) for top, e in groups.items()
+        )
+    if not loose:
+        return all(names_work(course, top) and is_folder(work[top]) for top in work)
+    if len(work) - len(loose) > 1 and not all(names_work(course, top) for top in work):
+        return False
+    if 2 * sum(names_work(course, top) for top in work) >= len(work):
+        return True
+    # Classmates answer the same exercises, while one learner's files answer different ones.
+    answered = Counter(
+        exercise
+        for entries in list(work.values())[:_SAMPLED_ENTRIES]
+        for exercise in _exercises_in(course, entries)
+    )
+    return all(count == 1 for count in answered.values()) and not any(
+        entries[0].is_zip for entries in work.values()
+    )
+
+
+def _exercises_in(course: Course, entries: list[Entry]) -> set[str]:
+    defined: set[str] = set()
+    for entry in [each for each in entries if is_code(each.parts[-1])][:_SAMPLED_ENTRIES]:
+        try:
+            defined.update(name.decode() for name in _DEFINED.findall(entry.read(MAX_FILE_BYTES)))
+        except Unreadable:
+            continue  # reported when its hand-in is collected
+    return defined & course.points.keys()
+
+
+def one_hand_in(entries: list[Entry], name: str) -> HandIn:
+    manifest = _manifest(entries)
+    about = Submission(manifest.learner or name, {}, source_name=name)
+    return HandIn(about, entries, manifest.assignment)
+
+
+def class_hand_ins(course: Course, groups: Groups, notes: list[str]) -> list[HandIn]:
+    """A learner for each folder, zip or file."""
+    folders = sum(map(is_folder, groups.values()))
+    by_learner: dict[str, list[str]] = defaultdict(list)
+    strays = []
+    for top, entries in groups.items():
+        if is_folder(entries) or (entries[0].fault and not PurePosixPath(top).suffix):
+            by_learner[top].append(top)
+        elif folders > 1 and is_code(top) and names_work(course, top):
+            strays.append(top)
+        # Beside learners' folders, a lone PDF is more likely the instructor's own.
+        elif may_be_hand_in(top) or (not folders and top.lower().endswith(DOCUMENTS)):
+            by_learner[_owner(course, top)].append(top)
+        else:
+            strays.append(top)
+    if strays:
+        notes.append(f"Not graded, as it is no learner's folder or file: {listed(strays)}.")
+    claims = {learner: _claim(groups[tops[0]][0]) for learner, tops in by_learner.items()}
+    claimed = Counter((claim.learner, claim.assignment) for claim in claims.values())
+    hand_ins = []
+    for learner, tops in by_learner.items():
+        claim = claims[learner]
+        if claim.learner not in ("", learner):
+            if claimed[claim.learner, claim.assignment] > 1 or claim.learner in by_learner:
+                notes.append(f"{tops[0]} is not alone in naming {claim.learner}: it is {learner}.")
+            else:
+                learner = claim.learner
+        inside = (below(groups[top]) if is_folder(groups[top]) else groups[top] for top in tops)
+        entries = [entry for each in inside for entry in each]
+        about = Submission(learner, {}, source_name=tops[0])
+        hand_ins.append(HandIn(about, entries, claim.assignment))
+    return hand_ins
+
+
+def _owner(course: Course, file: str) -> str:
+    """`ann`, from ann.py, ann.tar.gz or ann_unit01_neurons.ipynb."""
+    stem = re.sub(r"(?i)(?:\.tar|\.py|\.ipynb)?\.\w+$", "", file)
+    units = "|".join(re.escape(unit.id) for unit in course.settings.units)
+    return re.sub(rf"[ _-]+(?:{units})$|^(?:{units})[ _-]+(?=\w)", "", stem) or file
+
+
+def _claim(entry: Entry) -> _Manifest:
+    if not entry.is_zip or len(entry.parts) > 1:
+        return _Manifest()
+    try:
+        with ExitStack() as stack:
+            return _manifest(entry.members(stack))
+    except Unreadable:
+        return _Manifest()  # reported when its hand-in is collected
+
+
+def _manifest(entries: list[Entry]) -> _Manifest:
+    for entry in entries:
+        if entry.parts == (MANIFEST,):
+            try:
+                found = msgspec.json.decode(entry.read(limits.MEGABYTE), type=_Manifest)
+            except (Unreadable, ValueError, RecursionError):
+                break
+            learner = clean_name(found.learner[:_MAX_LEARNER_CHARACTERS]).strip()
+            return _Manifest(learner, found.assignment)
+    return _Manifest()

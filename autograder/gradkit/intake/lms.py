@@ -1,0 +1,181 @@
+"""Splits a download from Canvas, Moodle, Blackboard or nbgrader into hand-ins."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from gradkit.intake import limits, names
+from gradkit.intake.entries import Entry, Unreadable, below, by_top_name, clean_name
+from gradkit.intake.hand_in import HandIn, is_code, listed
+from gradkit.submission import Submission
+
+Name = TypeVar("Name")
+Groups = dict[str, list[Entry]]
+TIMESTAMP = "timestamp.txt"
+_RECEIPT_NAME = re.compile(r"[^:\n]+: *(?P<name>.*?) *\((?P<login>[^()\n]+)\)")
+_RECEIPT_FILE = re.compile(r"^\t[^:\n]+: (.+)\n\t[^:\n]+: (.+)$", re.MULTILINE)
+_MAX_RECEIPT_LINE = 300
+
+
+def lms_hand_ins(groups: Groups, notes: list[str]) -> list[HandIn]:
+    """Empty unless the names at the top are an LMS's."""
+    if blackboard := _parse_all(groups, names.blackboard_name):
+        known, hand_ins = set(blackboard), _blackboard(groups, blackboard)
+    elif moodle := _parse_all(groups, names.moodle_name):
+        known, hand_ins = set(moodle), _moodle(groups, moodle, notes)
+    elif (canvas := _parse_all(groups, names.canvas_name)) and _is_canvas(canvas):
+        known, hand_ins = set(canvas), _canvas(groups, canvas)
+    else:
+        return []
+    if strays := [name for name in groups if name not in known]:
+        notes.append(f"Not graded, as the name says no learner: {listed(strays)}.")
+    return list(hand_ins)
+
+
+def _parse_all(groups: Groups, parse: Callable[[str], Name | None]) -> dict[str, Name]:
+    parsed = {top: name for top in groups if (name := parse(top))}
+    rivals = [top for top in groups if top not in parsed and _may_be_work(top, groups[top])]
+    return parsed if len(parsed) >= len(rivals) else {}
+
+
+def _may_be_work(top: str, entries: list[Entry]) -> bool:
+    return is_code(top) or entries[-1].is_zip or len(entries[-1].parts) > 1
+
+
+def _renamed(entries: list[Entry], name: str) -> list[Entry]:
+    """Under the name that the learner gave, or without a folder that is the LMS's own."""
+    if not name:
+        return below(entries) or [entry for entry in entries if entry.fault]
+    return [entry._replace(parts=(name, *entry.parts[1:])) for entry in entries]
+
+
+def _is_canvas(parsed: dict[str, names.CanvasName]) -> bool:
+    """`ann_2031_1_work.py` beside `bo_2031_1_work.py` fits the pattern, but 2031 is no user."""
+    people = {(name.user, name.who) for name in parsed.values()}
+    return len(people) == len({user for user, _ in people})
+
+
+def _canvas(groups: Groups, parsed: dict[str, names.CanvasName]) -> Iterator[HandIn]:
+    by_user = defaultdict(list)
+    for top, name in parsed.items():
+        by_user[name.user].append(top)
+    for user, tops in by_user.items():
+        about = Submission(
+            user,
+            {},
+            name=parsed[tops[0]].who,
+            marked_late=any(parsed[top].late for top in tops),
+            source="canvas",
+            source_id=user,
+            source_name=tops[0],
+        )
+        yield HandIn(about, [e for top in tops for e in _renamed(groups[top], parsed[top].file)])
+
+
+def _moodle(
+    groups: Groups, parsed: dict[str, names.MoodleName], notes: list[str]
+) -> Iterator[HandIn]:
+    by_person = defaultdict(list)
+    for top, name in parsed.items():
+        by_person[name.who, name.participant].append(top)
+    # Moodle's number changes with each assignment, so a name is the steadier id where it is unique.
+    namesakes = Counter(who for who, _ in by_person)
+    if shared := [who for who, count in namesakes.items() if count > 1 and who != "Participant"]:
+        notes.append(f"Told apart by Moodle's number, as they share a name: {listed(shared)}.")
+    for (who, participant), tops in by_person.items():
+        is_unique = namesakes[who] == 1 and who not in ("", "Participant")
+        about = Submission(
+            who if is_unique else f"{who} {participant}".strip() or "Default team",
+            {},
+            name=who,
+            source="moodle",
+            source_id=participant,
+            source_name=tops[0],
+        )
+        yield HandIn(about, [e for top in tops for e in _renamed(groups[top], parsed[top].file)])
+
+
+def _blackboard(groups: Groups, parsed: dict[str, names.BlackboardName]) -> Iterator[HandIn]:
+    attempts = defaultdict(list)
+    for top, name in parsed.items():
+        attempts[name.head, name.at].append(top)
+    shared_title = os.path.commonprefix([head for head, _ in attempts]).rpartition("_")[0]
+    for (head, at), tops in sorted(attempts.items()):
+        receipt = "".join(_text(groups[top][0]) for top in tops if not parsed[top].file)
+        login = head.removeprefix(f"{shared_title}_") if shared_title else head.rpartition("_")[2]
+        person = _RECEIPT_NAME.match(receipt[:_MAX_RECEIPT_LINE])
+        if person and head.endswith(f"_{person['login']}"):
+            login = person["login"]
+        originals = {stored: original for original, stored in _RECEIPT_FILE.findall(receipt)}
+        entries = [
+            entry
+            for top in tops
+            if parsed[top].file
+            for entry in _renamed(groups[top], base_name(originals.get(top, parsed[top].file)))
+        ]
+        about = Submission(
+            login or head,
+            {},
+            name=clean_name(person["name"]) if person else "",
+            submitted_at=at,
+            source="blackboard",
+            source_id=login or head,
+            source_name=tops[0],
+            unreadable=() if entries else (f"No file is attached; see the receipt {tops[0]}.",),
+        )
+        yield HandIn(about, entries, assignment=head.removesuffix(f"_{login}"))
+
+
+def base_name(path: str) -> str:
+    return clean_name(re.split(r"[/\\]", path)[-1]) or "file"
+
+
+def is_nbgrader_tree(entries: list[Entry], folder: str) -> bool:
+    """Whether these are STUDENT/ASSIGNMENT/FILE, as in nbgrader's `submitted` folder."""
+    if any(entry.parts[2:] == (TIMESTAMP,) for entry in entries):
+        return True
+    depths = [len(entry.parts) for entry in entries if is_code(entry.parts[-1])]
+    return folder == "submitted" and bool(depths) and min(depths) >= 3
+
+
+def nbgrader_hand_ins(entries: list[Entry], notes: list[str]) -> Iterator[HandIn]:
+    strays = []
+    for student, theirs in by_top_name(entries).items():
+        strays += [e.path for e in theirs if len(e.parts) < 3 and not e.is_folder]
+        for assignment, found in by_top_name(below(theirs)).items():
+            if not (files := below(found)):
+                continue
+            stamps = [entry for entry in files if entry.parts == (TIMESTAMP,)]
+            at = _timestamp(_text(stamps[0])) if stamps else None
+            about = Submission(
+                student,
+                {},
+                submitted_at=at,
+                source="nbgrader",
+                source_id=student,
+                source_name=f"{student}/{assignment}",
+                notes=(f"{TIMESTAMP} holds no date.",) if stamps and not at else (),
+            )
+            yield HandIn(about, [entry for entry in files if entry not in stamps], assignment)
+    if strays:
+        notes.append(f"Not graded, as it is in no assignment's folder: {listed(strays)}.")
+
+
+def _timestamp(text: str) -> datetime | None:
+    from dateutil import parser
+
+    try:
+        moment = parser.parse(text[:100])
+    except (ValueError, OverflowError):
+        return None
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _text(entry: Entry) -> str:
+    try:
+        return entry.read(limits.MEGABYTE).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    except Unreadable:
+        return ""

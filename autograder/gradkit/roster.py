@@ -1,0 +1,120 @@
+"""Reads a class list as Canvas, Moodle, Blackboard, nbgrader or a spreadsheet saves it."""
+
+import re
+import unicodedata
+
+from msgspec import Struct
+
+from gradkit.errors import GradkitError
+from gradkit.tables import read_table
+
+# Each field's headings, best first, in lower case and without spaces or punctuation.
+_HEADINGS = {
+    "learner": ("learner", "learnerid"),
+    "login": ("sisloginid", "loginid", "username", "login", "netid", "githubusername"),
+    "id": ("id", "userid"),
+    "sis": ("sisuserid", "studentid", "idnumber", "studentnumber", "sisid", "sid"),
+    "identifier": ("identifier",),
+    "lms": ("lmsuserid",),
+    "email": ("email", "emailaddress", "mail"),
+    "name": ("fullname", "name", "studentname", "student"),
+    "first": ("firstname", "givenname", "forename", "first"),
+    "last": ("lastname", "surname", "familyname", "last"),
+    "section": ("section", "sections", "group", "groups"),
+}
+_ALIASES = ("login", "id", "sis", "canvas", "moodle", "lms")
+_IDS = ("learner", "login", "id", "canvas", "sis", "email", "identifier")  # best first
+_CANVAS_OWN_ROWS = ("points possible", "student, test", "test student")
+_MOODLE_IDENTIFIER = re.compile(r"[^\W\d]+[ /:]*[^\W\d]* (\d+)")  # "Participant 7", translated
+_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_ROWS_ABOVE_HEADINGS = 30
+
+
+class RosterEntry(Struct, frozen=True):
+    learner: str
+    name: str = ""
+    email: str = ""
+    section: str = ""
+    aliases: dict[str, str] = {}  # other ids, by kind: login, id, sis, canvas, moodle or lms
+
+
+def read_roster(filename: str, data: bytes) -> list[RosterEntry]:
+    rows = [[_tidy(cell) for cell in row] for row in read_table(filename, data)]
+    start = max(
+        range(min(len(rows), _ROWS_ABOVE_HEADINGS)),
+        key=lambda index: len(_columns(rows[index])),
+        default=0,
+    )
+    columns = _columns(rows[start]) if rows else {}
+    if not columns.keys() - {"section"}:
+        raise GradkitError(
+            f"{filename} has no row of headings. Name a column id, username, email or name."
+        )
+    entries: dict[str, tuple[int, RosterEntry]] = {}
+    for number, row in enumerate(rows[start + 1 :], start=start + 2):
+        fields = {field: row[at] for field, at in columns.items() if at < len(row) and row[at]}
+        if row == rows[start] or not _is_learner(fields, columns):
+            continue
+        try:
+            if any(row[len(rows[start]) :]):
+                raise GradkitError("it has more cells than there are headings")
+            entry = _entry(fields, columns)
+            first_number, first = entries.setdefault(entry.learner.casefold(), (number, entry))
+            if (first.name, first.email, first.aliases) != (entry.name, entry.email, entry.aliases):
+                raise GradkitError(f"{entry.learner} is someone else in row {first_number}")
+        except GradkitError as error:
+            raise GradkitError(f"{filename}, row {number}: {error}.") from None
+    if not entries:
+        raise GradkitError(f"{filename} lists nobody below its headings.")
+    return [entry for _, entry in entries.values()]
+
+
+def _tidy(cell: str) -> str:
+    """Spreadsheets keep an id's leading zeros with ="007"."""
+    text = re.sub(r"[^\S\r\n]+", " ", unicodedata.normalize("NFC", cell))
+    return re.sub(r'^="(.*)"$', r"\1", text.replace("\u200b", "").replace("\ufeff", "").strip())
+
+
+def _columns(row: list[str]) -> dict[str, int]:
+    headings = [re.sub(r"[\W_]", "", cell.casefold()) for cell in row]
+    columns = {}
+    for field, spellings in _HEADINGS.items():
+        if found := [headings.index(each) for each in spellings if each in headings]:
+            columns[field] = found[0]
+    is_canvas = {"sisloginid", "sisuserid"} & {*headings} or {"student", "section"} <= {*headings}
+    if is_canvas and "id" in columns:
+        columns["canvas"] = columns.pop("id")
+    return columns
+
+
+def _is_learner(fields: dict[str, str], columns: dict[str, int]) -> bool:
+    name = fields.get("name", fields.get("last", "")).casefold()
+    return bool(fields.keys() - {"section"}) and not (
+        "canvas" in columns and name in _CANVAS_OWN_ROWS
+    )
+
+
+def _entry(fields: dict[str, str], columns: dict[str, int]) -> RosterEntry:
+    for value in fields.values():
+        if "\n" in value or "\r" in value:
+            raise GradkitError("a cell runs over several lines. Is a quotation mark left open?")
+        if _ROUNDED_NUMBER.fullmatch(value):
+            raise GradkitError(f"a spreadsheet has rounded an id to {value}. Format it as text")
+    if participant := _MOODLE_IDENTIFIER.fullmatch(fields.get("identifier", "")):
+        fields = {**fields, "moodle": participant[1], "identifier": ""}
+    in_parts = " ".join(fields[part] for part in ("first", "last") if part in fields)
+    name = in_parts if "first" in columns and "last" in columns else ""
+    if not name and "first" in fields and "last" not in columns:  # "First name" beside "Name"
+        name = f"{fields['first']} {fields.get('name', '')}".strip()
+    name = name or fields.get("name", in_parts)
+    learner = next((fields[field] for field in _IDS if fields.get(field)), "")
+    if not learner and "moodle" not in fields and columns.keys() & set(_IDS):
+        raise GradkitError(f"{name} has no id. Give one, or remove the row")
+    aliases = {kind: fields[kind] for kind in _ALIASES if kind in fields}
+    return RosterEntry(
+        learner or name or f"Participant {fields['moodle']}",
+        name,
+        fields.get("email", ""),
+        fields.get("section", ""),
+        aliases,
+    )
