@@ -275,14 +275,15 @@ def lab_loops_against_vectorised(quick: bool = False) -> None:
     rng = np.random.default_rng(0)
 
     def epoch_seconds(layer: Callable[..., object], *shapes: tuple[int, ...]) -> float:
-        """A size of 0 stands for the batch. A slow layer is timed on just one image."""
+        """A size of 0 stands for the batch. A slow layer is timed on fewer images."""
         times = []
-        for n in (1, 2) if quick else (1, 64, 64, 64):
+        for n in (1, 2) if quick else (1, 8, 64, 64):
             args = [rng.random([size or n for size in shape], np.float32) for shape in shapes]
             start = time.perf_counter()
             layer(*args)
-            times.append((time.perf_counter() - start) * 60_000 / n)
-            if min(times) > 1000:
+            elapsed = time.perf_counter() - start
+            times.append(elapsed * 60_000 / n)
+            if elapsed > 0.1:
                 break
         return min(times)
 

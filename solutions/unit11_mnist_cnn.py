@@ -84,7 +84,7 @@ def im2col(x: np.ndarray, kh: int, kw: int) -> np.ndarray:
            [2., 3., 5., 6.]])
     """
     ### BEGIN SOLUTION
-    windows = sliding_window_view(x, (kh, kw), axis=(2, 3))  # type: ignore[call-overload]
+    windows = sliding_window_view(x, (kh, kw), axis=(2, 3))
     return windows.transpose(0, 2, 3, 1, 4, 5).reshape(-1, x.shape[1] * kh * kw)
     ### END SOLUTION
 
@@ -301,14 +301,15 @@ def lab_loops_against_vectorised(quick: bool = False) -> None:
     rng = np.random.default_rng(0)
 
     def epoch_seconds(layer: Callable[..., object], *shapes: tuple[int, ...]) -> float:
-        """A size of 0 stands for the batch. A slow layer is timed on just one image."""
+        """A size of 0 stands for the batch. A slow layer is timed on fewer images."""
         times = []
-        for n in (1, 2) if quick else (1, 64, 64, 64):
+        for n in (1, 2) if quick else (1, 8, 64, 64):
             args = [rng.random([size or n for size in shape], np.float32) for shape in shapes]
             start = time.perf_counter()
             layer(*args)
-            times.append((time.perf_counter() - start) * 60_000 / n)
-            if min(times) > 1000:
+            elapsed = time.perf_counter() - start
+            times.append(elapsed * 60_000 / n)
+            if elapsed > 0.1:
                 break
         return min(times)
 
