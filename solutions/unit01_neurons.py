@@ -6,6 +6,10 @@
 # problem that no single neuron can solve, and see why a few of them together can.
 
 # %%
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from lab_tools import ACTIVATION, GRADIENT, LOSS, SERIES, WEIGHT, panels, show
@@ -58,8 +62,9 @@ def lab_loan_decision(quick: bool = False) -> None:
     names = [" + ".join(facts[answers == 1]) or "none of the three" for answers in applicants]
     axes = panels(size=5.5)
     bars = axes.barh(names, points, color=np.where(approved, SERIES[0], LOSS))
-    axes.bar_label(bars, np.where(approved, "approve", "refuse"), padding=4)
-    axes.axvline(threshold, color="black", linestyle="--")
+    axes.axvline(threshold, color="black", linestyle="--", zorder=1)
+    verdicts = np.where(approved, "approve", "refuse")
+    axes.bar_label(bars, verdicts, padding=6, bbox={"color": "white", "pad": 1})
     axes.set(xlim=(-4, 7), xlabel="points (dashed: the threshold)", title="Three weighted inputs")
 
 
@@ -216,6 +221,13 @@ def fit_neuron(x: np.ndarray, targets: np.ndarray, steps: int = 500) -> tuple[np
     return weights / spread, bias - centre @ (weights / spread)
 
 
+def draw_contours(axes: Any, points: np.ndarray, output: Callable, levels: list[float]) -> Any:
+    """Draw the curves along which `output` takes these levels, across the area of the points."""
+    across, up = np.meshgrid(*np.linspace(points.min(axis=0), points.max(axis=0), 80).T)
+    heights = output(np.column_stack([across.ravel(), up.ravel()])).reshape(across.shape)
+    return axes.contour(across, up, heights, levels=levels, colors="black")
+
+
 def lab_default_risk(quick: bool = False) -> None:
     """Fit default risk on generated borrowers. No real person or loan is in the data."""
     rng = np.random.default_rng(1)
@@ -223,14 +235,16 @@ def lab_default_risk(quick: bool = False) -> None:
     true_risk = logistic_regression(borrowers, np.array([6, -0.3]), -2.5)
     defaulted = rng.random(len(borrowers)) < true_risk
     weights, bias = fit_neuron(borrowers, defaulted)
-    risk = logistic_regression(borrowers, weights, bias)
+    risk_of = partial(logistic_regression, w=weights, b=bias)
+    risk = risk_of(borrowers)
     print(f"Fitted w = {weights.round(2)}, b = {bias:.2f}. The data came from [6, -0.3] and -2.5.")
 
     left, right = panels(2)
     left.scatter(*borrowers[~defaulted].T, s=6, alpha=0.6, label="repaid")
     left.scatter(*borrowers[defaulted].T, s=12, color=LOSS, marker="x", lw=0.8, label="defaulted")
-    lines = left.tricontour(*borrowers.T, risk, levels=[0.1, 0.5, 0.8], colors="black")
-    left.clabel(lines, fmt=lambda level: f"{level:.0%}", fontsize=12)
+    lines = draw_contours(left, borrowers, risk_of, [0.1, 0.5, 0.8])
+    for label in left.clabel(lines, fmt=lambda level: f"{level:.0%}"):
+        label.set_bbox({"color": "white", "pad": 1})
     left.set(xlabel="debt / income", ylabel="years in job", title="Generated borrowers")
     left.legend(loc="upper left", framealpha=1)
     tenths = np.argsort(risk).reshape(10, -1)
@@ -275,7 +289,7 @@ def lab_rings(quick: bool = False) -> None:
 
     axes = panels(size=4.2)
     axes.scatter(*points.T, s=10, c=np.where(outer, LOSS, SERIES[0]))
-    axes.tricontour(*points.T, weighted_sums(points, weights), levels=[-bias], colors="black")
+    draw_contours(axes, points, lambda grid: weighted_sums(grid, weights), [-bias])
     axes.set(aspect="equal", xlabel="$x_1$", ylabel="$x_2$")
     axes.set_title(f"One neuron: {share_right:.0%} right")
 
@@ -284,8 +298,8 @@ if __name__ == "__main__":
     show(lab_rings)
 
 # %% [markdown]
-# The fitted line does about as well as tossing a coin. More data or longer training would not help,
-# since no straight line has one ring on each side.
+# The fitted line does little better than tossing a coin. More data or longer training would not
+# help, since no straight line has one ring on each side.
 #
 # ## Layers, and why they need an activation
 #
@@ -362,8 +376,12 @@ def lab_lift(quick: bool = False) -> None:
     points, outer = make_rings()
     angles = np.radians([90, 210, 330])
     directions = np.column_stack([np.cos(angles), np.sin(angles)])
-    lifted = np.column_stack([logistic_regression(points, 3 * d, -3.3) for d in directions])
-    cut = 0.65  # the last neuron fires where the three activations add up to this much
+
+    def lift(inputs: np.ndarray) -> np.ndarray:
+        return np.column_stack([logistic_regression(inputs, 3 * d, -3.3) for d in directions])
+
+    lifted = lift(points)
+    cut = 0.6  # the last neuron fires where the three activations add up to this much
     share_right = np.mean(perceptron(lifted, np.ones(3), -cut) == outer)
 
     colours = np.where(outer, LOSS, SERIES[0])
@@ -371,7 +389,7 @@ def lab_lift(quick: bool = False) -> None:
     flat.scatter(*points.T, s=10, c=colours)
     for dx, dy in directions:
         flat.axline((1.1 * dx, 1.1 * dy), (1.1 * dx - dy, 1.1 * dy + dx), color=WEIGHT)
-    flat.tricontour(*points.T, lifted.sum(axis=1), levels=[cut], colors="black")
+    draw_contours(flat, points, lambda grid: lift(grid).sum(axis=1), [cut])
     flat.set(aspect="equal", xlabel="$x_1$", ylabel="$x_2$")
     flat.set_title(f"Three hidden neurons: {share_right:.0%} right")
 
@@ -380,7 +398,8 @@ def lab_lift(quick: bool = False) -> None:
     space.scatter(*lifted.T, s=8, c=colours, depthshade=False)
     space.plot_trisurf(*(cut * np.eye(3)), color="grey", alpha=0.35)
     space.view_init(elev=12, azim=-50)
-    space.set_box_aspect(None, zoom=0.88)
+    space.set_box_aspect(None, zoom=0.95)
+    space.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1], zticks=[0, 0.5, 1])
     space.set(xlabel="$a_1$", ylabel="$a_2$", zlabel="$a_3$", title="The same points, lifted")
 
 

@@ -272,7 +272,7 @@ def lab_likelihood(quick: bool = False) -> None:
     right.plot(candidates[::4], categorical[::4], "k.", label="categorical, two classes")
     right.axvline(candidates[np.argmin(binary)], color="grey", linestyle="--")
     right.set(xlabel="default probability p", title="Cross-entropy")
-    right.legend()
+    right.legend(loc="upper center", framealpha=1)
 
 
 if __name__ == "__main__":
@@ -367,7 +367,7 @@ if __name__ == "__main__":
 #
 # | Task | Example | Outputs | Activation | Loss |
 # |---|---|---|---|---|
-# | regression | next quarter's sales | 1 per amount | none | squared; absolute or Huber if outliers |
+# | regression | next quarter's sales | 1 per amount | none | squared, absolute or Huber |
 # | binary | will this loan default? | 1 | sigmoid | binary cross-entropy |
 # | multi-label | a news item's topics | 1 per label | sigmoid on each | binary cross-entropy |
 # | multi-class | which digit is this? | 1 per class | softmax | categorical cross-entropy |

@@ -1,0 +1,56 @@
+"""Random inputs for units 0 to 3 that are easy to read and never special by accident."""
+
+import math
+
+import numpy as np
+
+from gradkit.authoring import Call, Exercise, call
+
+# In hundredths: small and large values of each sign, and never 0 or 1.
+_BANDS = (range(11, 90), range(-290, -110), range(-89, -10), range(111, 290))
+
+
+def numbers(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    """Distinct values. Any four or more include a small and a large one of each sign."""
+    count = math.prod(shape)
+    columns = [rng.choice(band, math.ceil(count / 4), replace=False) for band in _BANDS]
+    return rng.permutation(np.column_stack(columns).ravel()[:count]).reshape(shape) / 100
+
+
+def whole_numbers(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    """Distinct whole numbers from 2 up, as floats, for sums that can be done on paper."""
+    return rng.choice(np.arange(2.0, 30.0), shape, replace=False)
+
+
+def among_numbers(rng: np.random.Generator, *special: float) -> np.ndarray:
+    """These values shuffled among ordinary ones, so that no constant answer is right."""
+    return rng.permutation([*special, *numbers(rng, int(rng.integers(4, 7)))])
+
+
+def add_shape_ideas(exercise: Exercise) -> None:
+    """The ideas that every function applied entry by entry starts with."""
+
+    @exercise.idea("a vector")
+    def vector(rng: np.random.Generator) -> Call:
+        return call(numbers(rng, int(rng.integers(5, 9))))
+
+    @exercise.idea("a matrix")
+    def matrix(rng: np.random.Generator) -> Call:
+        return call(numbers(rng, 2, int(rng.integers(3, 6))))
+
+    @exercise.idea("an array with four axes")
+    def images(rng: np.random.Generator) -> Call:
+        return call(numbers(rng, 2, 1, 2, 3))
+
+
+def add_huge_values_idea(exercise: Exercise) -> None:
+    @exercise.idea("values near -1000 and 1000")
+    def huge(rng: np.random.Generator) -> Call:
+        return call(among_numbers(rng, -rng.integers(900, 1001), rng.integers(900, 1001)))
+
+
+def add_flat_tails_idea(exercise: Exercise) -> None:
+    @exercise.idea("the flat tails")
+    def tails(rng: np.random.Generator) -> Call:
+        near, far = rng.uniform(4, 6, 2).round(1), rng.integers(25, 51, 2)
+        return call(rng.permutation([near[0], -near[1], far[0], -far[1]]))
