@@ -1,0 +1,81 @@
+"""Fills the report's templates. Everything that goes in is escaped."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+from markupsafe import Markup, escape
+
+from gradkit.course import Course
+from gradkit.judge.examples import example_text
+from gradkit.judge.verdict import diagnosis_text
+from gradkit.records import ExerciseResult, SubmissionResult
+from gradkit.report.pictures import picture_svg
+from gradkit.terminal import score_text
+from gradkit.video.catalogue import Link
+
+_SHOWN_AS_IDEAS = re.compile(r"^(?:Right|Wrong) on: .*\n?", re.MULTILINE)
+
+
+class _Section(NamedTuple):
+    title: str
+    totals: SubmissionResult
+
+
+def render_report(
+    course: Course,
+    result: SubmissionResult,
+    *,
+    heading: str = "",
+    remarks: Sequence[str] = (),
+    videos: Mapping[str, Link] | None = None,
+) -> str:
+    """One self-contained page. `videos`, by exercise, are links to files on this computer."""
+    by_unit: dict[str, list[ExerciseResult]] = {}
+    for each in result.exercises:
+        unit = course.unit_of.get(each.id)  # a stored result may outlive its exercise
+        by_unit.setdefault(unit.title if unit else "Other exercises", []).append(each)
+    return _template("page").render(
+        course=course.settings,
+        heading=heading or "Your progress",
+        remarks=remarks,
+        result=result,
+        sections=[_Section(name, SubmissionResult.of("", rows)) for name, rows in by_unit.items()],
+        videos=videos or {},
+    )
+
+
+def render_card(result: ExerciseResult, video: Link | None = None) -> str:
+    """One exercise with its styles, to go inside another page, such as a notebook."""
+    return _template("card").render(result=result, video=video)
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters.update(prose=_prose, picture=picture_svg, remainder=_remainder)
+    environment.globals["score_text"] = score_text
+    return environment.get_template(f"{name}.html.jinja")
+
+
+def _prose(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _remainder(result: ExerciseResult) -> str:
+    """The message, less what the page shows in a richer form."""
+    text = result.message
+    if result.example:
+        text = text.replace(example_text(result.example), "")
+    for diagnosis in result.diagnoses:
+        text = text.replace(diagnosis_text(diagnosis), "")
+    return re.sub(r"\n\n+", "\n", _SHOWN_AS_IDEAS.sub("", text) if result.ideas else text).strip()
