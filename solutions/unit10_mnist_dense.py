@@ -207,6 +207,7 @@ def init_mlp(sizes: Sequence[int], rng: np.random.Generator) -> Layers:
 #
 # Momentum and Adam have a memory. Each array of parameters needs its own, which starts at zero and
 # is carried from step to step, and from epoch to epoch. Adam's `t` counts steps, starting from 1.
+# The first cell imports Adam; add `gradient_step` or `momentum_step` there if you choose those.
 #
 # While you experiment, use a few thousand images and print the loss now and then. It should start
 # near $\ln 10 = 2.3$, the loss of guessing, and fall below 0.5 within a hundred steps or so.
@@ -306,8 +307,8 @@ if __name__ == "__main__":
 # Four neurons are a bottleneck: the network is poor even on its training data, so it underfits.
 # Width helps, with diminishing returns. On the right, no hidden layer means logistic regression for
 # ten classes, which gets about nine digits in ten right. The first hidden layer brings the largest
-# gain. Further layers mostly widen the gap between the two curves, and that gap calls for more
-# data or for regularisation, not for more parameters.
+# gain. Further layers add little, and the gap between the two curves grows. That gap is
+# overfitting: it calls for more data or for regularisation, not for more parameters.
 #
 # Your `mlp_backprop` always uses ReLU. To compare activations, the next lab wires up a network with
 # one hidden layer from your functions of units 1 to 4, and trains it by plain gradient descent.
@@ -393,6 +394,6 @@ if __name__ == "__main__":
 
 # %% [markdown]
 # The errors are not spread evenly. They gather on digits that share strokes, such as 4 and 9, or
-# 7 and 2. Some of the worst would puzzle you too. Others are easy to read but oddly placed or
+# 8 and 3. Some of the worst would puzzle you too. Others are easy to read but oddly placed or
 # slanted, and they fool a network that ties each weight to one fixed pixel. That is the weakness
 # that convolution and pooling address, and the next unit puts them to work.

@@ -15,10 +15,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from lab_tools import panels, show
 
-from unit04_backprop import mlp_backprop
+from course_data import load_mnist
+from unit04_backprop import mlp_backprop, mlp_forward
 from unit05_optimisation import gradient_step
 from unit06_initialisation import he_init
+from unit09_pooling import flatten
+from unit10_mnist_dense import accuracy, init_mlp, train_mlp
 
 Layers = list[tuple[np.ndarray, np.ndarray]]  # [(w, b), ...], as in unit 4
 
@@ -191,3 +195,93 @@ def fine_tune(
         layers = update_unfrozen(layers, current_grads, frozen, lr)
     return layers
     ### END SOLUTION
+
+
+# %% [markdown]
+# ## How much to fine-tune
+#
+# Each layer that you unfreeze lets the network fit the target better, and lets it overfit more. So
+# the usual advice depends on how much target data there is:
+#
+# | Target data | Train | Because |
+# |---|---|---|
+# | little | the head | there is evidence for only a few parameters |
+# | some | the last layers | the late features are the most specific to the source |
+# | much | everything | the borrowed weights are merely a good start |
+#
+# The lab puts this to the test. A network of sizes `[784, 128, 64, 5]` first learns the digits 0 to
+# 4. Each of them appears three times, moved at random by up to two pixels. This **augmentation**
+# makes the body learn features that are not tied to single pixels, and those travel better. Then
+# the network gets 10, 100 or 1000 examples of the digits 5 to 9, and 100 steps of fine-tuning. The
+# baseline is the same network from random weights, with the same examples and steps.
+
+
+# %%
+def pretrained_network(count: int | None, rng: np.random.Generator) -> Layers:
+    """A network trained on the digits 0 to 4 among the first `count` images, moved at random."""
+    images, digits = select_classes(*load_mnist("train", count), [0, 1, 2, 3, 4])
+    moved = [
+        np.roll(image, rng.integers(-2, 3, size=2), axis=(1, 2))
+        for image in np.repeat(images, 3, axis=0)
+    ]
+    start = init_mlp([784, 128, 64, 5], rng)
+    return train_mlp(start, flatten(np.array(moved)), np.repeat(digits, 3), rng)
+
+
+def lab_transfer(quick: bool = False) -> None:
+    """Draw the accuracy on the digits 5 to 9 of four ways to train, for three amounts of data."""
+    rng = np.random.default_rng(0)
+    source = pretrained_network(300 if quick else None, rng)
+    images, digits = select_classes(*load_mnist("train", 4000), [5, 6, 7, 8, 9])
+    test_images, truth = select_classes(
+        *load_mnist("test", 200 if quick else None), [5, 6, 7, 8, 9]
+    )
+    plans = {"the head": 2, "the last two layers": 1, "everything": 0, "from scratch": 0}
+
+    def test_accuracies(examples: int) -> list[float]:
+        """Of each plan, on one random sample with equally many examples of each digit."""
+        rows = np.concatenate(
+            [rng.permutation(np.flatnonzero(digits == k))[: examples // 5] for k in range(5)]
+        )
+        starts = [replace_head(source, 5, rng)] * 3 + [init_mlp([784, 128, 64, 5], rng)]
+        networks = [
+            fine_tune(start, flatten(images[rows]), digits[rows], frozen, 0.1, 2 if quick else 100)
+            for start, frozen in zip(starts, plans.values(), strict=True)
+        ]
+        return [100 * accuracy(mlp_forward(each, flatten(test_images)), truth) for each in networks]
+
+    amounts = {"little": (10, 20), "some": (100, 5), "much": (1000, 1)}  # examples, and repeats
+    axes = panels(3, size=2.8, sharex=True, sharey=True)
+    for ax, (amount, (examples, repeats)) in zip(axes, amounts.items(), strict=True):
+        # A small sample can be lucky or unlucky, so average over several.
+        scores = np.mean(
+            [test_accuracies(examples) for _ in range(1 if quick else repeats)], axis=0
+        )
+        bars = ax.barh(list(plans), scores, color=["C0", "C0", "C0", "0.6"])
+        ax.bar_label(bars, fmt="%.0f", padding=3)
+        ax.set(
+            title=f"{amount} data: {examples} examples", xlabel="test accuracy (%)", xlim=(0, 100)
+        )
+    axes[0].invert_yaxis()
+
+
+if __name__ == "__main__":
+    show(lab_transfer)
+
+# %% [markdown]
+# Read each panel from top to bottom.
+#
+# - With **little** data, unfreezing buys nothing. The head alone, with 325 parameters, does about
+#   as well as all 109,000, and features learned on other digits serve as well as any that ten
+#   examples can teach.
+# - With **some** data, the head alone falls behind. The last hidden layer has specialised in 0 to
+#   4, and retraining it closes most of the gap.
+# - With **much** data, training everything is best, and a frozen body is a handicap: the head alone
+#   loses even to the network that started from nothing.
+#
+# The gain over starting from scratch is only a point or two. Our source is narrow, just five
+# digits, and a dense body learns few general features. Transfer pays in proportion to what the
+# source knows. In practice the body is a deep convolutional network trained on millions of
+# photographs, or a language model trained on billions of words, and it takes the same three steps
+# to turn it into a reader of invoices or of annual reports. Whatever you borrow, do as this lab
+# did: keep a baseline, and let held-out data decide.

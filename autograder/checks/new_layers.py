@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gradkit.authoring import Call, Exercise, Mistake, Near
+from gradkit.authoring import Call, Exercise, Measure, Mistake, Near
 from public.dense_networks import all_different, bell_shape, same_again
 
 _STANDARD_ERRORS = 6  # a right answer strays further twice in a billion tries
@@ -24,27 +24,39 @@ def he_traits(name: str, inputs: int, outputs: int) -> dict[str, Any]:
     }
 
 
+def add_measured_idea(
+    exercise: Exercise,
+    name: str,
+    measure: Measure,
+    case_of_size: Callable[[np.random.Generator, int], Call],
+    size: int,
+) -> None:
+    """The hidden case is larger than the public one, whose answer would have the same traits."""
+    example = case_of_size(np.random.default_rng(0), size)
+    add = exercise.idea(name, example=example, measure=measure, hidden=1)
+    add(lambda rng: case_of_size(rng, size + int(rng.integers(1, 10))))
+
+
 def add_randomness_ideas(
     exercise: Exercise, ending_in: Callable[[np.random.Generator, int, int], Call]
 ) -> None:
     """`ending_in(rng, inputs, outputs)` is a call whose result has such a last layer."""
 
-    @exercise.idea("a normal distribution", measure=bell_shape, hidden=1)
-    def normal(rng: np.random.Generator) -> Call:
-        inputs, outputs = int(rng.integers(100, 120)), int(rng.integers(60, 80))
-        error = math.sqrt(_WITHIN_ONE_SD * (1 - _WITHIN_ONE_SD) / (inputs * outputs))
+    def large(rng: np.random.Generator, inputs: int) -> Call:
+        error = math.sqrt(_WITHIN_ONE_SD * (1 - _WITHIN_ONE_SD) / (inputs * 70))
         share = Near(_WITHIN_ONE_SD, _STANDARD_ERRORS * error)
         expect = {"share of the weights within one standard deviation": share}
-        return replace(ending_in(rng, inputs, outputs), expect=expect)
+        return replace(ending_in(rng, inputs, 70), expect=expect)
 
-    @exercise.idea("fresh draws each time", measure=all_different, hidden=1)
-    def twice(rng: np.random.Generator) -> Call:
-        side = int(rng.integers(3, 12))
+    def twice(rng: np.random.Generator, side: int) -> Call:
         return replace(ending_in(rng, side, side), times=2)
 
-    @exercise.idea("randomness from `rng` alone", measure=same_again, hidden=1)
-    def twice_from_one_seed(rng: np.random.Generator) -> Call:
-        return replace(ending_in(rng, int(rng.integers(3, 12)), 2), times=2, afresh=True)
+    def twice_from_one_seed(rng: np.random.Generator, side: int) -> Call:
+        return replace(twice(rng, side), afresh=True)
+
+    add_measured_idea(exercise, "a normal distribution", bell_shape, large, 100)
+    add_measured_idea(exercise, "fresh draws each time", all_different, twice, 3)
+    add_measured_idea(exercise, "randomness from `rng` alone", same_again, twice_from_one_seed, 3)
 
 
 UNSCALED = Mistake(

@@ -38,14 +38,14 @@ def same_split(results: list[Split], *_: Any) -> dict[str, Any]:
 
 def _fresh_layer(name: str, w: np.ndarray, b: np.ndarray) -> dict[str, Any]:
     return {
-        f"mean of the weights of {name}": w.mean(),
-        f"standard deviation of the weights of {name}": w.std(),
+        f"mean of the weights of {name}": float(w.mean()),
+        f"standard deviation of the weights of {name}": float(w.std()),
         f"the biases of {name} are zero": not b.any(),
     }
 
 
 def fresh_layers(layers: Layers, *_: Any) -> dict[str, Any]:
-    traits = {}
+    traits: dict[str, Any] = {}
     for index, layer in enumerate(layers):
         traits |= _fresh_layer(f"layer {index}", *layer)
     return traits

@@ -40,6 +40,12 @@ STILL_PADDED = Mistake(
     "The frame of zeros is not part of `x`, and a gradient has the shape of the array that it "
     "belongs to. Cut the frame off before you return it.",
 )
+UNPADDED = Mistake(
+    "backward-ignores-padding",
+    "The windows are cut from, or added to, an array without padding",
+    "The forward pass placed its windows on the padded images. The backward pass must visit the "
+    "same windows, so both `x` and its gradient need the frame while you loop.",
+)
 WRONG_CROP = Mistake(
     "dx-cropped-wrongly",
     "The wrong part of the padded gradient is kept",
@@ -52,6 +58,7 @@ WRONG_CROP = Mistake(
     empty_slice=EMPTY_AT_PAD_0,
     assigns_empty_slice=EMPTY_AT_PAD_0,
     unit_steps=slips.START_IGNORES_STRIDE,
+    rows_only=slips.STRIDE_ON_ONE_AXIS,
     dx_assigned=DX_OVERWRITTEN,
     dw_assigned=DW_OVERWRITTEN,
     db_assigned=DB_OVERWRITTEN,
@@ -66,6 +73,7 @@ WRONG_CROP = Mistake(
         "to each window, every pixel's slope is the very weight that multiplied it.",
     ),
     averaged=slips.AVERAGED_OVER_BATCH,
+    unpadded_pixels=UNPADDED,
 )
 def common_slips(
     dout: np.ndarray,
@@ -77,6 +85,7 @@ def common_slips(
     empty_slice: bool = False,
     assigns_empty_slice: bool = False,
     unit_steps: bool = False,
+    rows_only: bool = False,
     dx_assigned: bool = False,
     dw_assigned: bool = False,
     db_assigned: bool = False,
@@ -86,6 +95,7 @@ def common_slips(
     square_filter: bool = False,
     flipped: bool = False,
     averaged: bool = False,
+    unpadded_pixels: bool = False,
 ) -> Gradients:
     big, step = framed(x, pad), 1 if unit_steps else stride
     kh, kw = w.shape[2], w.shape[2 if square_filter else 3]
@@ -93,9 +103,11 @@ def common_slips(
     dbig, dw = np.zeros(big.shape), np.zeros(w.shape)
     for i in range(dout.shape[2]):
         for j in range(dout.shape[2 if square_output else 3]):
-            window = np.s_[:, :, i * step : i * step + kh, j * step : j * step + kw]
+            top, left = i * step, j if rows_only else j * step
+            window = np.s_[:, :, top : top + kh, left : left + kw]
+            pixels = x[window] if unpadded_pixels else big[window]
             delta = dout[:, :, i, j, None, None, None]
-            to_pixels, to_weights = delta * kernels, delta * big[window][:, None]
+            to_pixels, to_weights = delta * kernels, delta * pixels[:, None]
             dbig[window] = to_pixels[:, -1] if dx_assigned else dbig[window] + to_pixels.sum(axis=1)
             dw[:] = to_weights[-1] if dw_assigned else dw + to_weights.sum(axis=0)
     db = dout[-1, :, -1, -1] if db_assigned else dout.sum(axis=(0, 2, 3))
@@ -130,12 +142,7 @@ def common_slips(
         "There is one window per entry of `dout`. The image has as many pixels only at stride 1, "
         "and only when the padding happens to keep the size.",
     ),
-    no_pad=Mistake(
-        "backward-ignores-padding",
-        "The windows are cut from, or added to, an array without padding",
-        "The forward pass placed its windows on the padded images. The backward pass must visit "
-        "the same windows, so both `x` and its gradient need the frame while you loop.",
-    ),
+    no_pad=UNPADDED,
     count_without_pad=Mistake(
         "window-count-ignores-padding",
         "The loops leave out the windows that the padding adds",

@@ -281,7 +281,7 @@ def wrong_bias_gradient(
     kept_axes: bool = False,
 ) -> Gradients:
     delta = np.ones(dout.shape) if counts else dout[-1:] if last_image else dout
-    axes = (0,) if batch_only else (2, 3) if positions_only else (0, 2, 3)
+    axes: tuple[int, ...] = (0,) if batch_only else (2, 3) if positions_only else (0, 2, 3)
     axes = (0, 1, 2, 3) if everything else (0, 1, 2) if channels_last else axes
     db = (np.mean if mean else np.sum)(delta, axis=axes, keepdims=kept_axes)
     db = db * (x.shape[1] if per_channel else 1) / (len(x) if db_averaged else 1)

@@ -46,11 +46,13 @@ PAD_IGNORED = Mistake(
 
 @forward.mistakes(
     unit_steps=slips.START_IGNORES_STRIDE,
+    rows_only=slips.STRIDE_ON_ONE_AXIS,
     one_short=slips.NO_FIRST_WINDOW,
     pad_once=PAD_COUNTED_ONCE,
     size_without_pad=SIZE_IGNORES_PAD,
     no_pad=PAD_IGNORED,
     square_output=slips.SQUARE_OUTPUT,
+    square_loops=slips.SQUARE_OUTPUT,
     flipped=FLIPPED,
     bias_inside=BIAS_PER_WEIGHT,
     no_bias=NO_BIAS,
@@ -78,11 +80,13 @@ def common_slips(
     pad: int = 0,
     *,
     unit_steps: bool = False,
+    rows_only: bool = False,
     one_short: bool = False,
     pad_once: bool = False,
     size_without_pad: bool = False,
     no_pad: bool = False,
     square_output: bool = False,
+    square_loops: bool = False,
     flipped: bool = False,
     bias_inside: bool = False,
     no_bias: bool = False,
@@ -103,8 +107,9 @@ def common_slips(
     step = 1 if unit_steps else stride
     out = np.zeros((len(x), len(w), out_h, out_w))
     for i in range(out_h):
-        for j in range(out_w):
-            products = big[:, None, :, i * step : i * step + kh, j * step : j * step + kw] * w
+        for j in range(out_h if square_loops else out_w):
+            top, left = i * step, j if rows_only else j * step
+            products = big[:, None, :, top : top + kh, left : left + kw] * w
             products = products[:, :, -1:] if last_channel else products
             if bias_inside:
                 out[:, :, i, j] = (products + b[:, None, None, None]).sum(axis=(2, 3, 4))

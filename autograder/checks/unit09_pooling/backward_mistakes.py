@@ -23,6 +23,11 @@ OVERWRITES = Mistake(
     "When windows overlap, one pixel can win several of them, and the chain rule adds those "
     "paths. An assignment keeps only the last, and so does `+=` with a list of repeated indices.",
 )
+NOT_ZEROS = Mistake(
+    "gradient-starts-from-values",
+    "`dx` starts as a copy of `x` instead of zeros",
+    "A pixel that wins no window does not affect the loss, so its gradient is 0.",
+)
 NO_UPSTREAM = Mistake(
     "dout-left-out",
     "Each winner receives 1 instead of its window's entry of `dout`",
@@ -42,6 +47,7 @@ def first_winner(window: np.ndarray) -> np.ndarray:
     window_assigned=OVERWRITES,
     winner_assigned=OVERWRITES,
     unit_steps=slips.START_IGNORES_STRIDE,
+    rows_only=slips.STRIDE_ON_ONE_AXIS,
     window_is_stride=shared.WINDOW_IS_STRIDE,
     steps_by_size=shared.STEPS_BY_SIZE,
     square_output=slips.SQUARE_OUTPUT,
@@ -55,6 +61,7 @@ def first_winner(window: np.ndarray) -> np.ndarray:
         "large the winner is. `x` decides only where the gradient goes.",
     ),
     first_image=slips.FIRST_IMAGE_ONLY,
+    from_x=NOT_ZEROS,
 )
 def common_slips(
     dout: np.ndarray,
@@ -66,6 +73,7 @@ def common_slips(
     window_assigned: bool = False,
     winner_assigned: bool = False,
     unit_steps: bool = False,
+    rows_only: bool = False,
     window_is_stride: bool = False,
     steps_by_size: bool = False,
     square_output: bool = False,
@@ -74,14 +82,16 @@ def common_slips(
     no_dout: bool = False,
     times_value: bool = False,
     first_image: bool = False,
+    from_x: bool = False,
 ) -> np.ndarray:
     step = 1 if unit_steps else size if steps_by_size else stride
     reach = stride if window_is_stride else size
     axes = ((0,) if all_images else ()) + ((1,) if all_channels else ()) + (2, 3)
-    dx = np.zeros(x.shape)
+    dx = x.copy() if from_x else np.zeros(x.shape)
     for i in range(dout.shape[2]):
         for j in range(dout.shape[2 if square_output else 3]):
-            at = np.s_[:, :, i * step : i * step + reach, j * step : j * step + reach]
+            top, left = i * step, j if rows_only else j * step
+            at = np.s_[:, :, top : top + reach, left : left + reach]
             mask = x[at] == x[at].max(axis=axes, keepdims=True)
             mask = mask if every_tie else mask & first_winner(x[at])
             piece = mask * (1 if no_dout else dout[:, :, i, j, None, None])
@@ -247,11 +257,6 @@ SPREAD = Mistake(
         "`x` decides only where the gradient goes. What goes there is the window's entry of "
         "`dout`.",
     ),
-    from_x=Mistake(
-        "gradient-starts-from-values",
-        "`dx` starts as a copy of `x` instead of zeros",
-        "A pixel that wins no window does not affect the loss, so its gradient is 0.",
-    ),
     positive_only=Mistake(
         "negative-winners-ignored",
         "A window passes on no gradient unless its maximum is positive",
@@ -273,7 +278,6 @@ def wrong_amounts(
     by_batch: bool = False,
     by_area: bool = False,
     value_routed: bool = False,
-    from_x: bool = False,
     positive_only: bool = False,
 ) -> np.ndarray:
     windows = all_windows(x, size, stride)
@@ -283,7 +287,7 @@ def wrong_amounts(
     mask = mask * (windows > 0) if positive_only else mask
     dx = scattered(mask * (windows if value_routed else dout[..., None, None]), x, stride)
     dx /= (size**2 if averaged or by_area else 1) * (len(x) if by_batch else 1)
-    return dx + x if from_x else dx
+    return dx
 
 
 @backward.mistake(

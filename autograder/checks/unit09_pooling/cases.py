@@ -81,7 +81,7 @@ SINGLE_IDEAS = {
     "2x2 windows at stride 2": [Layout(defaults=True), Layout((6, 6), defaults=True)],
     "several channels": [Layout(channels=3), Layout(channels=2)],
     "several images": [Layout(images=3), Layout(images=2)],
-    "non-square images": [Layout((4, 6)), Layout((6, 4)), Layout((8, 2))],
+    "non-square images": [Layout((4, 6)), Layout((4, 8)), Layout((2, 6))],
     "larger windows": [Layout((6, 6), 3, 3), Layout((6, 6), 3, 3), Layout((8, 8), 4, 4)],
     "overlapping windows": [Layout(stride=1), Layout((5, 5), 3, 2), Layout((4, 4), 3, 1)],
     "gaps between windows": [Layout((5, 5), 2, 3), Layout((5, 5), 2, 3), Layout((6, 6), 2, 4)],

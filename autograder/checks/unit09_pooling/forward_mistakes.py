@@ -84,6 +84,7 @@ ONLY_TILES = Mistake(
 
 @forward.mistakes(
     unit_steps=slips.START_IGNORES_STRIDE,
+    rows_only=slips.STRIDE_ON_ONE_AXIS,
     window_is_stride=WINDOW_IS_STRIDE,
     steps_by_size=STEPS_BY_SIZE,
     count_by_stride=COUNT_BY_STRIDE,
@@ -96,6 +97,7 @@ ONLY_TILES = Mistake(
     one_short=slips.NO_FIRST_WINDOW,
     rounds_up=slips.ROUNDS_UP,
     square_output=slips.SQUARE_OUTPUT,
+    square_loops=slips.SQUARE_OUTPUT,
     from_zero=STARTS_AT_ZERO,
     all_channels=ACROSS_CHANNELS,
     all_images=ACROSS_IMAGES,
@@ -112,6 +114,7 @@ def common_slips(
     stride: int = 2,
     *,
     unit_steps: bool = False,
+    rows_only: bool = False,
     window_is_stride: bool = False,
     steps_by_size: bool = False,
     count_by_stride: bool = False,
@@ -119,6 +122,7 @@ def common_slips(
     one_short: bool = False,
     rounds_up: bool = False,
     square_output: bool = False,
+    square_loops: bool = False,
     from_zero: bool = False,
     all_channels: bool = False,
     all_images: bool = False,
@@ -135,8 +139,9 @@ def common_slips(
     axes = ((0,) if all_images else ()) + ((1,) if all_channels else ()) + (2, 3)
     out = np.zeros((*x.shape[:2], out_h, out_w), dtype=int if whole_numbers else float)
     for i in range(out_h):
-        for j in range(out_w):
-            window = x[:, :, i * step : i * step + reach, j * step : j * step + reach]
+        for j in range(out_h if square_loops else out_w):
+            top, left = i * step, j if rows_only else j * step
+            window = x[:, :, top : top + reach, left : left + reach]
             best = (np.mean if averaged else np.max)(window, axis=axes, keepdims=True)
             out[:, :, i, j] = (np.maximum(best, 0) if from_zero else best)[:, :, 0, 0]
     return out

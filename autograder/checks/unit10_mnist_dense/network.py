@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from checks import new_layers as slips
-from checks.new_layers import add_randomness_ideas, he_traits
+from checks.new_layers import add_measured_idea, add_randomness_ideas, he_traits
 from gradkit.authoring import Call, Exercise, Mistake, call, seeded
 from public.dense_networks import Layers, fresh_layers
 from public.mlp_training import SYMPTOMS, judge_training
@@ -22,24 +22,23 @@ init_mlp = Exercise(
 )
 
 
-def network_of(rng: np.random.Generator, *rough_sizes: int) -> Call:
-    sizes = [size + int(rng.integers(10)) for size in rough_sizes]
-    expect = {}
+def network_of(rng: np.random.Generator, *sizes: int) -> Call:
+    expect: dict[str, object] = {}
     for index, shape in enumerate(pairwise(sizes)):
         expect |= he_traits(f"layer {index}", *shape)
-    return call(sizes, seeded(rng), expect=expect)
+    return call(list(sizes), seeded(rng), expect=expect)
 
 
-@init_mlp.idea("a single layer", measure=fresh_layers, hidden=1)
-def one_layer(rng: np.random.Generator) -> Call:
-    return network_of(rng, 150, 30)
+def one_layer(rng: np.random.Generator, inputs: int) -> Call:
+    return network_of(rng, inputs, 30)
 
 
-@init_mlp.idea("several layers", measure=fresh_layers, hidden=1)
-def three_layers(rng: np.random.Generator) -> Call:
-    return network_of(rng, 30, 120, 45, 100)
+def three_layers(rng: np.random.Generator, width: int) -> Call:
+    return network_of(rng, 30, width, 45, 100)
 
 
+add_measured_idea(init_mlp, "a single layer", fresh_layers, one_layer, 150)
+add_measured_idea(init_mlp, "several layers", fresh_layers, three_layers, 120)
 add_randomness_ideas(
     init_mlp, lambda rng, inputs, outputs: call([inputs, inputs, outputs], seeded(rng))
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from checks.new_layers import FIXED_SEED, GLOBAL_GENERATOR
+from checks.new_layers import FIXED_SEED, GLOBAL_GENERATOR, add_measured_idea
 from gradkit.authoring import Call, Exercise, Mistake, Near, call, seeded
 from public.dense_networks import Split, holdout_chances, partition, same_split
 
@@ -62,9 +62,13 @@ def many_splits(rng: np.random.Generator) -> Call:
     return replace(samples(rng, 2 * int(rng.integers(6, 12)), 0.5, 1), times=100, expect=expect)
 
 
-@train_val_split.idea("randomness from `rng` alone", measure=same_split, hidden=1)
-def twice_from_one_seed(rng: np.random.Generator) -> Call:
-    return replace(samples(rng, 2 * int(rng.integers(15, 30)), 0.5, 1), times=2, afresh=True)
+def twice_from_one_seed(rng: np.random.Generator, half: int) -> Call:
+    return replace(samples(rng, 2 * half, 0.5, 1), times=2, afresh=True)
+
+
+add_measured_idea(
+    train_val_split, "randomness from `rng` alone", same_split, twice_from_one_seed, 15
+)
 
 
 @train_val_split.mistakes(

@@ -168,7 +168,7 @@ def tuning_case(rng: np.random.Generator, layout: tuple[int, int]) -> Call:
         (rng.uniform(-0.4, 0.4, shape).round(3), rng.uniform(1, 1.5, shape[1]).round(3))
         for shape in pairwise((2, 3, 3, 2))
     ]
-    x, labels = rng.uniform(-1, 1, (3, 2)).round(3), rng.permutation([0, 1, rng.integers(2)])
+    x, labels = rng.uniform(-1, 1, (3, 2)).round(3), rng.permutation([0, 1, int(rng.integers(2))])
     return call(layers, x, labels, frozen, float(rng.choice([0.2, 0.3, 0.4])), steps)
 
 
