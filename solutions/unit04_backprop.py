@@ -14,8 +14,8 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-
 from lab_tools import ACTIVATION, GRADIENT, SERIES, panels, show
+
 from unit01_neurons import sigmoid, sigmoid_grad
 from unit02_activations import relu, relu_grad
 from unit03_losses import softmax_cross_entropy, squared_error
@@ -362,7 +362,7 @@ def lab_two_passes(quick: bool = False) -> None:
             for (i, j), value in np.ndenumerate(matrix):
                 start, end = heights[column][i], heights[column + 1][j]
                 ax.plot([column, column + 1], [start, end], color="0.75", zorder=0)
-                place = (column + 0.33, start + 0.33 * (end - start))
+                place = (column + 0.28, start + 0.28 * (end - start))
                 box = {"color": "white", "pad": 1}
                 ax.text(*place, f"{value:.3f}", ha="center", va="center", size=9, bbox=box)
         for column, values in enumerate(nodes):
@@ -448,7 +448,7 @@ def mlp_backprop(layers: Layers, x: np.ndarray, labels: np.ndarray) -> tuple[flo
 
     layers: one or more (w, b) pairs. x: (N, in). labels: (N,) integer classes.
     Returns (loss, [(dw, db), ...]), first layer first, each gradient shaped like its parameter.
-    All are right to a relative 1e-5 (absolute 1e-6), also when the logits are as large as 1000.
+    All are right to a relative 1e-5 (absolute 1e-6), also when all the logits are near 1000.
     Leave the arguments unchanged, the list included.
 
     >>> first = (np.array([[1.0, -1.0]]), np.zeros(2))
@@ -567,6 +567,7 @@ if __name__ == "__main__":
     show(lab_deep_against_wide)
 
 # %% [markdown]
-# With the same number of parameters and steps, the deep network follows the spirals while the wide
-# one is still far from it. Depth does not win on every problem, and it has a price: the gradient
-# must survive the trip through many layers. The next two units deal with that.
+# Both networks can represent the spirals, but the deep one finds them much sooner: its loss after
+# 1,000 steps is about what the wide one reaches after 5,000. Depth does not win on every problem,
+# and it has a price: the gradient must survive the trip through many layers. The next two units
+# deal with that.

@@ -13,9 +13,9 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
+from lab_tools import SERIES, panels, show
 
 from course_data import load_mnist
-from lab_tools import SERIES, panels, show
 from unit02_activations import relu
 from unit03_losses import softmax_cross_entropy
 from unit04_backprop import (
@@ -65,7 +65,7 @@ def lab_overfitting(quick: bool = False) -> None:
         ]:
             ax.scatter(x, y, s=size, label=f"{name}: {np.mean((model(x) - y) ** 2) / 2:.3f}")
         ax.plot(grid, model(grid), color="black")
-        ax.set(title=f"{verdict}: degree {degree}", xlabel="x", ylim=(-2.5, 2.5))
+        ax.set(title=f"{verdict}: degree {degree}", xlabel="x", xticks=(-1, 0, 1), ylim=(-2.5, 2.5))
         ax.legend(title="squared error", loc="upper left", frameon=False)
 
 
@@ -229,8 +229,7 @@ if __name__ == "__main__":
 # The lab uses handwritten digits, which unit 10 introduces properly. Without dropout, the network
 # learns its training set by heart, wrong labels included, and does badly on new digits. Dropout
 # raises the training loss and lowers the validation loss. With too much of it, too few neurons are
-# left and the network underfits. (The training loss can lie above the validation loss here, since
-# only the training labels were spoilt.)
+# left and the network underfits. So small and noisy a data set bears a higher rate than most do.
 #
 # ## The L2 penalty
 #
@@ -462,7 +461,8 @@ if __name__ == "__main__":
 # %% [markdown]
 # The training loss falls throughout, and would tell you to carry on. The validation loss turns
 # round early. Your function stops ten epochs after the low point and returns the weights from
-# there, which beat those at the far right for a fraction of the work.
+# there, which beat those at the far right for a fraction of the work. (At first the training loss
+# is the higher one, since only the training labels were spoilt.)
 #
 # The three tools combine well. Use early stopping nearly always, and add dropout or a penalty when
 # a wide gap opens between the two curves. None of them helps as much as more data.

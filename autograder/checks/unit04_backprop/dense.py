@@ -1,0 +1,158 @@
+"""The dense layer's forward pass."""
+
+import numpy as np
+from mixed_values import mixed
+
+from gradkit.authoring import Call, Exercise, Mistake, call
+from unit01_neurons import sigmoid
+
+dense_forward = Exercise(
+    "dense_forward",
+    section="The dense layer",
+    hints=[
+        "Write down the shapes of x and w. Which product of the two has the shape (N, out)?",
+        "It is a matrix product, with the samples on the left. Broadcasting then adds the bias to "
+        "every row.",
+    ],
+    needs=["weighted_sums"],
+)
+
+
+@dense_forward.idea("a layer without bias")
+def no_bias(rng: np.random.Generator) -> Call:
+    return call(mixed(rng, 2, 3), mixed(rng, 3, 4), np.zeros(4))
+
+
+@dense_forward.idea("a single sample")
+def one_sample(rng: np.random.Generator) -> Call:
+    return call(mixed(rng, 1, 2), mixed(rng, 2, 3), mixed(rng, 3))
+
+
+@dense_forward.idea("several samples at once")
+def several_samples(rng: np.random.Generator) -> Call:
+    return call(mixed(rng, 4, 3), mixed(rng, 3, 2), mixed(rng, 2))
+
+
+@dense_forward.idea("a single neuron")
+def one_neuron(rng: np.random.Generator) -> Call:
+    return call(mixed(rng, 3, 2), mixed(rng, 2, 1), mixed(rng, 1))
+
+
+@dense_forward.idea("square arrays")
+def square_layer(rng: np.random.Generator) -> Call:
+    return call(mixed(rng, 3, 3), mixed(rng, 3, 3), mixed(rng, 3))
+
+
+@dense_forward.mistakes(
+    transposed=Mistake(
+        "dense-weights-transposed",
+        "The weights are transposed",
+        "Some libraries store weights as (out, in). Ours are (in, out): each column already is one "
+        "neuron. With a square matrix this raises no error, but mixes up the neurons.",
+    ),
+    weights_first=Mistake(
+        "dense-product-reversed",
+        "The weights stand on the left of the product",
+        "Books that write Wx keep each sample in a column. Here samples are rows, and the order of "
+        "a matrix product matters.",
+    ),
+    entrywise=Mistake(
+        "dense-entrywise-product",
+        "Inputs and weights are multiplied entry by entry",
+        "A neuron adds up the products of all its inputs and weights. `*` only pairs up entries, "
+        "and adds nothing.",
+    ),
+    without_bias=Mistake(
+        "dense-bias-missing",
+        "The bias is left out",
+        "Each neuron adds its own bias to its weighted sum. Without it, an input of zero could "
+        "only ever give zero.",
+    ),
+    bias_subtracted=Mistake(
+        "dense-bias-subtracted",
+        "The bias is subtracted",
+        "A threshold is subtracted, but a bias is the threshold's negative: a larger bias raises "
+        "the output.",
+    ),
+    bias_per_sample=Mistake(
+        "dense-bias-per-sample",
+        "The bias is added as a column",
+        "That gives each sample one bias. It is each neuron that has one, and the neurons are the "
+        "columns of the output, so every row gets the same list of biases.",
+    ),
+    bias_per_input=Mistake(
+        "dense-bias-inside-sum",
+        "The bias is added once for every input",
+        "The bias has slipped inside the sum over the inputs. A neuron adds it once, after that "
+        "sum.",
+    ),
+    with_relu=Mistake(
+        "dense-applies-relu",
+        "A ReLU is applied to the output",
+        "This layer returns z, the value before the activation. The activation is a separate step, "
+        "and the last layer of a network has none.",
+    ),
+    with_sigmoid=Mistake(
+        "dense-applies-sigmoid",
+        "A sigmoid is applied to the output",
+        "Unlike logistic regression, this layer returns z, the value before the activation. Which "
+        "activation follows is the network's choice.",
+    ),
+)
+def dense_output(
+    x: np.ndarray,
+    w: np.ndarray,
+    b: np.ndarray,
+    *,
+    transposed: bool = False,
+    weights_first: bool = False,
+    entrywise: bool = False,
+    without_bias: bool = False,
+    bias_subtracted: bool = False,
+    bias_per_sample: bool = False,
+    bias_per_input: bool = False,
+    with_relu: bool = False,
+    with_sigmoid: bool = False,
+) -> np.ndarray:
+    if transposed:
+        product = np.dot(x, w.T)
+    elif weights_first:
+        product = np.dot(w, x)
+    elif entrywise:
+        product = x * w
+    else:
+        product = np.dot(x, w)
+    if without_bias:
+        z = product
+    elif bias_subtracted:
+        z = product - b
+    elif bias_per_sample:
+        z = product + b.reshape(-1, 1)
+    elif bias_per_input:
+        z = product + len(w) * b
+    else:
+        z = product + b
+    if with_relu:
+        z = np.maximum(z, 0)
+    elif with_sigmoid:
+        z = sigmoid(z)
+    return z
+
+
+@dense_forward.variant
+def dense_with_loops(x: np.ndarray, w: np.ndarray, b: np.ndarray) -> np.ndarray:
+    z = np.zeros((x.shape[0], w.shape[1]))
+    for n in range(x.shape[0]):
+        for j in range(w.shape[1]):
+            z[n, j] = b[j] + sum(x[n, i] * w[i, j] for i in range(w.shape[0]))
+    return z
+
+
+@dense_forward.variant
+def dense_with_einsum(x: np.ndarray, w: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("ni,io->no", x, w) + b[np.newaxis, :]
+
+
+@dense_forward.variant
+def dense_with_column_of_ones(x: np.ndarray, w: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.column_stack([x, np.ones(len(x))]).dot(np.vstack([w, b]))

@@ -1,0 +1,7 @@
+"""Checks of unit 6: initialisation."""
+
+from .fans import fan_in
+from .gaussian import gaussian_init
+from .scaled import he_init, xavier_init
+
+__all__ = ["fan_in", "gaussian_init", "he_init", "xavier_init"]

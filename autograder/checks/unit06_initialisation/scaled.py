@@ -1,0 +1,354 @@
+"""Xavier and He initialisation."""
+
+import math
+
+import numpy as np
+from random_cases import IGNORES_RNG, RESEEDS
+
+from gradkit.authoring import Exercise, Mistake
+from unit06_initialisation import fan_in
+
+from .cases import (
+    ALL_POSITIVE,
+    CONSTANT,
+    CUT_OFF,
+    NARROW_UNIFORM,
+    ONE_COLUMN,
+    ONE_ROW,
+    UNIFORM,
+    add_randomness_ideas,
+    add_spread_idea,
+    around,
+)
+from .fans import MISREADINGS, count_inputs
+
+
+def add_ideas(exercise: Exercise, gain: int) -> None:
+    """Small fan-ins tell the wrong formulas apart; with large ones they all give nearly zero."""
+    shapes = {
+        "a square layer": lambda rng: (around(rng, 80),) * 2,
+        "more inputs than outputs": lambda rng: (around(rng, 600), 8),
+        "very few inputs": lambda rng: (3, around(rng, 2000)),
+        "square filters": lambda rng: (around(rng, 200), 3, 3, 3),
+        "oblong filters": lambda rng: (around(rng, 150), 4, 2, 5),
+    }
+    for name, draw_shape in shapes.items():
+        add_spread_idea(exercise, name, draw_shape, lambda shape: gain / fan_in(shape))
+    add_randomness_ideas(exercise)
+
+
+VARIANCE_AS_SPREAD = Mistake(
+    "init-variance-as-deviation",
+    "The variance is used as the standard deviation",
+    "Multiplying draws by a number, or passing it as `scale`, sets their standard deviation. The "
+    "formula gives the variance, which is its square.",
+    section="Xavier initialisation",
+)
+UNSCALED = Mistake(
+    "init-not-scaled",
+    "The weights keep a standard deviation of 1",
+    "Each layer then multiplies the signal's variance by its fan-in. The more inputs a neuron "
+    "has, the smaller its weights must be.",
+    section="Fan-in",
+)
+FIXED_SCALE = Mistake(
+    "init-fixed-small-scale",
+    "The weights are scaled by a fixed small number, such as 0.01",
+    "No one scale suits all layers. The right one depends on how many inputs a neuron adds up.",
+    section="Fan-in",
+)
+INVERTED = Mistake(
+    "init-scale-inverted",
+    "The weights grow with the fan-in",
+    "The fraction is upside down, or the draws are divided by the standard deviation. More inputs "
+    "call for smaller weights.",
+    section="Xavier initialisation",
+)
+BOTH_FANS = Mistake(
+    "init-uses-both-fans",
+    "The variance is 2 / (fan-in + fan-out)",
+    "That is Glorot and Bengio's compromise between the forward and the backward pass. Our "
+    "formula uses the fan-in alone.",
+    section="Xavier initialisation",
+)
+SCALE_AS_MEAN = Mistake(
+    "init-scale-as-mean",
+    "The standard deviation is used as the mean",
+    "The first argument of `rng.normal` is the centre, and the second is the spread. Adding a "
+    "number to the draws also moves them without scaling them.",
+    section="Xavier initialisation",
+)
+
+xavier_init = Exercise(
+    "xavier_init",
+    section="Xavier initialisation",
+    hints=[
+        "Start from unit Gaussian draws, and scale them by a number that depends on `fan_in`.",
+        "The formula gives a variance, but scaling sets the standard deviation. How are the two "
+        "related?",
+    ],
+    needs=["gaussian_init", "fan_in"],
+)
+add_ideas(xavier_init, gain=1)
+
+
+@xavier_init.mistakes(
+    dense_fan_out=MISREADINGS["dense_fan_out"],
+    first_axis=MISREADINGS["first_axis"],
+    all_weights=MISREADINGS["all_weights"],
+    variance_as_spread=VARIANCE_AS_SPREAD,
+    unscaled=UNSCALED,
+    inverted=INVERTED,
+    both_fans=BOTH_FANS,
+    all_positive=ALL_POSITIVE,
+    uniform=UNIFORM,
+    ignores_rng=IGNORES_RNG,
+    reseeds=RESEEDS,
+    he=Mistake(
+        "xavier-uses-he-variance",
+        "The variance is 2 / fan-in",
+        "That is He initialisation, whose 2 makes up for the half that a ReLU removes. Tanh "
+        "removes nothing.",
+    ),
+)
+def xavier_draws(
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    *,
+    dense_fan_out: bool = False,
+    first_axis: bool = False,
+    all_weights: bool = False,
+    variance_as_spread: bool = False,
+    unscaled: bool = False,
+    inverted: bool = False,
+    both_fans: bool = False,
+    all_positive: bool = False,
+    uniform: bool = False,
+    ignores_rng: bool = False,
+    reseeds: bool = False,
+    he: bool = False,
+) -> np.ndarray:
+    if ignores_rng:
+        rng = np.random.default_rng(np.random.randint(2**31))
+    elif reseeds:
+        rng = np.random.default_rng(0)
+    n = count_inputs(
+        shape, dense_fan_out=dense_fan_out, first_axis=first_axis, all_weights=all_weights
+    )
+    if unscaled:
+        variance = 1.0
+    elif inverted:
+        variance = n
+    elif both_fans:
+        variance = 2 / (n + count_inputs(shape, dense_fan_out=True, filter_fan_out=True))
+    else:
+        variance = 2 / n if he else 1 / n
+    scale = variance if variance_as_spread else variance**0.5
+    if all_positive:
+        return scale * rng.random(shape)
+    return scale * (rng.uniform(-(3**0.5), 3**0.5, shape) if uniform else rng.normal(size=shape))
+
+
+@xavier_init.variant
+def divided_by_root(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    return rng.normal(size=shape[::-1]).T / np.sqrt(fan_in(shape))
+
+
+he_init = Exercise(
+    "he_init",
+    section="He initialisation",
+    hints=[
+        "It differs from Xavier initialisation in one number. `fan_in` handles both kinds of "
+        "shape.",
+        "The 2 doubles the variance, not the standard deviation, so it goes under the root too.",
+    ],
+    needs=["gaussian_init", "fan_in", "xavier_init"],
+)
+add_ideas(he_init, gain=2)
+
+XAVIER = Mistake(
+    "he-factor-two-missing",
+    "The variance is 1 / fan-in",
+    "That is Xavier initialisation. A ReLU removes half of the signal's mean square in every "
+    "layer, and the weights have to make up for it.",
+)
+TWO_OUTSIDE = Mistake(
+    "he-two-outside-root",
+    "The 2 stands outside the square root",
+    "That doubles the standard deviation, and so makes the variance four times Xavier's. It is "
+    "the variance that should double.",
+)
+
+
+@he_init.mistakes(
+    **MISREADINGS,
+    xavier=XAVIER,
+    two_outside=TWO_OUTSIDE,
+    variance_as_spread=VARIANCE_AS_SPREAD,
+)
+def he_from_wrong_fan(
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    *,
+    dense_fan_out: bool = False,
+    all_weights: bool = False,
+    first_axis: bool = False,
+    channels_only: bool = False,
+    kernel_only: bool = False,
+    filter_fan_out: bool = False,
+    channels_last: bool = False,
+    assumes_square: bool = False,
+    xavier: bool = False,
+    two_outside: bool = False,
+    variance_as_spread: bool = False,
+) -> np.ndarray:
+    n = count_inputs(
+        shape,
+        dense_fan_out=dense_fan_out,
+        all_weights=all_weights,
+        first_axis=first_axis,
+        channels_only=channels_only,
+        kernel_only=kernel_only,
+        filter_fan_out=filter_fan_out,
+        channels_last=channels_last,
+        assumes_square=assumes_square,
+    )
+    if xavier:
+        scale = np.sqrt(1 / n)
+    elif two_outside:
+        scale = 2 / np.sqrt(n)
+    else:
+        scale = np.sqrt(2 / n)
+    return rng.normal(0, scale**2 if variance_as_spread else scale, shape)
+
+
+@he_init.mistakes(
+    dense_fan_out=MISREADINGS["dense_fan_out"],
+    first_axis=MISREADINGS["first_axis"],
+    xavier=XAVIER,
+    two_outside=TWO_OUTSIDE,
+    all_positive=ALL_POSITIVE,
+    uniform=UNIFORM,
+    narrow_uniform=NARROW_UNIFORM,
+    cut_off=CUT_OFF,
+    scale_as_mean=SCALE_AS_MEAN,
+)
+def he_from_wrong_distribution(
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    *,
+    dense_fan_out: bool = False,
+    first_axis: bool = False,
+    xavier: bool = False,
+    two_outside: bool = False,
+    all_positive: bool = False,
+    uniform: bool = False,
+    narrow_uniform: bool = False,
+    cut_off: bool = False,
+    scale_as_mean: bool = False,
+) -> np.ndarray:
+    n = count_inputs(shape, dense_fan_out=dense_fan_out, first_axis=first_axis)
+    if xavier:
+        scale = np.sqrt(1 / n)
+    elif two_outside:
+        scale = 2 / np.sqrt(n)
+    else:
+        scale = np.sqrt(2 / n)
+    if all_positive:
+        return scale * rng.random(shape)
+    if uniform:
+        return rng.uniform(-np.sqrt(3) * scale, np.sqrt(3) * scale, shape)
+    if narrow_uniform:
+        return rng.uniform(-scale, scale, shape)
+    if cut_off:
+        return scale * np.clip(rng.normal(size=shape), -2, 2)
+    return rng.normal(scale, size=shape) if scale_as_mean else rng.normal(0, scale, shape)
+
+
+@he_init.mistakes(
+    unscaled=UNSCALED,
+    fixed_scale=FIXED_SCALE,
+    inverted=INVERTED,
+    both_fans=BOTH_FANS,
+    root_of_two=Mistake(
+        "he-fan-in-outside-root",
+        "The fan-in stands outside the square root",
+        "The standard deviation is the root of the whole variance, denominator included.",
+    ),
+    counts_bias=Mistake(
+        "he-fan-in-counts-bias",
+        "The fan-in is one too large",
+        "The bias starts at zero and adds no variance, so it does not count as an input.",
+    ),
+    constant=CONSTANT,
+)
+def he_from_wrong_formula(
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    *,
+    unscaled: bool = False,
+    fixed_scale: bool = False,
+    inverted: bool = False,
+    both_fans: bool = False,
+    root_of_two: bool = False,
+    counts_bias: bool = False,
+    constant: bool = False,
+) -> np.ndarray:
+    n = fan_in(shape)
+    if unscaled:
+        scale = 1.0
+    elif fixed_scale:
+        scale = 0.01
+    elif inverted:
+        scale = np.sqrt(n / 2)
+    elif both_fans:
+        scale = np.sqrt(2 / (n + count_inputs(shape, dense_fan_out=True, filter_fan_out=True)))
+    elif root_of_two:
+        scale = np.sqrt(2) / n
+    elif counts_bias:
+        scale = np.sqrt(2 / (n + 1))
+    elif constant:
+        scale = 0
+    else:
+        scale = np.sqrt(2 / n)
+    return scale * rng.normal(size=shape)
+
+
+@he_init.mistakes(ignores_rng=IGNORES_RNG, reseeds=RESEEDS, one_row=ONE_ROW, one_column=ONE_COLUMN)
+def he_from_too_little_chance(
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    *,
+    ignores_rng: bool = False,
+    reseeds: bool = False,
+    one_row: bool = False,
+    one_column: bool = False,
+) -> np.ndarray:
+    if one_row:
+        size = shape[1:]
+    elif one_column:
+        size = (*shape[:-1], 1)
+    else:
+        size = shape
+    if reseeds:
+        rng = np.random.default_rng(0)
+    draws = np.random.randn(*size) if ignores_rng else rng.normal(size=size)
+    return np.ones(shape) * draws * np.sqrt(2 / fan_in(shape))
+
+
+@he_init.variant
+def with_scale_argument(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    inputs = shape[1] * shape[2] * shape[3] if len(shape) == 4 else shape[0]
+    return rng.normal(loc=0.0, scale=(2.0 / inputs) ** 0.5, size=shape)
+
+
+@he_init.variant
+def in_single_precision(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    flat = rng.standard_normal(math.prod(shape), dtype=np.float32)
+    return flat.reshape(shape, order="F") / np.float32(np.sqrt(fan_in(shape) / 2))
+
+
+@he_init.variant
+def from_a_child_generator(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    child = np.random.default_rng(rng.integers(2**63))
+    return (child.normal(size=shape) + child.normal(size=shape)) / np.sqrt(fan_in(shape))

@@ -1,0 +1,17 @@
+"""Checks of unit 7: regularisation."""
+
+from .dropout import dropout_backward, dropout_forward
+from .mask import dropout_mask
+from .penalties import l1_grad, l1_penalty, l2_grad, l2_penalty
+from .stopping import early_stopping
+
+__all__ = [
+    "dropout_backward",
+    "dropout_forward",
+    "dropout_mask",
+    "early_stopping",
+    "l1_grad",
+    "l1_penalty",
+    "l2_grad",
+    "l2_penalty",
+]
