@@ -24,9 +24,12 @@ _HEADINGS = {
 }
 _ALIASES = ("login", "id", "sis", "canvas", "moodle", "lms")
 _IDS = ("learner", "login", "id", "canvas", "sis", "email", "identifier")  # best first
-_CANVAS_OWN_ROWS = ("points possible", "student, test", "test student")
+_CANVAS_TEST_STUDENT = ("student, test", "test student")
 _MOODLE_IDENTIFIER = re.compile(r"[^\W\d]+[ /:]*[^\W\d]* (\d+)")  # "Participant 7", translated
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_DISGUISED_ID = re.compile(r'="(.+)"|(\d+)[.,]0')  # ="007" from Excel, 12.0 from pandas
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
+_SUMMARY = re.compile(r"(grand )?totals?(:.*)?|average", re.IGNORECASE)
 _ROWS_ABOVE_HEADINGS = 30
 
 
@@ -53,7 +56,7 @@ def read_roster(filename: str, data: bytes) -> list[RosterEntry]:
     entries: dict[str, tuple[int, RosterEntry]] = {}
     for number, row in enumerate(rows[start + 1 :], start=start + 2):
         fields = {field: row[at] for field, at in columns.items() if at < len(row) and row[at]}
-        if row == rows[start] or not _is_learner(fields, columns):
+        if row == rows[start] or not _is_learner(fields, columns, at_top=not entries):
             continue
         try:
             if any(row[len(rows[start]) :]):
@@ -70,9 +73,10 @@ def read_roster(filename: str, data: bytes) -> list[RosterEntry]:
 
 
 def _tidy(cell: str) -> str:
-    """Spreadsheets keep an id's leading zeros with ="007"."""
     text = re.sub(r"[^\S\r\n]+", " ", unicodedata.normalize("NFC", cell))
-    return re.sub(r'^="(.*)"$', r"\1", text.replace("\u200b", "").replace("\ufeff", "").strip())
+    text = _INVISIBLE.sub("", text).strip()
+    disguised = _DISGUISED_ID.fullmatch(text)
+    return (disguised[1] or disguised[2]) if disguised else text
 
 
 def _columns(row: list[str]) -> dict[str, int]:
@@ -87,17 +91,20 @@ def _columns(row: list[str]) -> dict[str, int]:
     return columns
 
 
-def _is_learner(fields: dict[str, str], columns: dict[str, int]) -> bool:
+def _is_learner(fields: dict[str, str], columns: dict[str, int], at_top: bool) -> bool:
     name = fields.get("name", fields.get("last", "")).casefold()
-    return bool(fields.keys() - {"section"}) and not (
-        "canvas" in columns and name in _CANVAS_OWN_ROWS
-    )
+    has_id = fields.keys() & set(_IDS)
+    # Canvas's own rows, such as Points Possible, have no id, whatever their language.
+    if "canvas" in columns and (name in _CANVAS_TEST_STUDENT or (at_top and not has_id)):
+        return False
+    values = [value for field, value in fields.items() if field != "section"]
+    return bool(values) and not _SUMMARY.fullmatch(values[0])
 
 
 def _entry(fields: dict[str, str], columns: dict[str, int]) -> RosterEntry:
     for value in fields.values():
         if "\n" in value or "\r" in value:
-            raise GradkitError("a cell runs over several lines. Is a quotation mark left open?")
+            raise GradkitError("a cell runs over several lines, as if a quotation mark were open")
         if _ROUNDED_NUMBER.fullmatch(value):
             raise GradkitError(f"a spreadsheet has rounded an id to {value}. Format it as text")
     if participant := _MOODLE_IDENTIFIER.fullmatch(fields.get("identifier", "")):

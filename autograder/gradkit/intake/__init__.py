@@ -96,7 +96,7 @@ def _recognise(
         groups = by_top_name(entries)
         if hand_ins := lms.lms_hand_ins(groups, notes):
             return hand_ins
-        if lms.is_nbgrader_tree(entries, trail[-1]):
+        if SUBMITTED not in groups and lms.is_nbgrader_tree(entries, trail[-1] == SUBMITTED):
             return list(lms.nbgrader_hand_ins(entries, notes))
         wrapper = _wrapper(groups)
         if wrapper and folders.is_folder(groups[wrapper]) and below(groups[wrapper]):
@@ -115,7 +115,9 @@ def _recognise(
         each for each in trail[1:] if each != trail[0] and not folders.names_work(course, each)
     ]
     hand_in = folders.one_hand_in(entries, [*people, trail[0]][0])
-    if len(entries) > 1 and not folders.is_marked_as_one(entries):
+    tops = by_top_name(entries)
+    unclear = [top for top in tops if not folders.names_work(course, top)]
+    if len(tops) > 1 and unclear and not folders.is_marked_as_one(entries):
         notes.append(
             f"{trail[-1]} was read as the work of one learner, {hand_in.about.learner}. "
             "If it is a class, give each learner a folder."

@@ -1,10 +1,10 @@
 """Splits a download from Canvas, Moodle, Blackboard or nbgrader into hand-ins."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import TypeVar
 
 from gradkit.intake import limits, names
@@ -102,7 +102,8 @@ def _blackboard(groups: Groups, parsed: dict[str, names.BlackboardName]) -> Iter
     attempts = defaultdict(list)
     for top, name in parsed.items():
         attempts[name.head, name.at].append(top)
-    shared_title = os.path.commonprefix([head for head, _ in attempts]).rpartition("_")[0]
+    columns = zip(*(head.split("_")[:-1] for head, _ in attempts), strict=False)
+    shared_title = "_".join(same[0] for same in takewhile(lambda c: len(set(c)) == 1, columns))
     for (head, at), tops in sorted(attempts.items()):
         receipt = "".join(_text(groups[top][0]) for top in tops if not parsed[top].file)
         login = head.removeprefix(f"{shared_title}_") if shared_title else head.rpartition("_")[2]
@@ -133,12 +134,12 @@ def base_name(path: str) -> str:
     return clean_name(re.split(r"[/\\]", path)[-1]) or "file"
 
 
-def is_nbgrader_tree(entries: list[Entry], folder: str) -> bool:
+def is_nbgrader_tree(entries: list[Entry], is_named_so: bool) -> bool:
     """Whether these are STUDENT/ASSIGNMENT/FILE, as in nbgrader's `submitted` folder."""
     if any(entry.parts[2:] == (TIMESTAMP,) for entry in entries):
         return True
     depths = [len(entry.parts) for entry in entries if is_code(entry.parts[-1])]
-    return folder == "submitted" and bool(depths) and min(depths) >= 3
+    return is_named_so and bool(depths) and min(depths) >= 3
 
 
 def nbgrader_hand_ins(entries: list[Entry], notes: list[str]) -> Iterator[HandIn]:

@@ -1,0 +1,97 @@
+import io
+
+import openpyxl
+import pytest
+
+from gradkit import tables
+from gradkit.errors import GradkitError
+from gradkit.roster import RosterEntry, read_roster
+from tests.intake.downloads import zipped
+
+CLEAN = "id,name,email\n007,Zoë Quill,z@example.org\n12,Al Reed,a@example.org\n"
+
+
+def roster(text, encoding="utf-8"):
+    return read_roster("roster.csv", text.encode(encoding))
+
+
+def test_canvas():
+    text = (
+        "Student,ID,SIS User ID,SIS Login ID,Section,Pooling (5521)\n,,,,,Manual Posting\n"
+        '    Points Possible,,,,,12\n"Quill, Ida",4417,S0931,iquill,Lab B,10.5\n'
+        '"Student, Test",9,,5f3a,Lab B,\n'
+    )
+    aliases = {"canvas": "4417", "sis": "S0931", "login": "iquill"}
+    assert roster(text) == [RosterEntry("iquill", "Quill, Ida", "", "Lab B", aliases)]
+
+
+def test_moodle():
+    sheet = 'Identifier,"Full name","Email address",Group\n"Participant 88213",Ida Q,i@x.org,B\n'
+    assert roster(sheet) == [RosterEntry("i@x.org", "Ida Q", "i@x.org", "B", {"moodle": "88213"})]
+    people = "First name,Surname,ID number,Email address\nIda,Q,S1,i@x.org\n"
+    assert roster(people) == [RosterEntry("S1", "Ida Q", "i@x.org", "", {"sis": "S1"})]
+    assert roster("Identifier,Grade\nParticipant 7,\n")[0].learner == "Participant 7"
+
+
+def test_blackboard():
+    text = '"Last Name"\t"First Name"\t"Username"\t"Student ID"\n"Q"\t"Ida"\t"iq"\t"S1"\n'
+    expected = RosterEntry("iq", "Ida Q", aliases={"login": "iq", "sis": "S1"})
+    assert roster(text, "utf-16") == [expected]
+
+
+def test_nbgrader():
+    text = "id,first_name,last_name,email,lms_user_id\niq,Ida,Q,i@x.org,4417\n"
+    assert roster(text) == [RosterEntry("iq", "Ida Q", "i@x.org", "", {"id": "iq", "lms": "4417"})]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(CLEAN.replace(",", separator) for separator in (";", "\t", "|", " , ")),
+        *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", "\n\n", ",,\n,,\n")),
+        "\ufeff" + CLEAN,
+        "sep=;\r\n" + CLEAN.replace(",", ";"),
+        "Name\nSpring term, 2031\n\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace("id,name,email", "ID,Full Name,E-Mail"),
+        CLEAN.replace("007", '="007"').replace("Al Reed", "Al\xa0 Reed"),
+        CLEAN.replace("12", "12.0").replace("Reed", "Reed\0"),
+        CLEAN + CLEAN,
+        CLEAN + "Total,,\n",
+    ],
+)
+def test_saved_in_other_ways(text):
+    assert roster(text) == roster(CLEAN)
+    assert [entry.learner for entry in roster(text)] == ["007", "12"]
+
+
+def test_xlsx():
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    rows = [["Our class"], [], ["id", "name", "email"], [7, "Zoë Quill", "z@example.org"]]
+    for row in [*rows, [12.0, "Al Reed", "a@example.org"]]:
+        book.active.append([None, *row])
+    book.active["B4"].number_format = "000"
+    book.save(stream)
+    assert read_roster("roster.xlsx", stream.getvalue()) == roster(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "no row of headings"),
+        (b"ann,bo\n", "no row of headings"),
+        (b"id,name\n", "lists nobody"),
+        (b"id,name\n1,Ann\n1,Bo\n", "row 3: 1 is someone else in row 2"),
+        (b"id,name\n,Ann\n", "row 2: Ann has no id"),
+        (b"id,name\n1,Quill, Ida\n", "row 2: it has more cells"),
+        (b'id,name\n1,"Ann\n2,Bo\n', "quotation mark"),
+        (b"id,name\n2.03E+11,Ann\n", "rounded an id"),
+        (CLEAN.encode("cp1252"), "CSV UTF-8"),
+        (b"\xd0\xcf\x11\xe0", "old or encrypted"),
+        (zipped({"mimetype": "ods"}), "not a readable xlsx"),
+        (b"id\n" + b"1\n" * 1001, "more than 1,000 cells"),
+    ],
+)
+def test_refusals_name_the_cause(monkeypatch, data, message):
+    monkeypatch.setattr(tables, "MAX_CELLS", 1000)
+    with pytest.raises(GradkitError, match=message):
+        read_roster("roster.csv", data)
