@@ -65,6 +65,12 @@ UNSCALED = Mistake(
     "A neuron adds up all its inputs, so with unit weights its output grows with their number. "
     "He's rule shrinks the weights to make up for that.",
 )
+FIXED_SPREAD = Mistake(
+    "fixed-small-spread",
+    "The weights have standard deviation 0.01, whatever the layer's size",
+    "No one number suits every layer. He's rule fits the spread to the number of inputs, so that "
+    "the signal neither fades nor grows.",
+)
 FAN_OUT = Mistake(
     "scaled-by-outputs",
     "The weights are scaled by the number of outputs",

@@ -67,7 +67,11 @@ def _same_weights(networks: list[Layers]) -> bool:
 
 
 def same_again(networks: list[Layers], *_: Any) -> dict[str, Any]:
-    return {"the same seed gives the same weights": _same_weights(networks)}
+    w = networks[0][-1][0]
+    return {
+        "the same seed gives the same weights": _same_weights(networks),
+        "the weights differ from one another": bool(w.min() < w.max()),
+    }
 
 
 def all_different(networks: list[Layers], *_: Any) -> dict[str, Any]:

@@ -46,6 +46,7 @@ add_randomness_ideas(
 
 @init_mlp.mistakes(
     unscaled=slips.UNSCALED,
+    fixed_spread=slips.FIXED_SPREAD,
     fan_out=slips.FAN_OUT,
     xavier=slips.XAVIER,
     zero_weights=slips.ZERO_WEIGHTS,
@@ -69,6 +70,7 @@ def wrong_network(
     rng: np.random.Generator,
     *,
     unscaled: bool = False,
+    fixed_spread: bool = False,
     fan_out: bool = False,
     xavier: bool = False,
     zero_weights: bool = False,
@@ -84,7 +86,8 @@ def wrong_network(
     layers = []
     for rows, cols in pairwise(sizes[:-1] if no_last else sizes):
         variance = 1 if unscaled else (1 if xavier else 2) / (cols if fan_out else rows)
-        w = np.zeros((rows, cols)) if zero_weights else draw((rows, cols)) * np.sqrt(variance)
+        spread = 0.01 if fixed_spread else np.sqrt(variance)
+        w = np.zeros((rows, cols)) if zero_weights else draw((rows, cols)) * spread
         b = (draw if random_biases else np.zeros)(rows if bias_per_input else cols)
         layers.append((w.T if transposed else w, b))
     return layers

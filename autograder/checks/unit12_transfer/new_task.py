@@ -180,6 +180,7 @@ add_randomness_ideas(
 
 @replace_head.mistakes(
     unscaled=slips.UNSCALED,
+    fixed_spread=slips.FIXED_SPREAD,
     fan_out=slips.FAN_OUT,
     xavier=slips.XAVIER,
     zero_weights=slips.ZERO_WEIGHTS,
@@ -214,6 +215,7 @@ def wrong_head(
     rng: np.random.Generator,
     *,
     unscaled: bool = False,
+    fixed_spread: bool = False,
     fan_out: bool = False,
     xavier: bool = False,
     zero_weights: bool = False,
@@ -228,7 +230,7 @@ def wrong_head(
     rows = layers[-1][0].shape[1 if from_outputs or appended else 0]
     noise = (np.random if global_generator else rng).normal(size=(rows + 1, num_classes))
     scale = 1 if unscaled else np.sqrt((1 if xavier else 2) / (num_classes if fan_out else rows))
-    w = noise[1:] * (0 if zero_weights else scale)
+    w = noise[1:] * (0 if zero_weights else 0.01 if fixed_spread else scale)
     b = layers[-1][1] if old_bias else noise[0] if random_biases else np.zeros(num_classes)
     kept = layers if appended else layers[:-1]
     if new_body:

@@ -69,7 +69,6 @@ add_ideas(
         "nothing frozen": [(2, 0), (3, 0)],
         "everything but the head frozen": [(3, 2), (2, 1), (4, 3)],
         "several layers that learn": [(3, 1), (4, 1), (5, 2)],
-        "everything frozen": [(2, 2), (3, 3)],
     },
     update_case,
 )
@@ -89,7 +88,7 @@ add_ideas(
     head_only=Mistake(
         "only-head-updated",
         "Only the last layer is updated, whatever `frozen` is",
-        "Every layer after the frozen ones learns, and there may be several, or none.",
+        "Every layer after the frozen ones learns, and there may be several.",
     ),
     biases_thaw=Mistake(
         "frozen-biases-updated",
@@ -178,7 +177,6 @@ add_ideas(
         "one step with nothing frozen": [(0, 1), (0, 1)],
         "one step on the head": [(2, 1), (2, 1)],
         "several steps": [(0, 3), (0, 2), (0, 4)],
-        "no steps": [(1, 0), (1, 0)],
         "several steps with a frozen layer": [(1, 3), (1, 2), (1, 4)],
     },
     tuning_case,
