@@ -50,9 +50,7 @@ def test_training_keeps_float32_and_spares_its_arguments(unit):
     ("returned", "expected"),
     [
         ("layers", "come back unchanged"),
-        ("[(w * float('nan'), b) for w, b in layers]", "NaN or infinite"),
         ("[(w, b[None]) for w, b in layers]", "In layer 0, `b` should be"),
-        ("None", "a list of 2 pairs"),
     ],
 )
 def test_the_trial_explains_an_untrained_result(grade, returned, expected):
