@@ -267,13 +267,13 @@ if __name__ == "__main__":
 # as "a single row" or "a square table". Try it: make `column_means` average over the wrong axis,
 # run `gradkit check`, and look for these in the report.
 #
-# 1. **The exercise to fix next.** Work in order, since later functions call earlier ones.
-# 2. **The name of the mistake**, if your function behaves like a known one, with the reason why it
-#    is wrong and the section of the lesson to read again.
-# 3. **The ideas that are right and wrong.** The contrast is a clue: code that is right on a single
-#    row and wrong on several is mixing up the samples.
-# 4. **A failing input**, with your result beside the expected one. It is small enough to work out
-#    on paper, and doing so is the quickest way to find a bug.
+# 1. The exercise to fix next. Work in order, since later functions call earlier ones.
+# 2. **Mistake:** what your code does wrong, if it behaves like a known slip, with the reason and
+#    the section of the lesson to read again.
+# 3. **Right on** and **Wrong on:** the ideas that pass and fail. The contrast is a clue: code that
+#    is right on a single row and wrong on several is mixing up the samples.
+# 4. **Smallest failing input**, with the `expected` result above `yours`. It is small enough to
+#    work out on paper, and doing so is the quickest way to find a bug.
 #
 # Your marks come from the same ideas with other numbers, so a function that is right in general
 # earns them, and one that is fitted to the examples does not.

@@ -46,11 +46,11 @@ def add_shape_ideas(exercise: Exercise) -> None:
 def add_huge_values_idea(exercise: Exercise) -> None:
     @exercise.idea("values near -1000 and 1000")
     def huge(rng: np.random.Generator) -> Call:
-        return call(among_numbers(rng, -rng.integers(900, 1001), rng.integers(900, 1001)))
+        return call(among_numbers(rng, *rng.integers(900, 1001, 2) * [-1, 1]))
 
 
 def add_flat_tails_idea(exercise: Exercise) -> None:
     @exercise.idea("the flat tails")
     def tails(rng: np.random.Generator) -> Call:
         near, far = rng.uniform(4, 6, 2).round(1), rng.integers(25, 51, 2)
-        return call(rng.permutation([near[0], -near[1], far[0], -far[1]]))
+        return call(among_numbers(rng, near[0], -near[1], far[0], -far[1]))

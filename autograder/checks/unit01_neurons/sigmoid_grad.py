@@ -48,6 +48,12 @@ add_flat_tails_idea(SIGMOID_GRAD)
         "That denominator is 0 at z = 0, and the values leave the range from 0 to 1.",
         section="The sigmoid",
     ),
+    no_brackets=Mistake(
+        "sigmoid-grad-denominator-brackets",
+        "The sigmoid inside it has no brackets round its denominator",
+        "Python divides before it adds, so only the 1 is in that denominator.",
+        section="The sigmoid",
+    ),
     plus=Mistake(
         "sigmoid-grad-plus-for-minus",
         "The second factor adds the activation to 1",
@@ -67,10 +73,13 @@ def slope_with_slips(
     no_sigmoid: bool = False,
     twice: bool = False,
     broken_sigmoid: bool = False,
+    no_brackets: bool = False,
     plus: bool = False,
     negated: bool = False,
 ) -> np.ndarray:
     a = z if no_sigmoid else 1 / (1 - np.exp(-z)) if broken_sigmoid else sigmoid(z)
+    if no_brackets:
+        a = 1 / 1 + np.exp(-z)
     if twice:
         a = sigmoid(sigmoid(z))
     slope = a * (1 + a) if plus else a * (1 - a)
@@ -140,7 +149,7 @@ def sigmoid_of_product(z: np.ndarray) -> np.ndarray:
     "This usually means that the second factor has no brackets. Python then multiplies by 1 first, "
     "and subtracts the activation from itself.",
 )
-def no_brackets(z: np.ndarray) -> np.ndarray:
+def second_factor_unbracketed(z: np.ndarray) -> np.ndarray:
     return sigmoid(z) * 1 - sigmoid(z)
 
 

@@ -19,7 +19,7 @@ add_shape_ideas(RELU)
 
 @RELU.idea("zero, tiny and large values")
 def extremes(rng: np.random.Generator) -> Call:
-    return call(among_numbers(rng, 0, -0.001, 0.001, rng.integers(20, 90)))
+    return call(among_numbers(rng, 0, -0.001, 0.001, int(rng.integers(20, 90))))
 
 
 @RELU.mistake(

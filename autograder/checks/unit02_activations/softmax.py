@@ -53,6 +53,11 @@ def integer_logits(rng: Generator) -> Call:
 
 @SOFTMAX.idea("huge logits")
 def huge_logits(rng: Generator) -> Call:
+    return call(numbers(rng, 1, 4) + 1000)
+
+
+@SOFTMAX.idea("logits far apart within a row")
+def logits_far_apart(rng: Generator) -> Call:
     return call(numbers(rng, 1, 4) + np.array([1000, 1000, 1000, -3000]))
 
 
@@ -131,7 +136,10 @@ def softmax_with_slips(
     negated: bool = False,
 ) -> np.ndarray:
     axis = 0 if across_samples else 1 if axis_one else -1
-    shift = 0 if no_shift else z.max() if batch_maximum else z.max(axis, keepdims=True)
+    # These slips usually come with one shift for the whole array, or none. Either cancels, whereas
+    # a shift per row would not: the next function has those.
+    max_axis = None if batch_maximum or whole_batch or total_drops_axis else axis
+    shift = 0 if no_shift else z.max(max_axis, keepdims=True)
     exps = np.exp(shift - z) if negated else np.exp(z - shift)
     probs = exps / (exps.sum() if whole_batch else exps.sum(axis, keepdims=not total_drops_axis))
     return probs.astype(z.dtype) if integer_buffer else probs
@@ -141,6 +149,7 @@ def softmax_with_slips(
     max_drops_axis=NO_KEEPDIMS,
     total_drops_axis=NO_KEEPDIMS,
     total_across_samples=ACROSS_SAMPLES,
+    total_of_batch=WHOLE_BATCH,
     axis_one=AXIS_ONE,
     max_across_samples=Mistake(
         "softmax-max-down-columns",
@@ -155,12 +164,14 @@ def softmax_with_axes_that_disagree(
     max_drops_axis: bool = False,
     total_drops_axis: bool = False,
     total_across_samples: bool = False,
+    total_of_batch: bool = False,
     axis_one: bool = False,
     max_across_samples: bool = False,
 ) -> np.ndarray:
     axis = 1 if axis_one else -1
     exps = np.exp(z - z.max(0 if max_across_samples else axis, keepdims=not max_drops_axis))
-    return exps / exps.sum(0 if total_across_samples else axis, keepdims=not total_drops_axis)
+    total_axis = None if total_of_batch else 0 if total_across_samples else axis
+    return exps / exps.sum(total_axis, keepdims=not total_drops_axis)
 
 
 def row_shares(values: np.ndarray) -> np.ndarray:
@@ -169,6 +180,13 @@ def row_shares(values: np.ndarray) -> np.ndarray:
 
 def below_maximum(z: np.ndarray) -> np.ndarray:
     return z - z.max(axis=-1, keepdims=True)
+
+
+@SOFTMAX.mistakes(no_shift=NO_SHIFT)
+def with_epsilon_in_total(z: np.ndarray, *, no_shift: bool = False) -> np.ndarray:
+    """Unshifted, a very negative row then gives zeros, where the plain formula gives nan."""
+    exps = np.exp(z if no_shift else below_maximum(z))
+    return exps / (exps.sum(axis=-1, keepdims=True) + 1e-12)
 
 
 @SOFTMAX.mistake(

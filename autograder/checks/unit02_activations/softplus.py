@@ -15,7 +15,7 @@ SOFTPLUS = Exercise(
         "The plain formula is safe for negative z, and the lesson's second one for positive z.",
         "In both, the exponent is minus the size of z, and the term in front is ReLU.",
     ],
-    needs=["sigmoid", "relu"],
+    needs=["relu"],
 )
 add_shape_ideas(SOFTPLUS)
 add_huge_values_idea(SOFTPLUS)

@@ -75,3 +75,10 @@ NO_LOGARITHM = Mistake(
     "The loss is minus the log-likelihood. It is the logarithm that makes a confident wrong "
     "prediction so costly.",
 )
+FIXED_BATCH_SIZE = Mistake(
+    "loss-fixed-batch-size",
+    "It divides by a fixed number instead of the size of this batch",
+    "Batches differ in size, and the last of an epoch is often short. Read N from the array.",
+)
+# One flag for each usual number. 2 is the size of the docstrings' examples.
+FIXED_BATCH_SIZES = dict.fromkeys(["n2", "n10", "n32", "n64", "n100", "n128"], FIXED_BATCH_SIZE)

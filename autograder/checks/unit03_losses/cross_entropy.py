@@ -32,9 +32,13 @@ def predictions(rng: Generator, n: int, classes: int) -> tuple[np.ndarray, np.nd
     return probs, np.eye(classes)[labels]
 
 
-@CROSS_ENTROPY.idea("a single sample")
+# The likeliest class is not where a slip of indexing lands, so the two are never confused.
+FIRST_EXAMPLE = call(np.array([[0.1, 0.2, 0.15, 0.5, 0.05]]), np.eye(5)[[1]])
+
+
+@CROSS_ENTROPY.idea("a single sample", example=FIRST_EXAMPLE)
 def single_sample(rng: Generator) -> Call:
-    return call(*predictions(rng, 1, 3))
+    return call(*predictions(rng, 1, 5))
 
 
 @CROSS_ENTROPY.idea("as many samples as classes")
@@ -49,8 +53,8 @@ def tall_batch(rng: Generator) -> Call:
 
 @CROSS_ENTROPY.idea("a confident wrong prediction")
 def confident_and_wrong(rng: Generator) -> Call:
-    true_prob, order = round(rng.uniform(0.003, 0.008), 5), rng.permutation(2)
-    return call(np.array([[true_prob, 1 - true_prob]])[:, order], np.eye(2)[:1, order])
+    true_prob, order = round(rng.uniform(0.003, 0.008), 5), rng.permutation(3)
+    return call(np.array([[true_prob, 0.1, 0.9 - true_prob]])[:, order], np.eye(3)[:1, order])
 
 
 @CROSS_ENTROPY.idea("a wrong class with probability 0")
@@ -161,28 +165,20 @@ def mean_of_picked_columns(
     return -np.mean(np.log(picked + 1e-12))
 
 
-FIXED_BATCH_SIZE = Mistake(
-    "loss-fixed-batch-size",
-    "It divides by a fixed number instead of the size of this batch",
-    "Batches differ in size, and the last of an epoch is often short. Read N from the array.",
-)
-
-
-@CROSS_ENTROPY.mistakes(
-    **dict.fromkeys(["two", "ten", "thirty_two", "sixty_four", "hundred"], FIXED_BATCH_SIZE)
-)
+@CROSS_ENTROPY.mistakes(**common.FIXED_BATCH_SIZES)
 def divided_by_constant(
     probs: np.ndarray,
     targets: np.ndarray,
     *,
-    two: bool = False,
-    ten: bool = False,
-    thirty_two: bool = False,
-    sixty_four: bool = False,
-    hundred: bool = False,
+    n2: bool = False,
+    n10: bool = False,
+    n32: bool = False,
+    n64: bool = False,
+    n100: bool = False,
+    n128: bool = False,
 ) -> float:
-    n = 2 if two else 10 if ten else 32 if thirty_two else 64 if sixty_four else len(probs)
-    return -np.sum(np.log(true_class_probs(probs, targets))) / (100 if hundred else n)
+    n = 2 if n2 else 10 if n10 else 32 if n32 else 64 if n64 else len(probs)
+    return -np.sum(np.log(true_class_probs(probs, targets))) / (100 if n100 else 128 if n128 else n)
 
 
 LARGE_EPSILON = Mistake(

@@ -31,6 +31,7 @@ UNDIVIDED = Mistake(
     no_shift=softmax_checks.NO_SHIFT,
     batch_maximum=softmax_checks.BATCH_MAXIMUM,
     whole_batch=softmax_checks.WHOLE_BATCH,
+    total_of_batch=softmax_checks.WHOLE_BATCH,  # but with each row shifted by its own maximum
     across_samples=softmax_checks.ACROSS_SAMPLES,
     drops_axis=softmax_checks.NO_KEEPDIMS,
     summed=common.SUMMED,
@@ -54,6 +55,7 @@ def with_slips_in_softmax(
     no_shift: bool = False,
     batch_maximum: bool = False,
     whole_batch: bool = False,
+    total_of_batch: bool = False,
     across_samples: bool = False,
     drops_axis: bool = False,
     summed: bool = False,
@@ -63,9 +65,10 @@ def with_slips_in_softmax(
 ) -> tuple[float, np.ndarray]:
     n, axis = len(logits), 0 if across_samples else 1
     true_class = np.arange(n), labels - 1 if from_one else labels
-    shift = 0 if no_shift else logits.max() if batch_maximum else logits.max(axis, keepdims=True)
+    max_axis = None if batch_maximum or whole_batch else axis
+    shift = 0 if no_shift else logits.max(max_axis, keepdims=True)
     exps = np.exp(logits - shift)
-    totals = exps.sum() if whole_batch else exps.sum(axis, keepdims=not drops_axis)
+    totals = exps.sum(None if whole_batch or total_of_batch else axis, keepdims=not drops_axis)
     probs = exps / totals
     logs = np.log(probs) if log_of_zero else logits - shift - np.log(totals)
     loss = -logs[true_class].sum() if summed else -logs[true_class].mean()
@@ -141,6 +144,23 @@ def with_wrong_loss_formula(
     if no_softmax:
         return -np.log(pick_by_label(logits, labels)).mean(), dlogits
     return loss, dlogits
+
+
+@SOFTMAX_CROSS_ENTROPY.mistakes(**common.FIXED_BATCH_SIZES)
+def divided_by_constant(
+    logits: np.ndarray,
+    labels: np.ndarray,
+    *,
+    n2: bool = False,
+    n10: bool = False,
+    n32: bool = False,
+    n64: bool = False,
+    n100: bool = False,
+    n128: bool = False,
+) -> tuple[float, np.ndarray]:
+    n = 2 if n2 else 10 if n10 else 32 if n32 else 64 if n64 else len(logits)
+    factor = len(logits) / (100 if n100 else 128 if n128 else n)
+    return factor * right_loss(logits, labels), factor * right_gradient(logits, labels)
 
 
 CAPPED = Mistake(
