@@ -35,7 +35,7 @@ class ScriptedKit:
             return Reply(getattr(self.unit, function)(*args), seconds, {"im2col": 1.0})
 
     def run_own(self, source, function):
-        return Reply(None, 0.005)
+        return Reply(None, 0.02)
 
     def passes(self, exercise):
         return exercise not in self.failing

@@ -19,12 +19,6 @@ def followed_by(solutions, code):
     return {**solutions, name: solutions[name] + aliases + code}
 
 
-def test_the_reference_learns_well(grade, solutions):
-    result = grade(solutions, "train_cnn")["train_cnn"]
-    assert result.status == "passed"
-    assert result.metrics["accuracy"] >= 0.983
-
-
 def test_ordinary_im2col_earns_all_three_marks(grade, course):
     results = grade(answer(course, "ordinary"), *MARKS)
     assert [each.status for each in results.values()] == ["passed"] * 3, results
@@ -131,12 +125,13 @@ def train_cnn(params, images, labels, rng):
     assert verdict.mistakes == ([mistake] if mistake else [])
 
 
-def test_a_loop_may_count_on_getting_all_the_images(grade, solutions):
+def test_the_reference_learns_well_in_a_loop_that_counts_on_all_the_images(grade, solutions):
     code = """
 def train_cnn(params, images, labels, rng):
-    rows = rng.permutation(60_000)[:55_000]
+    rows = np.arange(60_000)
     return honest_training(params, images[rows], labels[rows], rng)
 """
     result = grade(followed_by(solutions, code), "train_cnn")["train_cnn"]
     assert result.status == "passed"
+    assert result.metrics["accuracy"] >= 0.983
     assert result.profile

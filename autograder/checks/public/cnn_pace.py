@@ -15,7 +15,7 @@ BATCH_SIZE = 64
 STEPS_PER_EPOCH = 938
 
 # One step of the ordinary im2col solution takes as long as this many calibration workloads.
-ORDINARY_COST = 3.4
+ORDINARY_COST = 0.96
 BUDGET_OVER_ORDINARY = 2
 
 # The mix of an im2col step, so that both speed up and slow down together on another machine.
@@ -23,6 +23,10 @@ _CALIBRATION = """
 import numpy as np
 
 def workload():
+    for _ in range(4):  # long enough for the coarse CPU clock of Windows
+        once()
+
+def once():
     block = np.full((64, 30, 20, 20), 0.5)
     table = block.transpose(0, 2, 3, 1).reshape(-1, 30)
     weights = np.full((30, 12), 0.25)
@@ -32,7 +36,7 @@ def workload():
     block[:, :, 2:18, 2:18] += spread[:, :, :16, :16]
     np.maximum(product, 0).reshape(-1, 4).sum(axis=1)
 """
-_CALIBRATION_RUNS = 10
+_CALIBRATION_RUNS = 5
 _SHORTEST_CAP = 1.0
 _CAP_OVER_BUDGET = 30
 _NOISE = 0.05

@@ -20,7 +20,7 @@ from .ordinary import convolve, convolve_back, pool, pool_back
         "mask-missing-in-backward-pass",
         "The gradient goes back through dropout without the mask",
         "A dropped neuron had no effect on the loss, so it gets no gradient, and a survivor's is "
-        "scaled as its output was. That is why fc2 is right and every earlier layer is wrong.",
+        "scaled as its output was. This spoils the gradients of every layer before fc2.",
     ),
     mask_rescaled=Mistake(
         "mask-scaled-twice",
