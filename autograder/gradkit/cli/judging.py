@@ -1,0 +1,33 @@
+"""The options that `grade` and `regrade` share."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from gradkit.errors import GradkitError
+from gradkit.grading import Options
+from gradkit.progress import progress_bar
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--only", metavar="ID,ID", help="just these exercises")
+    parser.add_argument("--jobs", type=int, metavar="N", help="judge N at a time (default: cores)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="judge on this Dask cluster")
+
+
+@contextmanager
+def options_from(arguments: Namespace) -> Iterator[Options]:
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise GradkitError("--jobs must be at least 1.")
+    with ExitStack() as stack:
+        bars = []
+
+        def show(done: int, total: int) -> None:
+            # The bar runs a thread, so it waits until the judges have been forked.
+            if done == 1:
+                stack.close()
+                bars.append(stack.enter_context(progress_bar("Grading", total, "submissions")))
+            if done:
+                bars[-1](done)
+
+        yield Options(arguments.jobs, arguments.scheduler, on_progress=show)

@@ -1,0 +1,79 @@
+"""What staff have yet to settle, or should know, about an assignment's marks."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from gradkit.gradebook.decisions import ATTEMPT
+from gradkit.gradebook.marks import Mark
+
+_NAMES_SHOWN = 8
+
+
+class Concern(NamedTuple):
+    what: str
+    command: str  # what settles it
+    marks: list[Mark]
+
+    def __str__(self) -> str:
+        who = name_some([mark.learner.key for mark in self.marks])
+        return f"{self.marks[0].assignment}: {self.what}: {who}. See `gradkit {self.command}`."
+
+
+def name_some(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def _waits(reason: str) -> Callable[[Mark], bool]:
+    return lambda mark: reason in mark.waiting_for
+
+
+def _late_for_free(mark: Mark) -> bool:
+    return mark.lateness.days is None and not mark.lateness.unsettled
+
+
+def _only_came_along(mark: Mark) -> bool:
+    return mark.state == "missing" and any(each.distance for each in mark.attempts)
+
+
+def _fell_back(mark: Mark) -> bool:
+    counted = mark.counted
+    if not counted or mark.decision("counts").value or "judging" in mark.waiting_for:
+        return False
+    return any(
+        other.distance == counted.distance
+        and other.automatic > counted.automatic + 0.005
+        and not mark.decision("withdrawn", str(other.work.id)).value
+        for other in mark.attempts
+    )
+
+
+def _override_predates(mark: Mark) -> bool:
+    return any(
+        decision.value is not None
+        and decision.basis.startswith(ATTEMPT)
+        and decision.basis != f"{ATTEMPT}{mark.work_id}"
+        for decision in mark.decisions.values()
+    )
+
+
+_CONCERNS: list[tuple[Callable[[Mark], bool], str, str]] = [
+    (lambda mark: mark.state == "could_not_grade", "could not be graded", "gradebook show"),
+    (_waits("judging"), "some exercises are not judged yet", "grade"),
+    (_waits("marking"), "written answers wait for a mark", "gradebook answers"),
+    (_waits("lateness"), "the LMS says late, but not how late", "gradebook late"),
+    (_waits("another attempt"), "an ungraded attempt may be the best", "gradebook count"),
+    (_late_for_free, "late in the LMS, but no deadline or penalty is set here", "gradebook late"),
+    (_only_came_along, "missing, but other homework holds work on it", "gradebook count"),
+    (_fell_back, "the attempt that counts scores less than another", "gradebook count"),
+    (_override_predates, "an override was made for another attempt", "gradebook show"),
+]
+
+
+def concerns(marks: Sequence[Mark]) -> list[Concern]:
+    open_marks = [mark for mark in marks if mark.state != "excused"]
+    found = [
+        Concern(what, command, list(filter(applies, open_marks)))
+        for applies, what, command in _CONCERNS
+    ]
+    return [concern for concern in found if concern.marks]

@@ -1,0 +1,67 @@
+"""The audit trail, and the course-wide switches that it also records."""
+
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from gradkit.gradebook.assignments import find_assignment
+from gradkit.gradebook.book import Gradebook, set_fact
+from gradkit.gradebook.schema import audit, learners
+
+
+class Signature(NamedTuple):
+    who: str
+    why: str = ""
+
+
+class Entry(NamedTuple):
+    at: datetime
+    who: str
+    why: str
+    kind: str
+    learner: str | None
+    assignment: str
+    item: str
+    before: Any
+    after: Any
+
+
+def log(db: Connection, by: Signature, kind: str, **details: Any) -> None:
+    """`details` are columns of the audit table."""
+    row = {"at": datetime.now(UTC), "kind": kind, "assignment": "", "item": "", **details}
+    db.execute(audit.insert(), row | by._asdict())
+
+
+def trail(
+    book: Gradebook, learner_id: int | None = None, limit: int | None = None, offset: int = 0
+) -> list[Entry]:
+    """Newest first."""
+    columns = [learners.c.key if name == "learner" else audit.c[name] for name in Entry._fields]
+    query = select(*columns).select_from(audit.outerjoin(learners)).order_by(audit.c.id.desc())
+    if learner_id is not None:
+        query = query.where(audit.c.learner_id == learner_id)
+    with book.reading() as db:
+        return [Entry(*row) for row in db.execute(query.limit(limit).offset(offset))]
+
+
+def is_published(book: Gradebook, assignment: str) -> bool:
+    """Whether learners may see their marks and hidden results."""
+    return bool(book.fact(f"published {find_assignment(book.course, assignment).id}"))
+
+
+def set_published(book: Gradebook, assignment: str, published: bool, by: Signature) -> None:
+    assignment = find_assignment(book.course, assignment).id
+    with book.writing() as db:
+        set_fact(db, f"published {assignment}", published)
+        log(db, by, "published", assignment=assignment, after=published)
+
+
+def is_generated(book: Gradebook) -> bool:
+    """Whether the class is a generated sample."""
+    return bool(book.fact("generated"))
+
+
+def set_generated(book: Gradebook) -> None:
+    with book.writing() as db:
+        set_fact(db, "generated", True)

@@ -1,0 +1,197 @@
+"""The database: opening it, its transactions, and the course secret."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import msgspec
+from sqlalchemy import URL, ColumnElement, Connection, create_engine, event, func, select
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.exc import DatabaseError
+
+from gradkit.course import Course
+from gradkit.errors import GradkitError
+from gradkit.files import replacing
+from gradkit.gradebook import schema
+
+FILE = "gradebook.db"
+_MARKER = "gradebook.made"  # tells a lost gradebook from one that never was
+_WAIT_SECONDS = 60
+T = TypeVar("T")
+
+
+class Gradebook:
+    """Safe to share between threads, and to open from several processes."""
+
+    def __init__(self, course: Course, create: bool = True) -> None:
+        self.course = course
+        self.path = course.state / FILE
+        if not self.path.exists():
+            self._refuse_if_lost()
+            if not create:
+                raise GradkitError(f"There is no gradebook in {course.state}. Run `gradkit grade`.")
+        course.make_state()
+        self._remembered: dict[Hashable, tuple[int, Any]] = {}
+        self._engine = create_engine(
+            URL.create("sqlite", database=str(self.path)),
+            connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
+            max_overflow=-1,
+        )
+        event.listen(self._engine, "connect", _configure)
+        self._bring_up_to_date()
+        if not (secret := self.fact("secret")):
+            raise GradkitError(f"{self.path} has lost the course's secret. Restore a backup.")
+        self.secret = bytes.fromhex(secret)
+        (course.state / _MARKER).touch()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One consistent view, which never waits for a writer."""
+        with self._transaction("BEGIN") as db:
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One writer at a time. All of the block is on disk when it ends, or none of it."""
+        with self._transaction("BEGIN IMMEDIATE") as db:
+            yield db
+            set_fact(db, "changes", _fact(db, "changes") + 1)
+
+    def fact(self, name: str) -> Any:
+        with self.reading() as db:
+            return _fact(db, name)
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, kept until any process writes. Callers must not change it."""
+        changes = self.fact("changes")
+        if self._remembered.get(key, (None,))[0] != changes:
+            self._remembered[key] = changes, compute()
+        return self._remembered[key][1]
+
+    def back_up(self, target: Path) -> None:
+        """One file with everything, the secret included. Grading may go on meanwhile."""
+        if target.exists():
+            raise GradkitError(f"{target} exists already. Choose another name.")
+        with replacing(target) as draft, self._explained(), self._engine.connect() as db:
+            draft.touch(mode=0o600)
+            db.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+            with draft.open("rb+") as copy:
+                os.fsync(copy.fileno())
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with self._explained(), self._engine.begin() as db:
+            db.exec_driver_sql(begin)
+            yield db
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except DatabaseError as error:
+            name = getattr(error.orig, "sqlite_errorname", "")
+            if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                advice = "Is the disk full? What was saved is safe: make room and run this again."
+            elif name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                advice = "Move it aside and run `gradkit gradebook restore BACKUP`."
+            elif name.startswith(("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
+                advice = "Check that you may write there, and that no other program holds it."
+            else:
+                raise
+            raise GradkitError(f"{self.path}: {error.orig}. {advice}") from None
+
+    def _refuse_if_lost(self) -> None:
+        if (self.course.state / _MARKER).exists():
+            raise GradkitError(
+                f"{self.path} is gone or empty, and with it the secret behind the hidden cases. "
+                f"Run `gradkit gradebook restore BACKUP`, or delete {self.course.state} to start "
+                "afresh."
+            )
+
+    def _bring_up_to_date(self) -> None:
+        with self.reading() as db:
+            if _revision(db) == schema.REVISION:
+                return
+        with self._transaction("BEGIN IMMEDIATE") as db:
+            revision = _revision(db)  # another process may have been quicker
+            if revision is None:
+                self._refuse_if_lost()
+                _create(db)
+            elif revision != schema.REVISION:
+                from gradkit.gradebook.migrations import upgrade
+
+                upgrade(db)
+
+
+def restore(course: Course, backup: Path) -> None:
+    """Make a backup the course's gradebook. It never overwrites one."""
+    target = course.state / FILE
+    if target.exists():
+        raise GradkitError(f"{target} exists. Move it aside first, so that nothing is lost.")
+    try:
+        address = f"{backup.resolve().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(address, uri=True)) as source:
+            source.execute("SELECT value FROM facts")
+            course.make_state()
+            for leftover in course.state.glob(f"{FILE}-*"):  # the old one's log would corrupt it
+                leftover.replace(leftover.with_name(f"old.{leftover.name}"))
+            with replacing(target) as draft, closing(sqlite3.connect(draft)) as copy:
+                source.backup(copy)
+    except sqlite3.Error as error:
+        raise GradkitError(f"{backup} cannot be restored as a gradebook: {error}.") from None
+
+
+def set_fact(db: Connection, name: str, value: Any) -> None:
+    db.execute(insert(schema.facts).prefix_with("OR REPLACE"), {"name": name, "value": value})
+
+
+def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
+    """IN, with one parameter however large the class is."""
+    listed = func.json_each(msgspec.json.encode(list(values)).decode()).table_valued("value")
+    return column.in_(select(listed.c.value))
+
+
+def _fact(db: Connection, name: str) -> Any:
+    return db.scalar(select(schema.facts.c.value).where(schema.facts.c.name == name))
+
+
+def _configure(connection: sqlite3.Connection, record: object) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA synchronous = FULL")
+    give_up = time.monotonic() + _WAIT_SECONDS
+    while True:  # SQLite does not wait for its lock while it changes a new file's journal mode
+        try:
+            connection.execute("PRAGMA journal_mode = WAL").close()
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > give_up:
+                raise
+            time.sleep(0.01)
+
+
+def _revision(db: Connection) -> str | None:
+    if not db.dialect.has_table(db, "alembic_version"):
+        return None
+    return db.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one()
+
+
+def _create(db: Connection) -> None:
+    """What the migrations would make, without the time that importing Alembic takes."""
+    schema.metadata.create_all(db, checkfirst=False)
+    db.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
+    db.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (schema.REVISION,))
+    set_fact(db, "secret", os.urandom(32).hex())
+    set_fact(db, "changes", 0)

@@ -1,0 +1,143 @@
+"""What staff decide. Each change is signed, logged, and refused if another came first."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Connection, select
+from sqlalchemy.dialects.sqlite import insert
+
+from gradkit.course import Course, unknown
+from gradkit.errors import GradkitError
+from gradkit.gradebook.assignments import find_assignment, items_of
+from gradkit.gradebook.audit import Signature, log
+from gradkit.gradebook.book import Gradebook, among
+from gradkit.gradebook.schema import answers, attempts, decisions, works
+
+Kind = Literal["score", "comment", "extension", "excused", "lateness", "counts", "withdrawn"]
+MAX_TEXT = 20_000
+MAX_DAYS_LATE = 1000
+ATTEMPT = "attempt "  # starts the basis of an override
+TOTAL = ""  # the item that stands for the whole assignment
+
+
+class Conflict(GradkitError):
+    """Someone else changed it since the editor last saw it."""
+
+
+class Decision(NamedTuple):
+    value: Any  # None when there is none, or it was taken back
+    basis: str = ""  # the attempt, or the written answer, that staff were looking at
+    version: int = 0
+    who: str = ""
+    at: datetime | None = None
+    why: str = ""
+
+
+UNDECIDED = Decision(None)
+Decided = dict[tuple[str, str], Decision]  # one learner's, by kind and item
+
+
+class Change(NamedTuple):
+    """A value of None takes the decision back.
+
+    kind       item                          value
+    score      exercise, question or TOTAL   points: an override, or a written answer's mark
+    comment    exercise, question or TOTAL   text for the learner
+    extension                                the learner's own deadline, with a zone
+    excused                                  True
+    lateness   a work's id                   when it was handed in, or whole days late
+    counts                                   the id of the work that counts
+    withdrawn  a work's id                   True: it is no attempt at this assignment
+    """
+
+    learner_id: int
+    assignment: str
+    kind: Kind
+    item: str
+    value: Any
+    expected_version: int  # of the decision as the editor saw it: 0 if there was none
+    work_id: int | None = None  # for a score: the attempt that the editor saw
+
+
+def decide(book: Gradebook, changes: Sequence[Change], by: Signature) -> None:
+    """Make all of the changes, or none."""
+    if not by.who.strip():
+        raise GradkitError("Say who is making this change.")
+    if len(by.who) + len(by.why) > MAX_TEXT:
+        raise GradkitError(f"The reason is longer than {MAX_TEXT:,} characters.")
+    with book.writing() as db:
+        for change in changes:
+            assignment = find_assignment(book.course, change.assignment).id
+            _apply(db, book.course, change._replace(assignment=assignment), by)
+
+
+def decided(
+    db: Connection, assignment: str, learner_ids: Iterable[int] | None = None
+) -> dict[int, Decided]:
+    fields = (decisions.c[name] for name in ("learner_id", "kind", "item", *Decision._fields))
+    query = select(*fields).where(decisions.c.assignment == assignment)
+    if learner_ids is not None:
+        query = query.where(among(decisions.c.learner_id, learner_ids))
+    found: dict[int, Decided] = defaultdict(dict)
+    for learner_id, kind, item, *rest in db.execute(query):
+        found[learner_id][kind, item] = Decision(*rest)
+    return found
+
+
+def _apply(db: Connection, course: Course, change: Change, by: Signature) -> None:
+    subject = {name: getattr(change, name) for name in ("learner_id", "assignment", "item")}
+    before = db.execute(select(decisions).filter_by(kind=change.kind, **subject)).first()
+    if (before.version if before else 0) != change.expected_version:
+        how = f"{before.who} has set it to {before.value}" if before else "It has changed"
+        raise Conflict(f"{how} since you looked, so nothing was saved. Look again first.")
+    value = None if change.value is None else _checked(db, course, change)
+    is_marking = change.kind == "score" and change.item not in (TOTAL, *course.points)
+    if not (by.why.strip() or is_marking or change.kind == "comment"):
+        raise GradkitError("Give a reason for this change.")
+    basis = f"{ATTEMPT}{change.work_id}" if change.kind == "score" else ""
+    if is_marking:
+        answer = select(answers.c.digest).filter_by(work_id=change.work_id, question=change.item)
+        basis = db.scalar(answer) or ""
+    decision = Decision(
+        value, basis, change.expected_version + 1, by.who, datetime.now(UTC), by.why
+    )
+    row = {"kind": change.kind, **subject, **decision._asdict()}
+    db.execute(insert(decisions).prefix_with("OR REPLACE"), row)
+    log(db, by, change.kind, before=before.value if before else None, after=value, **subject)
+
+
+def _checked(db: Connection, course: Course, change: Change) -> Any:
+    """The value as it is stored."""
+    kind, item, value = change.kind, change.item, change.value
+    if kind in ("score", "comment"):
+        items = items_of(course, find_assignment(course, change.assignment))
+        points = {each.id: each.points for each in items}
+        if item != TOTAL and item not in points:
+            raise unknown(f"exercise or question in {change.assignment} called", item, points)
+        most = points.get(item, sum(points.values()))
+        if kind == "score" and not 0 <= value <= most:
+            raise GradkitError(f"The mark must be between 0 and {most:g}, not {value:g}.")
+        if kind == "comment" and len(value) > MAX_TEXT:
+            raise GradkitError(f"The comment is longer than {MAX_TEXT:,} characters.")
+        return round(float(value), 2) if kind == "score" else value.strip() or None
+    if kind in ("lateness", "withdrawn", "counts"):
+        _require_attempt(db, change, str(value) if kind == "counts" else item)
+    if isinstance(value, datetime) and value.tzinfo and kind in ("extension", "lateness"):
+        return value.isoformat()
+    if kind == "extension":
+        raise GradkitError("An extension needs a time with a zone.")
+    if kind == "lateness" and value not in range(MAX_DAYS_LATE + 1):
+        raise GradkitError(f"Give a time with a zone, or 0 to {MAX_DAYS_LATE} whole days.")
+    return int(value) if kind in ("lateness", "counts") else bool(value) or None
+
+
+def _require_attempt(db: Connection, change: Change, work_id: str) -> None:
+    theirs = select(works.c.id).join(attempts).where(works.c.learner_id == change.learner_id)
+    ids = [str(each) for each in db.scalars(theirs.filter_by(assignment=change.assignment))]
+    if work_id not in ids:
+        raise GradkitError(
+            f"{work_id} is not one of this learner's attempts at {change.assignment} "
+            f"({', '.join(ids) or 'there are none'})."
+        )

@@ -1,0 +1,39 @@
+"""The late policy."""
+
+import math
+from datetime import datetime
+from typing import NamedTuple
+
+from gradkit.course import LatePolicy
+from gradkit.gradebook.work import Work
+
+_DAY = 24 * 60 * 60
+
+
+class Lateness(NamedTuple):
+    late: bool = False
+    days: int | None = 0  # None: the LMS says late but gives no time
+    percent: float = 0
+    unsettled: bool = False  # staff must say how late before the mark is final
+
+
+ON_TIME = Lateness()
+
+
+def lateness_of(
+    work: Work, due: datetime | None, policy: LatePolicy, settled: str | int | None
+) -> Lateness:
+    """`settled` is staff's word: a time, or days late. The time of grading plays no part."""
+    moment = datetime.fromisoformat(settled) if isinstance(settled, str) else work.submitted_at
+    if isinstance(settled, int):
+        days = settled
+    elif moment and due:
+        seconds = moment.timestamp() - due.timestamp()
+        days = math.ceil(seconds / _DAY) if seconds > policy.grace_minutes * 60 else 0
+    elif work.marked_late:
+        at_stake = bool(due and policy.percent_per_day and policy.max_percent)
+        return Lateness(late=True, days=None, unsettled=at_stake)
+    else:
+        days = 0
+    percent = min(days * policy.percent_per_day, policy.max_percent)
+    return Lateness(True, days, percent) if days else ON_TIME

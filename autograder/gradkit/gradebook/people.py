@@ -1,0 +1,213 @@
+"""Learners: the roster, merging two records of one person, and personal links."""
+
+import hashlib
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from gradkit.errors import GradkitError
+from gradkit.gradebook import schema
+from gradkit.gradebook.audit import Signature, log
+from gradkit.gradebook.book import Gradebook
+from gradkit.gradebook.identity import PLAIN, Alias, Directory, name_words
+from gradkit.gradebook.schema import aliases, decisions, learners
+
+if TYPE_CHECKING:
+    from gradkit.roster import RosterEntry
+
+_ONE_EACH = ("canvas", "sis")  # two different values of these are two different people
+
+
+class Learner(NamedTuple):
+    id: int
+    key: str  # what staff see and type
+    name: str
+    email: str
+    section: str
+    on_roster: bool
+    has_link: bool
+
+
+LEARNERS = select(
+    *(learners.c[name] for name in Learner._fields[:-1]), learners.c.link_digest.is_not(None)
+).order_by(learners.c.key)
+
+
+def everyone(book: Gradebook) -> list[Learner]:
+    with book.reading() as db:
+        return [Learner(*row) for row in db.execute(LEARNERS)]
+
+
+def learner_by_id(book: Gradebook, learner_id: int) -> Learner | None:
+    with book.reading() as db:
+        row = db.execute(LEARNERS.where(learners.c.id == learner_id)).first()
+    return Learner(*row) if row else None
+
+
+def find_learner(book: Gradebook, text: str) -> Learner:
+    """By key, else by any id, login, email or full name that only one learner has."""
+    with book.reading() as db:
+        if row := db.execute(LEARNERS.where(learners.c.key == text)).first():
+            return Learner(*row)
+        directory = Directory(db)
+        ids = directory.named(text).union(
+            *(directory.holders((kind, text)) for kind in (PLAIN, "canvas", "moodle"))
+        )
+        found = [Learner(*row) for row in db.execute(LEARNERS.where(learners.c.id.in_(ids)))]
+    if not found:
+        raise GradkitError(f"There is no learner {text!r}. See `gradkit gradebook learners`.")
+    if len(found) > 1:
+        raise GradkitError(f"{text!r} could be {' or '.join(each.key for each in found)}.")
+    return found[0]
+
+
+def ids_of_kind(book: Gradebook, kind: str) -> dict[str, int]:
+    """Each known `canvas`, `moodle`, `login` or `sis` id, with its learner."""
+    query = select(aliases.c.value, aliases.c.learner_id).where(aliases.c.kind == kind)
+    with book.reading() as db:
+        return dict(db.execute(query).all())
+
+
+def import_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signature) -> list[str]:
+    """Add or update learners; nobody is removed. Returns lines for the instructor."""
+    notes, added = [], 0
+    names = Counter(name_words(entry.name) for entry in entries)
+    with book.writing() as db:
+        directory = Directory(db)
+        listed = set(db.scalars(select(learners.c.id).where(learners.c.on_roster)))
+        seen: set[int] = set()
+        for entry in entries:
+            own = _aliases_in(entry)
+            found = _holders(directory, own, seen)
+            if names[name_words(entry.name)] == 1:
+                found |= _known_by_name_alone(directory, entry, found, listed)
+            if found & seen or len(found & listed) > 1 or _contradicts(directory, found, own):
+                raise GradkitError(
+                    f"The roster's row for {entry.learner} has ids that belong to different people"
+                    f" ({_keys(directory, found)}). Nothing was imported."
+                )
+            added += not found
+            kept = min(found & listed or found or {directory.add(entry.learner, entry.name)})
+            for other in sorted(found - {kept}):
+                notes.append(f"{_keys(directory, {kept, other})} are one person, and were merged.")
+                directory.save()
+                _merge(db, other, kept, by)
+                directory = Directory(db)
+            directory.attach(kept, own)
+            details = {"name": entry.name, "email": entry.email, "section": entry.section}
+            if kept not in listed and entry.learner not in directory.keys:
+                directory.keys[entry.learner] = kept
+                details["key"] = entry.learner
+            changes = {name: value for name, value in details.items() if value}
+            db.execute(
+                learners.update().where(learners.c.id == kept), {"on_roster": True, **changes}
+            )
+            seen.add(kept)
+        directory.save()
+        log(db, by, "roster", after=len(entries))
+        strangers = db.scalars(select(learners.c.key).where(~learners.c.on_roster)).all()
+    if strangers:
+        notes.append(f"Handed in, but on no roster: {', '.join(strangers)}.")
+    return [f"The roster has {len(entries)} learners, {added} of them new.", *notes]
+
+
+def _aliases_in(entry: "RosterEntry") -> list[Alias]:
+    given = [*entry.aliases.items(), ("email", entry.email)]
+    # An LMS's number that stands in for an id must not match someone else's student number.
+    if entry.learner not in (entry.aliases.get("canvas"), entry.aliases.get("moodle")):
+        given.append((PLAIN, entry.learner))
+    return [(kind, value) for kind, value in given if value]
+
+
+def _holders(directory: Directory, own: list[Alias], seen: set[int]) -> set[int]:
+    """Earlier rows of a roster are other people, whatever address or spelling they share."""
+    found: set[int] = set()
+    for alias in own:
+        holders = directory.holders(alias)
+        if len(holders) == 1:
+            is_firm = alias[0] != "email" and alias in directory.exact
+            found |= holders if is_firm else holders - seen
+    return found
+
+
+def _known_by_name_alone(
+    directory: Directory, entry: "RosterEntry", found: set[int], listed: set[int]
+) -> set[int]:
+    """The one namesake who has only ever come from a Moodle download."""
+    namesakes = directory.named(entry.name) - found
+    kinds = {kind for each in namesakes for kind, _ in directory.aliases_of[each]}
+    already_numbered = any(kind == "moodle" for e in found for kind, _ in directory.aliases_of[e])
+    if len(namesakes) == 1 and kinds == {"moodle"} and not already_numbered:
+        return namesakes - listed
+    return set()
+
+
+def _contradicts(directory: Directory, found: set[int], own: list[Alias]) -> bool:
+    held = set(own).union(*(directory.aliases_of[each] for each in found))
+    return any(sum(kind == single for kind, _ in held) > 1 for single in _ONE_EACH)
+
+
+def _keys(directory: Directory, ids: set[int]) -> str:
+    return " and ".join(sorted(key for key, each in directory.keys.items() if each in ids))
+
+
+def merge(book: Gradebook, duplicate: Learner, kept: Learner, by: Signature) -> None:
+    """Give all of `duplicate`'s work, ids and decisions to `kept`."""
+    if duplicate.id == kept.id:
+        raise GradkitError(f"Both names mean {kept.key} already.")
+    with book.writing() as db:
+        _merge(db, duplicate.id, kept.id, by)
+
+
+def _merge(db: Connection, duplicate: int, kept: int, by: Signature) -> None:
+    old, new = (db.execute(LEARNERS.where(learners.c.id == i)).one() for i in (duplicate, kept))
+    theirs = decisions.c.learner_id.in_([duplicate, kept])
+    db.execute(decisions.delete().where(theirs, decisions.c.value.is_(None)))
+    subjects = select(decisions.c.kind, decisions.c.assignment, decisions.c.item).where(theirs)
+    for subject, count in Counter(db.execute(subjects)).items():
+        if count > 1:
+            raise GradkitError(
+                f"{old.key} and {new.key} cannot be merged while both have this decision: "
+                f"{' '.join(subject).strip()}. Take one back first."
+            )
+    for table in (aliases, schema.works, decisions, schema.audit):
+        db.execute(table.update().where(table.c.learner_id == duplicate), {"learner_id": kept})
+    db.execute(learners.delete().where(learners.c.id == duplicate))
+    filled = {
+        name: getattr(new, name) or getattr(old, name)
+        for name in ("name", "email", "section", "on_roster")
+    }
+    db.execute(learners.update().where(learners.c.id == kept), filled)
+    log(db, by, "merged", learner_id=kept, before=old.key, after=new.key)
+
+
+def issue_links(book: Gradebook, chosen: Sequence[Learner], by: Signature) -> list[str]:
+    """A new token for each, which revokes their last. Only its hash is kept."""
+    tokens = [secrets.token_urlsafe(24) for _ in chosen]
+    with book.writing() as db:
+        for learner, token in zip(chosen, tokens, strict=True):
+            _set_link(db, learner, _digest(token), by)
+    return tokens
+
+
+def revoke_link(book: Gradebook, learner: Learner, by: Signature) -> None:
+    with book.writing() as db:
+        _set_link(db, learner, None, by)
+
+
+def learner_with_link(book: Gradebook, token: str) -> Learner | None:
+    with book.reading() as db:
+        row = db.execute(LEARNERS.where(learners.c.link_digest == _digest(token))).first()
+    return Learner(*row) if row else None
+
+
+def _set_link(db: Connection, learner: Learner, digest: str | None, by: Signature) -> None:
+    db.execute(learners.update().where(learners.c.id == learner.id), {"link_digest": digest})
+    log(db, by, "link", learner_id=learner.id, after="issued" if digest else "revoked")
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

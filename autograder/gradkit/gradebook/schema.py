@@ -1,0 +1,184 @@
+"""The gradebook's tables. A change here needs a migration in migrations/versions/."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Float,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+REVISION = "0001"  # the latest migration
+
+
+class Moment(TypeDecorator[datetime]):
+    """SQLite drops time zones, so every time is stored in UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Json(TypeDecorator[Any]):
+    """Stored as text, since SQLite would turn a JSON column's numbers into its own."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
+
+metadata = MetaData()
+
+facts = Table(
+    "facts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Json, nullable=False),
+)
+
+learners = Table(
+    "learners",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("email", Text, nullable=False),
+    Column("section", Text, nullable=False),
+    Column("on_roster", Boolean, nullable=False),
+    Column("link_digest", Text, unique=True),
+    sqlite_autoincrement=True,
+)
+
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("value", Text, primary_key=True),
+    Column("learner_id", ForeignKey("learners.id"), nullable=False, index=True),
+)
+
+blobs = Table(
+    "blobs",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# What a learner handed in at one time.
+works = Table(
+    "works",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("learner_id", ForeignKey("learners.id"), nullable=False, index=True),
+    Column("digest", Text, nullable=False),
+    Column("submitted_at", Moment),
+    Column("received_at", Moment, nullable=False),
+    Column("marked_late", Boolean, nullable=False),
+    Column("readable", Boolean, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("source_id", Text, nullable=False),
+    Column("source_name", Text, nullable=False),
+)
+
+# Apart from `works`, so that queries over a class read only narrow rows.
+contents = Table(
+    "contents",
+    metadata,
+    Column("work_id", ForeignKey("works.id"), primary_key=True),
+    Column("files", Json, nullable=False),  # {path: blob}
+    Column("unreadable", Json, nullable=False),
+    Column("intake_notes", Json, nullable=False),
+    Column("notes", Json, nullable=False),
+    Column("public_result", LargeBinary),
+)
+
+# A work, as an attempt at an assignment.
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("assignment", Text, primary_key=True),
+    Column("work_id", ForeignKey("works.id"), primary_key=True, index=True),
+    Column("stated", Boolean, nullable=False),  # someone named the assignment
+    Column("distance", Integer, nullable=False),  # above 0 where it came along with other work
+)
+
+queue = Table(
+    "queue",
+    metadata,
+    Column("work_id", ForeignKey("works.id"), primary_key=True),
+    Column("exercises", Json, nullable=False),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("work_id", ForeignKey("works.id"), primary_key=True),
+    Column("question", Text, primary_key=True),
+    Column("digest", ForeignKey("blobs.digest"), nullable=False),
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("work_id", ForeignKey("works.id"), primary_key=True),
+    Column("exercise", Text, primary_key=True),
+    Column("status", Text, nullable=False),
+    Column("score", Float),
+    Column("version", Text, nullable=False),
+    Column("behaviour", Text, nullable=False),
+    Column("mistakes", Text, nullable=False),  # ids, with spaces between
+    Column("metrics", Json),
+    Column("record", Text, nullable=False),  # the blob that holds the whole ExerciseResult
+    sqlite_with_rowid=False,
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("assignment", Text, primary_key=True),
+    Column("learner_id", ForeignKey("learners.id"), primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("item", Text, primary_key=True),
+    Column("value", Json),  # null once taken back
+    Column("basis", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("why", Text, nullable=False),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("why", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("learner_id", ForeignKey("learners.id"), index=True),
+    Column("assignment", Text, nullable=False),
+    Column("item", Text, nullable=False),
+    Column("before", Json),
+    Column("after", Json),
+)

@@ -1,0 +1,88 @@
+"""Judges stored work, and saves the results as they come."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gradkit import content
+from gradkit.batch import Bench, Job, available_cores, judge_all
+from gradkit.gradebook import Gradebook, results, work
+from gradkit.records import SubmissionResult
+from gradkit.suites import Suites
+
+# Results are saved in groups, since each save waits for the disk. A crash costs only time.
+_SECONDS_BETWEEN_SAVES = 0.5
+
+
+@dataclass(frozen=True)
+class Options:
+    processes: int | None = None  # all cores
+    scheduler: str | None = None  # a Dask scheduler's address
+    protected: tuple[Path, ...] = ()
+    sandboxed: bool = True  # False only for our own samples
+    on_progress: Callable[[int, int], None] | None = None  # works done, and in all
+
+
+def fresh_suites(book: Gradebook, hidden: bool = True) -> Suites:
+    content.forget(book.course)  # a server may have imported checks that were edited since
+    return Suites(book.course, book.secret if hidden else None)
+
+
+def versions_of(suites: Suites, exercises: Iterable[str]) -> dict[str, str]:
+    """Of those that the course still has."""
+    named = set(exercises)
+    return {each: suites[each].version for each in suites.course.points if each in named}
+
+
+def judge_queued(book: Gradebook, options: Options) -> int:
+    """Judge whatever waits, such as uploads or an interrupted run. Returns how many works."""
+    waiting = results.queued(book)
+    uploads = set(results.uploads_without_public_result(book)) & waiting.keys()
+    if uploads:
+        public = fresh_suites(book, hidden=False)
+        wanted = {each: list(versions_of(public, waiting[each])) for each in sorted(uploads)}
+        for work_id, result in _judged(book, public, wanted, replace(options, on_progress=None)):
+            results.save_public_result(book, work_id, result)
+    return judge_works(book, waiting, options) if waiting else 0
+
+
+def judge_works(book: Gradebook, wanted: Mapping[int, Sequence[str]], options: Options) -> int:
+    """Judge each work on those of its exercises that have no current result."""
+    suites = fresh_suites(book)
+    versions = versions_of(suites, (each for names in wanted.values() for each in names))
+    to_do = results.left_to_judge(book, wanted, versions)
+    unsaved: dict[int, SubmissionResult] = {}
+    saved_at = time.monotonic()
+    try:
+        for work_id, result in _judged(book, suites, to_do, options):
+            unsaved[work_id] = result
+            if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
+                results.save(book, unsaved)
+                unsaved, saved_at = {}, time.monotonic()
+    finally:
+        if unsaved:
+            results.save(book, unsaved)
+    return len(to_do)
+
+
+def _judged(
+    book: Gradebook, suites: Suites, wanted: Mapping[int, list[str]], options: Options
+) -> Iterator[tuple[int, SubmissionResult]]:
+    if not wanted:
+        return
+    bench = Bench(suites, options.protected, options.sandboxed)
+    jobs = (Job(work.submission_of(book, each), names, each) for each, names in wanted.items())
+    processes, executor = min(options.processes or available_cores(), len(wanted)), None
+    with ExitStack() as stack:
+        if options.scheduler:
+            from gradkit.cluster import Cluster
+
+            executor = stack.enter_context(Cluster(options.scheduler, bench))
+            processes = options.processes or executor.width
+        report = options.on_progress or (lambda done, total: None)
+        report(0, len(wanted))
+        for done, (job, result) in enumerate(judge_all(bench, jobs, processes, executor), 1):
+            yield job.tag, result
+            report(done, len(wanted))

@@ -1,0 +1,100 @@
+"""Marks and batches as text for a terminal."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from gradkit.gradebook import Gradebook, insights
+from gradkit.gradebook.assignments import assignments_of
+from gradkit.gradebook.attention import concerns, name_some
+from gradkit.gradebook.marks import Mark, class_marks
+from gradkit.gradebook.results import outcomes_of
+from gradkit.grading.receiving import Batch, wanted_by
+from gradkit.records import SubmissionResult
+from gradkit.terminal import score_text, styled, submission_text
+
+_MISTAKES_SHOWN = 5
+_ROWS_SHOWN = 40
+_NOTES_SHOWN = 15
+
+
+def printable(text: str) -> str:
+    """Names and answers are learners' text, which must not drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row holds the headings."""
+    cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return "\n".join([styled(lines[0], "1"), *lines[1:]])
+
+
+def mark_text(mark: Mark) -> str:
+    late = " late" * mark.lateness.late
+    if mark.state == "graded":
+        return score_text(mark.score, mark.max_score) + late
+    words = mark.state.replace("_", " ")
+    return words if mark.state in ("missing", "excused") else f"{words} ({mark.points:g}){late}"
+
+
+def single_text(result: SubmissionResult) -> str:
+    """Every message, and one line for all that was not attempted."""
+    tried = [each for each in result.exercises if each.status != "not_attempted"]
+    untried = [each.id for each in result.exercises if each.status == "not_attempted"]
+    notes = [f"not attempted: {', '.join(untried)}."] * bool(untried) + result.notes
+    return submission_text(replace(result, exercises=tried, notes=[*map(printable, notes)]))
+
+
+def class_text(book: Gradebook, batch: Batch) -> str:
+    """How the batch's learners did, and their commonest mistakes."""
+    wanted = wanted_by(batch.received)
+    shown = batch.received[:_ROWS_SHOWN]
+    outcomes = outcomes_of(book, (each.work_id for each in shown))
+    rows = []
+    for each in shown:
+        mine = [outcomes[each.work_id][exercise] for exercise in each.exercises]
+        scores = [score for _, score in mine if score is not None]
+        possible = sum(book.course.points[exercise] for exercise in each.exercises)
+        statuses = Counter(status.replace("_", " ") for status, _ in mine)
+        rows.append(
+            [
+                each.learner,
+                score_text(round(sum(scores), 2) if scores else None, possible),
+                ", ".join(f"{count} {status}" for status, count in statuses.most_common()),
+            ]
+        )
+    parts = [table([["Learner", "Score", "Exercises"], *rows])]
+    if more := len(batch.received) - len(shown):
+        parts[0] += f"\n... and {more} more: see `gradkit gradebook marks`."
+    exercises = list({exercise for names in wanted.values() for exercise in names})
+    if ranked := insights.ranked_mistakes(book, wanted, exercises)[:_MISTAKES_SHOWN]:
+        lines = [[str(len(g.work_ids)), g.exercise, insights.title_of(book, g)] for g in ranked]
+        parts.append(table([["Made by", "Exercise", "Commonest mistakes"], *lines]))
+    return "\n\n".join(parts)
+
+
+def attention_text(book: Gradebook, batch: Batch, notes: Sequence[str] = ()) -> str:
+    more = len(notes) - _NOTES_SHOWN
+    lines = [*batch.notes, *_about_marks(book, batch), *notes[:_NOTES_SHOWN]]
+    lines += [f"... and {more} more notes: see `gradkit gradebook show LEARNER`."] * (more > 0)
+    listed = [f"- {printable(line)}" for line in lines]
+    return "\n".join([styled("For your attention", "1"), *listed]) if lines else ""
+
+
+def _about_marks(book: Gradebook, batch: Batch) -> Iterator[str]:
+    for assignment in assignments_of(book.course):
+        ours = [each for each in batch.received if assignment.id in each.assignments]
+        if not ours:
+            continue
+        everyone, ids = class_marks(book, assignment.id), {each.learner_id for each in ours}
+        marks = [mark for mark in everyone if mark.learner.id in ids]
+        yield from map(str, concerns(marks))
+        works = {each.work_id for each in ours}
+        if others := [m.learner.key for m in marks if m.counted and m.work_id not in works]:
+            yield f"{assignment.id}: another attempt than this one counts for {name_some(others)}."
+        missing = [mark.learner.key for mark in everyone if mark.state == "missing"]
+        if missing and len(ours) > 1:
+            yield f"{assignment.id}: nothing was handed in by {name_some(missing)}."
