@@ -12,14 +12,14 @@ from gradkit.suites import Suites
 
 MAX_FILES = 200
 MAX_FILE_BYTES = 50 * 2**20  # a notebook keeps its pictures
-_IMPORTED = re.compile(rb"\b(?:from|import)\s+(?:\w*\.)*(\w+)")
+_IMPORTED = re.compile(rb"(?:from|import)\s+(?=(?:\w*\.)*(\w+))")
 _NOT_WORK = {"__pycache__", "__MACOSX", "site-packages", "venv", layout.KIT}
 
 
 def work_folder(course: Course) -> Path:
     """Where `check` looks when it is given no path."""
-    inside = Path.cwd().resolve().is_relative_to(course.root)
-    return course.root / layout.EXERCISES if inside else Path.cwd()
+    is_ours = course.is_kit or Path.cwd().resolve().is_relative_to(course.root)
+    return course.root / layout.EXERCISES if is_ours else Path.cwd()
 
 
 def code_files(folder: Path) -> list[Path]:
@@ -50,9 +50,14 @@ def read_work(path: Path) -> Submission:
         file = pending.pop()
         if file.name not in files and file.is_file():
             files[file.name] = data = _read(file)
-            modules = {name.decode() for name in _IMPORTED.findall(data)} - {path.stem}
+            modules = imported_modules(data) - {path.stem}
             pending += [path.with_name(m + suffix) for m in modules for suffix in CODE_SUFFIXES]
     return Submission(path.stem, files)
+
+
+def imported_modules(data: bytes) -> set[str]:
+    """Every module that a script or notebook imports, among other words that look like one."""
+    return {name.decode() for name in _IMPORTED.findall(data)}
 
 
 def _read(path: Path) -> bytes:
@@ -63,8 +68,10 @@ def _read(path: Path) -> bytes:
 
 def exercises_in(suites: Suites, data: bytes) -> list[str]:
     """The exercises that a file defines, stubs included, with the trials of their functions."""
-    names = re.findall(rb'\bdef +(\w+)|(?:^|")(\w+) *= *lambda\b', data, re.MULTILINE)
-    defined = {(function or assigned).decode() for function, assigned in names}
+    names = re.findall(rb"def +(\w+)", data)
+    if b"lambda" in data:
+        names += re.findall(rb'[\n"](\w+) *= *lambda\b', b"\n" + data)
+    defined = {name.decode() for name in names}
     units = [[item.id for item in unit.exercises] for unit in suites.course.settings.units]
     nearby = [exercise for unit in units if defined.intersection(unit) for exercise in unit]
     return [exercise for exercise in nearby if suites[exercise].function in defined]

@@ -1,38 +1,108 @@
 """`gradkit check`"""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from gradkit.course import find_course
+from gradkit.course import Course, find_course
 from gradkit.errors import GradkitError
 from gradkit.launcher import Launcher
 
+if TYPE_CHECKING:
+    from gradkit.records import SubmissionResult
+    from gradkit.suites import Suites
+
+_CLEAR_SCREEN = "\x1b[2J\x1b[H"
+
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("path", nargs="?", type=Path, help="a file or folder (default: exercises/)")
-    parser.add_argument("--only", metavar="ID,ID", help="just these exercises")
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    add = parser.add_argument
+    add("path", nargs="?", type=Path, help="a file, a folder or a unit such as 2 (default: all)")
+    add("--only", metavar="ID,ID", help="just these exercises")
+    add("--all", action="store_true", help="explain every wrong answer, not only the next one")
+    add("--watch", action="store_true", help="check again on each save, until Ctrl-C")
+    add(
+        "--report",
+        nargs="?",
+        type=Path,
+        const=Path("report.html"),
+        metavar="FILE.html",
+        help="also write a page with pictures (default: report.html)",
+    )
+    add("--json", action="store_true", help="print the results as JSON")
 
 
 def run(arguments: Namespace) -> int:
     course = find_course()
     exercises = course.select(arguments.only)
+    if arguments.report and arguments.report.suffix.lower() not in (".html", ".htm"):
+        # `check --report unit1.py` must not write the page over a learner's work.
+        raise GradkitError(
+            f"The report's name must end in .html. To check {arguments.report}, put it first."
+        )
     # Started before NumPy is imported here, so that the two imports run side by side.
     launcher = Launcher(course.settings.limits, sandboxed=False)
-    from gradkit import local, terminal
-    from gradkit.judge import Judge
-    from gradkit.suites import Suites
+    from gradkit import local
+    from gradkit.learner.checker import Checker
 
-    with Judge(Suites(course), launcher, show_progress=True) as judge:
-        path = arguments.path or local.work_folder(course)
+    with Checker(course, launcher) as checker:
+        path, exercises = _target(course, arguments.path, exercises)
         work = local.read_work(path)
         if path.is_file() and arguments.only is None:
-            exercises = local.exercises_in(judge.suites, work.files[path.name])
+            exercises = local.exercises_in(checker.suites, work.files[path.name])
             if not exercises:
                 raise GradkitError(f"{path} defines none of the course's functions.")
-        result = judge.judge(work, exercises)
+        if arguments.watch:
+            from gradkit.learner.watch import watch
+
+            results = watch(checker, path, exercises)
+        else:
+            results = iter(
+                [checker.check(work, exercises, "rerun" if arguments.only else "recall")]
+            )
+        for result in results:
+            _present(checker.suites, result, path.parent if path.is_file() else path, arguments)
+    return 0 if all(each.status == "passed" for each in result.exercises) else 1
+
+
+def _target(course: Course, path: Path | None, exercises: list[str]) -> tuple[Path, list[str]]:
+    """A word that is not a path may be the name of a unit or of an exercise."""
+    from gradkit.learner.work import prepared_folder
+
+    folder = prepared_folder(course)
+    if path is None:
+        return folder, exercises
+    if path.exists() or path.suffix or len(path.parts) > 1:
+        return path, exercises
+    try:
+        named = [path.name] if path.name in course.points else course.unit(path.name).exercises
+    except GradkitError as error:
+        raise GradkitError(f"There is no file or folder {path}. {error}") from None
+    ids = {getattr(each, "id", each) for each in named}
+    if ids.isdisjoint(exercises):
+        raise GradkitError(f"None of the chosen exercises belongs to {path}.")
+    return folder, [exercise for exercise in exercises if exercise in ids]
+
+
+def _present(
+    suites: "Suites", result: "SubmissionResult", folder: Path, arguments: Namespace
+) -> None:
+    from gradkit import terminal
+    from gradkit.learner.overview import overview
+
     if arguments.json:
         terminal.print_json([result])
     else:
-        print(terminal.submission_text(result))
-    return 0 if all(each.status == "passed" for each in result.exercises) else 1
+        text = overview(suites, result, folder, every=arguments.all or bool(arguments.only))
+        if arguments.watch:
+            text = f"{_CLEAR_SCREEN * sys.stdout.isatty()}{text}\n\nWatching. Ctrl-C stops."
+        terminal.show(text)
+    if arguments.report:
+        from gradkit.kit.workspace import write
+        from gradkit.learner.videos import videos_for
+        from gradkit.report import render_report
+
+        page = render_report(suites.course, result, videos=videos_for(suites, result.exercises))
+        write(arguments.report, page.encode())
+        print(f"Report: {arguments.report.resolve().as_uri()}", file=sys.stderr)

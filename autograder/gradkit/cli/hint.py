@@ -1,0 +1,41 @@
+"""`gradkit hint`"""
+
+from argparse import ArgumentParser, Namespace
+
+from gradkit.course import Course, find_course
+from gradkit.learner.checker import Checker, next_to_fix
+from gradkit.learner.hints import next_hints
+from gradkit.learner.work import prepared_folder
+from gradkit.local import read_work
+from gradkit.suites import Suites
+from gradkit.terminal import show, styled
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("id", nargs="?", metavar="ID", help="an exercise (default: your next one)")
+
+
+def run(arguments: Namespace) -> int:
+    course = find_course()
+    exercises = course.select(arguments.id) if arguments.id else _next_exercise(course)
+    if not exercises:
+        print("Everything passes, so you need no hint.")
+    for exercise in exercises:
+        suite = Suites(course)[exercise]
+        hints = next_hints(course, suite)
+        show(styled(exercise, "1"))
+        for number, hint in enumerate(hints, start=1):
+            show(f"  Hint {number} of {len(suite.hints)}: {hint}")
+        if len(hints) < len(suite.hints):
+            show(f"For one more: gradkit hint {exercise}")
+        else:
+            lesson = f' The lesson\'s section is "{suite.section}".' if suite.section else ""
+            show(f"There are no more hints.{lesson}")
+    return 0
+
+
+def _next_exercise(course: Course) -> list[str]:
+    with Checker(course) as checker:
+        result = checker.check(read_work(prepared_folder(course)), course.points)
+    first = next_to_fix(result.exercises)
+    return [first.id] if first else []

@@ -1,0 +1,35 @@
+"""`gradkit reset`"""
+
+from argparse import ArgumentParser, Namespace
+
+from gradkit.course import find_course, unknown
+from gradkit.errors import GradkitError
+from gradkit.learner.reset import restore
+from gradkit.learner.work import prepared_folder
+from gradkit.suites import Suites
+from gradkit.terminal import show
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="an exercise, or a unit for all of its exercises")
+    parser.add_argument(
+        "--solution", action="store_true", help="adopt the released solution, in place of the stub"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    course, name = find_course(), arguments.id
+    if name in course.points:
+        unit, exercises = course.unit_of[name], [name]
+    else:
+        try:
+            unit = course.unit(name)
+        except GradkitError:
+            known = [*course.points, *(each.id for each in course.settings.units)]
+            raise unknown("exercise or unit", name, known) from None
+        exercises = [item.id for item in unit.exercises]
+    suites = Suites(course)
+    functions = list(dict.fromkeys(suites[exercise].function for exercise in exercises))
+    for line in restore(course, prepared_folder(course), unit, functions, arguments.solution):
+        show(line)
+    return 0

@@ -1,0 +1,59 @@
+"""`gradkit submit`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from gradkit.course import find_course
+from gradkit.errors import GradkitError
+from gradkit.judge.failures import plain_text
+from gradkit.learner import submit
+from gradkit.learner.checker import Checker
+from gradkit.learner.work import prepared_folder, shown_path
+from gradkit.local import read_work
+from gradkit.terminal import show, styled
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("assignment", nargs="?", metavar="ASSIGNMENT", help="default: the only one you have begun")
+    add("--link", metavar="URL", help="your personal link, which is remembered")
+    add("--learner", metavar="ID", help="your id in the course, which is remembered")
+    add("--out", type=Path, metavar="FILE.zip", help="default: ASSIGNMENT-submission.zip")
+    add("--no-send", action="store_true", help="only pack the work, even if there is a link")
+
+
+def run(arguments: Namespace) -> int:
+    course = find_course()
+    known = submit.remembered_sender(course)
+    link = submit.clean_link(arguments.link) if arguments.link else known.link
+    learner = known.learner if arguments.learner is None else arguments.learner.strip()
+    if arguments.out and arguments.out.suffix.lower() != ".zip":
+        raise GradkitError(f"The name after --out must end in .zip, unlike {arguments.out}.")
+    folder = prepared_folder(course)
+    everything = read_work(folder)
+    named = arguments.assignment
+    assignment = (
+        course.assignment(named) if named else submit.current_assignment(course, everything)
+    )
+    path = arguments.out or Path(f"{assignment.id or 'course'}-submission.zip")
+
+    with Checker(course) as checker:
+        work = submit.needed_work(checker.suites, everything, assignment)
+        if not work.files:
+            raise GradkitError(f"{folder} holds no work for {assignment.title}.")
+        submit.pack(work, assignment, learner, path)
+        show(f"Packed {assignment.title} into {shown_path(path)}: {', '.join(work.files)}")
+        for warning in submit.warnings(checker, work, assignment):
+            show(f"{styled('Warning:', '33')} {warning}")
+
+    if link and not arguments.no_send:
+        receipt = submit.send(path, link, assignment)
+        moment = f"{receipt.received_at:%Y-%m-%d %H:%M:%S %Z}".strip()
+        show(f"{styled('Handed in', '32')} at {moment}. Receipt: {plain_text(receipt.receipt)}")
+    elif course.settings.server and not link:
+        show("Not handed in yet. Add --link with the personal link that your instructor gave you.")
+    else:
+        show("Not handed in yet: upload that file where your instructor asked for it.")
+    if (sender := submit.Sender(learner, link)) != known:  # never a link that has just failed
+        submit.remember_sender(course, sender)
+    return 0

@@ -1,0 +1,158 @@
+"""Builds the learner kit: a folder, and a zip beside it."""
+
+import json
+import re
+import tempfile
+import zipfile
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+
+import jinja2
+import msgspec
+import nbformat
+
+from gradkit import layout
+from gradkit.course import Course, bundled_root
+from gradkit.errors import GradkitError
+from gradkit.files import replacing
+from gradkit.kit import contents, selection, workspace
+from gradkit.kit.update import EXERCISES_README, MANIFEST, Manifest, manifest_in, unpack
+from gradkit.notebooks import learner_notebook
+from gradkit.stubs import SOLUTION_REGION, stub_files
+from gradkit.suites import Suites, suite_path
+from gradkit.video import catalogue
+from gradkit.video.page import write_index
+
+# Each has wheels for Linux, macOS and Windows. Their versions are those that gradkit asks for.
+_LIBRARIES = ("jinja2", "matplotlib", "msgspec", "numpy", "psutil", "tqdm", "watchfiles")
+_ALREADY_PACKED = (".gz", ".mp4", ".jpg")
+
+Files = Iterator[tuple[str, bytes]]
+
+
+def zip_beside(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.zip")
+
+
+def release(
+    course: Course,
+    folder: Path,
+    assignments: Sequence[str] = (),
+    solutions: Sequence[str] = (),
+    undated: bool = False,
+) -> Manifest:
+    """Without `assignments`, the whole course. What `folder` released before stays released."""
+    if course.is_kit:
+        raise GradkitError("This is a learner kit. Release from the course's own folder.")
+    earlier = _earlier_release(course, folder)
+    now = datetime.now(UTC)
+    solved = list(dict.fromkeys(course.unit(name).id for name in solutions))
+    for unit_id in solved:
+        selection.require_deadline_passed(course, unit_id, now, undated)
+    asked = [unit for name in assignments for unit in course.assignment(name).units]
+    asked = asked or [unit.id for unit in course.settings.units]
+    suites = Suites(course)  # without the secret, so that no hidden case is even drawn
+    units = selection.with_prerequisites(
+        suites, asked + solved + (earlier.units if earlier else [])
+    )
+    settings = selection.cut_down(course.settings, units)
+
+    copied = contents.engine_files() | contents.course_files(course.root)
+    files = {name: path.read_bytes() for name, path in copied.items()}
+    files[layout.KIT_SETTINGS] = msgspec.json.encode(settings)
+    files.update([*_lessons(suites, units), *_solutions(course, solved)])
+    files.update([*_videos(course, units), *_packaging(course)])
+    listed = [each.id for each in settings.assignments]
+    manifest = Manifest(settings.title, now, listed, units, solved, sorted(files))
+    files[MANIFEST] = msgspec.json.encode(manifest)
+
+    unpack(files, folder)
+    # From the allowlist and never from the folder, where someone may have worked.
+    with replacing(zip_beside(folder)) as draft, zipfile.ZipFile(draft, "w") as packed:
+        for name, data in sorted(files.items()):
+            method = zipfile.ZIP_STORED if name.endswith(_ALREADY_PACKED) else zipfile.ZIP_DEFLATED
+            packed.writestr(name, data, method)
+    return manifest
+
+
+def _earlier_release(course: Course, folder: Path) -> Manifest | None:
+    earlier, archive = manifest_in(folder), zip_beside(folder)
+    is_empty = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    if not is_empty and not (folder / layout.KIT_SETTINGS).is_file():
+        raise GradkitError(f"{folder} exists, and is not a learner kit. Name a new folder.")
+    if earlier and earlier.title != course.settings.title:
+        raise GradkitError(f'{folder} is the kit of "{earlier.title}". Name a new folder.')
+    if archive.exists() and not _is_release(archive):
+        raise GradkitError(f"{archive} is in the way, and is not a release. Move it.")
+    return earlier
+
+
+def _is_release(archive: Path) -> bool:
+    return zipfile.is_zipfile(archive) and zipfile.Path(archive, MANIFEST).exists()
+
+
+def _lessons(suites: Suites, unit_ids: list[str]) -> Files:
+    """Stubs are made afresh, since someone may have tried out an answer in exercises/."""
+    units = {unit.id: unit for unit in suites.course.settings.units}
+    for path, text in stub_files(suites.course, unit_ids).items():
+        yield f"{workspace.STUBS}/{path.name}", text.encode()
+        if path.stem not in units:
+            continue
+        functions = {item.id: suites[item.id].function for item in units[path.stem].exercises}
+        notebook = nbformat.writes(learner_notebook(text, functions)) + "\n"
+        yield f"{workspace.STUBS}/{path.stem}.ipynb", notebook.encode()
+        for exercise in functions:
+            name = suite_path(Path(layout.KIT_SUITES), exercise).as_posix()
+            yield name, msgspec.msgpack.encode(suites[exercise])
+
+
+def _solutions(course: Course, unit_ids: list[str]) -> Files:
+    for unit_id in unit_ids:
+        text = (course.root / layout.SOLUTIONS / f"{unit_id}.py").read_text("utf-8")
+        yield f"{workspace.SOLUTIONS}/{unit_id}.py", SOLUTION_REGION.sub(r"\g<body>", text).encode()
+
+
+def _videos(course: Course, unit_ids: Collection[str]) -> Files:
+    rendered = catalogue.Catalogue(catalogue.default_folder(course))
+    paths = [path for unit_id in unit_ids for path in rendered.files(unit_id)]
+    if not paths:
+        return
+    with tempfile.TemporaryDirectory() as scratch:  # for an index of just these videos
+        for path in paths:
+            data = path.read_bytes()
+            Path(scratch, path.name).write_bytes(data)
+            yield f"{catalogue.FOLDER}/{path.name}", data
+        index = write_index(course, Path(scratch), unit_ids)
+        yield f"{catalogue.FOLDER}/{index.name}", index.read_bytes()
+
+
+def _packaging(course: Course) -> Files:
+    own_guide = course.root / contents.GUIDE
+    guide = own_guide if own_guide.is_file() else bundled_root() / contents.GUIDE
+    yield "README.md", guide.read_bytes()
+
+    package = metadata.metadata("gradkit")
+    lines = package.get_all("Requires-Dist", [])
+    required = {re.split(r"[^\w-]", line)[0]: line for line in lines if "extra ==" not in line}
+    needed = [required[name] for name in _LIBRARIES] + ["pytest>=8"]
+    # An answer may import any package that the course allows.
+    needed += [name for name in course.settings.limits.packages if name not in _LIBRARIES]
+    video = [line.partition(";")[0] for line in lines if re.search("extra == .video.", line)]
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("template")),
+        keep_trailing_newline=True,
+    )
+    for name, template in (
+        ("pyproject.toml", "pyproject.toml"),
+        ("engine/install_hook.py", "install_hook.py"),
+        (EXERCISES_README, "exercises.md"),
+    ):
+        text = templates.get_template(f"{template}.jinja").render(
+            version=package["Version"],
+            python=package["Requires-Python"],
+            dependencies=json.dumps(needed, indent=4),
+            video=json.dumps(video),
+        )
+        yield name, text.encode()

@@ -1,0 +1,50 @@
+"""Which units a release holds, and whose solutions may go out."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from gradkit import layout
+from gradkit.course import Course, Settings
+from gradkit.errors import GradkitError
+from gradkit.local import imported_modules
+from gradkit.suites import Suites
+
+
+def with_prerequisites(suites: Suites, unit_ids: Iterable[str]) -> list[str]:
+    """These units, and those that they import or need, in course order."""
+    course = suites.course
+    wanted = set(unit_ids)
+    for unit in reversed(course.settings.units):
+        if unit.id in wanted:
+            source = course.root / layout.SOLUTIONS / f"{unit.id}.py"
+            wanted |= imported_modules(source.read_bytes())
+            needs = (name for item in unit.exercises for name in suites[item.id].needs)
+            wanted |= {course.unit_of[name].id for name in needs}
+    return [unit.id for unit in course.settings.units if unit.id in wanted]
+
+
+def cut_down(settings: Settings, unit_ids: Collection[str]) -> Settings:
+    """An assignment is listed only if all of it is there, so that none is handed in by halves."""
+    return replace(
+        settings,
+        units=tuple(unit for unit in settings.units if unit.id in unit_ids),
+        assignments=tuple(each for each in settings.assignments if set(each.units) <= {*unit_ids}),
+    )
+
+
+def require_deadline_passed(course: Course, unit_id: str, now: datetime, undated: bool) -> None:
+    """`undated` allows a unit that has no deadline. Nothing allows one before its deadline."""
+    assignments = [each for each in course.settings.assignments if unit_id in each.units]
+    for assignment in assignments:
+        grace = timedelta(minutes=(assignment.late or course.settings.late).grace_minutes)
+        if assignment.due and now <= assignment.due + grace:
+            raise GradkitError(
+                f"The solutions of {unit_id} cannot go out yet: {assignment.id} is open until "
+                f"{assignment.due + grace:%Y-%m-%d %H:%M %Z}."
+            )
+    if not undated and not (assignments and all(each.due for each in assignments)):
+        raise GradkitError(
+            f"{unit_id} has no deadline. To release its solutions anyway, add --no-deadline."
+        )

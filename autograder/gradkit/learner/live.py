@@ -1,0 +1,89 @@
+"""`check(softmax)` in a notebook: judges the function as it is in the running kernel."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from gradkit.course import Course, find_course, unknown
+from gradkit.errors import GradkitError
+from gradkit.learner.checker import Checker
+from gradkit.learner.snapshot import Snapshot
+from gradkit.learner.videos import videos_for
+from gradkit.learner.work import module_of, prepared_folder, with_imports
+from gradkit.local import imported_modules, read_work
+from gradkit.records import ExerciseResult
+from gradkit.submission import Submission
+from gradkit.suite import Suite
+from gradkit.terminal import result_text, show
+from gradkit.video.catalogue import Link
+
+
+def check(exercise: Callable[..., Any] | str) -> None:
+    """Judge a function, such as `check(softmax)`, or an exercise by its id, and show the result."""
+    namespace = sys._getframe(1).f_globals
+    course = find_course()
+    with Checker(course) as checker:
+        suite = checker.suites[_exercise_id(course, exercise, namespace)]
+        if not isinstance(exercise, str) and namespace.get(suite.function) is not exercise:
+            namespace = getattr(inspect.unwrap(exercise), "__globals__", namespace)
+        work, places = _live_work(course, suite, namespace)
+        result = checker.check(work, [suite.id], trials="rerun").exercises[0]
+        video = videos_for(checker.suites, [result]).get(suite.id)
+    result.message = re.sub(r"\S+, cell \d+", lambda at: places.get(at[0], at[0]), result.message)
+    _display(result, video)
+
+
+def _exercise_id(course: Course, exercise: Any, namespace: dict[str, Any]) -> str:
+    if isinstance(exercise, str):
+        names = [exercise]
+    elif callable(exercise):
+        own_name = getattr(exercise, "__name__", "")
+        bound = [name for name in course.points if namespace.get(name) is exercise]
+        names = [own_name] if own_name in bound else [*bound, own_name]
+    else:
+        raise GradkitError("Give check the function itself, without calling it: check(softmax).")
+    if names[0] not in course.points:
+        raise unknown("exercise", names[0], course.points)
+    return names[0]
+
+
+def _live_work(
+    course: Course, suite: Suite, namespace: dict[str, Any]
+) -> tuple[Submission, dict[str, str]]:
+    """The live cells with the saved files that they import, and a name for each cell's place."""
+    saved = read_work(prepared_folder(course)).files
+    unit = course.unit_of[suite.id]
+    modules = set(map(module_of, saved))
+    if namespace.get("__name__") in modules:  # it was imported, so the saved file is the answer
+        return Submission("", with_imports(course, saved, [namespace["__name__"]])), {}
+    snapshot = Snapshot(namespace, modules)
+    snapshot.add(suite.function)
+    if suite.trial:  # it may call other exercises than its own
+        for name in course.points:
+            if callable(namespace.get(name)):
+                snapshot.add(name)
+    data = msgspec.json.encode({"cells": [{"source": code} for _, code in snapshot.cells]})
+    live = f"{unit.id}-live.ipynb"
+    places = {
+        f"{live}, cell {number}": f"the cell of `{name}`"
+        for number, (name, _) in enumerate(snapshot.cells, start=1)
+    }
+    return Submission(
+        "", {**with_imports(course, saved, imported_modules(data)), live: data}
+    ), places
+
+
+def _display(result: ExerciseResult, video: Link | None) -> None:
+    ipython = sys.modules.get("IPython")
+    if ipython is None or ipython.get_ipython() is None:
+        show(result_text(result))
+        return
+    from IPython.display import display
+
+    from gradkit.report import render_card
+
+    display({"text/html": render_card(result, video), "text/plain": result_text(result)}, raw=True)

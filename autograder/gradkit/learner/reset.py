@@ -1,0 +1,158 @@
+"""Puts the course's version of a function back into a script or notebook, after a backup."""
+
+import ast
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from gradkit import layout
+from gradkit.course import Course, Unit
+from gradkit.errors import GradkitError
+from gradkit.kit import workspace
+from gradkit.learner.work import line_span, shown_path
+from gradkit.sources import read_cells
+from gradkit.worker.parsing import parse_cell
+from gradkit.worker.protocol import Source
+from gradkit.worker.script import Script
+
+_TOP_LEVEL = re.compile(r"# ?%%|[^\s#)\]}]")
+
+
+def restore(
+    course: Course, folder: Path, unit: Unit, functions: list[str], solution: bool = False
+) -> Iterator[str]:
+    """Restore stubs, or adopt released solutions. Yields what to tell the learner."""
+    stub = _stub(course, unit)
+    original = _solution(course, unit) if solution else stub
+    paths = [
+        path for path in (folder / f"{unit.id}{s}" for s in (".py", ".ipynb")) if path.exists()
+    ]
+    if not paths:
+        raise GradkitError(f"There is no {unit.id}.py or {unit.id}.ipynb in {folder}.")
+    replacements = {name: _pieces(original, stub, name) for name in functions}
+    revisions = {path: _revised(path, replacements) for path in paths}  # all or nothing
+    what = f"the {'solution' if solution else 'stub'} of {', '.join(functions)}"
+    for path, revised in revisions.items():
+        if revised is not None:
+            backup = _back_up(course, path)
+            workspace.write(path, revised)
+            yield f"Put {what} into {shown_path(path)}. Your version: {shown_path(backup)}"
+            if path.suffix == ".ipynb":
+                yield "If that notebook is open, reload it from disk before you save it."
+    if not any(revisions.values()):
+        yield f"Nothing to do: {unit.id} already holds {what}."
+
+
+def _stub(course: Course, unit: Unit) -> str:
+    if course.is_kit:
+        return (course.root / workspace.STUBS / f"{unit.id}.py").read_text("utf-8")
+    from gradkit.stubs import stub_text
+
+    return stub_text((course.root / layout.SOLUTIONS / f"{unit.id}.py").read_text("utf-8"))
+
+
+def _solution(course: Course, unit: Unit) -> str:
+    path = course.root / workspace.SOLUTIONS / f"{unit.id}.py"
+    if not path.is_file():
+        raise GradkitError(f"The solutions of {unit.id} have not been released to this kit.")
+    return path.read_text("utf-8")
+
+
+def _pieces(original: str, stub: str, function: str) -> list[str]:
+    """The private helpers that the function needs, which a stub lacks, and then the function."""
+    script, given = (Script(Source("", [("", text)])) for text in (original, stub))
+    lines = original.split("\n")
+    needed, _ = script.needed_for(function, ())
+    helpers = [each for each in needed if each.binds - given.sources_of.keys()]
+    own = [each for each in needed if function in each.functions]
+    return ["\n".join(lines[slice(*line_span(each.node))]) for each in [*helpers, *own[-1:]]]
+
+
+def _revised(path: Path, replacements: dict[str, list[str]]) -> bytes | None:
+    """None where nothing would change."""
+    data = path.read_bytes()
+    try:
+        before = [code for _, code in read_cells(path.name, data)[0]]
+        text = data.decode("utf-8-sig")
+    except ValueError as error:
+        raise GradkitError(
+            f"{path} cannot be read: {error}. Rename it, and `gradkit check` brings a fresh copy."
+        ) from None
+    cells = list(before)
+    for function, pieces in replacements.items():
+        _replace(cells, function, pieces)
+    if cells == before:
+        return None
+    if path.suffix == ".py":
+        script = "\n\n\n# %%\n".join([*(cell.rstrip() for cell in cells[:-1]), cells[-1]])
+        return script.replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
+    return _with_code(json.loads(text), before, cells)
+
+
+def _replace(cells: list[str], function: str, pieces: list[str]) -> None:
+    """The first definition gives way, and any later one goes, since the last one would win."""
+    *helpers, definition = pieces
+    missing = [helper for helper in helpers if not any(helper in cell for cell in cells)]
+    new = "\n\n\n".join([*missing, definition]).split("\n")
+    for index, cell in enumerate(cells):
+        lines, spans = cell.split("\n"), _definitions(cell, function)
+        for start, end in reversed(spans):
+            lines[start:end] = new if (start, end) == spans[0] else []
+        cells[index], new = "\n".join(lines), [] if spans else new
+    if new:
+        cells.append("\n".join(new) + "\n")
+
+
+def _definitions(code: str, function: str) -> list[tuple[int, int]]:
+    """Line ranges, including those of definitions that Python cannot read."""
+    nodes, _ = parse_cell(code)
+    lines = code.split("\n")
+    starts = re.compile(rf" {{0,3}}def\s+{function}\b")
+    parsed = {
+        node.lineno - 1: line_span(node)
+        for node in nodes
+        if getattr(node, "name", "") == function or _assigns_lambda(node, function)
+    }
+    readable = {index for node in nodes for index in range(*line_span(node))}
+    spans = list(parsed.values())
+    for start, line in enumerate(lines):
+        if start not in readable and starts.match(line):
+            later = range(start + 1, len(lines))
+            end = next((index for index in later if _TOP_LEVEL.match(lines[index])), len(lines))
+            while not lines[end - 1].strip():
+                end -= 1
+            spans.append((start, end))
+    return sorted(spans)
+
+
+def _assigns_lambda(node: ast.stmt, function: str) -> bool:
+    if not (isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda)):
+        return False
+    return [getattr(target, "id", "") for target in node.targets] == [function]
+
+
+def _with_code(notebook: dict[str, Any], before: list[str], after: list[str]) -> bytes:
+    cells = [cell for cell in notebook["cells"] if cell.get("cell_type", "code") == "code"]
+    for index, code in enumerate(after):
+        if index >= len(before):
+            cells.append({"cell_type": "code", "metadata": {}})
+            if notebook.get("nbformat_minor", 0) >= 5:
+                cells[-1]["id"] = f"restored-{len(notebook['cells'])}"
+            notebook["cells"].append(cells[-1])
+        elif code == before[index]:
+            continue
+        cells[index].update(source=code.splitlines(True), outputs=[], execution_count=None)
+    return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode()
+
+
+def _back_up(course: Course, path: Path) -> Path:
+    backups = course.make_state() / "backups"
+    backups.mkdir(exist_ok=True)
+    folder = tempfile.mkdtemp(prefix=f"{datetime.now():%Y-%m-%d_%H%M%S}_", dir=backups)
+    backup = Path(folder, path.name)
+    backup.write_bytes(path.read_bytes())
+    return backup

@@ -1,0 +1,142 @@
+"""Packs an assignment's work, and sends it to the course's server."""
+
+import http.client
+import urllib.error
+import urllib.parse
+import urllib.request
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from gradkit.course import Assignment, Course
+from gradkit.errors import GradkitError
+from gradkit.files import replacing
+from gradkit.judge.failures import plain_text
+from gradkit.learner.checker import Checker
+from gradkit.learner.work import edited, module_of, with_imports
+from gradkit.local import exercises_in
+from gradkit.submission import Submission
+from gradkit.suites import Suites
+
+MANIFEST = "gradkit-submission.json"
+_SENDER = "sender.json"
+_TIMEOUT_SECONDS = 60
+_MAX_REPLY_BYTES = 65_536
+
+
+class Sender(Struct):
+    learner: str = ""
+    link: str = ""
+
+
+class Receipt(Struct):
+    receipt: str
+    received_at: datetime
+
+
+class _Refusal(Struct):
+    error: str
+
+
+def remembered_sender(course: Course) -> Sender:
+    try:
+        return msgspec.json.decode((course.state / _SENDER).read_bytes(), type=Sender)
+    except FileNotFoundError:
+        return Sender()
+    except msgspec.DecodeError:
+        raise GradkitError(f"{course.state / _SENDER} is damaged. Delete it.") from None
+
+
+def remember_sender(course: Course, sender: Sender) -> None:
+    with replacing(course.make_state() / _SENDER) as draft:
+        draft.write_bytes(msgspec.json.encode(sender))
+
+
+def current_assignment(course: Course, work: Submission) -> Assignment:
+    """The only assignment that has work in it. A guess could hand in the wrong one."""
+    assignments = course.settings.assignments
+    if not assignments:
+        return Assignment("", "the course", tuple(unit.id for unit in course.settings.units))
+    modules = set(map(module_of, edited(course, work.files)))
+    begun = [each for each in assignments if modules.intersection(each.units)] or assignments
+    if len(begun) > 1:
+        choices = "".join(f"\n  gradkit submit {each.id}    ({each.title})" for each in begun)
+        raise GradkitError(f"Say which assignment to hand in:{choices}")
+    return begun[0]
+
+
+def needed_work(suites: Suites, work: Submission, assignment: Assignment) -> Submission:
+    """The assignment's units, the earlier ones that they use, and any other file with answers."""
+    course = suites.course
+    exercises = _exercises(course, assignment)
+    functions = {*exercises, *(name for each in exercises for name in suites[each].needs)}
+    modules = {course.unit_of[name].id for name in functions} | set(assignment.units)
+    for name in edited(course, work.files):
+        if functions.intersection(exercises_in(suites, work.files[name])):
+            modules.add(module_of(name))
+    return Submission(work.learner, with_imports(course, work.files, modules))
+
+
+def _exercises(course: Course, assignment: Assignment) -> list[str]:
+    return [item.id for unit in course.units_in(assignment) for item in unit.exercises]
+
+
+def warnings(checker: Checker, work: Submission, assignment: Assignment) -> Iterator[str]:
+    """Slow trials are not run, since the deadline may be a minute away."""
+    result = checker.check(work, _exercises(checker.course, assignment), trials="skip")
+    statuses = {each.id: each.status for each in result.exercises}
+    lists = {
+        "Not attempted": [name for name, status in statuses.items() if status == "not_attempted"],
+        "Not passing yet": [n for n, s in statuses.items() if s in ("failed", "error", "timeout")],
+        "Cannot be graded": [n for n, status in statuses.items() if status == "could_not_grade"],
+        "Written questions not answered": [each.id for each in result.written if not each.text],
+    }
+    yield from (f"{label}: {', '.join(names)}" for label, names in lists.items() if names)
+    yield from result.notes
+
+
+def pack(work: Submission, assignment: Assignment, learner: str, path: Path) -> None:
+    manifest = {"format": 1, "assignment": assignment.id, "learner": learner}
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as packed:
+        for name, data in {**work.files, MANIFEST: msgspec.json.encode(manifest)}.items():
+            packed.writestr(name, data)
+
+
+def clean_link(link: str) -> str:
+    """A personal link as it was pasted, perhaps with a space, brackets or a final slash."""
+    try:
+        parts = urllib.parse.urlsplit(link.strip().strip("<>"))
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}"
+    except ValueError:
+        pass
+    raise GradkitError(f"{link!r} is not a personal link, which starts with https:// or http://.")
+
+
+def send(path: Path, link: str, assignment: Assignment) -> Receipt:
+    address = f"{link}/submit?{urllib.parse.urlencode({'assignment': assignment.id})}"
+    request = urllib.request.Request(
+        address, path.read_bytes(), {"Content-Type": "application/zip"}
+    )
+    try:
+        with urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as reply:
+            return msgspec.json.decode(reply.read(_MAX_REPLY_BYTES), type=Receipt)
+    except urllib.error.HTTPError as error:
+        reason = _refusal(error)
+    except msgspec.DecodeError:
+        reason = "The server's reply was not a receipt. Is the link right?"
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        reason = f"No answer came from the server ({getattr(error, 'reason', error)})."
+    raise GradkitError(f"NOT handed in. {plain_text(reason)} Your packed work is in {path}.")
+
+
+def _refusal(error: urllib.error.HTTPError) -> str:
+    try:
+        with error:
+            return msgspec.json.decode(error.read(_MAX_REPLY_BYTES), type=_Refusal).error
+    except (msgspec.DecodeError, OSError):
+        return f"The server answered {error.code} {error.reason}."

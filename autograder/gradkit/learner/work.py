@@ -1,0 +1,64 @@
+"""Where a learner's work is, and which of their files matter."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from gradkit.course import Course
+from gradkit.kit.workspace import STUBS, hand_out
+from gradkit.local import imported_modules, work_folder
+
+if TYPE_CHECKING:
+    import ast
+
+Files = Mapping[str, bytes]
+
+
+def prepared_folder(course: Course) -> Path:
+    """The folder of the learner's work, holding every unit that has been released."""
+    if course.is_kit:
+        for note in hand_out(course.root):
+            print(note, file=sys.stderr)
+    return work_folder(course)
+
+
+def module_of(name: str) -> str:
+    return PurePosixPath(name).stem
+
+
+def edited(course: Course, files: Files) -> list[str]:
+    """The files that are not exactly as the kit handed them out."""
+
+    def is_untouched(name: str) -> bool:
+        stub = course.root / STUBS / name
+        return stub.is_file() and stub.read_bytes() == files[name]
+
+    return [name for name in files if not is_untouched(name)]
+
+
+def with_imports(course: Course, files: Files, modules: Iterable[str]) -> dict[str, bytes]:
+    """The files of `modules` and of all that they import, less the twins that were never used."""
+    twins: dict[str, dict[str, bytes]] = {}
+    for name, data in files.items():
+        twins.setdefault(module_of(name), {})[name] = data
+    chosen: dict[str, bytes] = {}
+    pending = list(modules)
+    while pending:
+        own = twins.pop(pending.pop(), {})
+        for name in edited(course, own) or sorted(own)[-1:]:  # the script sorts last
+            chosen[name] = own[name]
+            pending += imported_modules(own[name])
+    return dict(sorted(chosen.items()))
+
+
+def shown_path(path: Path) -> str:
+    """As short as the working directory allows."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def line_span(node: "ast.stmt") -> tuple[int, int]:
+    """A statement's lines, decorators included, as the bounds of a slice."""
+    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+    return first - 1, node.end_lineno or first
