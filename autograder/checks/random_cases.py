@@ -18,7 +18,7 @@ def near_share(share: float, count: int) -> Near:
 
 
 def two_draws(same: bool) -> dict[str, bool]:
-    return {"the two calls give the same array": same, "entries differ": True}
+    return {"the two calls give the same array": same}
 
 
 IGNORES_RNG = Mistake(

@@ -7,26 +7,44 @@ import numpy as np
 Traits = dict[str, Any]
 
 
+def _repetition(values: np.ndarray) -> str:
+    """How the values repeat, if they do. Statistics of so few real draws would be mere noise."""
+    if np.all(values == values.flat[0]):
+        return "all entries are equal"
+    if np.all(values == values[:1]):
+        return "all rows are equal"
+    return "all columns are equal" if values.ndim > 1 and np.all(values == values[..., :1]) else ""
+
+
+def _unless_repeated(values: np.ndarray, traits: Traits) -> Traits:
+    return dict.fromkeys(traits, words) if (words := _repetition(values)) else traits
+
+
 def spread(values: np.ndarray, *_: Any) -> Traits:
-    return {"standard deviation": float(values.std())}
+    """The reciprocal tells apart wrong scales that are all close to zero."""
+    variance = values.var(dtype=float)
+    traits = {"standard deviation": float(np.sqrt(variance)), "1 / variance": float(1 / variance)}
+    return _unless_repeated(values, traits)
 
 
 def bell_shape(values: np.ndarray, *_: Any) -> Traits:
     """All in units of the sample's own spread, so that a wrong scale does not show here."""
-    unit = values.std() or 1.0
+    unit = values.std()
     distances = np.abs(values - values.mean()) / unit
-    return {
+    traits = {
         "share of negative entries": float(np.mean(values < 0)),
         "share within 1 standard deviation of the mean": float(np.mean(distances < 1)),
         "share beyond 2.3 standard deviations": float(np.mean(distances > 2.3)),
         "mean, in standard deviations": float(values.mean() / unit),
     }
+    return _unless_repeated(values, traits)
 
 
 def variety(values: np.ndarray, *_: Any) -> Traits:
     """Whether neighbours along each axis are unrelated, as independent draws are."""
     names = ("rows", "columns") if values.ndim == 2 else _IMAGE_AXES
-    return {f"{name} differ": _unrelated(values, axis) for axis, name in enumerate(names)}
+    traits = {f"{name} differ": _unrelated(values, axis) for axis, name in enumerate(names)}
+    return _unless_repeated(values, traits)
 
 
 _IMAGE_AXES = ("entries along the first axis", "channels", "rows of pixels", "columns of pixels")
@@ -35,15 +53,13 @@ _IMAGE_AXES = ("entries along the first axis", "channels", "rows of pixels", "co
 def _unrelated(values: np.ndarray, axis: int) -> bool:
     along = np.moveaxis(values, axis, 0)
     correlation = np.corrcoef(along[1:].ravel(), along[:-1].ravel())[0, 1]
-    return bool(np.ptp(values.astype(float)) and abs(correlation) < 0.5)
+    return bool(abs(correlation) < 0.5)
 
 
 def second_draw(draws: list[np.ndarray], *_: Any) -> Traits:
     first, second = draws
-    return {
-        "the two calls give the same array": np.array_equal(first, second),
-        "entries differ": bool(np.ptp(first.astype(float))),
-    }
+    same = np.array_equal(first, second) if np.ptp(first.astype(float)) else _repetition(first)
+    return {"the two calls give the same array": same}
 
 
 def _common_value(values: np.ndarray) -> float | str:
@@ -53,8 +69,10 @@ def _common_value(values: np.ndarray) -> float | str:
 
 
 def zeros_and_survivors(mask: np.ndarray, *_: Any) -> Traits:
+    share = float(np.mean(mask == 0))
+    repetition = _repetition(mask) if 0 < share < 1 else ""
     return {
-        "share of zeros": float(np.mean(mask == 0)),
+        "share of zeros": repetition or (share if np.isfinite(mask).all() else "hidden by NaN"),
         "value of the other entries": _common_value(mask[mask != 0]),
     }
 
@@ -105,7 +123,8 @@ def shuffled_epoch(
     same_stretch = np.diff(order // batch_size) == 0
     return {
         **epoch(batches, x, y),
-        "rows leave their old order": bool(np.mean(np.diff(order) == 1) < 0.5),
+        "rows change their places": bool(np.any(order != np.arange(len(x)))),
+        "rows get new neighbours": bool(np.mean(np.diff(order) == 1) < 0.5),
         "batches mix rows from all over the data": bool(np.mean(same_stretch) < 0.5),
         "the last batch is drawn from all rows": bool(
             order[-len(batches[-1][0]) :].min() < len(x) - batch_size

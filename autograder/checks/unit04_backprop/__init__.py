@@ -4,7 +4,7 @@ from .activations import relu_backward, sigmoid_backward
 from .dense import dense_forward
 from .dense_gradients import dense_backward
 from .network import mlp_forward
-from .network_mistakes import mlp_backprop  # with its mistakes attached
+from .network_start import mlp_backprop  # with its mistakes attached
 from .numerical import numerical_gradient
 from .tiny import tiny_backprop, tiny_forward
 

@@ -52,6 +52,10 @@ def square_layer(rng: np.random.Generator) -> Call:
     return layer_case(rng, 3, 3, 3)
 
 
+NOT_THE_BATCH = (
+    "The second axis of dout counts neurons, not samples. And nothing needs dividing at all: "
+    "dout already holds the factor 1/N."
+)
 ALREADY_AVERAGED = (
     "The loss is a mean over the batch, so dout already holds the factor 1/N. Dividing here as "
     "well divides twice."
@@ -97,8 +101,7 @@ ALREADY_AVERAGED = (
     dw_per_neuron=Mistake(
         "dense-dw-divided-by-outputs",
         "dw is divided by the number of neurons",
-        "The second axis of dout counts neurons, not samples. And nothing needs dividing at all: "
-        "dout already holds the factor 1/N.",
+        NOT_THE_BATCH,
     ),
     dw_per_input=Mistake(
         "dense-dw-divided-by-inputs",
@@ -111,15 +114,6 @@ ALREADY_AVERAGED = (
         "dw is laid out as (out, in)",
         "The numbers are right but transposed. dw belongs to w, so it has one row per input and "
         "one column per neuron.",
-    ),
-    db_averaged=Mistake(
-        "dense-db-divided-by-batch", "db is the mean over the batch, not the sum", ALREADY_AVERAGED
-    ),
-    db_kept_axis=Mistake(
-        "dense-db-keeps-batch-axis",
-        "db keeps a batch axis of length 1",
-        "The values are right, but the bias has the shape (out,), and so must its gradient. "
-        "Otherwise the first update would change the shape of the bias.",
     ),
 )
 def dense_gradients(
@@ -137,8 +131,6 @@ def dense_gradients(
     dw_per_neuron: bool = False,
     dw_per_input: bool = False,
     dw_transposed: bool = False,
-    db_averaged: bool = False,
-    db_kept_axis: bool = False,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if dx_untransposed:
         dx = np.dot(dout, w)
@@ -161,13 +153,81 @@ def dense_gradients(
         dw = dw / dout.shape[1]
     elif dw_per_input:
         dw = dw / x.shape[1]
-    db = np.mean(dout, axis=0) if db_averaged else np.sum(dout, axis=0)
-    if db_kept_axis:
-        db = db.reshape(1, -1)
-    return dx, dw, db
+    return dx, dw, np.sum(dout, axis=0)
 
 
 @dense_backward.mistakes(
+    dw_untransposed=Mistake(
+        "dense-dw-inputs-not-transposed",
+        "dw uses the inputs without transposing them",
+        "A weight's gradient adds up over the samples, so the batch must be the axis that the "
+        "matrix product consumes.",
+    ),
+    dw_reversed=Mistake(
+        "dense-dw-product-reversed",
+        "dw has the transposed inputs on the right of the product",
+        "That formula is for books that keep samples in columns. With samples in rows it compares "
+        "samples with each other, when it should sum over them.",
+    ),
+    dw_last=Mistake(
+        "dense-dw-last-sample",
+        "dw keeps only the last sample",
+        "Every sample used the same weights, so their contributions must add up. Here each one "
+        "replaces the one before.",
+    ),
+    dw_first=Mistake(
+        "dense-dw-first-sample",
+        "dw takes only the first sample",
+        "Every sample used the same weights, so every row of x and dout contributes.",
+    ),
+    dw_from_totals=Mistake(
+        "dense-dw-sums-before-multiplying",
+        "dw multiplies the totals of x and dout",
+        "That pairs each sample's input with every other sample's gradient. Multiply within each "
+        "sample first, and add up afterwards.",
+    ),
+)
+def dw_from_wrong_pairs(
+    dout: np.ndarray,
+    x: np.ndarray,
+    w: np.ndarray,
+    *,
+    dw_untransposed: bool = False,
+    dw_reversed: bool = False,
+    dw_last: bool = False,
+    dw_first: bool = False,
+    dw_from_totals: bool = False,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    if dw_untransposed:
+        dw = np.dot(x, dout)
+    elif dw_reversed:
+        dw = np.dot(dout, x.T)
+    elif dw_last:
+        dw = np.outer(x[-1], dout[-1])
+    elif dw_first:
+        dw = np.outer(x[0], dout[0])
+    elif dw_from_totals:
+        dw = np.outer(x.sum(axis=0), dout.sum(axis=0))
+    else:
+        dw = np.dot(x.T, dout)
+    return np.dot(dout, w.T), dw, np.sum(dout, axis=0)
+
+
+@dense_backward.mistakes(
+    db_averaged=Mistake(
+        "dense-db-divided-by-batch", "db is the mean over the batch, not the sum", ALREADY_AVERAGED
+    ),
+    db_kept_axis=Mistake(
+        "dense-db-keeps-batch-axis",
+        "db keeps the summed axis, with length 1",
+        "The bias has the shape (out,), and so must its gradient. "
+        "Otherwise the first update would change the shape of the bias.",
+    ),
+    db_per_neuron=Mistake(
+        "dense-db-divided-by-outputs",
+        "db is divided by the number of neurons",
+        NOT_THE_BATCH,
+    ),
     db_unsummed=Mistake(
         "dense-db-not-summed",
         "db is not summed over the batch",
@@ -209,41 +269,15 @@ def dense_gradients(
         "The bias is added whatever the input is, so x plays no part in its gradient. Only dout "
         "does.",
     ),
-    dw_untransposed=Mistake(
-        "dense-dw-inputs-not-transposed",
-        "dw uses the inputs without transposing them",
-        "A weight's gradient adds up over the samples, so the batch must be the axis that the "
-        "matrix product consumes.",
-    ),
-    dw_reversed=Mistake(
-        "dense-dw-product-reversed",
-        "dw has the transposed inputs on the right of the product",
-        "That formula is for books that keep samples in columns. With samples in rows it compares "
-        "samples with each other, when it should sum over them.",
-    ),
-    dw_last=Mistake(
-        "dense-dw-last-sample",
-        "dw keeps only the last sample",
-        "Every sample used the same weights, so their contributions must add up. Here each one "
-        "replaces the one before.",
-    ),
-    dw_first=Mistake(
-        "dense-dw-first-sample",
-        "dw takes only the first sample",
-        "Every sample used the same weights, so every row of x and dout contributes.",
-    ),
-    dw_from_totals=Mistake(
-        "dense-dw-sums-before-multiplying",
-        "dw multiplies the totals of x and dout",
-        "That pairs each sample's input with every other sample's gradient. Multiply within each "
-        "sample first, and add up afterwards.",
-    ),
 )
-def dense_gradients_misreduced(
+def db_misreduced(
     dout: np.ndarray,
     x: np.ndarray,
     w: np.ndarray,
     *,
+    db_averaged: bool = False,
+    db_kept_axis: bool = False,
+    db_per_neuron: bool = False,
     db_unsummed: bool = False,
     db_across: bool = False,
     db_total: bool = False,
@@ -251,18 +285,14 @@ def dense_gradients_misreduced(
     db_last: bool = False,
     db_ones: bool = False,
     db_from_x: bool = False,
-    dw_untransposed: bool = False,
-    dw_reversed: bool = False,
-    dw_last: bool = False,
-    dw_first: bool = False,
-    dw_from_totals: bool = False,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    reduce = np.mean if db_averaged else np.sum
     if db_unsummed:
         db = dout
     elif db_across:
-        db = np.sum(dout, axis=1)
+        db = reduce(dout, axis=1, keepdims=db_kept_axis)
     elif db_total:
-        db = np.sum(dout)
+        db = reduce(dout, keepdims=db_kept_axis)
     elif db_first:
         db = dout[0]
     elif db_last:
@@ -272,20 +302,10 @@ def dense_gradients_misreduced(
     elif db_from_x:
         db = np.sum(x, axis=0)
     else:
-        db = np.sum(dout, axis=0)
-    if dw_untransposed:
-        dw = np.dot(x, dout)
-    elif dw_reversed:
-        dw = np.dot(dout, x.T)
-    elif dw_last:
-        dw = np.outer(x[-1], dout[-1])
-    elif dw_first:
-        dw = np.outer(x[0], dout[0])
-    elif dw_from_totals:
-        dw = np.outer(x.sum(axis=0), dout.sum(axis=0))
-    else:
-        dw = np.dot(x.T, dout)
-    return np.dot(dout, w.T), dw, db
+        db = reduce(dout, axis=0, keepdims=db_kept_axis)
+    if db_per_neuron:
+        db = db / dout.shape[1]
+    return np.dot(dout, w.T), np.dot(x.T, dout), db
 
 
 @dense_backward.mistake(

@@ -1,4 +1,4 @@
-"""Known mistakes in backpropagation through a network of any depth."""
+"""Known mistakes in the backward pass through a network of any depth."""
 
 import numpy as np
 
@@ -6,7 +6,6 @@ from gradkit.authoring import Mistake
 from unit01_neurons import sigmoid_grad
 from unit03_losses import softmax_cross_entropy
 
-from .network import NO_BIAS, NO_RELU, RELU_ON_LOGITS
 from .network_gradients import mlp_backprop
 
 ONCE_AT_THE_LOSS = (
@@ -24,6 +23,13 @@ NO_GATE = Mistake(
     "The gradient passes through ReLUs that were switched off",
     "A neuron whose z was negative had no effect on the loss, so no gradient may pass it. Either "
     "that step is missing, or it tests an activation for being at least zero, which it always is.",
+)
+DB_KEPT_AXIS = Mistake(
+    "mlp-db-keeps-batch-axis",
+    "The bias gradients keep a batch axis of length 1",
+    "A bias has the shape (out,), and so must its gradient. Otherwise the first update would "
+    "change the shape of the bias.",
+    section="Backward through a dense layer",
 )
 LAST_FIRST = Mistake(
     "mlp-gradients-last-first",
@@ -48,6 +54,7 @@ def forward_pass(
     not_averaged=NOT_AVERAGED,
     no_gate=NO_GATE,
     last_first=LAST_FIRST,
+    db_kept_axis=DB_KEPT_AXIS,
     gate_from_gradient=Mistake(
         "mlp-relu-applied-to-gradient",
         "The ReLU's gate looks at the sign of the gradient",
@@ -107,6 +114,7 @@ def misrouted_backprop(
     not_averaged: bool = False,
     no_gate: bool = False,
     last_first: bool = False,
+    db_kept_axis: bool = False,
     gate_from_gradient: bool = False,
     gate_inverted: bool = False,
     value_for_slope: bool = False,
@@ -127,7 +135,7 @@ def misrouted_backprop(
     back = delta
     for i in range(len(layers) - 1, -1, -1):
         used = back if gate_too_late else delta
-        grads.append((seen[i].T @ used, used.sum(axis=0)))
+        grads.append((seen[i].T @ used, used.sum(axis=0, keepdims=db_kept_axis)))
         if i == 0:
             break
         if untransposed:
@@ -187,13 +195,7 @@ def misrouted_backprop(
         "All samples share one bias, so their contributions add up to one number per neuron.",
         section="Backward through a dense layer",
     ),
-    db_kept_axis=Mistake(
-        "mlp-db-keeps-batch-axis",
-        "The bias gradients keep a batch axis of length 1",
-        "A bias has the shape (out,), and so must its gradient. Otherwise the first update would "
-        "change the shape of the bias.",
-        section="Backward through a dense layer",
-    ),
+    db_kept_axis=DB_KEPT_AXIS,
     dw_transposed=Mistake(
         "mlp-dw-transposed",
         "The weight gradients are laid out as (out, in)",
@@ -251,106 +253,32 @@ def misscaled_backprop(
     return loss, grads[::-1]
 
 
-@mlp_backprop.mistakes(
-    not_averaged=NOT_AVERAGED,
-    relu_on_logits=RELU_ON_LOGITS,
-    no_relu=NO_RELU,
-    no_bias=NO_BIAS,
-    gate_on_logits=Mistake(
-        "mlp-gate-on-logits",
-        "The gradient of the logits is passed through a ReLU's gate",
-        "The last layer has no ReLU, so a negative logit gets its gradient like any other.",
-    ),
-    unshifted=Mistake(
-        "mlp-softmax-overflows",
-        "The softmax exponentiates the logits as they are",
-        "The exponential of a logit above about 709 is infinite. Shifting a row's logits changes "
-        "none of its probabilities, and your `softmax_cross_entropy` already does so.",
-    ),
-    whole_batch=Mistake(
-        "mlp-softmax-over-whole-batch",
-        "The softmax is normalised over the whole batch",
-        "Each sample's probabilities must add up to 1 on their own.",
-    ),
-    loss_summed=Mistake(
-        "mlp-loss-summed",
-        "The loss is summed over the batch",
-        "It is a mean over the samples, so repeating every sample must leave it as it was.",
-    ),
-    loss_per_entry=Mistake(
-        "mlp-loss-averaged-over-classes",
-        "The loss is averaged over the classes as well as the samples",
-        "Each sample contributes one term, that of its true class. A mean over the whole table "
-        "also counts the zeros of the other classes.",
-    ),
-    reversed_error=Mistake(
-        "mlp-error-reversed",
-        "The first gradient is taken as target minus probability",
-        "Raising the true class's logit lowers the loss, so its gradient is negative. The minus "
-        "sign belongs in the update, not in the gradient.",
-    ),
-    no_target=Mistake(
-        "mlp-target-not-subtracted",
-        "The backward pass starts from the probabilities alone",
-        "Then the labels play no part in the gradient. It is the gap between the probabilities and "
-        "the one-hot targets that drives learning.",
-    ),
-    whole_columns=Mistake(
-        "mlp-labels-pick-whole-columns",
-        "Every sample's label is applied to all rows",
-        "A colon in the row position selects whole columns. Each row has one true class, so row "
-        "numbers and labels must be paired up.",
-    ),
+UPDATED_TOO_SOON = Mistake(
+    "mlp-updates-before-passing-down",
+    "A layer's weights are updated before the gradient has passed through them",
+    "All the gradients must describe the network that made the prediction. This function only "
+    "computes them; the updating is the optimiser's job, afterwards.",
 )
-def backprop_from_wrong_start(
+
+
+@mlp_backprop.mistakes(
+    by_1=UPDATED_TOO_SOON, by_tenth=UPDATED_TOO_SOON, by_hundredth=UPDATED_TOO_SOON
+)
+def updating_on_the_way(
     layers: list[tuple[np.ndarray, np.ndarray]],
     x: np.ndarray,
     labels: np.ndarray,
     *,
-    not_averaged: bool = False,
-    relu_on_logits: bool = False,
-    no_relu: bool = False,
-    no_bias: bool = False,
-    gate_on_logits: bool = False,
-    unshifted: bool = False,
-    whole_batch: bool = False,
-    loss_summed: bool = False,
-    loss_per_entry: bool = False,
-    reversed_error: bool = False,
-    no_target: bool = False,
-    whole_columns: bool = False,
+    by_1: bool = False,
+    by_tenth: bool = False,
+    by_hundredth: bool = False,
 ) -> tuple[float, list[tuple[np.ndarray, np.ndarray]]]:
-    seen = [x]
-    for weights, bias in layers:
-        z = seen[-1] @ weights if no_bias else seen[-1] @ weights + bias
-        seen.append(z if no_relu else np.maximum(z, 0))
-    if relu_on_logits:
-        z = np.maximum(z, 0)
-    exps = np.exp(z) if unshifted else np.exp(z - z.max())
-    probs = exps / exps.sum() if whole_batch else exps / exps.sum(axis=1, keepdims=True)
-    targets = np.eye(z.shape[1])[labels]
-    terms = -targets * np.log(probs)
-    if loss_summed:
-        loss = terms.sum()
-    elif loss_per_entry:
-        loss = terms.mean()
-    else:
-        loss = terms.sum() / len(x)
-
-    if reversed_error:
-        delta = targets - probs
-    elif no_target:
-        delta = probs
-    elif whole_columns:
-        delta = probs.copy()
-        delta[:, labels] -= 1
-    else:
-        delta = probs - targets
-    delta = delta if not_averaged else delta / len(x)
-    if gate_on_logits:
-        delta = delta * (z > 0)
+    lr = 1 if by_1 else 0.1 if by_tenth else 0.01 if by_hundredth else 0
+    seen, sums = forward_pass(layers, x)
+    loss, delta = softmax_cross_entropy(sums[-1], labels)
     grads = []
     for i in range(len(layers) - 1, -1, -1):
-        grads.append((seen[i].T @ delta, delta.sum(axis=0)))
-        delta = (delta @ layers[i][0].T) * (seen[i] > 0)
+        dw = seen[i].T @ delta
+        grads.append((dw, delta.sum(axis=0)))
+        delta = (delta @ (layers[i][0] - lr * dw).T) * (seen[i] > 0)
     return loss, grads[::-1]

@@ -1,6 +1,6 @@
 """Checks of unit 5: optimisation."""
 
-from .adam_mistakes import adam_step  # with its mistakes attached
+from .adam_updates import adam_step  # with its mistakes attached
 from .batches import minibatches
 from .descent import gradient_descent, gradient_step, step_decay
 from .momentum import momentum_step

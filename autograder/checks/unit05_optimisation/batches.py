@@ -80,6 +80,12 @@ def same_seed(rng: np.random.Generator) -> Call:
         "The order inside a batch does not change its mean gradient. Shuffle first and cut "
         "afterwards, so that each epoch groups the samples differently.",
     ),
+    whole_batches=Mistake(
+        "batches-only-their-order-shuffled",
+        "Only the order of the batches is shuffled",
+        "Each batch still holds the same neighbouring rows in every epoch. Shuffle the rows first, "
+        "and cut afterwards.",
+    ),
     tail_fixed=Mistake(
         "batches-remainder-not-shuffled",
         "The rows at the end take no part in the shuffle",
@@ -142,6 +148,7 @@ def cut_into_batches(
     reseeds: bool = False,
     unshuffled: bool = False,
     blocks: bool = False,
+    whole_batches: bool = False,
     tail_fixed: bool = False,
     with_replacement: bool = False,
     separately: bool = False,
@@ -162,6 +169,9 @@ def cut_into_batches(
         picks = np.arange(n)
     elif blocks:
         picks = np.argsort(np.arange(n) // batch_size + rng.random(n))
+    elif whole_batches:
+        picks = np.arange(n)
+        picks[:whole] = rng.permutation(picks[:whole].reshape(-1, batch_size)).ravel()
     elif tail_fixed:
         picks = np.append(rng.permutation(whole), np.arange(whole, n))
     elif with_replacement:

@@ -177,6 +177,19 @@ def library_form(
 
 
 @momentum_step.mistake(
+    "momentum-opposite-sign-convention",
+    "The velocity points uphill, and is subtracted from the weights",
+    "Some books do this, and from rest it takes the same path. But the velocity that you are "
+    "handed, and must hand back, is the move itself: the minus sign is inside it.",
+)
+def uphill_velocity(
+    w: np.ndarray, grad: np.ndarray, velocity: np.ndarray, lr: float, beta: float
+) -> tuple[np.ndarray, np.ndarray]:
+    uphill = beta * velocity + lr * grad
+    return w - uphill, uphill
+
+
+@momentum_step.mistake(
     "momentum-moving-average",
     "The velocity is a moving average of the gradients",
     "Some courses teach this form, but its steps are 1 - beta times as long. In ours the newest "

@@ -27,9 +27,14 @@ def add_spread_idea(
     @exercise.idea(name, measure=spread)
     def draw(rng: np.random.Generator) -> Call:
         shape = draw_shape(rng)
-        target = math.sqrt(variance(shape))
-        expected = near(target, target / math.sqrt(2 * math.prod(shape)))
-        return call(shape, seeded(rng), expect={"standard deviation": expected})
+        deviation, precision = math.sqrt(variance(shape)), 1 / variance(shape)
+        relative_error = 1 / math.sqrt(2 * math.prod(shape))  # of a sample's standard deviation
+        expected = {
+            "standard deviation": near(deviation, deviation * relative_error),
+            # Squaring doubles a relative error, and the reciprocal skews it a little further.
+            "1 / variance": near(precision, precision * 2.2 * relative_error),
+        }
+        return call(shape, seeded(rng), expect=expected)
 
 
 def add_randomness_ideas(exercise: Exercise) -> None:

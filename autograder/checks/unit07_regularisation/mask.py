@@ -76,13 +76,13 @@ def four_axes(rng: np.random.Generator) -> Call:
 
 @dropout_mask.idea("a new mask on every call", measure=second_draw)
 def next_call(rng: np.random.Generator) -> Call:
-    shape = (int(rng.integers(50, 150)), 4)
+    shape = (int(rng.integers(30, 90)), 30)
     return call(shape, 0.4, seeded(rng), times=2, expect=two_draws(same=False))
 
 
 @dropout_mask.idea("the same mask from the same seed", measure=second_draw)
 def same_seed(rng: np.random.Generator) -> Call:
-    shape = (int(rng.integers(50, 150)), 4)
+    shape = (int(rng.integers(30, 90)), 30)
     return call(shape, 0.4, seeded(rng), times=2, afresh=True, expect=two_draws(same=True))
 
 
@@ -92,6 +92,12 @@ KEEPS_WITH_DROP_RATE = Mistake(
     "drop_prob is the share that is switched off. The comparison is the wrong way round, which "
     "goes unnoticed only at a rate of one half.",
     section="Dropout",
+)
+TWO_AXES = Mistake(
+    "dropout-two-axes-only",
+    "Only shapes with two axes are handled",
+    "A shape can have any number of axes: a stack of images has four. Hand the whole shape to "
+    "the generator.",
 )
 NOT_RESCALED = Mistake(
     "dropout-not-rescaled",
@@ -115,6 +121,12 @@ NOT_RESCALED = Mistake(
         "Half of the entries are dropped, whatever drop_prob is",
         "A fair coin, or a choice between two values without probabilities, ignores the rate that "
         "the caller asked for.",
+    ),
+    keeps_all=Mistake(
+        "dropout-drops-nothing",
+        "No entry is ever dropped",
+        "The mask has to hold zeros, placed at random, in about the share drop_prob of its "
+        "entries.",
     ),
     not_rescaled=NOT_RESCALED,
     over_drop_rate=Mistake(
@@ -170,6 +182,7 @@ def misweighted_mask(
     swapped: bool = False,
     normal: bool = False,
     coin: bool = False,
+    keeps_all: bool = False,
     not_rescaled: bool = False,
     over_drop_rate: bool = False,
     times_keep_rate: bool = False,
@@ -183,6 +196,8 @@ def misweighted_mask(
     draws = rng.normal(size=shape) if normal else rng.random(shape)
     if coin:
         kept = draws < 0.5
+    elif keeps_all:
+        kept = np.ones(shape, bool)
     elif swapped:
         kept = draws < drop_prob
     else:
@@ -221,12 +236,8 @@ def misweighted_mask(
         "One draw decides a whole row, which only makes the batch smaller. Dropout switches off "
         "single neurons, so every entry needs its own draw.",
     ),
-    two_axes=Mistake(
-        "dropout-two-axes-only",
-        "The mask is built from the first two axes only",
-        "A shape can have any number of axes: a stack of images has four. Hand the whole shape to "
-        "the generator.",
-    ),
+    two_axes=TWO_AXES,
+    unpacks=TWO_AXES,
     normal_shifted=Mistake(
         "dropout-normal-draws-below-keep-rate",
         "The keep rate is compared with normal draws",
@@ -244,10 +255,14 @@ def misdrawn_mask(
     one_row: bool = False,
     whole_rows: bool = False,
     two_axes: bool = False,
+    unpacks: bool = False,
     normal_shifted: bool = False,
 ) -> np.ndarray:
     if two_axes:
         shape = (shape[0], shape[1])
+    elif unpacks:
+        rows, columns = shape
+        shape = (rows, columns)
     if one_row:
         size = shape[-1:] if len(shape) == 1 else shape[1:]
     elif whole_rows:

@@ -1,4 +1,4 @@
-"""Xavier and He initialisation."""
+"""He initialisation."""
 
 import math
 
@@ -16,143 +16,17 @@ from .cases import (
     ONE_COLUMN,
     ONE_ROW,
     UNIFORM,
-    add_randomness_ideas,
-    add_spread_idea,
-    around,
 )
 from .fans import MISREADINGS, count_inputs
-
-
-def add_ideas(exercise: Exercise, gain: int) -> None:
-    """Small fan-ins tell the wrong formulas apart; with large ones they all give nearly zero."""
-    shapes = {
-        "a square layer": lambda rng: (around(rng, 80),) * 2,
-        "more inputs than outputs": lambda rng: (around(rng, 600), 8),
-        "very few inputs": lambda rng: (3, around(rng, 2000)),
-        "square filters": lambda rng: (around(rng, 200), 3, 3, 3),
-        "oblong filters": lambda rng: (around(rng, 150), 4, 2, 5),
-    }
-    for name, draw_shape in shapes.items():
-        add_spread_idea(exercise, name, draw_shape, lambda shape: gain / fan_in(shape))
-    add_randomness_ideas(exercise)
-
-
-VARIANCE_AS_SPREAD = Mistake(
-    "init-variance-as-deviation",
-    "The variance is used as the standard deviation",
-    "Multiplying draws by a number, or passing it as `scale`, sets their standard deviation. The "
-    "formula gives the variance, which is its square.",
-    section="Xavier initialisation",
+from .scaling import (
+    BOTH_FANS,
+    FIXED_SCALE,
+    INVERTED,
+    SCALE_AS_MEAN,
+    UNSCALED,
+    VARIANCE_AS_SPREAD,
+    add_ideas,
 )
-UNSCALED = Mistake(
-    "init-not-scaled",
-    "The weights keep a standard deviation of 1",
-    "Each layer then multiplies the signal's variance by its fan-in. The more inputs a neuron "
-    "has, the smaller its weights must be.",
-    section="Fan-in",
-)
-FIXED_SCALE = Mistake(
-    "init-fixed-small-scale",
-    "The weights are scaled by a fixed small number, such as 0.01",
-    "No one scale suits all layers. The right one depends on how many inputs a neuron adds up.",
-    section="Fan-in",
-)
-INVERTED = Mistake(
-    "init-scale-inverted",
-    "The weights grow with the fan-in",
-    "The fraction is upside down, or the draws are divided by the standard deviation. More inputs "
-    "call for smaller weights.",
-    section="Xavier initialisation",
-)
-BOTH_FANS = Mistake(
-    "init-uses-both-fans",
-    "The variance is 2 / (fan-in + fan-out)",
-    "That is Glorot and Bengio's compromise between the forward and the backward pass. Our "
-    "formula uses the fan-in alone.",
-    section="Xavier initialisation",
-)
-SCALE_AS_MEAN = Mistake(
-    "init-scale-as-mean",
-    "The standard deviation is used as the mean",
-    "The first argument of `rng.normal` is the centre, and the second is the spread. Adding a "
-    "number to the draws also moves them without scaling them.",
-    section="Xavier initialisation",
-)
-
-xavier_init = Exercise(
-    "xavier_init",
-    section="Xavier initialisation",
-    hints=[
-        "Start from unit Gaussian draws, and scale them by a number that depends on `fan_in`.",
-        "The formula gives a variance, but scaling sets the standard deviation. How are the two "
-        "related?",
-    ],
-    needs=["gaussian_init", "fan_in"],
-)
-add_ideas(xavier_init, gain=1)
-
-
-@xavier_init.mistakes(
-    dense_fan_out=MISREADINGS["dense_fan_out"],
-    first_axis=MISREADINGS["first_axis"],
-    all_weights=MISREADINGS["all_weights"],
-    variance_as_spread=VARIANCE_AS_SPREAD,
-    unscaled=UNSCALED,
-    inverted=INVERTED,
-    both_fans=BOTH_FANS,
-    all_positive=ALL_POSITIVE,
-    uniform=UNIFORM,
-    ignores_rng=IGNORES_RNG,
-    reseeds=RESEEDS,
-    he=Mistake(
-        "xavier-uses-he-variance",
-        "The variance is 2 / fan-in",
-        "That is He initialisation, whose 2 makes up for the half that a ReLU removes. Tanh "
-        "removes nothing.",
-    ),
-)
-def xavier_draws(
-    shape: tuple[int, ...],
-    rng: np.random.Generator,
-    *,
-    dense_fan_out: bool = False,
-    first_axis: bool = False,
-    all_weights: bool = False,
-    variance_as_spread: bool = False,
-    unscaled: bool = False,
-    inverted: bool = False,
-    both_fans: bool = False,
-    all_positive: bool = False,
-    uniform: bool = False,
-    ignores_rng: bool = False,
-    reseeds: bool = False,
-    he: bool = False,
-) -> np.ndarray:
-    if ignores_rng:
-        rng = np.random.default_rng(np.random.randint(2**31))
-    elif reseeds:
-        rng = np.random.default_rng(0)
-    n = count_inputs(
-        shape, dense_fan_out=dense_fan_out, first_axis=first_axis, all_weights=all_weights
-    )
-    if unscaled:
-        variance = 1.0
-    elif inverted:
-        variance = n
-    elif both_fans:
-        variance = 2 / (n + count_inputs(shape, dense_fan_out=True, filter_fan_out=True))
-    else:
-        variance = 2 / n if he else 1 / n
-    scale = variance if variance_as_spread else variance**0.5
-    if all_positive:
-        return scale * rng.random(shape)
-    return scale * (rng.uniform(-(3**0.5), 3**0.5, shape) if uniform else rng.normal(size=shape))
-
-
-@xavier_init.variant
-def divided_by_root(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
-    return rng.normal(size=shape[::-1]).T / np.sqrt(fan_in(shape))
-
 
 he_init = Exercise(
     "he_init",
@@ -171,6 +45,13 @@ XAVIER = Mistake(
     "The variance is 1 / fan-in",
     "That is Xavier initialisation. A ReLU removes half of the signal's mean square in every "
     "layer, and the weights have to make up for it.",
+)
+DENSE_ONLY = Mistake(
+    "he-dense-shapes-only",
+    "Only shapes with two axes are handled",
+    "Filters have four axes, (F, C, KH, KW). They need an array of that whole shape, and a fan-in "
+    "of their own.",
+    section="Fan-in",
 )
 TWO_OUTSIDE = Mistake(
     "he-two-outside-root",
@@ -334,6 +215,22 @@ def he_from_too_little_chance(
         rng = np.random.default_rng(0)
     draws = np.random.randn(*size) if ignores_rng else rng.normal(size=size)
     return np.ones(shape) * draws * np.sqrt(2 / fan_in(shape))
+
+
+@he_init.mistakes(unpacks=DENSE_ONLY, two_axes=DENSE_ONLY)
+def he_for_matrices(
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    *,
+    unpacks: bool = False,
+    two_axes: bool = False,
+) -> np.ndarray:
+    if unpacks:
+        inputs, outputs = shape
+        shape = (inputs, outputs)
+    elif two_axes:
+        shape = (shape[0], shape[1])
+    return rng.normal(0, np.sqrt(2 / fan_in(shape)), shape)
 
 
 @he_init.variant

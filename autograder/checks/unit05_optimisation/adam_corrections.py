@@ -1,4 +1,4 @@
-"""Known mistakes in Adam."""
+"""Known mistakes in Adam's bias correction and its eps."""
 
 import numpy as np
 
@@ -69,6 +69,12 @@ UPHILL = Mistake(
         "t is the number of gradients that the averages hold, this one included. With t - 1, the "
         "first step divides by zero.",
     ),
+    root_first=Mistake(
+        "adam-correction-after-root",
+        "The root of v is corrected, not v itself",
+        "It is v that is too small by the correction factor, so divide first and take the root "
+        "afterwards.",
+    ),
     one_correction=Mistake(
         "adam-v-corrected-with-beta1",
         "v is corrected with beta1",
@@ -130,6 +136,7 @@ def miscorrected_adam(
     power_outside: bool = False,
     counts_on: bool = False,
     counts_back: bool = False,
+    root_first: bool = False,
     one_correction: bool = False,
     multiplied: bool = False,
     returns_corrected: bool = False,
@@ -156,6 +163,8 @@ def miscorrected_adam(
         m_hat, v_hat = m / (1 - beta1 * t), v / (1 - beta2 * t)
     elif power_outside:
         m_hat, v_hat = m / (1 - beta1) ** t, v / (1 - beta2) ** t
+    elif root_first:
+        m_hat, v_hat = m / (1 - beta1**t), v / (1 - beta2**t) ** 2
     elif one_correction:
         m_hat, v_hat = m / (1 - beta1**t), v / (1 - beta1**t)
     elif multiplied:
@@ -177,167 +186,3 @@ def miscorrected_adam(
     if returns_corrected:
         m, v = m_hat, v_hat
     return (w + step if uphill else w - step), m, v
-
-
-@adam_step.mistakes(
-    uncorrected=UNCORRECTED,
-    eps_inside=EPS_INSIDE,
-    uphill=UPHILL,
-    unsquared=Mistake(
-        "adam-gradient-not-squared",
-        "v averages the gradient instead of its square",
-        "v measures the size of the gradients whatever their sign. Unsquared, it can go negative, "
-        "and then has no square root.",
-    ),
-    absolute=Mistake(
-        "adam-absolute-for-square",
-        "v averages the gradient's absolute value",
-        "The step divides by the root of v, so v must hold squares for the units to cancel.",
-    ),
-    squares_m=Mistake(
-        "adam-v-squares-m",
-        "v averages the square of m",
-        "Noise cancels within m, and v is there to measure that very noise. It needs the raw "
-        "gradient.",
-    ),
-    one_norm=Mistake(
-        "adam-v-shared-by-all-weights",
-        "v uses the sum of all the squared gradients",
-        "The point of Adam is that each weight has a scale of its own, so square entry by entry.",
-    ),
-    betas_swapped=Mistake(
-        "adam-betas-swapped",
-        "beta1 and beta2 have changed places",
-        "beta1 belongs to m, the average of the gradient, and beta2 to v, that of its square.",
-    ),
-    one_beta=Mistake(
-        "adam-v-updated-with-beta1",
-        "v is updated with beta1",
-        "v has a longer memory of its own, set by beta2.",
-    ),
-    fixed_betas=Mistake(
-        "adam-betas-fixed",
-        "The betas are fixed at 0.9 and 0.999",
-        "Those are the usual values, but the caller chooses them.",
-    ),
-    weights_swapped=Mistake(
-        "adam-old-and-new-swapped",
-        "The averages weight the new gradient by beta, and the past by 1 - beta",
-        "Beta is the share of the old average that is kept. Near 1, it means a long memory.",
-    ),
-    sums=Mistake(
-        "adam-sums-not-averages",
-        "The new gradient enters m and v without the factor 1 - beta",
-        "That makes discounted sums, as in momentum. Adam keeps averages, whose two weights add up "
-        "to 1.",
-    ),
-    forgets=Mistake(
-        "adam-averages-restarted",
-        "The old m and v are ignored",
-        "They carry the memory of all earlier steps. The caller sets them to zero once, before the "
-        "first.",
-    ),
-    stale=Mistake(
-        "adam-steps-with-old-averages",
-        "The step uses m and v from before their update",
-        "Then the newest gradient has no say, and the first step goes nowhere.",
-    ),
-    returns_old=Mistake(
-        "adam-returns-old-averages",
-        "The old m and v are returned",
-        "The caller hands them to the next step. If they never change, Adam has no memory.",
-    ),
-    returns_swapped=Mistake(
-        "adam-m-and-v-swapped",
-        "m and v are returned in each other's place",
-        "The caller expects the weights, then the average of the gradient, then that of its "
-        "square.",
-    ),
-    no_root=Mistake(
-        "adam-root-missing",
-        "The step divides by v instead of its square root",
-        "v holds squared gradients. Only its root has the units of m, so that their ratio does not "
-        "depend on the gradient's scale.",
-    ),
-    raw_gradient=Mistake(
-        "adam-steps-with-raw-gradient",
-        "The step uses the gradient in place of m",
-        "That is RMSProp. Adam smooths the direction too, by using the corrected average.",
-    ),
-    no_rate=Mistake(
-        "adam-learning-rate-missing",
-        "The learning rate is not used",
-        "The ratio of the averages is about 1 in size. The learning rate says how far that moves a "
-        "weight.",
-    ),
-)
-def misaveraged_adam(
-    w: np.ndarray,
-    grad: np.ndarray,
-    m: np.ndarray,
-    v: np.ndarray,
-    t: int,
-    lr: float,
-    beta1: float,
-    beta2: float,
-    eps: float,
-    *,
-    uncorrected: bool = False,
-    eps_inside: bool = False,
-    uphill: bool = False,
-    unsquared: bool = False,
-    absolute: bool = False,
-    squares_m: bool = False,
-    one_norm: bool = False,
-    betas_swapped: bool = False,
-    one_beta: bool = False,
-    fixed_betas: bool = False,
-    weights_swapped: bool = False,
-    sums: bool = False,
-    forgets: bool = False,
-    stale: bool = False,
-    returns_old: bool = False,
-    returns_swapped: bool = False,
-    no_root: bool = False,
-    raw_gradient: bool = False,
-    no_rate: bool = False,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    if betas_swapped:
-        beta1, beta2 = beta2, beta1
-    elif fixed_betas:
-        beta1, beta2 = 0.9, 0.999
-    if unsquared:
-        size = grad
-    elif absolute:
-        size = np.abs(grad)
-    elif squares_m:
-        size = (beta1 * m + (1 - beta1) * grad) ** 2
-    elif one_norm:
-        size = np.sum(grad * grad)
-    else:
-        size = grad * grad
-    memory = beta1 if one_beta else beta2
-    if weights_swapped:
-        first, second = (1 - beta1) * m + beta1 * grad, (1 - memory) * v + memory * size
-    elif sums:
-        first, second = beta1 * m + grad, memory * v + size
-    elif forgets:
-        first, second = (1 - beta1) * grad, (1 - memory) * size
-    else:
-        first, second = beta1 * m + (1 - beta1) * grad, memory * v + (1 - memory) * size
-    m_hat, v_hat = (m, v) if stale else (first, second)
-    if not uncorrected:
-        m_hat, v_hat = m_hat / (1 - beta1**t), v_hat / (1 - beta2**t)
-    if no_root:
-        divisor = v_hat + eps
-    elif eps_inside:
-        divisor = np.sqrt(v_hat + eps)
-    else:
-        divisor = np.sqrt(v_hat) + eps
-    step = grad / divisor if raw_gradient else m_hat / divisor
-    step = step if no_rate else lr * step
-    if returns_old:
-        first, second = m, v
-    elif returns_swapped:
-        first, second = second, first
-    return (w + step if uphill else w - step), first, second
