@@ -10,11 +10,11 @@ from typing import TypeVar
 from gradkit.intake import limits, names
 from gradkit.intake.entries import Entry, Unreadable, below, by_top_name, clean_name
 from gradkit.intake.hand_in import HandIn, is_code, listed
+from gradkit.nbgrader_course import TIMESTAMP
 from gradkit.submission import Submission
 
 Name = TypeVar("Name")
 Groups = dict[str, list[Entry]]
-TIMESTAMP = "timestamp.txt"
 _RECEIPT_NAME = re.compile(r"[^:\n]+: *(?P<name>.*?) *\((?P<login>[^()\n]+)\)")
 _RECEIPT_FILE = re.compile(r"^\t[^:\n]+: (.+)\n\t[^:\n]+: (.+)$", re.MULTILINE)
 _MAX_RECEIPT_LINE = 300

@@ -1,0 +1,1 @@
+"""What runs inside another grader, once `gradkit export` has put it there."""

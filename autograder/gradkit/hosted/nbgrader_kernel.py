@@ -1,0 +1,126 @@
+"""What the test cells of an nbgrader notebook call.
+
+This runs in the learner's kernel, so it never loads a hidden case or a solution. The judge does,
+in a process of its own.
+"""
+
+import contextlib
+import os
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from gradkit.course import Course, open_course
+from gradkit.errors import GradkitError
+from gradkit.local import read_work
+from gradkit.records import ExerciseResult
+from gradkit.sources import read_sources
+from gradkit.submission import CODE_SUFFIXES, Submission
+from gradkit.terminal import result_text
+from gradkit.worker.loader import Library, Loader
+from gradkit.worker.protocol import Load
+
+_START = (
+    "import sys; sys.path.insert(0, sys.argv[1]);"
+    "from gradkit.hosted.nbgrader_judge import serve; serve(*sys.argv[2:])"
+)
+
+
+class Request(Struct):
+    exercise: str
+    cells: list[str] | None = None  # those run so far, in place of the notebook as it was saved
+
+
+def is_live() -> bool:
+    """Whether a person is running the notebook, and not nbgrader."""
+    return "NBGRADER_EXECUTION" not in os.environ
+
+
+class Examiner:
+    """For the notebooks of one assignment's folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.stage = os.environ.get("NBGRADER_EXECUTION", "live")
+        self._judge: subprocess.Popen[bytes] | None = None
+
+    def mark(self, exercise: str) -> float:
+        """Print the feedback, and give the points as nbgrader reads partial credit."""
+        result = self._ask(Request(exercise, _cells_run() if self.stage == "live" else None))
+        if result.score is None:  # nbgrader knows only points and errors
+            raise GradkitError(f"Could not grade {exercise}; staff must mark it. {result.message}")
+        # Of a failed cell, `nbgrader validate` shows only what went to stderr.
+        complains = self.stage == "validate" and result.status != "passed"
+        print(result_text(result), file=sys.stderr if complains else sys.stdout)
+        return float(result.score)
+
+    def _ask(self, request: Request) -> ExerciseResult:
+        judge = self._judge = self._judge or self._start()
+        assert judge.stdin and judge.stdout
+        try:
+            judge.stdin.write(msgspec.json.encode(request) + b"\n")
+            judge.stdin.flush()
+            reply = msgspec.json.decode(judge.stdout.readline(), type=ExerciseResult | str)
+        except BaseException as error:  # after an interrupt, its answer would go to the next cell
+            self._judge = None
+            judge.kill()
+            with contextlib.suppress(OSError):
+                judge.communicate()
+            if not isinstance(error, OSError | msgspec.DecodeError):
+                raise
+            reply = "The judge stopped. Its message is in the log of Jupyter or nbgrader."
+        if isinstance(reply, str):
+            raise GradkitError(f"Could not grade {request.exercise}. {reply}")
+        return reply
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        engine = str(Path(__file__).parents[2])
+        return subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, engine, str(self.folder), self.stage],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=sys.__stderr__,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        )
+
+
+def _cells_run() -> list[str] | None:
+    ipython = sys.modules.get("IPython")
+    shell = ipython.get_ipython() if ipython else None
+    return list(shell.history_manager.input_hist_raw) if shell else None
+
+
+def earlier_work(course: Course, folder: Path) -> list[Path]:
+    """Units of other assignments, which nbgrader fetches into folders beside this one."""
+    return [
+        path
+        for assignment in course.settings.assignments
+        for unit in assignment.units
+        for suffix in CODE_SUFFIXES
+        if (path := folder.parent / assignment.id / f"{unit}{suffix}").is_file()
+        and not (folder / path.name).exists()
+    ]
+
+
+def import_units_from(folder: Path) -> None:
+    """Lets `from unit01_neurons import sigmoid` read that notebook, without running its labs."""
+    course = open_course(folder)
+    units = [unit.id for unit in course.settings.units]
+
+    def fetch(unit: str, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        files = {path.name: path.read_bytes() for path in earlier_work(course, folder)}
+        sources = read_sources(Submission("learner", files | read_work(folder).files)).sources
+        library = Library(Load(sources, [], units), course.settings.limits.packages)
+        return Loader(library, borrowed={}).imported(unit, name)
+
+    for unit in units:
+        sys.modules[unit] = module = ModuleType(unit)
+        vars(module)["__getattr__"] = partial(fetch, unit)
