@@ -1,32 +1,28 @@
-"""Records an exercise's checks as a suite, by running its reference and its known mistakes."""
+"""Records an exercise's checks as a suite, by drawing its cases and running its reference."""
 
 import hashlib
 import inspect
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import combinations
+from itertools import count, islice
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from gradkit import layout, wire
-from gradkit.authoring import Call, Exercise, Family, Idea, Mistake, Near
-from gradkit.content import checks_module, describe_fault, public_check, solution_module
+from gradkit.authoring import Call, Exercise, Idea, Mistake, Near
+from gradkit.content import checks_module, describe_fault, solution_module
 from gradkit.course import Course
 from gradkit.errors import GradkitError
-from gradkit.judge.client import Outcome
-from gradkit.judge.compare import examine, expected_leaves
-from gradkit.judge.naming import alike, sketch
+from gradkit.judge.compare import expected_leaves
 from gradkit.records import Diagnosis
 from gradkit.suite import Case, Suite
-from gradkit.worker.calling import describe, invoke
+from gradkit.worker.calling import invoke
 from gradkit.worker.protocol import Invocation
 
 JUDGING_RULES = 1  # raise it when a change to the judge can move a mark: regrades follow it
-_MAX_TOGETHER = 3
 _REDRAWS = 20
 _REFERENCE_BYTES = 2**26
 
@@ -47,13 +43,14 @@ def reference_of(course: Course, checks: Exercise) -> Callable[..., Any]:
     return reference
 
 
-def record(course: Course, exercise: str, secret: bytes | None, mistakes: bool = True) -> Suite:
-    """Without `secret`, only the public cases. Without `mistakes`, none can be named."""
+def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
+    """Without `secret`, only the public cases."""
     checks = checks_of(course, exercise)
     reference = reference_of(course, checks)
     if bool(checks.trial) == bool(checks.ideas):
         raise GradkitError(f"{exercise} needs either ideas or a trial.")
     known = [m for family in checks.families for m in family.mistakes.values()]
+    positions = count()
     suite = Suite(
         id=exercise,
         function=checks.function or exercise,
@@ -67,6 +64,7 @@ def record(course: Course, exercise: str, secret: bytes | None, mistakes: bool =
         atol=checks.atol,
         cpu_seconds=checks.cpu_seconds or course.settings.limits.cpu_seconds,
         mistakes=[_diagnosis(checks, mistake) for mistake in (*known, *checks.explains)],
+        families=[tuple(islice(positions, len(family.mistakes))) for family in checks.families],
         trial=_address(checks.trial),
         timed=checks.timed,
         seed=_seed(secret, exercise),
@@ -76,9 +74,6 @@ def record(course: Course, exercise: str, secret: bytes | None, mistakes: bool =
             for idea in checks.ideas:
                 suite.cases += _cases(suite, idea, reference, secret)
             suite.version = _version(course, suite)
-            np.random.seed(0)  # for mistakes that ignore their generator
-            for case in suite.cases if mistakes else ():
-                case.slips = wire.pack(list(_slips(course, suite, case, checks.families)))
     except GradkitError:
         raise
     except Exception as error:
@@ -152,51 +147,6 @@ def _case(
         if isinstance(leaf, np.ndarray) and not np.isfinite(leaf).all():
             raise GradkitError(f'{suite.id}, "{idea.name}": the reference gives NaN for {label}.')
     return case
-
-
-def outcome_of(function: Callable[..., Any], case: Case) -> Outcome:
-    """Run the course's own code here, as a worker would."""
-    try:
-        return invoke(function, case.invocation, False)
-    except Exception as error:
-        return describe(error, {})
-
-
-def _slips(
-    course: Course, suite: Suite, case: Case, families: list[Family]
-) -> Iterator[tuple[tuple[int, ...], dict[str, Any]]]:
-    """What each mistake gets wrong on this case, alone and with the others that show on it."""
-    find_measure = partial(public_check, course)
-    first = 0
-    for family in families:
-        flags = dict(enumerate(family.mistakes, start=first))
-        first += len(flags)
-        seen: dict[tuple[int, ...], dict[str, Any]] = {}
-        for size in range(1, _MAX_TOGETHER + 1):
-            showing = [mistake for mistake in flags if size == 1 or seen[mistake,]]
-            for group in combinations(showing, size):
-                fewer = [seen[each] for each in combinations(group, size - 1) if each]
-                if any(_all_raised(wrong) for wrong in fewer):  # it never gets any further
-                    seen[group] = next(filter(_all_raised, fewer))
-                    continue
-                function = partial(family.function, **{flags[m]: True for m in group if flags[m]})
-                finding = examine(suite, case, outcome_of(function, case), find_measure)
-                seen[group] = {label: sketch(each.got) for label, each in finding.wrong.items()}
-                new = {
-                    label: got
-                    for label, got in seen[group].items()
-                    if not any(
-                        label in w and alike(suite, case, label, got, w[label]) for w in fewer
-                    )
-                }
-                if new:
-                    yield group, new
-
-
-def _all_raised(wrong: dict[str, Any]) -> bool:
-    return bool(wrong) and all(
-        isinstance(x, str) and x.startswith("raised") for x in wrong.values()
-    )
 
 
 def _version(course: Course, suite: Suite) -> str:

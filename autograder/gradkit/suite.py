@@ -3,11 +3,22 @@
 from functools import cached_property
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct, msgpack
 
 from gradkit import wire
 from gradkit.records import Diagnosis
 from gradkit.worker.protocol import Invocation
+
+Group = tuple[int, ...]  # known mistakes that are made together, as positions in Suite.mistakes
+Sketch = str | tuple[tuple[int, ...], list[float]]  # words, or a shape and some of the values
+Wrong = dict[str, Sketch]  # by label; what is right is left out
+
+_SKETCH = msgpack.Decoder(Sketch)
+
+
+class Recordings(Struct, array_like=True):
+    groups: list[tuple[Group, dict[str, int]]]  # the numbers are positions in `sketches`
+    sketches: list[Raw]
 
 
 class Case(Struct, dict=True):
@@ -20,7 +31,7 @@ class Case(Struct, dict=True):
     measure: str = ""  # "module:function", when traits are compared in place of the result
     traits: bytes = b""  # {name: expected value}
     tolerances: dict[str, float] = {}  # of the traits that are statistics
-    slips: bytes = b""  # [(the mistakes made together, {label: the wrong value}), ...]
+    recorded: bytes = b""  # `Recordings` of the known mistakes, in a portable suite
 
     @cached_property
     def arguments(self) -> list[Any]:
@@ -35,9 +46,25 @@ class Case(Struct, dict=True):
         return wire.unpack(self.traits)
 
     @cached_property
-    def wrong_results(self) -> list[tuple[tuple[int, ...], dict[str, Any]]]:
-        """Mistakes are positions in `Suite.mistakes`."""
-        return wire.unpack(self.slips) if self.slips else []
+    def predictions(self) -> dict[Group, Wrong]:
+        """What each group of mistakes gets wrong, as far as that has been worked out."""
+        return {}
+
+    @cached_property
+    def _recordings(self) -> tuple[dict[Group, dict[str, int]], list[Raw]]:
+        recordings = msgpack.decode(self.recorded, type=Recordings)
+        return dict(recordings.groups), recordings.sketches
+
+    def recall(self, group: Group) -> Wrong | None:
+        """What the recordings say of this group, or of those in it that show on this case."""
+        if group not in self.predictions:
+            groups, sketches = self._recordings
+            showing = tuple(mistake for mistake in group if (mistake,) in groups)
+            labels = groups.get(group, groups.get(showing)) if showing else {}
+            if labels is None:
+                return None
+            self.predictions[group] = {x: _SKETCH.decode(sketches[at]) for x, at in labels.items()}
+        return self.predictions[group]
 
 
 class Suite(Struct, kw_only=True):
@@ -55,9 +82,15 @@ class Suite(Struct, kw_only=True):
     cpu_seconds: float
     cases: list[Case] = []
     mistakes: list[Diagnosis] = []  # one for each wrong implementation, so ids can repeat
+    families: list[Group] = []  # the mistakes of each implementation, which can be combined
     trial: str = ""  # "module:function"
     timed: bool = False
     seed: int = 0  # of the trial's generator
+
+    @property
+    def is_portable(self) -> bool:
+        """Whether it can name mistakes without their code."""
+        return not self.families or all(case.recorded for case in self.cases)
 
     @property
     def ideas(self) -> list[str]:

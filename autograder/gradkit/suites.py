@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 from gradkit import layout
 from gradkit.course import Course
 from gradkit.files import replacing
-from gradkit.suite import Suite
+from gradkit.suite import Case, Group, Suite, Wrong
 
 
 class Suites:
@@ -32,6 +33,20 @@ class Suites:
             self.loaded[exercise] = self._load(exercise)
         return self.loaded[exercise]
 
+    def portable(self, exercise: str) -> Suite:
+        """With its known mistakes recorded too, as a kit needs it."""
+        from gradkit.catalogue import Catalogue
+
+        return Catalogue(self.course, self[exercise]).portable()
+
+    def predictor(self, suite: Suite) -> Callable[[Case, Group], Wrong | None]:
+        """Tells what a group of known mistakes gets wrong on a case."""
+        if suite.is_portable:
+            return Case.recall
+        from gradkit.catalogue import Catalogue
+
+        return Catalogue(self.course, suite).predict
+
     def _load(self, exercise: str) -> Suite:
         if self.course.is_kit:
             return read_suite(suite_path(self.course.root / layout.KIT_SUITES, exercise))
@@ -48,7 +63,7 @@ class Suites:
                 self.course.make_state()
                 for stale in folder.glob(f"{exercise}.*"):
                     stale.unlink()
-                write_suite(path, suite)
+                _write(path, suite)
         return suite
 
     @cached_property
@@ -63,7 +78,7 @@ class Suites:
         return digest.hexdigest()[:20]
 
 
-_RECORDING_CODE = ("recording.py", "suite.py", "wire.py", "judge/compare.py", "judge/naming.py")
+_RECORDING_CODE = ("recording.py", "suite.py", "wire.py")
 
 
 def suite_path(folder: Path, name: str) -> Path:
@@ -75,5 +90,12 @@ def read_suite(path: Path) -> Suite:
 
 
 def write_suite(path: Path, suite: Suite) -> None:
+    """For a kit, or anything else that has no checks beside it."""
+    if not suite.is_portable:
+        raise ValueError(f"{suite.id} could name no mistake there: write Suites.portable(id).")
+    _write(path, suite)
+
+
+def _write(path: Path, suite: Suite) -> None:
     with replacing(path) as draft:
         draft.write_bytes(msgspec.msgpack.encode(suite))

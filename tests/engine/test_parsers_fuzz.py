@@ -48,7 +48,12 @@ def test_any_reply_gets_a_verdict(dummy_judge, value, damage):
     for suite in (dummy_judge.suites[name] for name in ("triple", "tripled_totals")):
         reply = Returned([bytes(data)], changed=[-1, 99])
         findings = [examine(suite, case, reply, None) for case in suite.cases]
-        result = conclude(suite, findings, Explainer(dummy_judge.course.settings.limits, {}))
+        result = conclude(
+            suite,
+            findings,
+            Explainer(dummy_judge.course.settings.limits, {}),
+            dummy_judge.suites.predictor,
+        )
         assert result.score == 0
         assert result.message
 

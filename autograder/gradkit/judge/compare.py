@@ -163,7 +163,7 @@ class _Misfit:
 def as_leaf(value: Any) -> Leaf:
     if isinstance(value, _Misfit):
         return value.words
-    if isinstance(value, np.ndarray | list | tuple | int | float):
+    if isinstance(value, np.ndarray | np.number | np.bool_ | list | tuple | int | float):
         try:
             array = np.asarray(value)
         except ValueError:

@@ -136,7 +136,7 @@ class Hearing:
         attempt = self._attempt(suite, file)
         if attempt.is_unwritten:
             return blank_result(suite, "not_attempted", "Not written yet.")
-        result = conclude(suite, attempt.findings, self.explainer)
+        result = conclude(suite, attempt.findings, self.explainer, self.judge.suites.predictor)
         if attempt.borrowed:
             names = ", ".join(f"`{name}`" for name in attempt.uses)
             note = f"Judged with the course's own {names}, so that one mistake costs once."

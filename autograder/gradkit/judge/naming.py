@@ -4,167 +4,206 @@ A wrong diagnosis is worse than none. docs/architecture.md gives the rules in pr
 """
 
 from collections import defaultdict
-from itertools import combinations
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import combinations, groupby
+from typing import NamedTuple
 
-import numpy as np
-
-from gradkit.judge.compare import Finding, Leaf
+from gradkit.judge.compare import Finding
 from gradkit.judge.factors import explain_factor
+from gradkit.judge.sketches import (
+    Predictor,
+    alike,
+    has_no_numbers,
+    is_borderline,
+    is_telling,
+    sketches_of,
+)
 from gradkit.records import Diagnosis
-from gradkit.suite import Case, Suite
+from gradkit.suite import Group, Suite, Wrong
 
-_SKETCH_SIZE = 128
-_MAX_CANDIDATES = 12
-_MAX_NAMED = 5
-_STATISTIC_SLACK = 1.5  # both sides are samples
 _STATISTIC_COVERAGE = 0.8
+_MAX_FOR_TRIPLES = 14
 
 Spot = tuple[int, str]  # a finding's position, and a label in it
 
 
-def sketch(leaf: Leaf) -> Any:
-    """Enough of a wrong value to recognise it by."""
-    if isinstance(leaf, str):
-        return leaf
-    return leaf.shape, leaf.reshape(-1)[:: leaf.size // _SKETCH_SIZE | 1]
+class Suspect(NamedTuple):
+    """Mistakes that, made together, are wrong nowhere that the answer is right."""
+
+    group: Group
+    matched: set[Spot]
+    missed: set[Spot]  # wrong in both, but differently
 
 
-def alike(suite: Suite, case: Case, label: str, got: Any, recorded: Any) -> bool:
-    """Whether two sketches show the same wrong value."""
-    if isinstance(got, str) or isinstance(recorded, str):
-        return type(got) is type(recorded) and got == recorded
-    if got[0] != recorded[0]:
-        return False
-    yours, theirs = got[1].astype(float), recorded[1].astype(float)
-    if label in case.tolerances:
-        # A statistic that is ten times too large is also ten times as noisy.
-        target = abs(float(case.right_traits[label]))
-        scale = np.maximum(np.abs(theirs) / target, 1) if target > case.tolerances[label] else 1
-        room = _STATISTIC_SLACK * case.tolerances[label] * scale
-    else:
-        room = suite.atol + suite.rtol * np.abs(theirs)
-    with np.errstate(invalid="ignore"):
-        finite = np.isfinite(theirs)
-        return bool(np.where(finite, np.abs(yours - theirs) <= room, ~np.isfinite(yours)).all())
+class Account(NamedTuple):
+    named: dict[int, set[Spot]]
+    explained: set[Spot]
+    groups: list[Group]
 
 
-class Evidence:
-    def __init__(self, suite: Suite, findings: list[Finding]) -> None:
-        self.suite = suite
-        self.findings = findings
-        self.active: dict[int, set[Spot]] = defaultdict(set)  # where a mistake alone goes wrong
-        self.matches: dict[Spot, list[frozenset[int]]] = defaultdict(list)
-        self.telling: set[Spot] = set()  # values that are unlikely to match by chance
-        self.refuted: set[int] = set()
-        for position, finding in enumerate(findings):
-            for group, wrong in finding.case.wrong_results:
-                if len(group) == 1:
-                    self._note_active(position, group[0], wrong)
-        for position, finding in enumerate(findings):
-            for label in finding.wrong:
-                self._match(position, label)
-
-    def _note_active(self, position: int, mistake: int, wrong: dict[str, Any]) -> None:
-        finding = self.findings[position]
-        for label, recorded in wrong.items():
-            if _is_borderline(finding.case, label, recorded):
-                continue
-            self.active[mistake].add((position, label))
-            if label not in finding.wrong:
-                self.refuted.add(mistake)
-
-    def _match(self, position: int, label: str) -> None:
-        case = self.findings[position].case
-        got = sketch(self.findings[position].wrong[label].got)
-        for group, wrong in case.wrong_results:
-            possible = label in wrong and self.refuted.isdisjoint(group)
-            if possible and alike(self.suite, case, label, got, wrong[label]):
-                self.matches[position, label].append(frozenset(group))
-        if label not in case.tolerances and _is_telling(got):
-            self.telling.add((position, label))
-
-    def support(self, mistake: int) -> float:
-        """The share of its footprint that the answer shows, or 0 if that proves nothing."""
-        matched = {
-            spot for spot, groups in self.matches.items() if any(mistake in g for g in groups)
-        }
-        unexplained = self.active[mistake] - self.matches.keys()
-        coverage = len(matched) / (len(matched) + len(unexplained))
-        if unexplained and self._is_one_factor(matched | unexplained):
-            return 0  # such as dividing by 2, where N happens to be 2 in some cases
-        telling_cases = {position for position, _ in matched & self.telling}
-        # A second, unknown mistake hides this one on the harder ideas, but not on the simplest.
-        simplest_shows = not unexplained or min(matched) < min(unexplained)
-        if (len(telling_cases) >= 2 and simplest_shows) or (telling_cases and coverage >= 0.5):
-            return coverage
-        if all(map(self._has_no_numbers, matched)) and not self._has_any_numbers():
-            return 0  # an answer that fails in the same way everywhere could be doing anything
-        is_statistical = any(self.findings[position].case.tolerances for position, _ in matched)
-        return coverage if coverage >= (_STATISTIC_COVERAGE if is_statistical else 1) else 0
-
-    def _is_one_factor(self, spots: set[Spot]) -> bool:
-        samples = []
-        for position, label in sorted(spots):
-            mismatch = self.findings[position].wrong[label]
-            if isinstance(mismatch.got, str) or isinstance(mismatch.expected, str):
-                return False
-            samples.append((self.findings[position].case, mismatch.got, mismatch.expected))
-        return bool(explain_factor(self.suite, samples))
-
-    def _has_no_numbers(self, spot: Spot) -> bool:
-        got = self.findings[spot[0]].wrong[spot[1]].got
-        if isinstance(got, str):
-            return got.startswith(("raised", "stopped", "None"))
-        return bool(got.size) and not np.isfinite(got).any()
-
-    def _has_any_numbers(self) -> bool:
-        return any(
-            finding.passed or not all(self._has_no_numbers((index, key)) for key in finding.wrong)
-            for index, finding in enumerate(self.findings)
-        )
-
-    def explained_by(self, chosen: frozenset[int]) -> set[Spot]:
-        return {spot for spot, groups in self.matches.items() if any(g <= chosen for g in groups)}
-
-
-def name_mistakes(suite: Suite, findings: list[Finding]) -> dict[Diagnosis, set[Spot]]:
+def name_mistakes(
+    suite: Suite, findings: list[Finding], predict: Predictor
+) -> dict[Diagnosis, set[Spot]]:
     """The fewest known mistakes that explain the most, and the wrong values that each explains."""
-    evidence = Evidence(suite, findings)
-    seen = {
-        mistake for groups in evidence.matches.values() for group in groups for mistake in group
-    }
-    support = {mistake: share for mistake in sorted(seen) if (share := evidence.support(mistake))}
-    candidates = sorted(support, key=lambda mistake: -support[mistake])[:_MAX_CANDIDATES]
-    accounts: dict[tuple[int, int, float], list[frozenset[int]]] = defaultdict(list)
-    for size in range(min(len(candidates), _MAX_NAMED) + 1):
-        for chosen in map(frozenset, combinations(candidates, size)):
-            fit = round(sum(support[mistake] for mistake in chosen), 6)
-            accounts[len(evidence.explained_by(chosen)), -size, fit].append(chosen)
-    best = accounts[max(accounts)]
-    # Where two accounts fit equally well, only what they share is certain.
-    certain = set.intersection(*({suite.mistakes[each].id for each in chosen} for chosen in best))
     named: dict[Diagnosis, set[Spot]] = defaultdict(set)
-    for mistake in sorted(best[0]):
-        if suite.mistakes[mistake].id in certain:
-            named[suite.mistakes[mistake]] |= {
-                spot
-                for spot, groups in evidence.matches.items()
-                if any(mistake in group and group <= best[0] for group in groups)
-            }
+    if any(finding.wrong for finding in findings):
+        for mistake, spots in _Inquiry(suite, findings, predict).solve().named.items():
+            named[suite.mistakes[mistake]] |= spots
     return named
 
 
-def _is_borderline(case: Case, label: str, recorded: Any) -> bool:
-    """A statistic just outside its tolerance may fall inside it in the learner's own sample."""
-    if label not in case.tolerances or isinstance(recorded, str):
-        return False
-    return bool((np.abs(recorded[1] - case.right_traits[label]) < 2 * case.tolerances[label]).all())
+class _Inquiry:
+    def __init__(self, suite: Suite, findings: list[Finding], predict: Predictor) -> None:
+        self.suite = suite
+        self.findings = findings
+        self.predict = predict
+        self.seen = [sketches_of(finding) for finding in findings]
+        self.spots = {(index, label) for index, wrong in enumerate(self.seen) for label in wrong}
+        self.suspects: dict[Group, Suspect | None] = {}
+        # Cases that the answer gets right rule most mistakes out, so they are tried first.
+        self._order = sorted(range(len(findings)), key=lambda index: len(self.seen[index]))
+
+    def solve(self) -> Account:
+        """Widen the search only while something is left to explain."""
+        for family in self.suite.families:
+            for mistake in family:
+                self._consider((mistake,))
+        account = self._account()
+        for search in (self._pairs, self._one_more, self._triples, self._one_more):
+            if account.explained == self.spots:
+                break
+            before = len(self.suspects)
+            for index in self._probes(account):
+                open_labels = [x for x in self.seen[index] if (index, x) not in account.explained]
+                for group in search(index, account):
+                    if group not in self.suspects and self._matches(index, group, open_labels):
+                        self._consider(group)
+            account = self._account() if len(self.suspects) > before else account
+        return account
+
+    def _probes(self, account: Account) -> list[int]:
+        """A few unexplained cases to search on: the search is what takes the time."""
+        left = sorted({index for index, _ in self.spots - account.explained})
+        left = [index for index in left if not self.findings[index].case.hidden] or left
+        return sorted({left[0], left[len(left) // 2], left[-1]})
+
+    def _pairs(self, index: int, account: Account) -> Iterator[Group]:
+        """Also of mistakes that are ruled out alone, since one can make up for another."""
+        for family in self.suite.families:
+            showing = self._showing(index, family)
+            likely = [m for m in family if self.suspects[m,] or self._resembles(m)]
+            for first in likely:
+                partners = likely if first in showing else []
+                yield from (_group(first, other) for other in partners if other != first)
+
+    def _one_more(self, index: int, account: Account) -> Iterator[Group]:
+        for family in self.suite.families:
+            found = {mistake for group in account.groups for mistake in group if mistake in family}
+            if len(family) > 1 and found:
+                yield from (_group(*found, other) for other in family)
+
+    def _triples(self, index: int, account: Account) -> Iterator[Group]:
+        for family in self.suite.families:
+            showing = [m for m in self._showing(index, family) if self.suspects[m,]]
+            yield from combinations(showing[:_MAX_FOR_TRIPLES], 3)
+
+    def _showing(self, index: int, mistakes: Iterable[int]) -> list[int]:
+        return [mistake for mistake in mistakes if self._wrong(index, (mistake,))]
+
+    def _resembles(self, mistake: int) -> bool:
+        public = (i for i, each in enumerate(self.findings) if each.wrong and not each.case.hidden)
+        return any(self._matches(index, (mistake,), self.seen[index]) for index in public)
+
+    def _wrong(self, index: int, group: Group) -> Wrong | None:
+        return self.predict(self.findings[index].case, group) if group else {}
+
+    def _matches(self, index: int, group: Group, labels: Iterable[str]) -> bool:
+        case, wrong = self.findings[index].case, self._wrong(index, group) or {}
+        return any(alike(self.suite, case, x, self.seen[index][x], wrong.get(x)) for x in labels)
+
+    def _consider(self, group: Group) -> None:
+        self.suspects[group] = None
+        footprint = []
+        for index in self._order:
+            for label, known in (self._wrong(index, group) or {}).items():
+                if label in self.seen[index]:
+                    footprint.append((index, label))
+                elif not is_borderline(self.findings[index].case, label, known):
+                    return
+        matched = {
+            (index, label) for index, label in footprint if self._matches(index, group, [label])
+        }
+        self.suspects[group] = Suspect(group, matched, set(footprint) - matched)
+
+    def _account(self) -> Account:
+        account = Account({}, set(), [])
+        while best := self._best_additions(account):
+            # Where several fit equally well, only what they share is certain.
+            ids = [{self.suite.mistakes[mistake].id for mistake in each.group} for each in best]
+            for mistake in best[0].group:
+                if all(self.suite.mistakes[mistake].id in each for each in ids):
+                    account.named.setdefault(mistake, set()).update(best[0].matched)
+            account.explained.update(best[0].matched)
+            account.groups.append(best[0].group)
+        return account
+
+    def _best_additions(self, account: Account) -> list[Suspect]:
+        def merit(suspect: Suspect) -> tuple[int, int, int]:
+            new_mistakes = set(suspect.group) - account.named.keys()
+            gained, missed = suspect.matched - account.explained, suspect.missed - account.explained
+            return len(gained), -len(new_mistakes), -len(missed)
+
+        useful = [s for s in self.suspects.values() if s and s.matched - account.explained]
+        for _, equals in groupby(sorted(useful, key=merit, reverse=True), key=merit):
+            if proven := [
+                suspect
+                for suspect in equals
+                if all(self._is_proven(mistake, suspect, account) for mistake in suspect.group)
+            ]:
+                gained = proven[0].matched - account.explained
+                return [each for each in proven if each.matched - account.explained == gained]
+        return []
+
+    def _is_proven(self, mistake: int, suspect: Suspect, account: Account) -> bool:
+        """Judged only on the values that this one mistake of the group changes."""
+        others = tuple(each for each in suspect.group if each != mistake)
+
+        def is_its_doing(spot: Spot) -> bool:
+            (index, label), case = spot, self.findings[spot[0]].case
+            together, without = self._wrong(index, suspect.group), self._wrong(index, others)
+            assert together is not None
+            return without is None or not alike(
+                self.suite, case, label, together[label], without.get(label)
+            )
+
+        matched = set(filter(is_its_doing, suspect.matched))
+        missed = set(filter(is_its_doing, suspect.missed - account.explained))
+        return bool(matched) and self._is_convincing(matched, missed)
+
+    def _is_convincing(self, matched: set[Spot], missed: set[Spot]) -> bool:
+        cases = [finding.case for finding in self.findings]
+        coverage = len(matched) / (len(matched) + len(missed))
+        if missed and self._is_one_factor(matched | missed):
+            return False  # such as dividing by 2, where N happens to be 2 in some cases
+        telling = {i for i, label in matched if is_telling(cases[i], label, self.seen[i][label])}
+        # A second, unknown mistake hides this one on the harder ideas, but not on the simplest.
+        simplest_shows = not missed or min(matched) < min(missed)
+        if (len(telling) >= 2 and simplest_shows) or (telling and coverage >= 0.5):
+            return True
+        if all(wrong and all(map(has_no_numbers, wrong.values())) for wrong in self.seen):
+            return False  # an answer that crashes everywhere could be doing anything
+        is_statistical = any(cases[index].tolerances for index, _ in matched)
+        return coverage >= (_STATISTIC_COVERAGE if is_statistical else 1)
+
+    def _is_one_factor(self, spots: set[Spot]) -> bool:
+        samples = []
+        for index, label in sorted(spots):
+            mismatch = self.findings[index].wrong[label]
+            if isinstance(mismatch.got, str) or isinstance(mismatch.expected, str):
+                return False
+            samples.append((self.findings[index].case, mismatch.got, mismatch.expected))
+        return bool(explain_factor(self.suite, samples))
 
 
-def _is_telling(got: Any) -> bool:
-    """Zeros, counts, NaN and exceptions arise from many causes. Arbitrary decimals do not."""
-    if isinstance(got, str) or got[1].dtype.kind != "f":
-        return False
-    values = got[1][np.isfinite(got[1])]
-    return bool((np.abs(values - np.round(values, 2)) > 1e-4).any())
+def _group(*mistakes: int) -> Group:
+    return tuple(sorted(set(mistakes)))

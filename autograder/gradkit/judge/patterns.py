@@ -5,6 +5,7 @@ Each is shown only if a public case exhibits it, so that no hidden numbers leave
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -55,9 +56,11 @@ def find_patterns(suite: Suite, findings: list[Finding], explained: set[Spot]) -
                 )
     with np.errstate(all="ignore"):
         patterns = [_pattern_of(wrongs) for wrongs in by_label.values()]
-    found = [*_misfits(findings, explained), *filter(None, patterns)]
-    distinct = list({diagnosis.id: diagnosis for diagnosis in reversed(found)}.values())[::-1]
-    return [*distinct[:3], *_only_some_parts(suite, findings), *_in_place(suite, findings)]
+    found = [*islice(_misfits(findings, explained), 1), *filter(None, patterns)]
+    distinct = list(dict.fromkeys(found))
+    is_explained = sum(len(finding.wrong) for finding in findings) == len(explained)
+    parts = [] if is_explained else _only_some_parts(suite, findings)
+    return [*distinct[:3], *parts, *_in_place(suite, findings)]
 
 
 def _pattern_of(wrongs: list[Wrong]) -> Diagnosis | None:
@@ -215,6 +218,7 @@ def _misfits(findings: list[Finding], explained: set[Spot]) -> Iterator[Diagnosi
         if finding.case.hidden or not open_labels or not isinstance(finding.outcome, Returned):
             continue
         first = finding.wrong[open_labels[0]]
+        is_statistic = open_labels[0] in finding.case.tolerances
         if finding.result is None:
             advice = "Every path through it must end in `return` with a value."
             yield general("returned-none", "the function returned None", advice)
@@ -224,6 +228,11 @@ def _misfits(findings: list[Finding], explained: set[Spot]) -> Iterator[Diagnosi
         elif isinstance(first.got, str):
             title = f"{open_labels[0]} is {first.got}, but should be {form_of(first.expected)}"
             yield general("wrong-type", title, "Only numbers and arrays of numbers are compared.")
+        elif is_statistic and isinstance(first.expected, np.ndarray):
+            got, target = float(first.got), float(first.expected)
+            factor = f", so {got / target:.3g} times the target" if target else ""
+            title = f"{open_labels[0]}: {got:.3g} in place of {target:.3g}{factor}"
+            yield general("wrong-statistic", title, "That is too far off to be chance.")
 
 
 def _only_some_parts(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:

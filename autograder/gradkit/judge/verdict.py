@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from gradkit.judge.client import Stopped
 from gradkit.judge.compare import Finding
 from gradkit.judge.examples import example_of, example_text
 from gradkit.judge.failures import Explainer, status_of
-from gradkit.judge.naming import name_mistakes, sketch
+from gradkit.judge.naming import name_mistakes
 from gradkit.judge.patterns import find_patterns
+from gradkit.judge.sketches import Predictor, sketches_of
 from gradkit.records import Diagnosis, ExerciseResult, IdeaResult, Status
 from gradkit.suite import UNCHANGED, Suite
 from gradkit.worker.protocol import Raised, Returned
@@ -43,7 +44,12 @@ def diagnosis_text(diagnosis: Diagnosis) -> str:
     return f"{'Mistake: ' * diagnosis.known}{title}.\n  {diagnosis.explanation}{lesson}"
 
 
-def conclude(suite: Suite, findings: list[Finding], explainer: Explainer) -> ExerciseResult:
+def conclude(
+    suite: Suite,
+    findings: list[Finding],
+    explainer: Explainer,
+    predictor: Callable[[Suite], Predictor],
+) -> ExerciseResult:
     failed = {finding.case.idea for finding in findings if not finding.passed}
     # Leaving the arguments alone earns nothing unless something was also computed.
     nothing_right = failed >= set(suite.ideas) - {UNCHANGED}
@@ -60,16 +66,20 @@ def conclude(suite: Suite, findings: list[Finding], explainer: Explainer) -> Exe
         version=suite.version,
     )
     if share < 1:
-        _explain(result, suite, findings, explainer)
+        _explain(result, suite, findings, explainer, predictor(suite))
     elif any("overflow" in _float_errors(finding) for finding in findings):
         result.message = "Right, though NumPy warned of an overflow on the way."
     return result
 
 
 def _explain(
-    result: ExerciseResult, suite: Suite, findings: list[Finding], explainer: Explainer
+    result: ExerciseResult,
+    suite: Suite,
+    findings: list[Finding],
+    explainer: Explainer,
+    predict: Predictor,
 ) -> None:
-    named = name_mistakes(suite, findings)
+    named = name_mistakes(suite, findings, predict)
     patterns = find_patterns(suite, findings, set().union(*named.values()))
     wrong = [finding for finding in findings if not finding.passed]
     result.status = _status(wrong)
@@ -165,14 +175,12 @@ def _fingerprint(findings: list[Finding]) -> str:
     digest = hashlib.sha256()
     for finding in findings:
         digest.update(repr((finding.changed, list(finding.wrong))).encode())
-        for label, mismatch in finding.wrong.items():
-            got = sketch(mismatch.got)
+        for label, got in sketches_of(finding).items():
             if isinstance(got, str):
                 digest.update(got.encode())
             elif label in finding.case.tolerances:  # no two samples agree any closer
-                digest.update(f"{float(got[1].sum()):.0e}".encode())
+                digest.update(f"{sum(got[1]):.0e}".encode())
             else:
                 with np.errstate(all="ignore"):
-                    rounded = np.round(got[1].astype(float), 6) + 0.0
-                digest.update(repr(got[0]).encode() + rounded.tobytes())
+                    digest.update(repr(got[0]).encode() + (np.round(got[1], 6) + 0.0).tobytes())
     return digest.hexdigest()[:16]

@@ -7,11 +7,12 @@ from functools import partial
 import msgspec
 
 from gradkit import layout
+from gradkit.catalogue import Catalogue, outcome_of
 from gradkit.content import public_check
 from gradkit.course import Course
 from gradkit.judge import Judge
 from gradkit.judge.compare import examine
-from gradkit.recording import checks_of, outcome_of, record, reference_of
+from gradkit.recording import checks_of, record, reference_of
 from gradkit.records import ExerciseResult
 from gradkit.standalone import as_module, as_source
 from gradkit.stubs import stub_files
@@ -51,7 +52,7 @@ class Prover:
         return self.judge.judge(Submission("verify", files), [suite.id]).exercises[0]
 
     def _reseeded(self, suite: Suite, seed: int) -> Suite:
-        return record(self.course, suite.id, _secret(seed), mistakes=False) if seed else suite
+        return record(self.course, suite.id, _secret(seed)) if seed else suite
 
     def _stub_fails(self, suite: Suite) -> Iterator[str]:
         stubs = stub_files(self.course, [self.course.unit_of[suite.id].id])
@@ -75,7 +76,7 @@ class Prover:
                     yield f"{name} is rejected on seed {seed}:\n{result.message}"
 
     def _mistakes_are_named(self, suite: Suite) -> Iterator[str]:
-        public = msgspec.structs.replace(suite, cases=[c for c in suite.cases if not c.hidden])
+        public = Catalogue(self.course, record(self.course, suite.id, None)).portable()
         for family in checks_of(self.course, suite.id).families:
             source_with = partial(as_source, family.function, suite.function, family.mistakes)
             if "" not in family.mistakes and self._verdict(suite, source_with()).status != "passed":
@@ -107,8 +108,8 @@ class Prover:
     def _mutants_are_caught(self, suite: Suite) -> Iterator[str]:
         """A survivor has changed behaviour if any of many further cases tells it apart."""
         reference = reference_of(self.course, checks_of(self.course, suite.id))
-        hidden = [msgspec.structs.replace(c, slips=b"") for c in suite.cases if c.hidden]
-        hidden_only = msgspec.structs.replace(suite, cases=hidden, needs=())
+        hidden = [case for case in suite.cases if case.hidden]
+        hidden_only = msgspec.structs.replace(suite, cases=hidden, needs=(), families=[])
         witnesses: list[Suite] = []
         other_exercises = self.course.points.keys() - {suite.function}
         for mutant in mutants(as_module(reference, suite.function), other_exercises):
