@@ -32,6 +32,14 @@ def _late_for_free(mark: Mark) -> bool:
     return mark.lateness.days is None and not mark.lateness.unsettled
 
 
+def _untimed(mark: Mark) -> bool:
+    work = mark.counted and mark.counted.work
+    if not (work and mark.due) or work.submitted_at or work.source == "canvas":
+        return False
+    is_settled = mark.decision("lateness", str(work.id)).value is not None
+    return work.received_at > mark.due and not is_settled
+
+
 def _only_came_along(mark: Mark) -> bool:
     return mark.state == "missing" and any(each.distance for each in mark.attempts)
 
@@ -64,6 +72,7 @@ _CONCERNS: list[tuple[Callable[[Mark], bool], str, str]] = [
     (_waits("lateness"), "the LMS says late, but not how late", "gradebook late"),
     (_waits("another attempt"), "an ungraded attempt may be the best", "gradebook count"),
     (_late_for_free, "late in the LMS, but no deadline or penalty is set here", "gradebook late"),
+    (_untimed, "the files carry no time, so they count as on time", "gradebook late"),
     (_only_came_along, "missing, but other homework holds work on it", "gradebook count"),
     (_fell_back, "the attempt that counts scores less than another", "gradebook count"),
     (_override_predates, "an override was made for another attempt", "gradebook show"),

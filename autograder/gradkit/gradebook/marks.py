@@ -65,6 +65,12 @@ class Mark:
     def lateness(self) -> Lateness:
         return self.counted.lateness if self.counted else ON_TIME
 
+    @property
+    def penalty_percent(self) -> float:
+        """An excusal, or a total set by staff, leaves no room for one."""
+        is_exempt = self.state == "excused" or self.decision("score").value is not None
+        return 0 if is_exempt else self.lateness.percent
+
     def decision(self, kind: Kind, item: str = TOTAL) -> Decision:
         return self.decisions.get((kind, item), UNDECIDED)
 
@@ -206,7 +212,7 @@ def _read(book: Gradebook, rules: _Rules, learner_ids: Sequence[int] | None) -> 
         tried = _attempts(db, rules, learner_ids, made)
         collected = is_collected(db, rules.assignment.id)
         return [
-            rules.mark(Learner(*row), tried[row[0]], made[row[0]], collected)
+            rules.mark(Learner._make(row), tried[row[0]], made[row[0]], collected)
             for row in db.execute(people).all()
         ]
 

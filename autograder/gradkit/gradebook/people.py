@@ -38,25 +38,25 @@ LEARNERS = select(
 
 def everyone(book: Gradebook) -> list[Learner]:
     with book.reading() as db:
-        return [Learner(*row) for row in db.execute(LEARNERS)]
+        return [Learner._make(row) for row in db.execute(LEARNERS)]
 
 
 def learner_by_id(book: Gradebook, learner_id: int) -> Learner | None:
     with book.reading() as db:
         row = db.execute(LEARNERS.where(learners.c.id == learner_id)).first()
-    return Learner(*row) if row else None
+    return Learner._make(row) if row else None
 
 
 def find_learner(book: Gradebook, text: str) -> Learner:
     """By key, else by any id, login, email or full name that only one learner has."""
     with book.reading() as db:
         if row := db.execute(LEARNERS.where(learners.c.key == text)).first():
-            return Learner(*row)
+            return Learner._make(row)
         directory = Directory(db)
         ids = directory.named(text).union(
             *(directory.holders((kind, text)) for kind in (PLAIN, "canvas", "moodle"))
         )
-        found = [Learner(*row) for row in db.execute(LEARNERS.where(learners.c.id.in_(ids)))]
+        found = [Learner._make(row) for row in db.execute(LEARNERS.where(learners.c.id.in_(ids)))]
     if not found:
         raise GradkitError(f"There is no learner {text!r}. See `gradkit gradebook learners`.")
     if len(found) > 1:
@@ -201,7 +201,7 @@ def revoke_link(book: Gradebook, learner: Learner, by: Signature) -> None:
 def learner_with_link(book: Gradebook, token: str) -> Learner | None:
     with book.reading() as db:
         row = db.execute(LEARNERS.where(learners.c.link_digest == _digest(token))).first()
-    return Learner(*row) if row else None
+    return Learner._make(row) if row else None
 
 
 def _set_link(db: Connection, learner: Learner, digest: str | None, by: Signature) -> None:

@@ -87,7 +87,9 @@ def pack(course: Course, submission: Submission, reading: Reading, store: Blobs)
     )
     # Notes about unreadable files can quote the path that was graded, so only their number counts.
     essence = [files, len(light.unreadable), moment and moment.timestamp(), light.marked_late]
-    digest = hashlib.sha256(json.dumps([*essence, light.source, light.source_id]).encode())
+    # Canvas numbers each upload in its name, and nbgrader's names say the assignment.
+    origin = light.source_name if light.source in ("canvas", "nbgrader") else light.source_id
+    digest = hashlib.sha256(json.dumps([*essence, light.source, origin]).encode())
     return Parcel(light, files, written, not reading.unreadable, digest.hexdigest())
 
 
@@ -177,7 +179,8 @@ def submission_of(book: Gradebook, work_id: int, learner: str = "") -> Submissio
         row = db.execute(_STORED.where(works.c.id == work_id)).first()
         if row is None:
             raise GradkitError(f"There is no attempt {work_id}.")
-        data = dict(db.execute(select(blobs).where(blobs.c.digest.in_(row.files.values()))).all())
+        held = select(blobs.c.digest, blobs.c.data).where(blobs.c.digest.in_(row.files.values()))
+        data = dict(db.execute(held).all())
     return Submission(
         learner or row.key,
         {name: data[digest] for name, digest in row.files.items()},

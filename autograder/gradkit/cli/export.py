@@ -1,0 +1,29 @@
+"""`gradkit export`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from gradkit import exports
+from gradkit.course import find_course
+from gradkit.gradebook import Gradebook
+from gradkit.gradebook.assignments import find_assignment
+from gradkit.grading.summary import printable
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("format", type=str.lower, choices=exports.FORMATS)
+    parser.add_argument("--assignment", metavar="ID", help="just this assignment")
+    parser.add_argument("--out", type=Path, metavar="PATH", help="where to write it")
+    parser.add_argument(
+        "--worksheet", type=Path, metavar="FILE", help="for moodle: the worksheet to fill in"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    course, form, sheet = find_course(), arguments.format, arguments.worksheet
+    assignment = find_assignment(course, arguments.assignment).id if arguments.assignment else None
+    out = arguments.out or Path(exports.default_name(form, assignment))
+    worksheet = (sheet.name, sheet.read_bytes()) if sheet else None
+    with Gradebook(course, create=form in exports.PACKAGES) as book:
+        print(printable("\n".join(exports.export(book, form, out, assignment, worksheet))))
+    return 0

@@ -1,0 +1,228 @@
+"""`gradkit gradebook`"""
+
+import getpass
+import textwrap
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from gradkit.course import find_course
+from gradkit.errors import GradkitError
+from gradkit.gradebook import Gradebook, audit, people, work
+from gradkit.gradebook.assignments import assignments_of, chosen_assignments
+from gradkit.gradebook.audit import Signature
+from gradkit.gradebook.book import restore
+from gradkit.gradebook.decisions import TOTAL, Kind, decide
+from gradkit.gradebook.marks import Mark, class_marks, mark_of
+from gradkit.grading import listings
+from gradkit.grading.summary import mark_text, printable
+from gradkit.moments import parse_deadline
+
+Action = Callable[[Gradebook, Namespace], str]
+
+
+def configure(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+
+    def add(name: str, summary: str, act: Action | None, *words: str) -> ArgumentParser:
+        """A word that ends in ? is optional."""
+        action = actions.add_parser(name, help=summary, description=summary)
+        for word in words:
+            bare, optional = word.rstrip("?"), {"nargs": "?"} if "?" in word else {}
+            action.add_argument(bare, metavar=bare.upper(), **dict[str, Any](optional))
+        action.set_defaults(act=act, who=None, why="")
+        return action
+
+    def signed(action: ArgumentParser) -> ArgumentParser:
+        action.add_argument("--why", default="", help="the reason, for the audit trail")
+        action.add_argument("--who", help="who decides (default: your login)")
+        return action
+
+    def decision(name: str, summary: str, act: Action, *words: str) -> ArgumentParser:
+        action = signed(add(name, summary, act, "learner", *words))
+        action.add_argument("--undo", action="store_true", help="take the decision back")
+        return action
+
+    add("learners", "list everyone", lambda book, given: listings.learners_text(book))
+    add("marks", "list marks, and what needs attention", _marks, "assignment?")
+    add("show", "one learner's attempts and marks", _show, "learner", "assignment?")
+    add("files", "write an attempt's files into a new folder", _files, "attempt", "folder")
+    add("answers", "print the written answers that wait for a mark", _answers, "assignment?")
+    add("log", "print the audit trail", _log, "learner?")
+    signed(add("roster", "import a class list", _roster, "file"))
+    signed(add("merge", "join two records of one person", _merge, "duplicate", "learner"))
+    decision(
+        "mark",
+        "set a written answer's, exercise's or assignment's points",
+        _mark,
+        "item",
+        "points?",
+    )
+    decision("comment", "comment to LEARNER[,LEARNER...] on an item", _comment, "item", "text?")
+    decision("extend", "give a learner their own deadline", _extend, "assignment", "deadline?")
+    decision("excuse", "excuse a learner from an assignment", _excuse, "assignment")
+    late = decision(
+        "late", "say how late an attempt was: days, or its time", _late, "assignment", "when?"
+    )
+    late.add_argument("--attempt", type=int, help="default: the one that counts")
+    decision("count", "choose the attempt that counts", _count, "assignment", "attempt?")
+    decision("withdraw", "set an attempt aside", _withdraw, "assignment", "attempt")
+    publish = signed(add("publish", "let learners see their marks", _publish, "assignment"))
+    publish.add_argument("--undo", action="store_true", help="hide them again")
+    add("backup", "copy the gradebook, with its secret, to one file", _backup, "file")
+    add("restore", "make a backup this course's gradebook", None, "file")
+
+
+def run(arguments: Namespace) -> int:
+    course = find_course()
+    if arguments.action == "restore":
+        restore(course, Path(arguments.file))
+    with Gradebook(course, create=arguments.action == "roster") as book:
+        print(arguments.act(book, arguments) if arguments.act else f"Restored {book.path}.")
+    return 0
+
+
+def _signature(given: Namespace) -> Signature:
+    return Signature(given.who or getpass.getuser(), given.why)
+
+
+def _class(book: Gradebook, given: Namespace) -> list[list[Mark]]:
+    return [class_marks(book, a.id) for a in chosen_assignments(book.course, given.assignment)]
+
+
+def _marks(book: Gradebook, given: Namespace) -> str:
+    return listings.marks_text(_class(book, given))
+
+
+def _answers(book: Gradebook, given: Namespace) -> str:
+    return listings.answers_text(book, _class(book, given))
+
+
+def _show(book: Gradebook, given: Namespace) -> str:
+    learner = people.find_learner(book, given.learner)
+    chosen = chosen_assignments(book.course, given.assignment)
+    return "\n\n".join(listings.learner_text(book, mark_of(book, a.id, learner.id)) for a in chosen)
+
+
+def _log(book: Gradebook, given: Namespace) -> str:
+    learner = people.find_learner(book, given.learner).id if given.learner else None
+    return listings.trail_text(book, audit.trail(book, learner))
+
+
+def _files(book: Gradebook, given: Namespace) -> str:
+    folder = Path(given.folder).resolve()
+    files = work.submission_of(book, _number(given.attempt, int)).files
+    if not all((folder / name).resolve().is_relative_to(folder) for name in files):
+        raise GradkitError("A file of this attempt has a path that leaves the folder.")
+    folder.mkdir(parents=True)
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return printable(f"Wrote to {folder}:\n" + textwrap.indent("\n".join(files), "  "))
+
+
+def _roster(book: Gradebook, given: Namespace) -> str:
+    from gradkit.roster import read_roster
+
+    entries = read_roster(given.file, Path(given.file).read_bytes())
+    return printable("\n".join(people.import_roster(book, entries, _signature(given))))
+
+
+def _merge(book: Gradebook, given: Namespace) -> str:
+    duplicate, kept = (people.find_learner(book, each) for each in (given.duplicate, given.learner))
+    people.merge(book, duplicate, kept, _signature(given))
+    return printable(f"{duplicate.key} is now part of {kept.key}.")
+
+
+def _publish(book: Gradebook, given: Namespace) -> str:
+    audit.set_published(book, given.assignment, not given.undo, _signature(given))
+    return f"Learners can {'no longer' if given.undo else 'now'} see their marks."
+
+
+def _backup(book: Gradebook, given: Namespace) -> str:
+    book.back_up(Path(given.file))
+    return f"Wrote {given.file}. It holds the course's secret and everyone's work: keep it private."
+
+
+def _mark(book: Gradebook, given: Namespace) -> str:
+    item = _locate(book, given)
+    return _decide(book, given, "score", item, lambda: _number(_need(given, "points"), float))
+
+
+def _comment(book: Gradebook, given: Namespace) -> str:
+    return _decide(book, given, "comment", _locate(book, given), lambda: _need(given, "text"))
+
+
+def _extend(book: Gradebook, given: Namespace) -> str:
+    zone = book.course.settings.timezone
+    return _decide(
+        book, given, "extension", TOTAL, lambda: parse_deadline(_need(given, "deadline"), zone)
+    )
+
+
+def _excuse(book: Gradebook, given: Namespace) -> str:
+    return _decide(book, given, "excused", TOTAL, lambda: True)
+
+
+def _late(book: Gradebook, given: Namespace) -> str:
+    def value() -> Any:
+        when = _need(given, "when")
+        return (
+            int(when) if when.isdecimal() else parse_deadline(when, book.course.settings.timezone)
+        )
+
+    return _decide(book, given, "lateness", given.attempt and str(given.attempt), value)
+
+
+def _count(book: Gradebook, given: Namespace) -> str:
+    return _decide(book, given, "counts", TOTAL, lambda: _need(given, "attempt"))
+
+
+def _withdraw(book: Gradebook, given: Namespace) -> str:
+    return _decide(book, given, "withdrawn", given.attempt, lambda: True)
+
+
+def _decide(
+    book: Gradebook, given: Namespace, kind: Kind, item: str | None, read: Callable[[], Any]
+) -> str:
+    """Without an item, it is about the attempt that counts."""
+    try:
+        learners = [people.find_learner(book, given.learner)]
+    except GradkitError:  # a name may hold a comma too, so the whole is tried first
+        names = dict.fromkeys(name.strip() for name in given.learner.split(","))
+        learners = list(dict.fromkeys(people.find_learner(book, name) for name in names))
+    value = None if given.undo else read()
+    before = [mark_of(book, given.assignment, learner.id) for learner in learners]
+    changes = [m.change(kind, str(m.work_id) if item is None else item, value) for m in before]
+    decide(book, changes, _signature(given))
+    lines = (
+        f"{m.learner.key}, {m.assignment}: {mark_text(m)} -> "
+        + mark_text(mark_of(book, m.assignment, m.learner.id))
+        for m in before
+    )
+    return printable("\n".join(lines))
+
+
+def _locate(book: Gradebook, given: Namespace) -> str:
+    """The item that ITEM names, setting the assignment. `hw1/softmax` says both."""
+    given.assignment, _, item = given.item.partition("/")
+    if not item and (unit := book.course.unit_of.get(given.item)):
+        holders = [each.id for each in assignments_of(book.course) if unit.id in each.units]
+        if len(holders) > 1:
+            raise GradkitError(f"Say which: {' or '.join(f'{a}/{given.item}' for a in holders)}.")
+        given.assignment, item = holders[0], given.item
+    return item
+
+
+def _need(given: Namespace, word: str) -> str:
+    if getattr(given, word) is None:
+        raise GradkitError(f"Give {word.upper()}, or --undo.")
+    return getattr(given, word)
+
+
+def _number(text: str, kind: Callable[[str], Any]) -> Any:
+    try:
+        return kind(text.replace(",", "."))
+    except ValueError:
+        raise GradkitError(f"{text!r} is not a number.") from None

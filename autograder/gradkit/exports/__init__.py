@@ -1,0 +1,52 @@
+"""Grades, feedback and packages for other graders. Each format is imported when it is used."""
+
+import importlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gradkit.errors import GradkitError
+
+if TYPE_CHECKING:
+    from gradkit.gradebook import Gradebook
+
+# Each format's usual file name, after the assignment's id.
+FORMATS = {
+    "csv": "grades.csv",
+    "xlsx": "grades.xlsx",
+    "canvas": "canvas.csv",
+    "moodle": "moodle.csv",
+    "feedback": "feedback.zip",
+    "nbgrader": "nbgrader",
+    "gradescope": "gradescope.zip",
+}
+PACKAGES = ("nbgrader", "gradescope")  # these hold the course, and no marks
+
+
+def default_name(form: str, assignment: str | None) -> str:
+    return f"{assignment}-{FORMATS[form]}" if assignment else FORMATS[form]
+
+
+def export(
+    book: "Gradebook",
+    form: str,
+    out: Path,
+    assignment: str | None = None,
+    worksheet: tuple[str, bytes] | None = None,
+) -> list[str]:
+    """Write `out`, and return lines for the user. Moodle needs its worksheet's name and bytes."""
+    if form not in FORMATS:
+        raise GradkitError(f"There is no format {form!r}. Choose from: {', '.join(FORMATS)}.")
+    if form in PACKAGES:
+        package = importlib.import_module(f"gradkit.exports.{form}")
+        return package.write(book.course, book.secret, out, assignment)
+    from gradkit.exports import canvas, common, feedback, moodle, sheets
+
+    if out.is_dir():
+        raise GradkitError(f"{out} is a folder. Name a file, such as {out / FORMATS[form]}.")
+    marks = common.marks_to_export(book, assignment)
+    if form == "moodle":
+        lines = moodle.write(book, marks, out, worksheet)
+    else:
+        writers = {"csv": sheets.write_csv, "xlsx": sheets.write_xlsx, "canvas": canvas.write}
+        lines = writers.get(form, feedback.write)(book, marks, out)
+    return [f"Wrote {out}.", *lines, *common.warnings(book, marks)]

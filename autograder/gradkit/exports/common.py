@@ -1,0 +1,63 @@
+"""What the exports of marks share."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from gradkit.errors import GradkitError
+from gradkit.files import replacing
+from gradkit.gradebook import Gradebook
+from gradkit.gradebook.assignments import chosen_assignments, exercises_of, find_assignment
+from gradkit.gradebook.attention import concerns, name_some
+from gradkit.gradebook.marks import Mark, class_marks
+from gradkit.grading import stale_works
+
+Marks = dict[str, list[Mark]]  # by assignment
+Value = str | float | None
+_FORMULA = re.compile(r"\s*[=+@-].|[\t\r]", re.DOTALL)  # a lone dash is Moodle's "none"
+
+
+def marks_to_export(book: Gradebook, assignment: str | None) -> Marks:
+    """One assignment's, or those of all that anyone has a mark for."""
+    marks = {a.id: class_marks(book, a.id) for a in chosen_assignments(book.course, assignment)}
+    begun = {name: each for name, each in marks.items() if any(m.state != "missing" for m in each)}
+    if not begun:
+        raise GradkitError(f"Nothing has been graded for {assignment or 'any assignment'} yet.")
+    # Learners may have been added between two reads, and every list must have the same rows.
+    shared = set.intersection(*({mark.learner.id for mark in each} for each in begun.values()))
+    return {name: [m for m in each if m.learner.id in shared] for name, each in begun.items()}
+
+
+def warnings(book: Gradebook, marks: Marks) -> Iterator[str]:
+    for name, theirs in marks.items():
+        if held := [m.learner.key for m in theirs if m.state in ("pending", "could_not_grade")]:
+            yield f"{name}: no total is given, as it is not final, for {name_some(held)}."
+        yield from map(str, concerns(theirs))
+        stale = stale_works(book, exercises_of(book.course, find_assignment(book.course, name)))
+        if any(mark.work_id in stale for mark in theirs):
+            yield f"{name}: the checks have changed since grading. Run `gradkit regrade` first."
+
+
+def comments_on(mark: Mark) -> list[str]:
+    return [
+        f"{item}: {decision.value}" if item else decision.value
+        for (kind, item), decision in sorted(mark.decisions.items())
+        if kind == "comment" and decision.value
+    ]
+
+
+def number_text(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def write_rows(out: Path, rows: Iterable[Sequence[Value]], encoding: str = "utf-8-sig") -> None:
+    """Excel reads UTF-8 only after a byte-order mark."""
+    with replacing(out) as draft, draft.open("w", encoding=encoding, newline="") as file:
+        csv.writer(file).writerows(map(_csv_text, row) for row in rows)
+
+
+def _csv_text(value: Value) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else number_text(value)
+    return f"'{value}" if _FORMULA.match(value) else value

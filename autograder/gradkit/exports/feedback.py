@@ -1,0 +1,92 @@
+"""A page for each learner, named so that their LMS takes it back in bulk."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from gradkit.exports.common import Marks, comments_on
+from gradkit.files import replacing
+from gradkit.gradebook import Gradebook
+from gradkit.gradebook.assignments import exercises_of, find_assignment
+from gradkit.gradebook.decisions import TOTAL
+from gradkit.gradebook.marks import Cell, Mark, with_cells
+from gradkit.gradebook.results import result_of
+from gradkit.records import SubmissionResult
+from gradkit.report import render_report
+from gradkit.terminal import score_text
+
+# What each LMS's importer reads: Canvas the user and attachment, Moodle the participant.
+_PREFIXES = {
+    "canvas": re.compile(r"[^/\\]*?_\d+_\d+_"),
+    "moodle": re.compile(r"[^/\\]*?_\d+_assignsubmission_[a-z]+"),
+}
+_NO_MARK = {
+    "missing": "Nothing was handed in.",
+    "excused": "You are excused from this assignment.",
+    "pending": "Your mark is not final yet.",
+    "could_not_grade": "Some of this could not be graded. That is not a zero: staff will look.",
+}
+
+
+def write(book: Gradebook, marks: Marks, out: Path) -> list[str]:
+    names: set[str] = set()
+    with replacing(out) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        for assignment, theirs in marks.items():
+            folder = f"{assignment}/" if len(marks) > 1 else ""
+            for mark, cells in with_cells(book, (m for m in theirs if m.state != "missing")):
+                name = folder + _file_name(mark)
+                while name.casefold() in names:
+                    name = name.replace(".html", f"-{mark.learner.id}.html")
+                names.add(name.casefold())
+                archive.writestr(name, _page(book, mark, cells))
+    several = " For a bulk upload, export one assignment at a time." * (len(marks) > 1)
+    return [f"It holds {len(names)} pages.{several}"]
+
+
+def page(book: Gradebook, mark: Mark) -> str:
+    """The graded page, with hidden results: show it only once the marks are published."""
+    return _page(book, *next(with_cells(book, [mark])))
+
+
+def _page(book: Gradebook, mark: Mark, cells: dict[str, Cell]) -> str:
+    assignment = find_assignment(book.course, mark.assignment)
+    result = SubmissionResult.of(mark.learner.key, [])
+    if mark.work_id is not None:
+        judged = result_of(book, mark.work_id, exercises_of(book.course, assignment))
+        for each in judged.exercises:
+            if cells[each.id].status == "overridden":
+                each.score = cells[each.id].score
+        result = SubmissionResult.of(judged.learner, judged.exercises, notes=judged.notes)
+    heading = f"{assignment.title}: {mark.learner.name or mark.learner.key}"
+    return render_report(
+        book.course, result, heading=heading, remarks=list(remarks(book, mark, cells))
+    )
+
+
+def remarks(book: Gradebook, mark: Mark, cells: dict[str, Cell]) -> Iterator[str]:
+    """How the mark follows from the exercises. Staff's reasons stay in the audit trail."""
+    if mark.score is None:
+        yield _NO_MARK[mark.state]
+    else:
+        by_staff = ", set by staff" * (mark.decision("score", TOTAL).value is not None)
+        yield f"Your mark for this assignment: {score_text(mark.score, mark.max_score)}{by_staff}."
+    if percent := mark.penalty_percent:
+        days = f"{mark.lateness.days} day{'s' * (mark.lateness.days != 1)}"
+        yield f"It was {days} late, which costs {percent:g}% of the {mark.points:g} points earned."
+    units = book.course.units_in(find_assignment(book.course, mark.assignment))
+    for question in (question for unit in units for question in unit.written):
+        cell = cells[question.id]
+        points = "not marked" if cell.score is None else score_text(cell.score, question.points)
+        yield f"Written answer {question.id}: {points}."
+    for item, cell in cells.items():
+        if cell.status == "overridden":
+            yield f"Staff set {item} to {score_text(cell.score, book.course.points[item])}."
+    yield from comments_on(mark)
+
+
+def _file_name(mark: Mark) -> str:
+    for work in (attempt.work for attempt in reversed(mark.attempts) if not attempt.distance):
+        if work.source in _PREFIXES and (found := _PREFIXES[work.source].match(work.source_name)):
+            return f"{found[0].removesuffix('_')}_feedback.html"
+    return re.sub(r"[^\w@ -]", "_", mark.learner.key)[:100] + ".html"

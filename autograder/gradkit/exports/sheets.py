@@ -1,0 +1,72 @@
+"""CSV and xlsx: a row per learner, and a column per exercise."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from gradkit.exports.common import Marks, Value, comments_on, write_rows
+from gradkit.files import replacing
+from gradkit.gradebook import Gradebook
+from gradkit.gradebook.assignments import find_assignment, items_of
+from gradkit.gradebook.marks import Cell, Mark, with_cells
+
+_WHO = ("learner", "name", "email", "section")
+_ABOUT = ("max", "days late", "penalty %", "comments")
+
+
+def rows(book: Gradebook, marks: Marks) -> Iterator[list[Value]]:
+    """Where there is no score, a word says why."""
+    headings: list[Value] = [*_WHO]
+    for name in marks:
+        items = items_of(book.course, find_assignment(book.course, name))
+        headings += [f"{name} {each}" for each in ("total", *_ABOUT)] + [i.id for i in items]
+    yield headings
+    for parts in zip(*(with_cells(book, each) for each in marks.values()), strict=True):
+        who = parts[0][0].learner
+        values = [value for mark, cells in parts for value in _values(mark, cells)]
+        yield [who.key, who.name, who.email, who.section, *values]
+
+
+def _values(mark: Mark, cells: dict[str, Cell]) -> list[Value]:
+    days = "unknown" if mark.lateness.days is None else mark.lateness.days
+    return [
+        mark.state if mark.score is None else mark.score,
+        mark.max_score,
+        days or None,
+        mark.penalty_percent or None,
+        "\n".join(comments_on(mark)),
+        *(cell.status if cell.score is None else cell.score for cell in cells.values()),
+    ]
+
+
+def write_csv(book: Gradebook, marks: Marks, out: Path) -> list[str]:
+    write_rows(out, rows(book, marks))
+    return []
+
+
+def write_xlsx(book: Gradebook, marks: Marks, out: Path) -> list[str]:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet("Grades")
+    sheet.freeze_panes = "C2"
+
+    def text(value: str) -> Any:
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("?", value))
+        cell.data_type = "s"  # or a leading = would make it a formula
+        return cell
+
+    table = rows(book, marks)
+    headings = [text(str(heading)) for heading in next(table)]
+    for column, heading in enumerate(headings, start=1):
+        heading.font = Font(bold=True)
+        sheet.column_dimensions[get_column_letter(column)].width = max(len(heading.value) + 3, 16)
+    sheet.append(headings)
+    for row in table:
+        sheet.append([text(each) if isinstance(each, str) and each else each for each in row])
+    with replacing(out) as draft:
+        workbook.save(draft)
+    return []
