@@ -14,8 +14,8 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-from lab_tools import ACTIVATION, GRADIENT, SERIES, panels, show
 
+from lab_tools import ACTIVATION, GRADIENT, SERIES, panels, show
 from unit01_neurons import sigmoid, sigmoid_grad
 from unit02_activations import relu, relu_grad
 from unit03_losses import softmax_cross_entropy, squared_error

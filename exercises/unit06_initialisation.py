@@ -10,8 +10,8 @@
 import math
 
 import numpy as np
-from lab_tools import ACTIVATION, panels, show
 
+from lab_tools import ACTIVATION, panels, show
 from unit02_activations import relu, tanh, tanh_grad
 
 # %% [markdown]

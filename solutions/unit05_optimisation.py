@@ -10,8 +10,8 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from lab_tools import SERIES, panels, show
 
+from lab_tools import SERIES, panels, show
 from unit04_backprop import mlp_backprop
 
 # %% [markdown]

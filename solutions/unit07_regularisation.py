@@ -13,9 +13,9 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
-from lab_tools import SERIES, panels, show
 
 from course_data import load_mnist
+from lab_tools import SERIES, panels, show
 from unit02_activations import relu
 from unit03_losses import softmax_cross_entropy
 from unit04_backprop import (

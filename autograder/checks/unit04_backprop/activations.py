@@ -1,9 +1,9 @@
 """The backward passes of the sigmoid and the ReLU."""
 
 import numpy as np
-from mixed_values import mixed
 
 from gradkit.authoring import Call, Exercise, Mistake, call
+from mixed_values import mixed
 from unit01_neurons import sigmoid, sigmoid_grad
 
 SECTION = "Backward through an activation"

@@ -1,9 +1,9 @@
 """The dense layer's forward pass."""
 
 import numpy as np
-from mixed_values import mixed
 
 from gradkit.authoring import Call, Exercise, Mistake, call
+from mixed_values import mixed
 from unit01_neurons import sigmoid
 
 dense_forward = Exercise(

@@ -1,9 +1,9 @@
 """The dense layer's backward pass."""
 
 import numpy as np
-from mixed_values import mixed
 
 from gradkit.authoring import Call, Exercise, Mistake, call
+from mixed_values import mixed
 
 dense_backward = Exercise(
     "dense_backward",

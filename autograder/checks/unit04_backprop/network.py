@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 import numpy as np
-from mixed_values import mixed
 
 from gradkit.authoring import Call, Exercise, Mistake, call
+from mixed_values import mixed
 from unit01_neurons import sigmoid
 from unit02_activations import softmax
 

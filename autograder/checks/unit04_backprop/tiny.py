@@ -1,9 +1,9 @@
 """The 2-3-1 sigmoid network."""
 
 import numpy as np
-from mixed_values import mixed
 
 from gradkit.authoring import Call, Exercise, Mistake, call
+from mixed_values import mixed
 from unit01_neurons import sigmoid, sigmoid_grad
 
 FORWARD_NEEDS = ["sigmoid", "logistic_regression", "dense_forward"]

@@ -1,9 +1,9 @@
 """Adam: its cases, and right answers in other styles."""
 
 import numpy as np
-from mixed_values import mixed, rate
 
 from gradkit.authoring import Call, Exercise, call
+from mixed_values import mixed, rate
 
 adam_step = Exercise(
     "adam_step",

@@ -4,10 +4,10 @@ import random
 from collections.abc import Iterator
 
 import numpy as np
-from random_cases import IGNORES_RNG, RESEEDS
 
 from gradkit.authoring import Call, Exercise, Mistake, call, seeded
 from public.randomness import epoch, second_epoch, shuffled_epoch
+from random_cases import IGNORES_RNG, RESEEDS
 
 minibatches = Exercise(
     "minibatches",

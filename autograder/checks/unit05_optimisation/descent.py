@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from mixed_values import mixed, rate
 
 from gradkit.authoring import Call, Code, Exercise, Mistake, call
+from mixed_values import mixed, rate
 
 UPHILL = Mistake(
     "step-goes-uphill",

@@ -1,9 +1,9 @@
 """Gradient descent with momentum."""
 
 import numpy as np
-from mixed_values import mixed, rate
 
 from gradkit.authoring import Call, Exercise, Mistake, call
+from mixed_values import mixed, rate
 
 momentum_step = Exercise(
     "momentum_step",

@@ -1,9 +1,9 @@
 """Unit Gaussian weights."""
 
 import numpy as np
-from random_cases import IGNORES_RNG, RESEEDS
 
 from gradkit.authoring import Exercise, Mistake
+from random_cases import IGNORES_RNG, RESEEDS
 
 from .cases import (
     ALL_POSITIVE,

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from random_cases import IGNORES_RNG, RESEEDS
 
 from gradkit.authoring import Exercise, Mistake
+from random_cases import IGNORES_RNG, RESEEDS
 from unit06_initialisation import fan_in
 
 from .cases import (
@@ -61,140 +61,6 @@ TWO_OUTSIDE = Mistake(
 )
 
 
-@he_init.mistakes(
-    **MISREADINGS,
-    xavier=XAVIER,
-    two_outside=TWO_OUTSIDE,
-    variance_as_spread=VARIANCE_AS_SPREAD,
-)
-def he_from_wrong_fan(
-    shape: tuple[int, ...],
-    rng: np.random.Generator,
-    *,
-    dense_fan_out: bool = False,
-    all_weights: bool = False,
-    first_axis: bool = False,
-    channels_only: bool = False,
-    kernel_only: bool = False,
-    filter_fan_out: bool = False,
-    channels_last: bool = False,
-    assumes_square: bool = False,
-    xavier: bool = False,
-    two_outside: bool = False,
-    variance_as_spread: bool = False,
-) -> np.ndarray:
-    n = count_inputs(
-        shape,
-        dense_fan_out=dense_fan_out,
-        all_weights=all_weights,
-        first_axis=first_axis,
-        channels_only=channels_only,
-        kernel_only=kernel_only,
-        filter_fan_out=filter_fan_out,
-        channels_last=channels_last,
-        assumes_square=assumes_square,
-    )
-    if xavier:
-        scale = np.sqrt(1 / n)
-    elif two_outside:
-        scale = 2 / np.sqrt(n)
-    else:
-        scale = np.sqrt(2 / n)
-    return rng.normal(0, scale**2 if variance_as_spread else scale, shape)
-
-
-@he_init.mistakes(
-    dense_fan_out=MISREADINGS["dense_fan_out"],
-    first_axis=MISREADINGS["first_axis"],
-    xavier=XAVIER,
-    two_outside=TWO_OUTSIDE,
-    all_positive=ALL_POSITIVE,
-    uniform=UNIFORM,
-    narrow_uniform=NARROW_UNIFORM,
-    cut_off=CUT_OFF,
-    scale_as_mean=SCALE_AS_MEAN,
-)
-def he_from_wrong_distribution(
-    shape: tuple[int, ...],
-    rng: np.random.Generator,
-    *,
-    dense_fan_out: bool = False,
-    first_axis: bool = False,
-    xavier: bool = False,
-    two_outside: bool = False,
-    all_positive: bool = False,
-    uniform: bool = False,
-    narrow_uniform: bool = False,
-    cut_off: bool = False,
-    scale_as_mean: bool = False,
-) -> np.ndarray:
-    n = count_inputs(shape, dense_fan_out=dense_fan_out, first_axis=first_axis)
-    if xavier:
-        scale = np.sqrt(1 / n)
-    elif two_outside:
-        scale = 2 / np.sqrt(n)
-    else:
-        scale = np.sqrt(2 / n)
-    if all_positive:
-        return scale * rng.random(shape)
-    if uniform:
-        return rng.uniform(-np.sqrt(3) * scale, np.sqrt(3) * scale, shape)
-    if narrow_uniform:
-        return rng.uniform(-scale, scale, shape)
-    if cut_off:
-        return scale * np.clip(rng.normal(size=shape), -2, 2)
-    return rng.normal(scale, size=shape) if scale_as_mean else rng.normal(0, scale, shape)
-
-
-@he_init.mistakes(
-    unscaled=UNSCALED,
-    fixed_scale=FIXED_SCALE,
-    inverted=INVERTED,
-    both_fans=BOTH_FANS,
-    root_of_two=Mistake(
-        "he-fan-in-outside-root",
-        "The fan-in stands outside the square root",
-        "The standard deviation is the root of the whole variance, denominator included.",
-    ),
-    counts_bias=Mistake(
-        "he-fan-in-counts-bias",
-        "The fan-in is one too large",
-        "The bias starts at zero and adds no variance, so it does not count as an input.",
-    ),
-    constant=CONSTANT,
-)
-def he_from_wrong_formula(
-    shape: tuple[int, ...],
-    rng: np.random.Generator,
-    *,
-    unscaled: bool = False,
-    fixed_scale: bool = False,
-    inverted: bool = False,
-    both_fans: bool = False,
-    root_of_two: bool = False,
-    counts_bias: bool = False,
-    constant: bool = False,
-) -> np.ndarray:
-    n = fan_in(shape)
-    if unscaled:
-        scale = 1.0
-    elif fixed_scale:
-        scale = 0.01
-    elif inverted:
-        scale = np.sqrt(n / 2)
-    elif both_fans:
-        scale = np.sqrt(2 / (n + count_inputs(shape, dense_fan_out=True, filter_fan_out=True)))
-    elif root_of_two:
-        scale = np.sqrt(2) / n
-    elif counts_bias:
-        scale = np.sqrt(2 / (n + 1))
-    elif constant:
-        scale = 0
-    else:
-        scale = np.sqrt(2 / n)
-    return scale * rng.normal(size=shape)
-
-
 @he_init.mistakes(ignores_rng=IGNORES_RNG, reseeds=RESEEDS, one_row=ONE_ROW, one_column=ONE_COLUMN)
 def he_from_too_little_chance(
     shape: tuple[int, ...],
@@ -215,6 +81,165 @@ def he_from_too_little_chance(
         rng = np.random.default_rng(0)
     draws = np.random.randn(*size) if ignores_rng else rng.normal(size=size)
     return np.ones(shape) * draws * np.sqrt(2 / fan_in(shape))
+
+
+@he_init.mistakes(
+    dense_fan_out=MISREADINGS["dense_fan_out"],
+    first_axis=MISREADINGS["first_axis"],
+    channels_only=MISREADINGS["channels_only"],
+    channels_last=MISREADINGS["channels_last"],
+    xavier=XAVIER,
+    variance_as_spread=VARIANCE_AS_SPREAD,
+    two_outside=TWO_OUTSIDE,
+    all_positive=ALL_POSITIVE,
+    uniform=UNIFORM,
+    narrow_uniform=NARROW_UNIFORM,
+    cut_off=CUT_OFF,
+    scale_as_mean=SCALE_AS_MEAN,
+)
+def he_draws(
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    *,
+    dense_fan_out: bool = False,
+    first_axis: bool = False,
+    channels_only: bool = False,
+    channels_last: bool = False,
+    xavier: bool = False,
+    variance_as_spread: bool = False,
+    two_outside: bool = False,
+    all_positive: bool = False,
+    uniform: bool = False,
+    narrow_uniform: bool = False,
+    cut_off: bool = False,
+    scale_as_mean: bool = False,
+) -> np.ndarray:
+    n = count_inputs(
+        shape,
+        dense_fan_out=dense_fan_out,
+        first_axis=first_axis,
+        channels_only=channels_only,
+        channels_last=channels_last,
+    )
+    if xavier:
+        scale = np.sqrt(1 / n)
+    elif two_outside:
+        scale = 2 / np.sqrt(n)
+    else:
+        scale = np.sqrt(2 / n)
+    if variance_as_spread:
+        scale = scale**2
+    if all_positive:
+        return scale * rng.random(shape)
+    if uniform:
+        return rng.uniform(-np.sqrt(3) * scale, np.sqrt(3) * scale, shape)
+    if narrow_uniform:
+        return rng.uniform(-scale, scale, shape)
+    if cut_off:
+        return scale * np.clip(rng.normal(size=shape), -2, 2)
+    return rng.normal(scale, size=shape) if scale_as_mean else rng.normal(0, scale, shape)
+
+
+@he_init.mistakes(
+    all_weights=MISREADINGS["all_weights"],
+    kernel_only=MISREADINGS["kernel_only"],
+    filter_fan_out=MISREADINGS["filter_fan_out"],
+    assumes_square=MISREADINGS["assumes_square"],
+)
+def he_from_miscounted_weights(
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    *,
+    all_weights: bool = False,
+    kernel_only: bool = False,
+    filter_fan_out: bool = False,
+    assumes_square: bool = False,
+) -> np.ndarray:
+    n = count_inputs(
+        shape,
+        all_weights=all_weights,
+        kernel_only=kernel_only,
+        filter_fan_out=filter_fan_out,
+        assumes_square=assumes_square,
+    )
+    return rng.normal(0, np.sqrt(2 / n), shape)
+
+
+@he_init.mistakes(
+    unscaled=UNSCALED,
+    inverted=INVERTED,
+    both_fans=BOTH_FANS,
+    root_of_two=Mistake(
+        "he-fan-in-outside-root",
+        "The fan-in stands outside the square root",
+        "The standard deviation is the root of the whole variance, denominator included.",
+    ),
+    counts_bias=Mistake(
+        "he-fan-in-counts-bias",
+        "The fan-in is one too large",
+        "The bias starts at zero and adds no variance, so it does not count as an input.",
+    ),
+    constant=CONSTANT,
+)
+def he_from_wrong_formula(
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    *,
+    unscaled: bool = False,
+    inverted: bool = False,
+    both_fans: bool = False,
+    root_of_two: bool = False,
+    counts_bias: bool = False,
+    constant: bool = False,
+) -> np.ndarray:
+    n = fan_in(shape)
+    if unscaled:
+        scale = 1.0
+    elif inverted:
+        scale = np.sqrt(n / 2)
+    elif both_fans:
+        scale = np.sqrt(2 / (n + count_inputs(shape, dense_fan_out=True, filter_fan_out=True)))
+    elif root_of_two:
+        scale = np.sqrt(2) / n
+    elif counts_bias:
+        scale = np.sqrt(2 / (n + 1))
+    elif constant:
+        scale = 0
+    else:
+        scale = np.sqrt(2 / n)
+    return scale * rng.normal(size=shape)
+
+
+@he_init.mistakes(
+    thousandth=FIXED_SCALE,
+    hundredth=FIXED_SCALE,
+    fiftieth=FIXED_SCALE,
+    twentieth=FIXED_SCALE,
+    tenth=FIXED_SCALE,
+)
+def he_with_fixed_scale(
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    *,
+    thousandth: bool = False,
+    hundredth: bool = False,
+    fiftieth: bool = False,
+    twentieth: bool = False,
+    tenth: bool = False,
+) -> np.ndarray:
+    if thousandth:
+        scale = 0.001
+    elif hundredth:
+        scale = 0.01
+    elif fiftieth:
+        scale = 0.02
+    elif twentieth:
+        scale = 0.05
+    elif tenth:
+        scale = 0.1
+    else:
+        scale = np.sqrt(2 / fan_in(shape))
+    return rng.normal(size=shape) * scale
 
 
 @he_init.mistakes(unpacks=DENSE_ONLY, two_axes=DENSE_ONLY)

@@ -1,9 +1,9 @@
 """Xavier initialisation."""
 
 import numpy as np
-from random_cases import IGNORES_RNG, RESEEDS
 
 from gradkit.authoring import Exercise, Mistake
+from random_cases import IGNORES_RNG, RESEEDS
 from unit06_initialisation import fan_in
 
 from .cases import (

@@ -1,8 +1,9 @@
 """Checks of unit 7: regularisation."""
 
 from .dropout import dropout_backward, dropout_forward
+from .l1 import l1_grad, l1_penalty
+from .l2 import l2_grad, l2_penalty
 from .mask import dropout_mask
-from .penalties import l1_grad, l1_penalty, l2_grad, l2_penalty
 from .stopping import early_stopping
 
 __all__ = [

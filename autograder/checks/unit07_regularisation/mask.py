@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-from mixed_values import rate
-from random_cases import IGNORES_RNG, RESEEDS, near_share, two_draws
 
 from gradkit.authoring import Call, Exercise, Mistake, Rng, call, seeded
+from mixed_values import rate
 from public.randomness import second_draw, variety, zeros_and_survivors
+from random_cases import IGNORES_RNG, RESEEDS, near_share, two_draws
 
 dropout_mask = Exercise(
     "dropout_mask",
@@ -37,26 +37,26 @@ def mask_case(rng: np.random.Generator, drop_prob: float, *axes: int) -> Call:
 
 @dropout_mask.idea("a drop rate of one half", measure=zeros_and_survivors)
 def one_half(rng: np.random.Generator) -> Call:
-    return mask_case(rng, 0.5, 20)
+    return mask_case(rng, 0.5, 80)
 
 
 @dropout_mask.idea("a low drop rate", measure=zeros_and_survivors)
 def low_rate(rng: np.random.Generator) -> Call:
-    return mask_case(rng, int(rng.choice([13, 17, 19, 21, 23])) / 100, 20)
+    return mask_case(rng, int(rng.choice([13, 17, 19, 21, 23])) / 100, 80)
 
 
 @dropout_mask.idea("a high drop rate", measure=zeros_and_survivors)
 def high_rate(rng: np.random.Generator) -> Call:
-    return mask_case(rng, int(rng.choice([71, 73, 77, 79, 83])) / 100, 20)
+    return mask_case(rng, int(rng.choice([71, 73, 77, 79, 83])) / 100, 80)
 
 
 @dropout_mask.idea(
-    "a drop rate of zero, or nearly",
+    "a drop rate of zero, or a very low one",
     measure=zeros_and_survivors,
     example=call((30, 4), 0.0, Rng(0), expect=mask_traits((30, 4), 0)),
 )
 def hardly_any_dropped(rng: np.random.Generator) -> Call:
-    return mask_case(rng, rate(rng, 0.05, 0.08), 20)
+    return mask_case(rng, rate(rng, 0.08, 0.11), 80)
 
 
 @dropout_mask.idea("a vector", measure=zeros_and_survivors)
