@@ -1,5 +1,6 @@
 """An nbgrader course directory, as a place to find submissions and to leave marks."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC
@@ -40,12 +41,14 @@ def write_back(
         from nbgrader.api import Gradebook
     except ImportError:
         return ["To get these marks into nbgrader's gradebook, install gradkit's nbgrader extra."]
-    from sqlalchemy.exc import SQLAlchemyError
+    from sqlalchemy.exc import SAWarning, SQLAlchemyError
 
     written = 0
     strangers: Counter[str] = Counter()
     try:
-        with Gradebook(f"sqlite:///{(path / DATABASE).resolve()}") as book:
+        # nbgrader's own way of adding a submission draws these warnings.
+        quiet = warnings.catch_warnings(action="ignore", category=SAWarning)
+        with quiet, Gradebook(f"sqlite:///{(path / DATABASE).resolve()}") as book:
             for submission, result in marks:
                 student, _, assignment = submission.source_name.partition("/")
                 if notebooks := _record(book, student, assignment, submission, result):

@@ -24,7 +24,8 @@ STUB = b"def triple(x):\n    raise NotImplementedError\n"
 USES_HELPER = b"from helpers import three\ndef triple(x):\n    return three * x\n"
 KIT = {
     "kit/course/settings.json": b"{}",
-    **{f"kit/course/gradkit/m{number}.py": WRONG for number in range(250)},
+    **{f"kit/engine/gradkit/m{number}.py": WRONG for number in range(250)},
+    "kit/course/solutions/unit1_scaling.py": WRONG,
     "kit/data/mnist/train.gz": b"\x1f\x8b",
     "kit/exercises/unit1_scaling.py": RIGHT,
     "kit/notebooks/unit1_scaling.ipynb": notebook(STUB),

@@ -18,12 +18,14 @@ from gradkit.errors import GradkitError
 from gradkit.exports.nbgrader_notebook import TESTS_MODULE, source_notebook
 from gradkit.files import replacing
 from gradkit.hosted.nbgrader_judge import PRIVATE
+from gradkit.kit.contents import engine_files
 from gradkit.stubs import stub_text
 from gradkit.suite import Suite
 from gradkit.suites import Suites, suite_path
 
 Files = dict[str, bytes]
 CONFIG = "nbgrader_config.py"
+_RUNTIME = ("__init__", "nbgrader_kernel", "nbgrader_judge")
 _TRIAL_SECONDS = 900
 _TRIES = 3  # as handed in, with borrowed prerequisites, and with the whole file
 _SETTINGS = """\
@@ -124,8 +126,9 @@ def _private_files(hidden: Suites, chosen: Sequence[Suite]) -> Files:
 
 def _recordings(suites: Suites, chosen: Sequence[Suite]) -> Files:
     names = {name for suite in chosen for name in (suite.id, suite.function, *suite.needs)}
+    folder = Path(layout.KIT_SUITES)
     return {
-        suite_path(Path(layout.KIT_SUITES), name).as_posix(): msgspec.msgpack.encode(suites[name])
+        suite_path(folder, name).as_posix(): msgspec.msgpack.encode(suites.portable(name))
         for name in suites.course.points
         if name in names
     }
@@ -145,9 +148,14 @@ def _data(course: Course) -> Files:
 
 
 def _engine() -> Files:
+    """The kit's engine without its interfaces, since nbgrader copies it for each learner."""
     package = Path(gradkit.__file__).parent
-    patterns = ("*.py", "judge/*.py", "worker/*.py", "sandbox/*.py", "hosted/[_n]*.py")
-    paths = [path for pattern in patterns for path in sorted(package.glob(pattern))]
+    paths = [
+        path
+        for path in engine_files().values()
+        if path.relative_to(package).parent.name in ("", "judge", "worker", "sandbox")
+    ]
+    paths += [package / "hosted" / f"{name}.py" for name in _RUNTIME]
     return _copies(paths, package, f"{layout.KIT}/gradkit")
 
 

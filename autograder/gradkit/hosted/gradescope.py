@@ -85,7 +85,7 @@ def _results(suites: Suites, result: SubmissionResult, lateness: Lateness) -> di
         "output_format": "text",
         "stdout_visibility": "hidden",
         "tests": [_test(number, each) for number, each in enumerate(result.exercises, start=1)],
-        "leaderboard": _leaderboard(suites, result),
+        "leaderboard": leaderboard(suites, result),
         "extra_data": {"could_not_grade": ungraded, "days_late": lateness.days},
     }
     if result.score is not None:
@@ -116,7 +116,7 @@ def _test(number: int, result: ExerciseResult) -> dict[str, Any]:
     return test | {"score": result.score, "max_score": result.max_score}
 
 
-def _leaderboard(suites: Suites, result: SubmissionResult) -> list[dict[str, Any]]:
+def leaderboard(suites: Suites, result: SubmissionResult) -> list[dict[str, Any]]:
     columns: list[dict[str, Any]] = []
     for each in result.exercises:
         seconds, accuracy = each.metrics.get("seconds_per_epoch"), each.metrics.get("accuracy")

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import msgspec
-
 from gradkit.course import Course
 from gradkit.errors import GradkitError
 from gradkit.intake import folders, limits, lms
@@ -65,10 +63,7 @@ def read_upload(learner: str, filename: str, data: bytes) -> Submission:
     about = Submission(learner, {}, source="upload", source_name=name)
     entry = bytes_entry(name, data)
     with ExitStack() as stack:
-        try:
-            return HandIn(about, entry.members(stack) if entry.is_zip else [entry]).collect()
-        except Unreadable as error:
-            return msgspec.structs.replace(about, unreadable=(f"{name} cannot be read: {error}.",))
+        return HandIn(about, _unzipped(entry, 0, stack) or [entry]).collect()
 
 
 def _hand_ins(path: Path, course: Course, notes: list[str], stack: ExitStack) -> list[HandIn]:
@@ -140,10 +135,12 @@ def _wrapper(groups: lms.Groups) -> str:
 
 
 def _unzipped(entry: Entry, zips: int, stack: ExitStack) -> list[Entry]:
+    """Nothing for a zip that cannot be read. Collecting it as a hand-in then says why."""
     try:
-        return entry.members(stack) if entry.is_zip and zips < limits.MAX_NESTING else []
+        members = entry.members(stack) if entry.is_zip and zips < limits.MAX_NESTING else []
     except Unreadable:
-        return []  # it then counts as one learner's, who is told why
+        return []
+    return [] if all(member.is_folder for member in members) else members
 
 
 def _assignment_in(course: Course, texts: set[str]) -> str:

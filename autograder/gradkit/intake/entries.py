@@ -19,6 +19,7 @@ from gradkit import layout
 from gradkit.errors import GradkitError
 from gradkit.intake import limits
 from gradkit.intake.names import moodle_name
+from gradkit.kit.contents import ENGINE
 
 Parts = tuple[str, ...]
 KIT_MARK: Parts = tuple(layout.KIT_SETTINGS.split("/"))
@@ -28,6 +29,7 @@ _ENVIRONMENT_FOLDERS = (
     *("bin", "etc", "include", "lib", "lib64", "man", "share", "ssl"),
     *("DLLs", "Include", "Lib", "Library", "Scripts", "Tools"),
 )
+_KIT_FOLDERS = (layout.KIT, layout.ANIMATIONS, ENGINE.partition("/")[0])
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
 _LINK = "it is a symbolic link, and links are never followed"
 _MAX_LINK_BYTES = 4096
@@ -217,7 +219,7 @@ def _without_tools(entries: list[Entry]) -> list[Entry]:
                 # `python -m venv .` puts an environment's folders right beside the work.
                 tools.update((*entry.parts[:depth], name) for name in (part, *_ENVIRONMENT_FOLDERS))
         if entry.parts[-2:] == KIT_MARK:
-            tools.add(entry.parts[:-1])
+            tools.update((*entry.parts[:-2], name) for name in _KIT_FOLDERS)
 
     def is_kept(parts: Parts) -> bool:
         in_tool = any(

@@ -131,6 +131,8 @@ class _Collector:
             self.zip_entries += len(members)
             if self.zip_entries > limits.MAX_ENTRIES:
                 raise _PastLimit(f"{limits.MAX_ENTRIES:,} files")
+            if all(member.is_folder for member in members):  # a damaged index can look like this
+                self.others.append(f"{path}, which lists no files")
             self.take_all(members, f"{path}/", nesting + 1)
 
 

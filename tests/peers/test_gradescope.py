@@ -1,0 +1,98 @@
+"""Runs the zip's own `run_autograder` in a copy of Gradescope's folder layout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from gradkit.course import open_course
+from gradkit.exports import gradescope
+from gradkit.hosted.gradescope import leaderboard
+from gradkit.records import ExerciseResult, SubmissionResult
+from gradkit.submission import Submission
+from gradkit.suites import Suites
+from tests.conftest import make_dummy_course
+from tests.intake.downloads import NEGATE, PDF, RIGHT, WRONG, written, zipped
+
+DUE = "2031-03-04T17:00:00.000000-07:00"
+TWO_DAYS_LATE = "2031-03-06T00:30:00.000000+00:00"
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gradescope")
+    root = make_dummy_course(folder / "course").root
+    with (root / "course.yml").open("a") as settings:
+        settings.write("late: {percent_per_day: 10}\n")
+    gradescope.write(open_course(root), b"CANARY-SECRET", folder / "first.zip", "first")
+    shutil.rmtree(root)  # the zip must stand alone
+    return folder / "first.zip"
+
+
+@pytest.fixture
+def run(archive, tmp_path):
+    with zipfile.ZipFile(archive) as packed:
+        packed.extractall(tmp_path / "source")
+        mode = packed.getinfo("run_autograder").external_attr >> 16
+    script = Path(shutil.copy(tmp_path / "source/run_autograder", tmp_path))
+    script.chmod(mode & 0o777)
+
+    def on(files, created_at=DUE, **user):
+        written(tmp_path / "submission", files)
+        metadata = {"created_at": created_at, "assignment": {"due_date": DUE}, "users": [user]}
+        (tmp_path / "submission_metadata.json").write_text(json.dumps(metadata))
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"
+        subprocess.run([script], cwd=tmp_path, env={"PATH": path}, capture_output=True)
+        return json.loads((tmp_path / "results/results.json").read_text())
+
+    return on
+
+
+def test_marks_and_messages_are_the_judges(run, dummy_judge):
+    results = run({"work.zip": zipped({"a.py": WRONG + NEGATE})})
+    here = dummy_judge.judge(
+        Submission("", {"work.zip/a.py": WRONG + NEGATE}), ["triple", "negate"]
+    )
+    assert results["score"] == here.score == 1
+    there = [(test["name"], test["score"], test["output"]) for test in results["tests"]]
+    assert there == [(each.id, each.score, each.message) for each in here.exercises]
+    assert "It cubes" in results["tests"][0]["output"]
+
+
+def test_lateness_and_extensions(run):
+    late = run({"a.py": RIGHT + NEGATE}, TWO_DAYS_LATE)
+    assert late["score"] == 3.2 and "2 started days" in late["output"]
+    assert run({}, TWO_DAYS_LATE, assignment={"due_date": TWO_DAYS_LATE})["score"] == 4
+
+
+def test_could_not_grade_has_no_score(run):
+    results = run({"report.pdf": PDF})
+    assert "score" not in results and "not a zero" in results["output"]
+    assert not any("score" in test for test in results["tests"])
+
+
+def test_an_answer_cannot_read_the_zip(run, tmp_path):
+    peek = f"def triple(x):\n    print(open({str(tmp_path / 'source/plan.json')!r}).read())\n"
+    results = run({"a.py": peek.encode()})
+    assert "PermissionError" in results["tests"][0]["output"]
+
+
+def test_the_engine_comes_from_the_zip_and_a_fault_is_no_zero(run, tmp_path):
+    engine = tmp_path / "source/engine/gradkit/batch.py"
+    engine.write_text(engine.read_text() + "def judge_all(*_, **__):\n    raise OSError\n")
+    results = run({"a.py": RIGHT})
+    assert "score" not in results and "Could not grade" in results["output"]
+    assert "gradkit" not in (tmp_path / "source/requirements.txt").read_text()
+
+
+@pytest.mark.parametrize(("status", "listed"), [("passed", True), ("timeout", False)])
+def test_the_leaderboard_ranks_measured_cnn_time_only(course, status, listed):
+    metrics = {"seconds_per_epoch": 4.567}
+    speed = ExerciseResult(id="cnn_speed", status=status, score=0, max_score=4, metrics=metrics)
+    column = {"name": "cnn_speed: seconds per epoch", "value": 4.57, "order": "asc"}
+    assert leaderboard(Suites(course), SubmissionResult.of("", [speed])) == [column] * listed
