@@ -15,6 +15,10 @@ _GIVES_UP = 0.08
 _UNCATALOGUED = 0.12
 
 
+def learner_ids(size: int) -> list[str]:
+    return [f"sample-{number:0{len(str(size))}}" for number in range(1, size + 1)]
+
+
 class SampleClass:
     def __init__(self, course: Course, seed: int) -> None:
         self.course = course
@@ -23,8 +27,7 @@ class SampleClass:
 
     def learners(self, exercises: Sequence[str], size: int) -> Iterator[tuple[str, dict[str, str]]]:
         """Each learner's id and files, from the nearly flawless to the struggling."""
-        for number in range(1, size + 1):
-            learner = f"sample-{number:0{len(str(size))}}"
+        for learner in learner_ids(size):
             slip_rate = self.random.uniform(0.02, 0.6)
             answers = {exercise: self._draw(exercise, slip_rate) for exercise in exercises}
             yield learner, self.files(learner, answers)
