@@ -23,7 +23,10 @@ def _unless_repeated(values: np.ndarray, traits: Traits) -> Traits:
 def spread(values: np.ndarray, *_: Any) -> Traits:
     """The reciprocal tells apart wrong scales that are all close to zero."""
     variance = values.var(dtype=float)
-    traits = {"standard deviation": float(np.sqrt(variance)), "1 / variance": float(1 / variance)}
+    traits: Traits = {
+        "standard deviation": float(np.sqrt(variance)),
+        "1 / variance": float(1 / variance),
+    }
     if values.min() >= 0:  # then the scale is not the first thing to put right
         traits = dict.fromkeys(traits, "no entry is negative")
     return _unless_repeated(values, traits)
