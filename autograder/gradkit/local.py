@@ -12,7 +12,7 @@ from gradkit.suites import Suites
 
 MAX_FILES = 200
 MAX_FILE_BYTES = 50 * 2**20  # a notebook keeps its pictures
-_IMPORTED = re.compile(rb"(?:from|import)\s+(?=(?:\w*\.)*(\w+))")
+_IMPORTED = re.compile(rb"(?:from|import) +([\w.]+(?: +as +\w+)?(?: *, *[\w.]+(?: +as +\w+)?)*)")
 _NOT_WORK = {"__pycache__", "__MACOSX", "site-packages", "venv", layout.KIT}
 
 
@@ -57,7 +57,8 @@ def read_work(path: Path) -> Submission:
 
 def imported_modules(data: bytes) -> set[str]:
     """Every module that a script or notebook imports, among other words that look like one."""
-    return {name.decode() for name in _IMPORTED.findall(data)}
+    names = b",".join(_IMPORTED.findall(data)).decode().split(",")
+    return {name.strip().partition(" ")[0].rpartition(".")[2] for name in names} - {""}
 
 
 def _read(path: Path) -> bytes:

@@ -92,7 +92,7 @@ class IdeaTest(pytest.Item):
         if not (idea.passed if idea else result.status == "passed"):
             # The first line is all that pytest's summary shows.
             own = idea.message.partition("\n")[0] if idea else ""
-            is_said = result.message.startswith(own)
+            is_said = own.rstrip(".") in result.message.partition("\n")[0]
             pytest.fail(result.message if is_said else f"{own}\n\n{result.message}", pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:

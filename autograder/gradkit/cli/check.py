@@ -1,5 +1,6 @@
 """`gradkit check`"""
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -43,8 +44,12 @@ def run(arguments: Namespace) -> int:
         )
     # Started before NumPy is imported here, so that the two imports run side by side.
     launcher = Launcher(course.settings.limits, sandboxed=False)
+    gc.disable()  # imports make no garbage, so looking for it now or at exit only costs time
     from gradkit import local
     from gradkit.learner.checker import Checker
+
+    gc.freeze()
+    gc.enable()
 
     with Checker(course, launcher) as checker:
         path, exercises = _target(course, arguments.path, exercises)

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gradkit import layout
+from gradkit.kit.workspace import ENGINE
 
-ENGINE = "engine/gradkit"
 GUIDE = "docs/learner-guide.md"
 
 ENGINE_FILES = (
@@ -24,6 +24,7 @@ ENGINE_FILES = (
 
 # Imported inside functions that a kit never reaches.
 LEFT_OUT = (
+    "gradkit.catalogue",
     "gradkit.course_file",
     "gradkit.recording",
     "gradkit.stubs",

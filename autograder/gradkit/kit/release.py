@@ -105,7 +105,7 @@ def _lessons(suites: Suites, unit_ids: list[str]) -> Files:
         yield f"{workspace.STUBS}/{path.stem}.ipynb", notebook.encode()
         for exercise in functions:
             name = suite_path(Path(layout.KIT_SUITES), exercise).as_posix()
-            yield name, msgspec.msgpack.encode(suites[exercise])
+            yield name, msgspec.msgpack.encode(suites.portable(exercise))
 
 
 def _solutions(course: Course, unit_ids: list[str]) -> Files:

@@ -10,6 +10,7 @@ from pathlib import Path
 from gradkit import layout
 from gradkit.files import replacing
 
+ENGINE = "engine/gradkit"
 STUBS = f"{layout.KIT}/stubs"
 SOLUTIONS = f"{layout.KIT}/solutions"
 _RECORD = ".handed-out"  # the digest of each stub as it was last offered

@@ -6,13 +6,17 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from gradkit.course import Course
-from gradkit.kit.workspace import STUBS, hand_out
+from gradkit.kit.workspace import ENGINE, STUBS, hand_out
 from gradkit.local import imported_modules, work_folder
 
 if TYPE_CHECKING:
     import ast
 
 Files = Mapping[str, bytes]
+_STALE_ENGINE = (
+    "The installed gradkit is not the one that came with this kit, so its feedback may be off. "
+    "In {}, run: python -m pip install -e ."
+)
 
 
 def prepared_folder(course: Course) -> Path:
@@ -20,7 +24,17 @@ def prepared_folder(course: Course) -> Path:
     if course.is_kit:
         for note in hand_out(course.root):
             print(note, file=sys.stderr)
+        if _engine_is_stale(course):
+            print(_STALE_ENGINE.format(course.root), file=sys.stderr)
     return work_folder(course)
+
+
+def _engine_is_stale(course: Course) -> bool:
+    """A copy installed from an earlier release may misread this one's recorded checks."""
+    running, shipped = Path(__file__).resolve().parents[1], course.root / ENGINE
+    names = [] if running == shipped else ["suite.py", "judge/compare.py", "judge/naming.py"]
+    found = [name for name in names if (shipped / name).is_file()]
+    return any((shipped / name).read_bytes() != (running / name).read_bytes() for name in found)
 
 
 def module_of(name: str) -> str:

@@ -18,6 +18,7 @@ from gradkit.terminal import score_text
 from gradkit.video.catalogue import Link
 
 _SHOWN_AS_IDEAS = re.compile(r"^(?:Right|Wrong) on: .*\n?", re.MULTILINE)
+_CODE = re.compile(r"^( {4}.+)|`([^`\n]+)`", re.MULTILINE)
 
 
 class _Section(NamedTuple):
@@ -68,7 +69,8 @@ def _template(name: str) -> jinja2.Template:
 
 
 def _prose(text: str) -> Markup:
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+    """Sets names in backticks, and the indented lines that quote a learner's code, as code."""
+    return Markup(_CODE.sub(r"<code>\1\2</code>", str(escape(text))))
 
 
 def _remainder(result: ExerciseResult) -> str:

@@ -4,6 +4,7 @@ They use no styles, so a strict content security policy allows them. Ink is `cur
 fills are translucent, so one drawing suits a light page and a dark one.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
@@ -13,7 +14,7 @@ from gradkit.records import ExerciseResult, Grid, Histogram
 _BLUE, _ORANGE, _RED = "#2b8fd6", "#e69f00", "#e5484d"
 _MARGIN = 12
 _TITLE_HEIGHT = 26
-_CELL_WIDTH, _CELL_HEIGHT = 50, 28
+_CELL_WIDTH, _CELL_HEIGHT = 56, 28
 _CHARACTER_WIDTH = 7.2
 _STRONGEST_FILL = 0.55  # so that the numbers on top stay readable
 
@@ -147,10 +148,20 @@ def _histogram(histogram: Histogram) -> Markup:
         _text(f"{tallest:.0%}", left - 6, top + 4, "end"),
         _text("0", left - 6, bottom, "end"),
     ]
-    for share in (0, 0.25, 0.5, 0.75, 1):
-        label = _number(low + share * (high - low), 2)
-        shapes.append(_text(label, left + share * width, bottom + 16, "middle"))
+    for tick in _round_numbers(low, high):
+        x = left + width * (tick - low) / (high - low)
+        shapes.append(_tag("path", d=f"M{x:.1f} {bottom}v4", stroke="currentColor"))
+        shapes.append(_text(_number(tick, 6), x, bottom + 17, "middle"))
     return _svg("How the drawn values are spread", left + width + 16, bottom + 18, shapes)
+
+
+def _round_numbers(low: float, high: float) -> list[float]:
+    """A few ticks for an axis."""
+    if not high > low:
+        return []
+    power = 10 ** math.floor(math.log10((high - low) / 7))
+    step = next(power * each for each in (1, 2, 5, 10) if (high - low) / (power * each) <= 7)
+    return [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def _time_shares(profile: dict[str, float]) -> Markup:
