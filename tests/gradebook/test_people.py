@@ -1,0 +1,78 @@
+"""One learner, whatever they are called; and never a guess between two."""
+
+import pytest
+
+from gradkit import grading
+from gradkit.errors import GradkitError
+from gradkit.gradebook import people, work
+from gradkit.roster import RosterEntry, read_roster
+from tests.gradebook.classroom import (
+    RIGHT,
+    STAFF,
+    handed_in,
+)
+
+CANVAS_ROSTER = b'Student,ID,SIS User ID,SIS Login ID,Section\n"Quill, Ida",4417,S09,iquill,B\n'
+
+
+def arrive(room, *hand_ins):
+    """Each is a source, an id and a name."""
+    given = [
+        handed_in(key, RIGHT, source=source, source_id=key, name=name)
+        for source, key, name in hand_ins
+    ]
+    return grading.receive(room.book, given)
+
+
+@pytest.mark.parametrize("position", range(5))
+def test_ids_meet_whenever_the_roster_comes(room, position):
+    steps = [
+        lambda: arrive(room, ("canvas", "4417", "quillida")),
+        lambda: arrive(room, ("folder", "IQuill", "")),
+        lambda: arrive(room, ("moodle", "88", "Ida Quill")),
+        lambda: arrive(room, ("moodle", "301", "Ida Quill")),
+    ]
+    roster = read_roster("roster.csv", CANVAS_ROSTER)
+    steps.insert(position, lambda: people.import_roster(room.book, roster, STAFF))
+    for step in steps * 2:
+        step()
+    [ida] = people.everyone(room.book)
+    assert (ida.key, ida.name, ida.section) == ("iquill", "Quill, Ida", "B")
+    assert len(work.works_of(room.book, ida.id)) == 4
+    assert {people.find_learner(room.book, each) for each in ("4417", "s09", "Ida Quill")} == {ida}
+
+
+def test_namesakes_and_lookalike_ids_stay_apart(room):
+    roster = [RosterEntry("al1", "Ann Lee"), RosterEntry("al2", "Ann Lee"), RosterEntry("4417")]
+    people.import_roster(room.book, roster, STAFF)
+    assert "al1 or al2" in arrive(room, ("moodle", "7", "Ann Lee")).notes[0]
+    arrive(room, ("canvas", "4417", "someone"))
+    arrive(room, ("folder", "bo", ""), ("folder", "Bo", ""))
+    assert room.learners() == ["4417", "4417-2", "7", "Bo", "al1", "al2", "bo"]
+    with pytest.raises(GradkitError, match="could be"):
+        people.find_learner(room.book, "Ann Lee")
+
+
+def test_one_known_name_is_not_given_to_two_participants(room):
+    arrive(room, ("moodle", "1", "Ann Lee"))
+    batch = arrive(room, ("moodle", "20", "Ann Lee"), ("moodle", "21", "Ann Lee"))
+    assert (len(room.learners()), len(batch.notes)) == (3, 2)
+
+
+def test_a_roster_that_joins_two_people_is_refused_whole(room):
+    people.import_roster(room.book, read_roster("roster.csv", CANVAS_ROSTER), STAFF)
+    clash = [RosterEntry("new"), RosterEntry("iquill", aliases={"canvas": "5000"})]
+    with pytest.raises(GradkitError, match="different people"):
+        people.import_roster(room.book, clash, STAFF)
+    assert room.learners() == ["iquill"]
+
+
+def test_merging_keeps_decisions_and_refuses_to_choose_between_them(room):
+    arrive(room, ("folder", "a", ""), ("folder", "b", ""))
+    room.decide("a", "score", "", 5)
+    room.decide("b", "score", "", 2)
+    with pytest.raises(GradkitError, match="Take one back"):
+        people.merge(room.book, *people.everyone(room.book), STAFF)
+    room.decide("b", "score", "", None)
+    people.merge(room.book, *people.everyone(room.book), STAFF)
+    assert (room.learners(), room.outcome("a")) == (["b"], 5)

@@ -1,0 +1,76 @@
+"""Migrations, and what a crash, a full disk or a second grader leaves behind."""
+
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
+
+from benchmarks.durability import Trials
+from gradkit.errors import GradkitError
+from gradkit.gradebook import Gradebook, migrations, schema
+from tests.conftest import make_dummy_course
+
+
+def test_migrations_make_the_tables_that_a_new_gradebook_has():
+    with create_engine("sqlite://").begin() as db:
+        migrations.upgrade(db)
+        context = MigrationContext.configure(db)
+        assert context.get_current_revision() == schema.REVISION
+        assert compare_metadata(context, schema.metadata) == []
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        ("UPDATE alembic_version SET version_num = '9999'", "newer gradkit"),
+        ("DELETE FROM facts WHERE name = 'secret'", "lost the course's secret"),
+        (b"", "gone or empty"),
+        (b"not a database" * 100, "restore"),
+    ],
+)
+def test_a_damaged_gradebook_never_gets_a_new_secret(dummy_course, damage, cause):
+    with Gradebook(dummy_course) as book:
+        path = book.path
+    if isinstance(damage, bytes):
+        path.write_bytes(damage)
+    else:
+        with closing(sqlite3.connect(path, isolation_level=None)) as db:
+            db.execute(damage)
+    with pytest.raises(GradkitError, match=cause):
+        Gradebook(dummy_course)
+
+
+def test_first_openers_agree_on_one_secret(dummy_course):
+    def secret(_):
+        with Gradebook(dummy_course) as book:
+            return book.secret
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(secret, range(8)))) == 1
+
+
+@pytest.fixture(scope="module")
+def trials(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("durability")
+    return Trials(folder, make_dummy_course(folder / "original"), learners=60, only=None)
+
+
+def test_a_killed_run_resumes(trials):
+    outcomes = [trials.killed(share) for share in (0.45, 0.75)]
+    assert any(in_time for in_time, _, _ in outcomes)
+    assert all(equal for _, _, equal in outcomes)
+
+
+def test_a_full_disk_is_named_and_loses_nothing(trials):
+    complaint, _, equal = trials.starved(0.7)
+    assert "Is the disk full?" in complaint
+    assert "Traceback" not in complaint
+    assert equal
+
+
+def test_two_graders_at_once(trials):
+    assert trials.raced()
