@@ -11,9 +11,9 @@
 
 # %%
 import numpy as np
-from lab_tools import panels, show
 
 from course_data import load_mnist
+from lab_tools import panels, show
 
 # %% [markdown]
 # ## Why a dense layer fails on images

@@ -10,9 +10,9 @@
 
 # %%
 import numpy as np
-from lab_tools import panels, show
 
 from course_data import load_mnist
+from lab_tools import panels, show
 from unit08_convolution import conv2d_forward, conv_output_size
 
 # %% [markdown]

@@ -14,9 +14,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from lab_tools import panels, show
 
 from course_data import load_mnist
+from lab_tools import panels, show
 from unit01_neurons import sigmoid, sigmoid_grad
 from unit02_activations import relu, relu_grad, softmax, tanh, tanh_grad
 from unit03_losses import softmax_cross_entropy

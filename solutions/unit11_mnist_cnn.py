@@ -17,10 +17,10 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from lab_tools import ACTIVATION, WEIGHT, panels, show
 from numpy.lib.stride_tricks import sliding_window_view
 
 from course_data import load_mnist
+from lab_tools import ACTIVATION, WEIGHT, panels, show
 from unit02_activations import relu
 from unit03_losses import softmax_cross_entropy
 from unit04_backprop import dense_backward, dense_forward, relu_backward

@@ -15,9 +15,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from lab_tools import panels, show
 
 from course_data import load_mnist
+from lab_tools import panels, show
 from unit04_backprop import mlp_backprop, mlp_forward
 from unit05_optimisation import gradient_step
 from unit06_initialisation import he_init

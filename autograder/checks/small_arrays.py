@@ -1,4 +1,4 @@
-"""Random inputs for units 0 to 3 that are easy to read and never special by accident."""
+"""Random inputs that are easy to read and never special by accident."""
 
 import math
 
@@ -8,6 +8,7 @@ from gradkit.authoring import Call, Exercise, call
 
 # In hundredths: small and large values of each sign, and never 0 or 1.
 _BANDS = (range(11, 90), range(-290, -110), range(-89, -10), range(111, 290))
+_SIZES = np.setdiff1d(np.arange(30, 200), np.arange(90, 111)) / 100
 
 
 def numbers(rng: np.random.Generator, *shape: int) -> np.ndarray:
@@ -15,6 +16,18 @@ def numbers(rng: np.random.Generator, *shape: int) -> np.ndarray:
     count = math.prod(shape)
     columns = [rng.choice(band, math.ceil(count / 4), replace=False) for band in _BANDS]
     return rng.permutation(np.column_stack(columns).ravel()[:count]).reshape(shape) / 100
+
+
+def mixed(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    """Two-decimal values of different sizes between 0.3 and 2, half of them negative."""
+    count = math.prod(shape)
+    signs = rng.permutation((-1) ** np.arange(count))
+    return (signs * rng.choice(_SIZES, count, replace=False)).reshape(shape)
+
+
+def rate(rng: np.random.Generator, low: float = 0.05, high: float = 0.45) -> float:
+    """A two-decimal setting, such as a learning rate. By default it is never its own complement."""
+    return round(float(rng.uniform(low, high)), 2)
 
 
 def whole_numbers(rng: np.random.Generator, *shape: int) -> np.ndarray:

@@ -14,6 +14,8 @@ _SECOND_MISTAKE = 0.25
 _GIVES_UP = 0.08
 _UNCATALOGUED = 0.12
 
+Answers = dict[str, tuple[str, ...]]  # each exercise's top-level statements
+
 
 def learner_ids(size: int) -> list[str]:
     return [f"sample-{number:0{len(str(size))}}" for number in range(1, size + 1)]
@@ -26,14 +28,18 @@ class SampleClass:
         self.answer = cache(self._answer)
 
     def learners(self, exercises: Sequence[str], size: int) -> Iterator[tuple[str, dict[str, str]]]:
-        """Each learner's id and files, from the nearly flawless to the struggling."""
-        for learner in learner_ids(size):
-            slip_rate = self.random.uniform(0.02, 0.6)
-            answers = {exercise: self._draw(exercise, slip_rate) for exercise in exercises}
+        """Each learner's id and files."""
+        for learner, answers in self.answers(exercises, size):
             yield learner, self.files(learner, answers)
 
-    def files(self, learner: str, answers: dict[str, tuple[str, ...]]) -> dict[str, str]:
-        """One script per unit, from each exercise's statements."""
+    def answers(self, exercises: Sequence[str], size: int) -> Iterator[tuple[str, Answers]]:
+        """From the nearly flawless to the struggling."""
+        for learner in learner_ids(size):
+            slip_rate = self.random.uniform(0.02, 0.6)
+            yield learner, {exercise: self._draw(exercise, slip_rate) for exercise in exercises}
+
+    def files(self, learner: str, answers: Answers) -> dict[str, str]:
+        """One script per unit."""
         statements: dict[str, dict[str, None]] = {}
         for exercise, answer in answers.items():
             unit = self.course.unit_of[exercise].id

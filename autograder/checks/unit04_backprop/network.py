@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from checks.small_arrays import mixed
 from gradkit.authoring import Call, Exercise, Mistake, call
-from mixed_values import mixed
 from unit01_neurons import sigmoid
 from unit02_activations import softmax
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from checks.small_arrays import mixed, rate
 from gradkit.authoring import Call, Code, Exercise, Mistake, call
-from mixed_values import mixed, rate
 
 numerical_gradient = Exercise(
     "numerical_gradient",

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from checks.small_arrays import mixed
 from gradkit.authoring import Call, Exercise, Mistake, call
-from mixed_values import mixed
 from unit01_neurons import sigmoid, sigmoid_grad
 
 FORWARD_NEEDS = ["sigmoid", "logistic_regression", "dense_forward"]

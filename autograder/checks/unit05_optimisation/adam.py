@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from checks.small_arrays import mixed, rate
 from gradkit.authoring import Call, Exercise, call
-from mixed_values import mixed, rate
 
 adam_step = Exercise(
     "adam_step",

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from checks.random_cases import IGNORES_RNG, RESEEDS
 from gradkit.authoring import Call, Exercise, Mistake, call, seeded
 from public.randomness import epoch, second_epoch, shuffled_epoch
-from random_cases import IGNORES_RNG, RESEEDS
 
 minibatches = Exercise(
     "minibatches",

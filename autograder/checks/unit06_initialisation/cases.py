@@ -6,9 +6,9 @@ from statistics import NormalDist
 
 import numpy as np
 
+from checks.random_cases import near, near_share, two_draws
 from gradkit.authoring import Call, Exercise, Mistake, call, seeded
 from public.randomness import bell_shape, second_draw, spread, variety
-from random_cases import near, near_share, two_draws
 
 Shape = tuple[int, ...]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from checks.random_cases import IGNORES_RNG, RESEEDS
 from gradkit.authoring import Exercise, Mistake
-from random_cases import IGNORES_RNG, RESEEDS
 
 from .cases import (
     ALL_POSITIVE,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from checks.random_cases import IGNORES_RNG, RESEEDS, two_draws
+from checks.small_arrays import mixed, rate
 from gradkit.authoring import Call, Exercise, Mistake, call, seeded
-from mixed_values import mixed, rate
 from public.randomness import masked_output, second_mask, uniform_output
-from random_cases import IGNORES_RNG, RESEEDS, two_draws
 from unit07_regularisation import dropout_mask
 
 from .mask import KEEPS_WITH_DROP_RATE, NOT_RESCALED, mask_traits

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from checks.random_cases import IGNORES_RNG, RESEEDS, near_share, two_draws
+from checks.small_arrays import rate
 from gradkit.authoring import Call, Exercise, Mistake, Rng, call, seeded
-from mixed_values import rate
 from public.randomness import second_draw, variety, zeros_and_survivors
-from random_cases import IGNORES_RNG, RESEEDS, near_share, two_draws
 
 dropout_mask = Exercise(
     "dropout_mask",

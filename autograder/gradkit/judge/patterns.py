@@ -17,6 +17,8 @@ from gradkit.records import Diagnosis
 from gradkit.suite import Suite
 from gradkit.worker.protocol import Returned
 
+_MAX_PARTS_LISTED = 4
+
 
 class Wrong(NamedTuple):
     """One wrong array."""
@@ -225,6 +227,8 @@ def _misfits(findings: list[Finding], explained: set[Spot]) -> Iterator[Diagnosi
         elif finding.misfit:
             advice = "The docstring says what to return, and in which order."
             yield general("wrong-structure", finding.misfit, advice)
+        elif isinstance(first.got, str) and finding.case.measure:
+            yield general("wrong-trait", first.got.strip("'"), "Compare it with the docstring.")
         elif isinstance(first.got, str):
             title = f"{open_labels[0]} is {first.got}, but should be {form_of(first.expected)}"
             yield general("wrong-type", title, "Only numbers and arrays of numbers are compared.")
@@ -245,6 +249,7 @@ def _only_some_parts(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosi
     if right := [label for label in widest if label not in wrong]:
         names = [f"`{label}`" for label in widest if label in wrong]
         title = f"only {', '.join(names)} {'is' if len(names) == 1 else 'are'} wrong"
+        title = title if len(names) <= _MAX_PARTS_LISTED else "not every part is wrong"
         yield general("some-parts-wrong", title, f"Right on every case: {', '.join(right)}.")
 
 
