@@ -62,6 +62,8 @@ class Checker:
             for name in reversed(twins) if prefers_notebooks else twins:
                 if name in work.files:
                     result.file, result.message = name, "Not written yet."
+                    for idea in result.ideas:
+                        idea.message = result.message
                     return
 
     def __enter__(self) -> Self:

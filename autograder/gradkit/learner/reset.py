@@ -13,7 +13,7 @@ from gradkit import layout
 from gradkit.course import Course, Unit
 from gradkit.errors import GradkitError
 from gradkit.kit import workspace
-from gradkit.learner.work import line_span, shown_path
+from gradkit.learner.work import edited, line_span, shown_path
 from gradkit.sources import read_cells
 from gradkit.worker.parsing import parse_cell
 from gradkit.worker.protocol import Source
@@ -33,6 +33,9 @@ def restore(
     ]
     if not paths:
         raise GradkitError(f"There is no {unit.id}.py or {unit.id}.ipynb in {folder}.")
+    # An answer put into the twin that the learner never uses could later compete with their own.
+    in_use = edited(course, {path.name: path.read_bytes() for path in paths})
+    paths = [path for path in paths if path.name in in_use] or paths
     replacements = {name: _pieces(original, stub, name) for name in functions}
     revisions = {path: _revised(path, replacements) for path in paths}  # all or nothing
     what = f"the {'solution' if solution else 'stub'} of {', '.join(functions)}"

@@ -1,0 +1,75 @@
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+
+from gradkit.records import (
+    Diagnosis,
+    Example,
+    ExerciseResult,
+    Grid,
+    Histogram,
+    IdeaResult,
+    SubmissionResult,
+    WrittenAnswer,
+)
+from gradkit.report import picture_svg, render_report
+
+MARKUP = "<img src=x onerror=\"document.title='ran'\">`<i>`"
+
+
+def failed(**details):
+    return ExerciseResult(id="triple", status="failed", score=1, max_score=3, **details)
+
+
+def drawings(result):
+    return list(ElementTree.fromstring(f"<all>{picture_svg(result)}</all>"))
+
+
+def test_heat_maps_outline_neighbouring_wrong_entries_as_one_window():
+    grid = Grid("dx", [[1, 5, None]], [[1, 2, 3]], [(0, 1), (0, 2)])
+    yours, _, difference = drawings(failed(example=Example("", {}, grid=grid)))
+    assert [text.text for text in difference.iter("text")] == ["Difference", "0", "3", "nan/inf"]
+    assert yours.find("path").get("d").count("M") == 6
+
+
+def test_no_data_gives_no_picture():
+    assert picture_svg(failed()) == ""
+
+
+@pytest.fixture
+def result():
+    wide = [[float(column) for column in range(16)]] * 2
+    grid, histogram = Grid(MARKUP, wide, wide, [(0, 0)]), Histogram([0, 1, 2], [1, 0], [0.5, 0.5])
+    return failed(
+        message=f"{MARKUP}\n    {MARKUP}",
+        diagnoses=[Diagnosis("id", MARKUP, MARKUP, MARKUP)],
+        ideas=[IdeaResult(MARKUP, False), IdeaResult("a vector", True)],
+        example=Example(MARKUP, {MARKUP: MARKUP}, MARKUP, MARKUP, MARKUP, grid, histogram),
+        profile={MARKUP: 0.7, "im2col": 0.2},
+    )
+
+
+def test_pictures_need_no_styles_or_scripts(result):
+    pictures = drawings(result)
+    elements = [element for picture in pictures for element in picture.iter()]
+    assert len(pictures) == 5
+    assert {element.tag for element in elements} == {"svg", "text", "rect", "title", "path"}
+    assert not any("style" in element.attrib for element in elements)
+
+
+def test_the_page_in_a_browser(dummy_course, result):
+    marks = SubmissionResult.of(MARKUP, [result], [WrittenAnswer("why", MARKUP, 2)], [MARKUP])
+    html = render_report(dummy_course, marks, heading=MARKUP, remarks=[MARKUP])
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for scheme in ("light", "dark"):
+            page = browser.new_page(color_scheme=scheme, viewport={"width": 380, "height": 800})
+            page.set_content(html)
+            assert page.inner_text("h1") == MARKUP
+            assert page.locator("[src], script, link, .gk-exercise i").count() == 0
+            assert page.evaluate("document.documentElement.scrollWidth") <= 380
+            found = Axe().run(page)
+            assert found.violations_count == 0, found.generate_report()
