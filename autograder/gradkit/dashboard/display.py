@@ -1,0 +1,90 @@
+"""How values look on a page."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any, Generic, NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+from flask import request
+from markupsafe import Markup
+
+from gradkit.dashboard.site import site
+from gradkit.gradebook.people import Learner
+from gradkit.moments import time_zone
+from gradkit.records import ExerciseResult
+from gradkit.report import render_card
+
+PAGE_SIZE = 50
+T = TypeVar("T")
+
+
+class Page(NamedTuple, Generic[T]):
+    rows: Sequence[T]
+    number: int
+    last: int
+    skipped: int
+    total: int
+
+
+def page_of(rows: Sequence[T], size: int = PAGE_SIZE) -> Page[T]:
+    """The part of a long list that `?page=` asks for."""
+    last = max(1, math.ceil(len(rows) / size))
+    number = min(max(request.args.get("page", 1, type=int), 1), last)
+    skipped = (number - 1) * size
+    return Page(rows[skipped : skipped + size], number, last, skipped, len(rows))
+
+
+def url_with(**changes: Any) -> str:
+    """This page's address with other query values. None drops one."""
+    values = {**request.args.to_dict(), "page": None, **changes}
+    return "?" + urlencode({name: value for name, value in values.items() if value is not None})
+
+
+def matches(learner: Learner, search: str) -> bool:
+    known = f"{learner.key} {learner.name} {learner.email}".casefold()
+    return all(word in known for word in search.casefold().replace(",", " ").split())
+
+
+def name_of(learner: Learner) -> str:
+    return learner.name or learner.key
+
+
+def moment(value: datetime | str | None, form: str = "%d %b %Y, %H:%M %Z") -> str:
+    """In the course's time zone."""
+    when = datetime.fromisoformat(value) if isinstance(value, str) else value
+    return when.astimezone(time_zone(site.course.settings.timezone)).strftime(form) if when else ""
+
+
+def number(value: float | None) -> str:
+    return "" if value is None else f"{round(value, 2):g}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _ticked(text: str) -> Markup:
+    """Text, with whatever stands between backticks set as code."""
+    parts = re.split(r"`([^`\n]+)`", text)
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts)
+    )
+
+
+def _card(result: ExerciseResult) -> Markup:
+    """The report's own card. Its styles come from exercise.css, as inline ones are forbidden."""
+    return Markup(render_card(result).partition("</style>")[2])
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "name": name_of,
+    "moment": moment,
+    "number": number,
+    "counted": _counted,
+    "ticked": _ticked,
+    "card": _card,
+    "words": lambda status: status.replace("_", " "),
+    "percent": lambda share, digits=0: f"{share:.{digits}%}",
+}

@@ -1,0 +1,159 @@
+"""The slow tasks. Each runs in a background process, and returns lines for staff."""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from gradkit import exports, grading
+from gradkit.batch import Bench, Job, judge_all
+from gradkit.course import Course
+from gradkit.errors import GradkitError
+from gradkit.files import replacing
+from gradkit.gradebook import Gradebook, insights, results, work
+from gradkit.gradebook.assignments import assignments_of, exercises_of
+from gradkit.gradebook.marks import class_marks
+from gradkit.grading import Options
+from gradkit.grading.judging import fresh_suites, judge_works
+from gradkit.grading.summary import mark_text
+from gradkit.similarity import Comparer, Excerpt, Pair
+from gradkit.stubs import stub_files
+from gradkit.submission import Submission
+
+_INCOMING = "incoming"
+_UNSTATED = "_"  # no assignment's id starts so
+_MOVES_SHOWN = 30
+
+
+def download_path(course: Course, assignment: str | None, filename: str) -> Path:
+    """Where a download waits. The path says all that a restart needs to know."""
+    folder = course.state / _INCOMING / secrets.token_hex(8)
+    return folder / (assignment or _UNSTATED) / filename
+
+
+def waiting_downloads(course: Course) -> list[Path]:
+    found = (course.state / _INCOMING).glob("*/*/[!.]*")
+    return sorted(found, key=lambda path: path.stat().st_mtime)
+
+
+def grade_download(book: Gradebook, options: Options, path: Path) -> list[str]:
+    assignment = None if path.parent.name == _UNSTATED else path.parent.name
+    try:
+        batch = grading.grade_path(book, path, options, assignment)
+    except GradkitError as error:
+        shutil.rmtree(path.parents[1])
+        raise GradkitError(str(error).replace(str(path), path.name)) from None
+    shutil.rmtree(path.parents[1])
+    filed = ", ".join(sorted({name for each in batch.received for name in each.assignments}))
+    return [f"Submissions graded: {len(batch.received)}, for {filed or 'nothing'}.", *batch.notes]
+
+
+def grade_queued(book: Gradebook, options: Options) -> list[str]:
+    judge_works(book, results.queued(book), options)
+    return []
+
+
+def check_uploads(book: Gradebook, options: Options) -> list[str]:
+    """Public cases only. Trials are left out: they take minutes, and others are waiting."""
+    suites, course = fresh_suites(book, hidden=False), book.course
+    exercises = {each.id: exercises_of(course, each) for each in assignments_of(course)}
+
+    def jobs() -> Iterator[Job]:
+        while waiting := sorted(set(results.uploads_without_public_result(book)) - begun):
+            begun.update(waiting)
+            with book.reading() as db:
+                filed = work.filings_of(db, waiting)
+            for work_id in waiting:
+                named = (each for name in filed[work_id] for each in exercises.get(name, ()))
+                quick = [each for each in named if not suites[each].trial]
+                yield Job(work.submission_of(book, work_id), quick, work_id)
+
+    begun: set[int] = set()
+    if results.uploads_without_public_result(book):
+        for job, result in judge_all(Bench(suites), jobs(), processes=1):
+            results.save_public_result(book, job.tag, result)
+            _report(options, 0, 0)  # this ends the task if the server has gone
+    return []
+
+
+def regrade(
+    book: Gradebook, options: Options, only: list[str] | None, learner_id: int | None
+) -> list[str]:
+    judged, moves = grading.regrade(book, options, only, learner_id)
+    if not judged:
+        return ["Every result is up to date: the checks have not changed since."]
+    return [
+        f"Submissions judged again: {judged}. Marks that moved: {len(moves)}.",
+        *(
+            f"{new.learner.key}, {new.assignment}: from {mark_text(old)} to {mark_text(new)}"
+            for old, new in moves[:_MOVES_SHOWN]
+        ),
+    ]
+
+
+def export(
+    book: Gradebook,
+    options: Options,
+    out: Path,
+    form: str,
+    assignment: str | None,
+    worksheet: tuple[str, bytes] | None,
+) -> list[str]:
+    """`out` is one file: a format that writes a folder is zipped into it."""
+    written = out.with_name(exports.default_name(form, assignment))
+    lines = exports.export(book, form, written, assignment, worksheet)
+    if written.is_dir():
+        shutil.make_archive(str(written), "zip", written.parent, written.name)
+        shutil.rmtree(written)
+    return [line.replace(str(written), written.name) for line in lines]
+
+
+class Comparison(Struct):
+    at: datetime
+    work_ids: list[int]
+    pairs: list[Pair]  # of work ids
+    excerpts: list[msgspec.Raw]  # for each pair; decoded only when it is opened
+
+    def side_by_side(self, index: int) -> list[tuple[Excerpt, Excerpt]]:
+        return msgspec.msgpack.decode(self.excerpts[index], type=list[tuple[Excerpt, Excerpt]])
+
+
+def compare(book: Gradebook, options: Options, assignment: str) -> list[str]:
+    work_ids = list(insights.counted_works(class_marks(book, assignment)))
+
+    def submissions() -> Iterator[tuple[int, Submission]]:
+        for done, work_id in enumerate(work_ids):
+            _report(options, done, len(work_ids))
+            yield work_id, work.submission_of(book, work_id)
+
+    def excerpts(pair: Pair) -> msgspec.Raw:
+        first, second = (work.submission_of(book, each) for each in (pair.first, pair.second))
+        return msgspec.Raw(msgspec.msgpack.encode(comparer.side_by_side(first, second, is_unusual)))
+
+    comparer = Comparer(stub_files(book.course).values())
+    pairs, is_unusual = comparer.pairs(submissions())
+    comparison = Comparison(datetime.now(UTC), work_ids, pairs, list(map(excerpts, pairs)))
+    with replacing(_comparison_path(book.course, assignment)) as draft:
+        draft.write_bytes(msgspec.msgpack.encode(comparison))
+    return [f"Pairs to look at: {len(pairs)}."]
+
+
+def last_comparison(course: Course, assignment: str) -> Comparison | None:
+    try:
+        data = _comparison_path(course, assignment).read_bytes()
+        return msgspec.msgpack.decode(data, type=Comparison)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+
+
+def _comparison_path(course: Course, assignment: str) -> Path:
+    return course.state / "cache" / "similar" / assignment
+
+
+def _report(options: Options, done: int, total: int) -> None:
+    if options.on_progress:
+        options.on_progress(done, total)

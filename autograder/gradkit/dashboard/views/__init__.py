@@ -1,0 +1,56 @@
+"""The pages. Each module has a blueprint, `pages`; this one holds what they share."""
+
+from typing import Any
+
+from flask import Blueprint, abort, g, request, session
+
+from gradkit.course import Assignment
+from gradkit.dashboard.site import site
+from gradkit.dashboard.survey import Survey
+from gradkit.errors import GradkitError
+from gradkit.gradebook.assignments import find_assignment
+from gradkit.gradebook.audit import Signature, is_published
+from gradkit.gradebook.people import Learner, learner_by_id
+
+# The longest number that SQLite is sure to take.
+ID = "int(max=999999999999999999)"
+
+
+def assignment_pages(name: str) -> Blueprint:
+    """Pages under one assignment, which views and templates find in `g.assignment`."""
+    pages = Blueprint(name, __name__, url_prefix="/assignments/<assignment>")
+
+    @pages.url_value_preprocessor
+    def take(endpoint: str | None, values: dict[str, Any] | None) -> None:
+        g.assignment_id = (values or {}).pop("assignment")
+
+    @pages.before_request
+    def look_up() -> None:  # only now, when the visitor is known to be staff
+        g.assignment = assignment_or_404(g.assignment_id)
+        g.is_published = is_published(site.book, g.assignment.id)
+
+    @pages.url_defaults
+    def fill_in(endpoint: str, values: dict[str, Any]) -> None:
+        if "assignment" not in values:
+            values["assignment"] = g.assignment.id
+
+    return pages
+
+
+def assignment_or_404(name: str) -> Assignment:
+    try:
+        return find_assignment(site.course, name)
+    except GradkitError as error:
+        abort(404, str(error))
+
+
+def learner_or_404(learner_id: int) -> Learner:
+    return learner_by_id(site.book, learner_id) or abort(404, "There is no such learner.")
+
+
+def survey() -> Survey:
+    return site.surveys.of(g.assignment)
+
+
+def signature(why: str = "") -> Signature:
+    return Signature(session["who"], request.form.get("why", why).strip())

@@ -1,0 +1,106 @@
+"""The list of learners with their personal links, and the audit trail."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from flask import Blueprint, flash, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from gradkit.dashboard.display import PAGE_SIZE, matches, name_of, page_of
+from gradkit.dashboard.site import site
+from gradkit.dashboard.views import ID, learner_or_404, signature
+from gradkit.errors import GradkitError
+from gradkit.exports.common import write_rows
+from gradkit.gradebook import audit, people
+from gradkit.gradebook.people import Learner
+
+_LONGEST_NAME = 60
+_LAST_PAGE = 10**9
+
+pages = Blueprint("course", __name__)
+
+
+@pages.get("/people")
+def learners() -> str:
+    everyone = site.book.remember("everyone", lambda: people.everyone(site.book))
+    search = request.args.get("search", "").strip()
+    return render_template(
+        "people.html",
+        page=page_of([each for each in everyone if matches(each, search)] if search else everyone),
+        size=len(everyone),
+        without_link=sum(not each.has_link for each in everyone),
+    )
+
+
+@pages.post("/people/links")
+def issue_links() -> ResponseReturnValue:
+    """For those who have none, as a table for a mail merge."""
+    chosen = [each for each in people.everyone(site.book) if not each.has_link]
+    if not chosen:
+        raise GradkitError("Everyone has a link already. To replace one, use its own button.")
+    links = zip(chosen, _new_links(chosen), strict=True)
+    rows = [(each.key, each.name, each.email, link) for each, link in links]
+    with tempfile.TemporaryDirectory(dir=site.scratch) as folder:
+        path = Path(folder, "personal-links.csv")
+        write_rows(path, [("learner", "name", "email", "link"), *rows])
+        return path.read_bytes(), {
+            "Content-Type": "text/csv; charset=utf-8",
+            "Content-Disposition": f"attachment; filename={path.name}",
+        }
+
+
+@pages.post(f"/people/<{ID}:learner_id>/link")
+def issue_link(learner_id: int) -> str:
+    learner = learner_or_404(learner_id)
+    return render_template("link.html", learner=learner, link=_new_links([learner])[0])
+
+
+@pages.post(f"/people/<{ID}:learner_id>/revoke")
+def revoke_link(learner_id: int) -> ResponseReturnValue:
+    learner = learner_or_404(learner_id)
+    people.revoke_link(site.book, learner, signature())
+    flash(f"The link of {name_of(learner)[:_LONGEST_NAME]} no longer works.")
+    return redirect(url_for(".learners"))
+
+
+@pages.post("/people/merge")
+def merge() -> ResponseReturnValue:
+    duplicate, kept = (
+        people.find_learner(site.book, request.form[field].strip())
+        for field in ("duplicate", "kept")
+    )
+    people.merge(site.book, duplicate, kept, signature())
+    site.surveys.expire()
+    flash("They are one learner now.")
+    return redirect(url_for(".learners", search=kept.key))
+
+
+@pages.get("/audit")
+def trail() -> str:
+    number = min(max(request.args.get("page", 1, type=int), 1), _LAST_PAGE)
+    learner_id = request.args.get("learner", type=int)
+    learner = learner_or_404(min(abs(learner_id), _LAST_PAGE)) if learner_id else None
+    skipped = (number - 1) * PAGE_SIZE
+    entries = audit.trail(site.book, learner.id if learner else None, PAGE_SIZE + 1, skipped)
+    return render_template(
+        "audit.html",
+        entries=entries[:PAGE_SIZE],
+        number=number,
+        has_more=len(entries) > PAGE_SIZE,
+        learner=learner,
+    )
+
+
+@pages.post("/audit/name")
+def sign_as() -> ResponseReturnValue:
+    if not 0 < len(name := request.form["who"].strip()) <= _LONGEST_NAME:
+        raise GradkitError(f"Give a name of 1 to {_LONGEST_NAME} characters.")
+    session["who"] = name
+    flash(f"Your changes are now signed {name}.")
+    return redirect(url_for(".trail"))
+
+
+def _new_links(chosen: Sequence[Learner]) -> list[str]:
+    tokens = people.issue_links(site.book, chosen, signature())
+    return [site.address + url_for("portal.home", token=token) for token in tokens]

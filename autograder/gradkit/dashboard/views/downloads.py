@@ -1,0 +1,52 @@
+"""Every export of the command line, as a download."""
+
+import secrets
+from pathlib import Path
+
+from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug import Response
+
+from gradkit import exports
+from gradkit.dashboard import tasks
+from gradkit.dashboard.background import Run
+from gradkit.dashboard.site import site
+from gradkit.dashboard.views import assignment_or_404
+
+pages = Blueprint("downloads", __name__, url_prefix="/exports")
+
+
+@pages.get("")
+def show() -> str:
+    return render_template("exports.html", formats=exports.FORMATS, made=_made())
+
+
+@pages.post("")
+def make() -> ResponseReturnValue:
+    """In two steps, so that staff read the warnings before they pass the file on."""
+    form, named = request.form["format"], request.form.get("assignment")
+    if form not in exports.FORMATS:
+        abort(404, "There is no such format.")
+    assignment = assignment_or_404(named).id if named else None
+    chosen = request.files.get("worksheet") if form == "moodle" else None
+    worksheet = (chosen.filename, chosen.read()) if chosen else None
+    name = Path(exports.default_name(form, assignment))
+    out = site.scratch / secrets.token_hex(8) / name.with_suffix(name.suffix or ".zip")
+    site.background.chores.add(out.name, tasks.export, out, form, assignment, worksheet)
+    return redirect(url_for(".show", assignment=assignment))
+
+
+@pages.get("/<key>")
+def fetch(key: str) -> Response:
+    run = _made().get(key)
+    if not run or run.state != "done":
+        abort(404, "That export is not here. Make it again.")
+    response = send_file(run.arguments[0], as_attachment=True)
+    response.cache_control.no_store = True
+    return response
+
+
+def _made() -> dict[str, Run]:
+    """The newest first."""
+    runs = reversed(site.background.chores.runs)
+    return {run.arguments[0].parent.name: run for run in runs if run.task is tasks.export}

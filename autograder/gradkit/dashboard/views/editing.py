@@ -1,0 +1,73 @@
+"""Turns a staff form into decisions.
+
+Each field comes with what the editor saw: `NAME_was` and `NAME_version`. A field that they left
+alone changes nothing, and one that someone else has changed meanwhile is refused.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from flask import request
+
+from gradkit.dashboard.site import site
+from gradkit.dashboard.views import signature
+from gradkit.errors import GradkitError
+from gradkit.gradebook.decisions import TOTAL, Change, Conflict, Kind
+from gradkit.gradebook.marks import Mark
+from gradkit.moments import parse_deadline
+
+
+def save_form(mark: Mark) -> bool:
+    """Whether anything changed."""
+    form, changes = request.form, []
+    for kind, read in _READERS.items():
+        if f"{kind}_version" not in form:
+            continue
+        text = _tidy(form.get(kind, ""))
+        if text != _tidy(form[f"{kind}_was"]):
+            version = form.get(f"{kind}_version", -1, type=int)
+            changes.append(mark.change(kind, _item(kind), read(text) if text else None, version))
+    _require_same_attempt(mark, changes)
+    site.surveys.decide(changes, signature())
+    return bool(changes)
+
+
+def _require_same_attempt(mark: Mark, changes: list[Change]) -> None:
+    seen = request.form.get("counted", type=int)
+    if seen != mark.work_id and any(change.kind == "score" for change in changes):
+        raise Conflict("Another attempt counts since you looked, so nothing was saved.")
+
+
+def _item(kind: Kind) -> str:
+    if kind in ("lateness", "withdrawn"):
+        return request.form["work"]
+    return request.form.get("item", TOTAL) if kind in ("score", "comment") else TOTAL
+
+
+def _tidy(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()
+
+
+def _number(text: str) -> float:
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise GradkitError(f"{text!r} is not a number. Write it like 1.5.")
+
+
+def _moment(text: str) -> Any:
+    return parse_deadline(text, site.course.settings.timezone)
+
+
+_READERS: dict[Kind, Callable[[str], Any]] = {
+    "score": _number,
+    "comment": str,
+    "extension": _moment,
+    "excused": bool,
+    "lateness": lambda text: int(text) if text.isdecimal() and len(text) < 5 else _moment(text),
+    "counts": str,
+    "withdrawn": bool,
+}

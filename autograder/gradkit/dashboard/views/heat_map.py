@@ -1,0 +1,49 @@
+"""Learners by exercises."""
+
+from flask import g, render_template, request
+
+from gradkit.dashboard.display import matches, page_of
+from gradkit.dashboard.site import site
+from gradkit.dashboard.survey import Survey
+from gradkit.dashboard.views import assignment_pages, survey
+from gradkit.gradebook.assignments import items_of
+from gradkit.gradebook.marks import Mark
+
+_STATES = ("handed_in", "stuck", "late", "missing", "could_not_grade", "pending", "excused")
+
+pages = assignment_pages("heat_map")
+
+
+@pages.get("/learners")
+def show() -> str:
+    whole, asked = survey(), request.args
+    items = items_of(site.course, g.assignment)
+    column = asked.get("sort", "")
+    if column not in ("total", *(item.id for item in items)):
+        column = "name"
+    marks = whole.ordered_by(column)
+    if (chosen := _chosen(whole, asked.get("show", ""))) is not None:
+        ids = {mark.learner.id for mark in chosen}
+        marks = [mark for mark in marks if mark.learner.id in ids]
+    if section := asked.get("section"):
+        marks = [mark for mark in marks if mark.learner.section == section]
+    if search := asked.get("search", "").strip():
+        marks = [mark for mark in marks if matches(mark.learner, search)]
+    page = page_of(marks[::-1] if asked.get("reverse") else marks)
+    return render_template(
+        "heat_map.html",
+        survey=whole,
+        items=items,
+        page=page,
+        cells=whole.cells(page.rows),
+        column=column,
+        choices=[*_STATES, *(concern.what for concern in whole.concerns)],
+    )
+
+
+def _chosen(whole: Survey, choice: str) -> list[Mark] | None:
+    if choice in _STATES:
+        return whole.stuck if choice == "stuck" else whole.in_state.get(choice, [])
+    if not choice:
+        return None
+    return next((concern.marks for concern in whole.concerns if concern.what == choice), [])

@@ -1,0 +1,101 @@
+"""One learner's work on one assignment, and staff's decisions about it."""
+
+from typing import Any
+
+from flask import abort, flash, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gradkit.dashboard import tasks
+from gradkit.dashboard.display import name_of
+from gradkit.dashboard.listings import Definitions, code_by_file, differences
+from gradkit.dashboard.site import site
+from gradkit.dashboard.views import ID, assignment_pages, learner_or_404, signature, survey
+from gradkit.dashboard.views.editing import save_form
+from gradkit.dashboard.views.lectures import chapters_for
+from gradkit.gradebook import audit, results, work
+from gradkit.gradebook.assignments import exercises_of, items_of
+from gradkit.gradebook.attention import concerns
+from gradkit.gradebook.marks import Attempt, Mark, mark_of, with_cells
+
+_TRAIL_SHOWN = 8
+_PATH = f"/learners/<{ID}:learner_id>"
+
+pages = assignment_pages("learner")
+
+
+@pages.get(_PATH)
+def show(learner_id: int) -> str:
+    mark = _mark(learner_id)
+    attempt, view = _attempt(mark), request.args.get("view")
+    order, at = survey().ordered_by("name"), survey().place_by_name.get(learner_id, -1)
+    shown = _VIEWS.get(view or "", _results)(mark, attempt) if attempt else {}
+    return render_template(
+        "learner.html",
+        mark=mark,
+        attempt=attempt,
+        view=view if view in _VIEWS else "results",
+        concerns=concerns([mark]),
+        trail=audit.trail(site.book, learner_id, _TRAIL_SHOWN),
+        previous=order[at - 1].learner if 0 < at < len(order) else None,
+        following=order[at + 1].learner if at + 1 < len(order) else None,
+        **shown,
+    )
+
+
+@pages.post(_PATH)
+def save(learner_id: int) -> ResponseReturnValue:
+    flash("Saved." if save_form(_mark(learner_id)) else "Nothing had changed.")
+    attempt = request.form.get("work", type=int)
+    return redirect(url_for(".show", learner_id=learner_id, attempt=attempt))
+
+
+@pages.post(f"{_PATH}/regrade")
+def regrade(learner_id: int) -> ResponseReturnValue:
+    learner = learner_or_404(learner_id)
+    with site.book.writing() as db:
+        audit.log(db, signature(), "regrade", learner_id=learner.id, assignment=g.assignment.id)
+    exercises = exercises_of(site.course, g.assignment)
+    site.background.marks.add(f"Regrading {name_of(learner)}", tasks.regrade, exercises, learner.id)
+    return redirect(url_for("grading.show"))
+
+
+def _mark(learner_id: int) -> Mark:
+    return mark_of(site.book, g.assignment.id, learner_or_404(learner_id).id)
+
+
+def _attempt(mark: Mark) -> Attempt | None:
+    if (asked := request.args.get("attempt", type=int)) is None:
+        return mark.counted or next(reversed(mark.attempts), None)
+    found = [attempt for attempt in mark.attempts if attempt.work.id == asked]
+    return found[0] if found else abort(404, "This learner has no such attempt.")
+
+
+def _results(mark: Mark, attempt: Attempt) -> dict[str, Any]:
+    result = results.result_of(site.book, attempt.work.id, exercises_of(site.course, g.assignment))
+    return {
+        "items": items_of(site.course, g.assignment),
+        "cells": next(with_cells(site.book, [mark]))[1],
+        "notes": result.notes,
+        "judged": {each.id: each for each in result.exercises},
+        "written": {each.id: each.text for each in result.written},
+        "definitions": Definitions(work.submission_of(site.book, attempt.work.id)),
+        "videos": chapters_for(result.exercises),
+    }
+
+
+def _code(mark: Mark, attempt: Attempt) -> dict[str, Any]:
+    files = code_by_file(work.submission_of(site.book, attempt.work.id))
+    asked = request.args.get("file", "")
+    return {"files": files, "file": asked if asked in files else next(iter(files), "")}
+
+
+def _changes(mark: Mark, attempt: Attempt) -> dict[str, Any]:
+    if not (at := mark.attempts.index(attempt)):
+        return {"changes": None}
+    before, after = (
+        work.submission_of(site.book, a.work.id) for a in mark.attempts[at - 1 : at + 1]
+    )
+    return {"changes": list(differences(before, after))}
+
+
+_VIEWS = {"results": _results, "code": _code, "changes": _changes}

@@ -1,0 +1,90 @@
+"""Marking written answers, one question at a time across the class."""
+
+from flask import abort, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gradkit import layout
+from gradkit.course import Item
+from gradkit.dashboard.site import site
+from gradkit.dashboard.survey import Survey
+from gradkit.dashboard.views import ID, assignment_pages, learner_or_404, survey
+from gradkit.dashboard.views.editing import save_form
+from gradkit.gradebook.marks import Mark, mark_of, with_cells
+from gradkit.gradebook.work import written_answers
+from gradkit.sources import read_sources
+from gradkit.submission import Submission
+
+_PATH = f"/written/<question>/<{ID}:learner_id>"
+
+pages = assignment_pages("marking")
+
+
+@pages.get("/written")
+def questions() -> str:
+    whole = survey()
+    rows = [(each, *whole.answers_to(each.id)) for each in _questions()]
+    return render_template("questions.html", rows=rows)
+
+
+@pages.get(_PATH)
+def show(question: str, learner_id: int) -> str:
+    item, mark = _question(question), _mark(learner_id)
+    whole = survey()
+    answered, waiting = whole.answers_to(question)
+    before, after = _either_side(whole, answered, learner_id)
+    texts = written_answers(site.book, [mark.work_id or 0], question)
+    return render_template(
+        "marking.html",
+        item=item,
+        mark=mark,
+        cell=next(with_cells(site.book, [mark]))[1][question],
+        text=texts.get(mark.work_id or 0, ""),
+        model_answer=_model_answer(question),
+        answered=answered,
+        waiting=waiting,
+        place=len(before) + 1,
+        previous=before[-1].learner if before else None,
+        following=after[0].learner if after else None,
+    )
+
+
+@pages.post(_PATH)
+def save(question: str, learner_id: int) -> ResponseReturnValue:
+    """Then on to the next answer that has no mark."""
+    if request.form["item"] != _question(question).id:
+        abort(400)
+    save_form(_mark(learner_id))
+    whole = survey()
+    waiting = whole.answers_to(question)[1]
+    if left := _either_side(whole, waiting, learner_id)[1] or waiting:
+        return redirect(url_for(".show", question=question, learner_id=left[0].learner.id))
+    return redirect(url_for(".questions"))
+
+
+def _questions() -> list[Item]:
+    return [item for unit in site.course.units_in(g.assignment) for item in unit.written]
+
+
+def _question(name: str) -> Item:
+    found = [item for item in _questions() if item.id == name]
+    return found[0] if found else abort(404, "This assignment has no such written question.")
+
+
+def _model_answer(question: str) -> str:
+    path = site.course.root / layout.SOLUTIONS / f"{site.course.unit_of[question].id}.py"
+    return read_sources(Submission("", {path.name: path.read_bytes()})).written.get(question, "")
+
+
+def _mark(learner_id: int) -> Mark:
+    return mark_of(site.book, g.assignment.id, learner_or_404(learner_id).id)
+
+
+def _either_side(
+    whole: Survey, marks: list[Mark], learner_id: int
+) -> tuple[list[Mark], list[Mark]]:
+    places = whole.place_by_name
+    here = places.get(learner_id, -1)
+    return (
+        [mark for mark in marks if places[mark.learner.id] < here],
+        [mark for mark in marks if places[mark.learner.id] > here],
+    )

@@ -1,0 +1,117 @@
+"""The class's mistakes, ranked, and wrong answers that behave alike."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from flask import abort, flash, g, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from gradkit.dashboard.display import page_of
+from gradkit.dashboard.listings import Definitions
+from gradkit.dashboard.site import site
+from gradkit.dashboard.survey import Survey
+from gradkit.dashboard.views import assignment_pages, signature, survey
+from gradkit.dashboard.views.lectures import catalogue
+from gradkit.errors import GradkitError
+from gradkit.gradebook import results, work
+from gradkit.gradebook.insights import Group
+from gradkit.records import Diagnosis, ExerciseResult
+from gradkit.video.catalogue import Link
+
+_PER_PAGE = 20
+_KIND = "<any(known,unexplained):kind>"
+
+pages = assignment_pages("mistakes")
+
+
+class Topic(NamedTuple):
+    group: Group
+    example: ExerciseResult
+    diagnosis: Diagnosis | None  # of a known mistake
+    video: Link | None
+
+    @property
+    def kind(self) -> str:
+        return "known" if self.diagnosis else "unexplained"
+
+    @property
+    def title(self) -> str:
+        if diagnosis := self.diagnosis or next(iter(self.example.diagnoses), None):
+            return diagnosis.title
+        wrong = [idea.idea for idea in self.example.ideas if not idea.passed]
+        if self.example.status != "failed":
+            return self.example.message.partition("\n")[0][:160]
+        return "Wrong on " + ("every case" if len(wrong) == len(self.example.ideas) else wrong[0])
+
+
+def topics(groups: Sequence[Group]) -> list[Topic]:
+    videos, found = catalogue(), []
+    wanted = ((group.work_ids[0], [group.exercise]) for group in groups)
+    for group, result in zip(groups, results.results_of(site.book, wanted), strict=True):
+        [example] = result.exercises
+        diagnosis = next((each for each in example.diagnoses if each.id == group.id), None)
+        video = videos.explaining(group.exercise, diagnosis.section if diagnosis else "")
+        found.append(Topic(group, example, diagnosis, video))
+    return found
+
+
+@pages.get("/mistakes", defaults={"kind": "known"})
+@pages.get(f"/mistakes/{_KIND}")
+def ranked(kind: str) -> str:
+    whole = survey()
+    page = page_of(_groups(whole, kind), _PER_PAGE)
+    return render_template(
+        "mistakes.html", survey=whole, kind=kind, page=page, topics=topics(page.rows)
+    )
+
+
+@pages.get(f"/mistakes/{_KIND}/<exercise>/<name>")
+def show(kind: str, exercise: str, name: str) -> str:
+    whole = survey()
+    groups, at = _find(whole, kind, exercise, name)
+    [topic] = topics([groups[at]])
+    example_id = topic.group.work_ids[0]
+    return render_template(
+        "mistake.html",
+        survey=whole,
+        kind=kind,
+        topic=topic,
+        author=whole.counted[example_id].learner,
+        code=Definitions(work.submission_of(site.book, example_id)).of(
+            exercise, topic.example.file
+        ),
+        page=page_of(topic.group.work_ids),
+        previous=groups[at - 1] if at else None,
+        following=next(iter(groups[at + 1 :]), None),
+    )
+
+
+@pages.post(f"/mistakes/{_KIND}/<exercise>/<name>")
+def comment(kind: str, exercise: str, name: str) -> ResponseReturnValue:
+    """Added below any comment that a learner has already."""
+    text = request.form["comment"].replace("\r\n", "\n").strip()
+    if not text:
+        raise GradkitError("Write a comment first.")
+    site.surveys.expire()
+    whole, changes = survey(), []
+    groups, at = _find(whole, kind, exercise, name)
+    for work_id in groups[at].work_ids:
+        mark = whole.counted[work_id]
+        earlier = mark.decision("comment", exercise).value or ""
+        if f"\n\n{text}\n\n" not in f"\n\n{earlier}\n\n":
+            changes.append(mark.change("comment", exercise, f"{earlier}\n\n{text}"))
+    site.surveys.decide(changes, signature(f"To a group on {exercise} in {g.assignment.id}"))
+    flash(f"Comment added for {len(changes)} of them. They see it once marks are published.")
+    return redirect(request.path)
+
+
+def _groups(whole: Survey, kind: str) -> list[Group]:
+    return whole.findings.mistakes if kind == "known" else whole.findings.unexplained
+
+
+def _find(whole: Survey, kind: str, exercise: str, name: str) -> tuple[list[Group], int]:
+    groups = _groups(whole, kind)
+    keys = [(group.exercise, group.id) for group in groups]
+    if (exercise, name) not in keys:
+        abort(404, "No attempt that counts has this mistake any more.")
+    return groups, keys.index((exercise, name))

@@ -1,0 +1,67 @@
+"""An assignment's first page: who is stuck, on what, and what to teach next."""
+
+from typing import NamedTuple
+
+from flask import Blueprint, flash, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gradkit.dashboard.site import site
+from gradkit.dashboard.survey import Survey
+from gradkit.dashboard.views import assignment_pages, signature, survey
+from gradkit.dashboard.views.mistakes import topics
+from gradkit.gradebook.assignments import assignments_of
+from gradkit.gradebook.audit import set_published
+from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.work import is_collected
+
+_SHOWN = 5
+_SETTLED = ("passed", "overridden")
+
+pages = Blueprint("overview", __name__)
+_own = assignment_pages("assignment")
+pages.register_blueprint(_own)
+
+
+class Stuck(NamedTuple):
+    mark: Mark
+    unsolved: list[str]  # in course order
+
+
+@pages.get("/")
+def home() -> ResponseReturnValue:
+    """The latest assignment that has work."""
+    every = assignments_of(site.course)
+    with site.book.reading() as db:
+        begun = [each for each in every if is_collected(db, each.id)] or every[:1]
+    if not begun:
+        return redirect(url_for("grading.show"))
+    return redirect(url_for(".assignment.show", assignment=begun[-1].id))
+
+
+@_own.get("")
+def show() -> str:
+    whole = survey()
+    return render_template(
+        "overview.html",
+        survey=whole,
+        topics=topics(whole.findings.mistakes[:_SHOWN]),
+        stuck=_stuck(whole),
+        units=site.course.units_in(g.assignment),
+    )
+
+
+@_own.post("/publish")
+def publish() -> ResponseReturnValue:
+    published = request.form["published"] == "yes"
+    set_published(site.book, g.assignment.id, published, signature())
+    flash("Learners can now see their marks." if published else "Marks are hidden again.")
+    return redirect(url_for(".show"))
+
+
+def _stuck(whole: Survey) -> list[Stuck]:
+    marks = whole.stuck[:_SHOWN]
+    cells, exercises = whole.cells(marks), whole.findings.exercises
+    return [
+        Stuck(mark, [e for e in exercises if cells[mark.learner.id][e].status not in _SETTLED])
+        for mark in marks
+    ]

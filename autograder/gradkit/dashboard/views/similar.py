@@ -1,0 +1,61 @@
+"""Similar submissions, side by side."""
+
+from flask import abort, g, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from gradkit.dashboard import tasks
+from gradkit.dashboard.display import page_of
+from gradkit.dashboard.site import site
+from gradkit.dashboard.views import ID, assignment_pages, learner_or_404, survey
+from gradkit.gradebook.work import work_by_id
+
+_PER_PAGE = 20
+
+pages = assignment_pages("similar")
+
+
+@pages.get("/similar")
+def pairs() -> str:
+    whole, found = survey(), tasks.last_comparison(site.course, g.assignment.id)
+    counted = whole.counted
+    current = (
+        [p for p in found.pairs if p.first in counted and p.second in counted] if found else []
+    )
+    runs = [
+        run
+        for run in site.background.chores.runs
+        if (run.task, run.arguments) == (tasks.compare, (g.assignment.id,))
+    ]
+    return render_template(
+        "similar.html",
+        survey=whole,
+        comparison=found,
+        is_stale=found and not counted.keys() <= set(found.work_ids),
+        page=page_of(current, _PER_PAGE),
+        run=runs[-1] if runs else None,
+    )
+
+
+@pages.post("/similar")
+def compare() -> ResponseReturnValue:
+    title = f"Comparing the code of {g.assignment.id}"
+    site.background.chores.add(title, tasks.compare, g.assignment.id)
+    return redirect(url_for(".pairs"))
+
+
+@pages.get(f"/similar/<{ID}:first>/<{ID}:second>")
+def show(first: int, second: int) -> str:
+    found = tasks.last_comparison(site.course, g.assignment.id)
+    listed = [(pair.first, pair.second) for pair in found.pairs] if found else []
+    works = [each for each in (work_by_id(site.book, i) for i in (first, second)) if each]
+    if not found or (first, second) not in listed or len(works) < 2:
+        abort(404, "The last comparison did not list this pair.")
+    at = listed.index((first, second))
+    return render_template(
+        "pair.html",
+        pair=found.pairs[at],
+        learners=[learner_or_404(each.learner_id) for each in works],
+        excerpts=found.side_by_side(at),
+        previous=found.pairs[at - 1] if at else None,
+        following=next(iter(found.pairs[at + 1 :]), None),
+    )
