@@ -76,7 +76,7 @@ class Trials:
         return process.returncode < 0, self._saved(), self._finish() == self.expected
 
     def starved(self, share: float) -> tuple[str, int, bool]:
-        """With this share of the room that it needs: its complaint, and then as `killed`."""
+        """With this share of the finished state's size: its complaint, and then as `killed`."""
         needed, least = _size(self.state), _size(self.empty)
         room = int(least + share * (needed - least))
         self._reset()
@@ -171,7 +171,7 @@ def main() -> int:
             what = "killed" if in_time else "ended before the kill"
             print(f"{what} at {share:.0%}: {saved} results saved; equal afterwards: {equal}")
         disk = "tmpfs" if can_mount() else "file-size limit"
-        for share in (0.2, 0.5, 0.8, 1.1):
+        for share in (0.3, 1.0, 1.4, 1.8, 2.4):  # SQLite's log takes room too
             complaint, saved, equal = trials.starved(share)
             verdicts.append(equal and "Traceback" not in complaint)
             print(f"{disk} at {share:.0%}: {saved} results saved; equal afterwards: {equal}")

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 import pickle
 import sys
 import threading
@@ -39,6 +40,8 @@ class Cluster(Executor):
         self._delivery = _Delivery(bench)
         self._running: dict[str, Any] = {}  # Dask drops a job whose future nobody holds
         self._is_open = True
+        # It would bury our message about a lost scheduler under tracebacks.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:

@@ -114,3 +114,20 @@ def test_stubs_alone_and_a_misleading_name_replace_nothing(book):
     assert "No answers" in receive(book, 2, []).notes[0]
     assert "nobody has answered" in receive(book, 3, HW2, hint="hw1").notes[0]
     assert counting(book, "hw1") == works_in(first)
+
+
+def test_a_helper_with_a_later_exercises_name_starts_no_assignment(book):
+    own = "def dense_forward(x):\n    return x\n"
+    helpers = (
+        "def accuracy(x):\n    return 1\nclass Net:\n    def flatten(self):\n        return 1\n"
+    )
+    batch = grading.receive(
+        book, [Submission("a", {"unit04_backprop.py": (own + helpers).encode()})]
+    )
+    assert batch.received[0].assignments == ["hw2"]
+
+
+def test_a_class_that_works_ahead_keeps_its_marks_when_the_next_homework_comes(book):
+    first = receive(book, 1, [*HW1, 4], source="canvas")
+    second = receive(book, 2, [*HW1, *HW2], source="canvas")
+    assert (counting(book, "hw1"), counting(book, "hw2")) == (works_in(first), works_in(second))

@@ -46,7 +46,7 @@ def test_namesakes_and_lookalike_ids_stay_apart(room):
     roster = [RosterEntry("al1", "Ann Lee"), RosterEntry("al2", "Ann Lee"), RosterEntry("4417")]
     people.import_roster(room.book, roster, STAFF)
     assert "al1 or al2" in arrive(room, ("moodle", "7", "Ann Lee")).notes[0]
-    arrive(room, ("canvas", "4417", "someone"))
+    assert "kept apart" in arrive(room, ("canvas", "4417", "someone")).notes[0]
     arrive(room, ("folder", "bo", ""), ("folder", "Bo", ""))
     assert room.learners() == ["4417", "4417-2", "7", "Bo", "al1", "al2", "bo"]
     with pytest.raises(GradkitError, match="could be"):

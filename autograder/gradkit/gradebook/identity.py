@@ -112,6 +112,7 @@ def identify(db: Connection, claims: Sequence[Claim]) -> tuple[dict[Alias, int],
             chosen[alias] = min(found)
             named += alias in by_name
         else:
+            found = found or {directory.keys.get(claim.key, 0)} & keys.keys()
             chosen[alias] = directory.add(claim.key, claim.name)
             if found:
                 notes.append(

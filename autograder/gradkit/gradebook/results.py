@@ -114,14 +114,8 @@ def save(book: Gradebook, judged: Mapping[int, SubmissionResult]) -> None:
         records.save(db)
         if rows:
             db.execute(insert(results).prefix_with("OR REPLACE"), rows)
-        earlier = _notes(db, judged)
-        noted = [
-            {"work": work_id, "notes": list(dict.fromkeys(earlier[work_id] + result.notes))}
-            for work_id, result in judged.items()
-            if result.notes
-        ]
-        if noted:
-            db.execute(contents.update().where(contents.c.work_id == bindparam("work")), noted)
+        noted = [{"work": work_id, "notes": result.notes} for work_id, result in judged.items()]
+        db.execute(contents.update().where(contents.c.work_id == bindparam("work")), noted)
         _dequeue(db, {w: [each.id for each in result.exercises] for w, result in judged.items()})
 
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
-from sqlalchemy import Connection, Float, func, select
+from sqlalchemy import Connection, Float, bindparam, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from gradkit.course import Course
@@ -168,19 +168,23 @@ def work_by_id(book: Gradebook, work_id: int) -> Work | None:
     return Work(*row) if row else None
 
 
-_STORED = select(works, contents, learners.c.key, learners.c.name).select_from(
-    works.join(contents).join(learners)
+_STORED = (
+    select(works, contents, learners.c.key, learners.c.name)
+    .select_from(works.join(contents).join(learners))
+    .where(works.c.id == bindparam("id"))
+)
+_FILES = select(blobs.c.digest, blobs.c.data).where(
+    blobs.c.digest.in_(bindparam("digests", expanding=True))
 )
 
 
 def submission_of(book: Gradebook, work_id: int, learner: str = "") -> Submission:
     """With its files. It goes by the learner's key, unless `learner` gives another."""
     with book.reading() as db:
-        row = db.execute(_STORED.where(works.c.id == work_id)).first()
+        row = db.execute(_STORED, {"id": work_id}).first()
         if row is None:
             raise GradkitError(f"There is no attempt {work_id}.")
-        held = select(blobs.c.digest, blobs.c.data).where(blobs.c.digest.in_(row.files.values()))
-        data = dict(db.execute(held).all())
+        data = dict(db.execute(_FILES, {"digests": list(row.files.values())}).all())
     return Submission(
         learner or row.key,
         {name: data[digest] for name, digest in row.files.items()},

@@ -111,6 +111,7 @@ class _Survey:
             own = self._touching(piece.glance.answered)
             is_apart = own == self.order or not set(own) & set(self.candidates)
             along = [n for n in own if n in shared or (is_apart and not self.from_lms)]
+            along = along if own else [self.order[anchor]]
             piece.filings = {
                 name: Filing(False, max(abs(anchor - self.order.index(name)), 1)) for name in along
             }
@@ -139,7 +140,9 @@ class _Survey:
         is_rerun = all(p.filed for p in self.pieces) and any(
             p.filed.get(last) == Filing(False, 0) for p in self.pieces
         )
-        is_safe = len(self.candidates) == 1 or last not in collected or self._is_complete(last)
+        # A start on a later assignment may be working ahead, or a helper with an exercise's name.
+        is_unrivalled = last not in collected and not any(map(self._is_complete, self.candidates))
+        is_safe = len(self.candidates) == 1 or self._is_complete(last) or is_unrivalled
         return last if is_safe or is_rerun else ""
 
     def _is_worth_filing(self, name: str, main: str, collected: set[str]) -> bool:

@@ -1,6 +1,7 @@
 """Which units a submission works on, from its text: only a worker may parse learners' code."""
 
 import re
+import textwrap
 from typing import NamedTuple
 
 from gradkit.course import Course
@@ -9,7 +10,7 @@ from gradkit.submission import Submission
 
 # A definition runs up to the next line that starts in the first column.
 _DEFINITION = re.compile(
-    r"^(?:[ \t]{0,8}def +(\w+)|(\w+) *= *lambda\b)(.*(?:\n(?![^\s#)])(?![ \t]{0,3}def ).*)*)",
+    r"^(?:[ \t]{0,3}def +(\w+)|(\w+) *= *lambda\b)(.*(?:\n(?![^\s#)])(?![ \t]{0,3}def ).*)*)",
     re.MULTILINE,
 )
 _DOCSTRING = re.compile(r'""".*?(?:"""|\Z)' + r"|'''.*?(?:'''|\Z)", re.DOTALL)
@@ -27,18 +28,30 @@ def glance(course: Course, submission: Submission, reading: Reading) -> Glance:
     answered = {unit_of[question].id for question in reading.written if question in unit_of}
     present = set()
     for source in reading.sources:
-        for _, code in source.cells:
-            for function, assigned, rest in _DEFINITION.findall(_DOCSTRING.sub("", code)):
-                if (name := function or assigned) in course.points:
-                    present.add(unit_of[name].id)
-                    if unit_of[name].id not in answered and not _is_stub(rest):
-                        answered.add(unit_of[name].id)
+        named_after = {unit.id for unit in course.settings.units if unit.id in source.name}
+        defined = [
+            (unit_of[name].id, rest)
+            for _, code in source.cells
+            for name, rest in _definitions(code)
+            if name in course.points
+        ]
+        # In one unit's own file, another unit's function is only a helper.
+        for unit_id, rest in [each for each in defined if each[0] in named_after] or defined:
+            present.add(unit_id)
+            if unit_id not in answered and not _is_stub(rest):
+                answered.add(unit_id)
     for unit in course.settings.units:
         if any(unit.id in sentence for sentence in reading.unreadable):
             answered.add(unit.id)
         elif any(unit.id in name for name in submission.files):
             present.add(unit.id)
     return Glance(frozenset(answered), frozenset(present | answered))
+
+
+def _definitions(code: str) -> list[tuple[str, str]]:
+    """Each top-level function's name, and the text that follows it."""
+    text = _DOCSTRING.sub("", textwrap.dedent(code) if code[:1] in " \t" else code)
+    return [(function or assigned, rest) for function, assigned, rest in _DEFINITION.findall(text)]
 
 
 def _is_stub(definition: str) -> bool:
