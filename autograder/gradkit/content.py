@@ -27,7 +27,7 @@ def checks_module(course: Course, unit_id: str) -> ModuleType:
 def public_check(course: Course, address: str) -> Any:
     """The measure or trial recorded as `public.module:function`."""
     module, _, name = address.partition(":")
-    return getattr(_loaded[course.root].get(module) or _import(course, module), name)
+    return getattr(_import(course, module), name)
 
 
 def forget(course: Course) -> None:
@@ -38,6 +38,8 @@ def forget(course: Course) -> None:
 
 def _import(course: Course, name: str) -> ModuleType:
     """Two courses may use the same module names, so each has its own view of `sys.modules`."""
+    if module := _loaded[course.root].get(name):
+        return module
     checks = course.root / (layout.KIT if course.is_kit else layout.CHECKS)
     folders = [checks] if course.is_kit else [course.root / layout.SOLUTIONS, checks]
     ours = {"checks", "public"} | {path.stem for path in folders[0].glob("*.py")}

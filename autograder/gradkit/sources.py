@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
@@ -20,6 +21,14 @@ _CELL_MARK = re.compile(r"^# ?%%", re.MULTILINE)
 class _Cell(msgspec.Struct):
     cell_type: str = "code"
     source: str | list[str] | None = None
+    metadata: Any = None
+
+    def is_only_a_test(self, source: str) -> bool:
+        """nbgrader's test cells can be long to parse. One that holds an answer still counts."""
+        match self.metadata:
+            case {"nbgrader": {"grade": True, "solution": False}}:
+                return not any(word in source for word in ("def ", "lambda", "import "))
+        return False
 
 
 class _Notebook(msgspec.Struct):
@@ -81,10 +90,10 @@ def _notebook_cells(name: str, text: str) -> tuple[list[tuple[str, str]], list[s
     code, prose = [], []
     for number, cell in enumerate(notebook.cells, start=1):
         source = _unix_lines("".join(cell.source or ""))
-        if cell.cell_type == "code":
-            code.append((f"{name}, cell {number}", source))
-        else:
+        if cell.cell_type != "code":
             prose.append(source)
+        elif not cell.is_only_a_test(source):
+            code.append((f"{name}, cell {number}", source))
     return code, prose
 
 

@@ -61,7 +61,9 @@ class _Inquiry:
         self.spots = {(index, label) for index, wrong in enumerate(self.seen) for label in wrong}
         self.suspects: dict[Group, Suspect | None] = {}
         # Cases that the answer gets right rule most mistakes out, so they are tried first.
-        self._order = sorted(range(len(findings)), key=lambda index: len(self.seen[index]))
+        self._order = sorted(
+            range(len(findings)), key=lambda i: (findings[i].case.hidden, len(self.seen[i]))
+        )
 
     def solve(self) -> Account:
         """Widen the search only while something is left to explain."""
@@ -123,17 +125,19 @@ class _Inquiry:
 
     def _consider(self, group: Group) -> None:
         self.suspects[group] = None
-        footprint = []
+        matched: set[Spot] = set()
+        missed: set[Spot] = set()
         for index in self._order:
+            case, seen = self.findings[index].case, self.seen[index]
+            if case.hidden and missed and not matched:
+                break  # the public cases have shown that it does not fit
             for label, known in (self._wrong(index, group) or {}).items():
-                if label in self.seen[index]:
-                    footprint.append((index, label))
-                elif not is_borderline(self.findings[index].case, label, known):
+                if label in seen:
+                    is_same = alike(self.suite, case, label, seen[label], known)
+                    (matched if is_same else missed).add((index, label))
+                elif not is_borderline(case, label, known):
                     return
-        matched = {
-            (index, label) for index, label in footprint if self._matches(index, group, [label])
-        }
-        self.suspects[group] = Suspect(group, matched, set(footprint) - matched)
+        self.suspects[group] = Suspect(group, matched, missed)
 
     def _account(self) -> Account:
         account = Account({}, set(), [])

@@ -1,7 +1,6 @@
 """Builds a learner's function from just the statements that it needs."""
 
 import builtins
-import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import PurePosixPath
@@ -12,7 +11,6 @@ from gradkit.worker.protocol import Definition, Load, Source, Survey
 from gradkit.worker.script import Script, Statement, imports_first
 
 _PLOTTING = ("matplotlib", "seaborn", "IPython", "lab_tools")
-_INDIRECT_CHANGE = re.compile(r"\bglobal\s|\b(?:globals|exec|setattr)\(")
 _IMMUTABLE = (int, float, complex, str, bytes, tuple, frozenset, type(None), ModuleType)
 _PREFERENCE = ("function", "broken", "assignment", "stub")
 
@@ -146,7 +144,7 @@ class Loader:
         values = (namespace[name] for name in names if name in namespace)
         if any(not callable(value) and not isinstance(value, _IMMUTABLE) for value in values):
             return True
-        return any(_INDIRECT_CHANGE.search(code) for _, code in script.source.cells)
+        return script.binds_indirectly
 
     def _import(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0

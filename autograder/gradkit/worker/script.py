@@ -11,7 +11,8 @@ from types import CodeType
 from gradkit.worker.parsing import parse_cell
 from gradkit.worker.protocol import Source, SyntaxProblem
 
-_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_BLOCKS = (ast.stmt, ast.alias, ast.excepthandler, ast.withitem, ast.match_case)
+_WRITES = (ast.Store, ast.Del)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -29,26 +30,28 @@ class Statement:
         self._note_effects(node)
 
     def _note_effects(self, node: ast.AST) -> None:
-        if isinstance(node, _DEFINITIONS):
-            self.binds.add(node.name)
-            self.functions.add(node.name)
-            return
-        if isinstance(node, ast.alias):
-            name = (node.asname or node.name).partition(".")[0]
-            self.binds.add(name)
-            self.imports.add(name)
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            self.binds.add(node.id)
-        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-            self.changes.update(_root_name(node))
-        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            if isinstance(node.value.func, ast.Attribute):
-                self.calls_method_of.update(_root_name(node.value.func))
-        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
-            self.functions.update(name for each in node.targets for name in _root_name(each))
-        if not isinstance(node, _SCOPES):
-            for child in ast.iter_child_nodes(node):
-                self._note_effects(child)
+        """Looks at statements and their targets only: expressions can be long, and bind nothing."""
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                self.binds.add(node.name)
+                self.functions.add(node.name)
+                return
+            case ast.alias():
+                self.imports.add((node.asname or node.name).partition(".")[0])
+                self.binds |= self.imports
+            case ast.Name(ctx=ast.Store()):
+                self.binds.add(node.id)
+            case ast.Attribute() | ast.Subscript():
+                self.changes.update(_root_name(node))
+                return
+            case ast.Expr(value=ast.Call(func=ast.Attribute() as method)):
+                self.calls_method_of.update(_root_name(method))
+            case ast.Assign(value=ast.Lambda()):
+                self.functions.update(name for each in node.targets for name in _root_name(each))
+        for _, value in ast.iter_fields(node):
+            for child in value if isinstance(value, list) else [value]:
+                if isinstance(child, _BLOCKS) or isinstance(getattr(child, "ctx", None), _WRITES):
+                    self._note_effects(child)
 
     @cached_property
     def code(self) -> CodeType | SyntaxError:
@@ -109,6 +112,12 @@ class Script:
             # `np.testing.assert_allclose(...)` or `plt.plot(...)` uses a module, and is a demo.
             for name in (each.binds - demos) | each.changes | (each.calls_method_of - imported):
                 self.sources_of[name].append(each)
+
+    @cached_property
+    def binds_indirectly(self) -> bool:
+        """Whether a statement might bind a name that it does not spell out."""
+        signs = ("global ", "globals(", "exec(", "setattr(")
+        return any(sign in code for _, code in self.source.cells for sign in signs)
 
     def kind_of(self, name: str) -> str | None:
         """How this file defines `name`, as a `Definition.kind`."""

@@ -38,14 +38,16 @@ class Server:
 
     def serve(self) -> None:
         while True:
-            request = self.channel.receive()
-            calling.fresh_surroundings(self.policy.output_bytes)
-            calling.seed_everything()
-            if isinstance(request, Load):
-                self.library = Library(request, self.policy.packages)
-                self.channel.send(self.library.survey(request.wanted))
-            else:
-                self.run(request)
+            self.answer(self.channel.receive())
+
+    def answer(self, request: Load | Run) -> None:
+        calling.fresh_surroundings(self.policy.output_bytes)
+        calling.seed_everything()
+        if isinstance(request, Load):
+            self.library = Library(request, self.policy.packages)
+            self.channel.send(self.library.survey(request.wanted))
+        else:
+            self.run(request)
 
     def run(self, request: Run) -> None:
         if request.target not in self.loaded:

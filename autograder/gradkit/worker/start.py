@@ -16,12 +16,22 @@ from pathlib import Path
 from typing import NoReturn
 
 import msgspec
+import numpy as np
 
+from gradkit import wire
 from gradkit.worker import calling
 from gradkit.worker.policy import Policy
+from gradkit.worker.protocol import Invocation, Load, Run, Source, Target
 from gradkit.worker.serve import Server
 
 _WORKER_FD = 3
+_WARM_UP = """
+import numpy as np
+def warm(x):
+    y = np.pad(np.maximum(np.exp(-x) / 2 + 1, 0) - x * x, 1)
+    y = np.where(y > 0, np.log(np.clip(y, 1, 2)), np.zeros_like(y)) @ y.T
+    return np.sum(y, axis=0), y.max(axis=1), np.mean(y), np.einsum("ii", y), np.tensordot(y, y)
+"""
 
 
 def main(mode: str, encoded_policy: str) -> None:
@@ -39,6 +49,7 @@ def main(mode: str, encoded_policy: str) -> None:
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")
     os.environ.clear()
+    _warm_up(policy)
     _silence_standard_streams()
     _fork_on_request(control, policy, confine)
 
@@ -47,6 +58,15 @@ def _prepare_confinement(policy: Policy) -> Callable[[], None]:
     from gradkit.sandbox import prepare
 
     return prepare(policy)
+
+
+def _warm_up(policy: Policy) -> None:
+    """Whatever Python and NumPy set up on first use is then inherited, not redone by each worker."""
+    with Path(os.devnull).open("r+b") as nowhere:
+        server = Server(nowhere.fileno(), nowhere.fileno(), policy)
+        server.answer(Load([Source("warm.py", [("warm.py", _WARM_UP)])], ["warm"], []))
+        invocation = Invocation(wire.pack([np.ones((2, 2))]), 2**20)
+        server.answer(Run(Target("warm", "warm.py"), [invocation] * 10))
 
 
 def _silence_standard_streams() -> None:

@@ -1,0 +1,99 @@
+"""A verdict together with the raw values behind it, for a replay to draw."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gradkit.judge.compare import Finding, Leaf, _Aligner, close
+from gradkit.judge.failures import plain_text
+from gradkit.judge.hearing import Hearing
+from gradkit.judge.judge import Judge
+from gradkit.records import Diagnosis, ExerciseResult
+from gradkit.sources import read_sources
+from gradkit.submission import Submission
+from gradkit.suite import Suite
+from gradkit.worker.protocol import Returned
+
+
+@dataclass(frozen=True)
+class Part:
+    """One array of a result, beside the recorded one."""
+
+    label: str
+    got: Leaf
+    expected: np.ndarray
+    wrong: np.ndarray | None  # per entry; None if `got` is not an array of the right shape
+
+    @property
+    def errors(self) -> int:
+        return self.expected.size if self.wrong is None else int(self.wrong.sum())
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The smallest public case on which an answer returns something wrong."""
+
+    idea: str
+    arguments: dict[str, Any]  # without those that the case leaves at their defaults
+    parts: list[Part]
+    misfit: str  # why the result does not even have the right structure
+    has_alternatives: bool  # several results are right, and `parts` holds the nearest
+    diagnoses: list[Diagnosis]
+
+
+Heard = tuple[ExerciseResult, Evidence | None]
+
+
+def hear_with_evidence(judge: Judge, work: Submission, exercises: Iterable[str]) -> list[Heard]:
+    """What `Judge.judge` finds. There is no evidence if no public case returned a wrong value."""
+    hearing = _OpenHearing(judge, read_sources(work), list(exercises))
+    return [(result, hearing.evidence(result)) for result in hearing.hear()]
+
+
+class _OpenHearing(Hearing):
+    def evidence(self, result: ExerciseResult) -> Evidence | None:
+        attempt = self._attempts.get((result.id, result.file))
+        if attempt is None or result.status == "could_not_grade":
+            return None
+        wrong = [
+            each
+            for each in attempt.findings
+            if isinstance(each.outcome, Returned)
+            and not (each.passed or each.case.hidden or each.case.measure)
+        ]
+        if not wrong:
+            return None
+        finding = min(wrong, key=lambda each: len(each.case.invocation.arguments))
+        suite, case = attempt.suite, finding.case
+        options = [_parts(suite, finding, right) for right in case.right_results]
+        return Evidence(
+            case.idea,
+            dict(zip(suite.parameters, case.arguments, strict=False)),
+            min(options, key=lambda parts: sum(part.errors for part in parts)),
+            plain_text(finding.misfit),
+            len(options) > 1,
+            _diagnoses_of(result, case.idea),
+        )
+
+
+def _parts(suite: Suite, finding: Finding, right: Any) -> list[Part]:
+    parts = []
+    for label, got, expected in _Aligner(suite, finding.case).leaves(finding.result, right):
+        assert isinstance(expected, np.ndarray), f"{suite.id} must return numbers to be replayed"
+        wrong = None
+        if isinstance(got, str):
+            got = plain_text(got)
+        elif got.shape == expected.shape:
+            with np.errstate(all="ignore"):
+                wrong = np.asarray(~close(got, expected, suite.rtol, suite.atol))
+        parts.append(Part(label, got, expected, wrong))
+    return parts
+
+
+def _diagnoses_of(result: ExerciseResult, idea: str) -> list[Diagnosis]:
+    """A known mistake that shows only on other cases would not explain this one."""
+    [titles] = [each.message.split("\n") for each in result.ideas if each.idea == idea]
+    named = [each for each in result.diagnoses if each.known and each.title in titles]
+    return named or [each for each in result.diagnoses if not each.known]
