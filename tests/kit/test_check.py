@@ -51,6 +51,8 @@ def test_choosing_what_to_check(kit):
     assert kit.statuses("exercises/unit2_totals.py") == {"tripled_totals": "passed"}
     assert kit.statuses("1") == {"triple": "passed", "negate": "not_attempted"}
     assert kit.statuses("--only", "triple") == kit.statuses("triple") == {"triple": "passed"}
+    (kit.root / "engine/not_mine.py").write_text("def negate(x):\n    return -x")
+    assert kit.statuses(".")["negate"] == "not_attempted"
     assert "no file or folder nowhere" in kit.run("check", "nowhere").stderr
 
 

@@ -76,7 +76,7 @@ def _target(course: Course, path: Path | None, exercises: list[str]) -> tuple[Pa
     from gradkit.learner.work import prepared_folder
 
     folder = prepared_folder(course)
-    if path is None:
+    if path is None or (course.is_kit and path.resolve() == course.root):  # not the engine too
         return folder, exercises
     if path.exists() or path.suffix or len(path.parts) > 1:
         return path, exercises
