@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,15 @@ def is_nbgrader_course(path: Path) -> bool:
 
 def cell_id_for(exercise: str) -> str:
     return f"test_{exercise}"
+
+
+def earlier_files(course: Course, assignment: str) -> list[tuple[str, str]]:
+    """The folder and name of each earlier assignment's notebook.
+
+    nbgrader collects each assignment alone. Timed work is lent no prerequisite, so it needs these.
+    """
+    earlier = takewhile(lambda each: each.id != assignment, course.settings.assignments)
+    return [(each.id, f"{unit}.ipynb") for each in earlier for unit in each.units]
 
 
 def write_back(

@@ -100,6 +100,14 @@ def test_nbgrader(download, top):
     assert submissions[0].submitted_at == datetime(2031, 3, 4, 17, 5, 9, 123456, UTC)
 
 
+def test_an_nbgrader_assignment_brings_the_earlier_notebooks(download):
+    one, two = {"unit1_scaling.ipynb": notebook(RIGHT)}, {"unit2_totals.ipynb": notebook(NEGATE)}
+    files = {f"ida/first/{name}": data for name, data in one.items()}
+    files |= {f"ida/second/{name}": data for name, data in two.items()}
+    _, (first, second) = download(files, name="submitted")
+    assert (first.files, second.files) == (one, one | two)
+
+
 def test_nbgrader_without_timestamps(download):
     intake, _ = download({"a/first/x.py": RIGHT, "b/first/x.py": RIGHT}, name="submitted")
     assert (intake.source, intake.assignment_hint) == ("nbgrader", "first")
@@ -111,6 +119,8 @@ def test_nbgrader_without_timestamps(download):
         (["ann/a.py", "bo/deep/er/b.py", "roster.csv"], ["ann", "bo"]),
         (["ann/a.py", "bo/a.py", "cy.py", "unit1_scaling.py"], ["ann", "bo", "cy"]),
         (["ann/a.py", "bo/report.pdf"], ["ann", "bo"]),
+        (["ann/a.py", "bo/x/timestamp.txt"], ["ann", "bo"]),
+        (["negate/a.py", "triple/a.py"], ["negate", "triple"]),
         (["solutions/a.py", "exercises/a.py"], ["exercises", "solutions"]),
         (["ann/exercises/unit1_scaling.py"], ["ann"]),
         (["ann/report.pdf"], ["ann"]),

@@ -41,7 +41,7 @@ ANSWERS = {
     # A warning, a helper that is defined after its test cell, and a wrong `negate`.
     ("ann", "first"): ["np.log(0); return times(x, 3)", "return x"],
     ("bo", "first"): ["print(x); return x**3", "while True: pass"],
-    # Without the earlier notebook, so that `triple` must be lent, and with partial credit.
+    # Bo's `triple` is wrong, so it must be lent. This answer then earns partial credit.
     ("bo", "second"): ["return triple(x).sum(axis=1), triple(x).sum(axis=0)"],
 }
 EXPECTED = {
@@ -131,7 +131,7 @@ def test_stock_nbgrader_gives_partial_credit_and_exports_it(autograded):
 def test_feedback_has_the_diagnoses_and_no_lab_ran(autograded):
     first, second = (page.read_text() for page in sorted(autograded.glob("feedback/bo/*/*.html")))
     assert "It cubes" in first and "It ignores the step" in second
-    assert "one mistake costs once" in second
+    assert "Judged with the course" in second
     assert "THE LAB RAN" not in second and "most recent call last" not in first + second
 
 

@@ -11,6 +11,7 @@ import gradkit
 from gradkit import layout
 from gradkit.course import Course
 from gradkit.files import replacing
+from gradkit.gradebook.assignments import find_assignment
 from gradkit.hosted.gradescope import COURSE, PLAN, Plan
 
 _SETUP = """\
@@ -51,7 +52,7 @@ _ENGINE_LEFT_OUT = {"bundled", "__pycache__"}
 
 def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> list[str]:
     """`out` is the zip, or a folder to put it in."""
-    chosen = course.assignment(assignment) if assignment else None
+    chosen = find_assignment(course, assignment) if assignment else None
     units = course.units_in(chosen) if chosen else course.settings.units
     plan = Plan(chosen.id if chosen else None, [e.id for u in units for e in u.exercises], secret)
     if out.suffix.lower() != ".zip":

@@ -17,6 +17,7 @@ from gradkit.course import Course
 from gradkit.errors import GradkitError
 from gradkit.exports.nbgrader_notebook import TESTS_MODULE, source_notebook
 from gradkit.files import replacing
+from gradkit.gradebook.assignments import chosen_assignments, exercises_of
 from gradkit.hosted.nbgrader_judge import PRIVATE
 from gradkit.kit.contents import engine_files
 from gradkit.stubs import stub_text
@@ -25,7 +26,7 @@ from gradkit.suites import Suites, suite_path
 
 Files = dict[str, bytes]
 CONFIG = "nbgrader_config.py"
-_RUNTIME = ("__init__", "nbgrader_kernel", "nbgrader_judge")
+_RUNTIME = ("nbgrader_course", "hosted/__init__", "hosted/nbgrader_kernel", "hosted/nbgrader_judge")
 _TRIAL_SECONDS = 900
 _TRIES = 3  # as handed in, with borrowed prerequisites, and with the whole file
 _SETTINGS = """\
@@ -51,12 +52,9 @@ mark = Examiner(_FOLDER).mark
 
 def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> list[str]:
     """One assignment, or all of them. `out` may be an nbgrader course that is in use."""
-    assignments = [course.assignment(assignment)] if assignment else course.settings.assignments
-    plan = {
-        each.id: [item.id for unit in course.units_in(each) for item in unit.exercises]
-        for each in assignments
-    }
-    lines = write_exercises(course, secret, out, plan or {"course": list(course.points)})
+    assignments = chosen_assignments(course, assignment)
+    plan = {each.id: exercises_of(course, each) for each in assignments}
+    lines = write_exercises(course, secret, out, plan)
     for each in assignments:
         if each.due:
             due = f"{each.due.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
@@ -119,6 +117,7 @@ def _assignment_files(public: Suites, exercises: Sequence[str]) -> Files:
 def _private_files(hidden: Suites, chosen: Sequence[Suite]) -> Files:
     course = hidden.course
     files = {layout.COURSE_FILE: msgspec.json.encode(course.settings)}  # JSON is YAML too
+    files[".gitignore"] = b"*\n"
     files |= _recordings(hidden, chosen)
     files |= _copies([*_solution_paths(course), *_public_checks(course)], course.root)
     return files | (_data(course) if any(suite.trial for suite in chosen) else {})
@@ -155,7 +154,7 @@ def _engine() -> Files:
         for path in engine_files().values()
         if path.relative_to(package).parent.name in ("", "judge", "worker", "sandbox")
     ]
-    paths += [package / "hosted" / f"{name}.py" for name in _RUNTIME]
+    paths += [package / f"{name}.py" for name in _RUNTIME]
     return _copies(paths, package, f"{layout.KIT}/gradkit")
 
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 from gradkit.batch import Bench, Job, judge_all
 from gradkit.course import Course, open_course
 from gradkit.errors import GradkitError
+from gradkit.gradebook.assignments import find_assignment
 from gradkit.gradebook.lateness import ON_TIME, Lateness, lateness_of
 from gradkit.gradebook.work import Work
 from gradkit.intake.entries import folder_entries
@@ -65,7 +66,7 @@ def grade(root: Path) -> dict[str, Any]:
 
 def _lateness(course: Course, plan: Plan, metadata: _Metadata) -> Lateness:
     """From the time of submission and never the clock, so that a regrade repeats."""
-    assignment = course.assignment(plan.assignment) if plan.assignment else None
+    assignment = find_assignment(course, plan.assignment) if plan.assignment else None
     deadlines = (metadata.assignment, *(user.assignment for user in metadata.users))
     dates = [each.due_date for each in deadlines if each and each.due_date]
     due = max(dates, default=assignment.due if assignment else None)

@@ -8,10 +8,10 @@ import msgspec
 from gradkit import layout
 from gradkit.course import Course, Settings, open_course
 from gradkit.errors import GradkitError
-from gradkit.hosted.nbgrader_kernel import Request, earlier_work
+from gradkit.hosted.nbgrader_kernel import Request, work_in
 from gradkit.judge import Judge
 from gradkit.launcher import Launcher
-from gradkit.local import read_work
+from gradkit.nbgrader_course import SUBMITTED
 from gradkit.records import ExerciseResult
 from gradkit.submission import Submission
 from gradkit.suite import Suite
@@ -62,9 +62,10 @@ def _hidden_suites(folder: Path) -> Suites:
 
 
 def _result(judge: Judge, folder: Path, request: Request) -> ExerciseResult:
-    files = read_work(folder).files
-    if not judge.lender:
-        files |= {path.name: path.read_bytes() for path in earlier_work(judge.course, folder)}
+    home = folder.parent
+    if judge.suites.has_hidden_cases:  # earlier assignments may never have been autograded
+        home = judge.course.root.parent / SUBMITTED / home.name
+    files = work_in(judge.course, folder, home)
     if request.cells is not None:
         unit = judge.course.unit_of[request.exercise].id
         files = {name: data for name, data in files.items() if unit not in name}

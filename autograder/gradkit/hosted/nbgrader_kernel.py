@@ -8,6 +8,7 @@ import contextlib
 import os
 import subprocess
 import sys
+import textwrap
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -19,13 +20,15 @@ from msgspec import Struct
 from gradkit.course import Course, open_course
 from gradkit.errors import GradkitError
 from gradkit.local import read_work
+from gradkit.nbgrader_course import earlier_files
 from gradkit.records import ExerciseResult
 from gradkit.sources import read_sources
-from gradkit.submission import CODE_SUFFIXES, Submission
+from gradkit.submission import Submission
 from gradkit.terminal import result_text
 from gradkit.worker.loader import Library, Loader
 from gradkit.worker.protocol import Load
 
+_COLUMNS = 96
 _START = (
     "import sys; sys.path.insert(0, sys.argv[1]);"
     "from gradkit.hosted.nbgrader_judge import serve; serve(*sys.argv[2:])"
@@ -57,7 +60,7 @@ class Examiner:
             raise GradkitError(f"Could not grade {exercise}; staff must mark it. {result.message}")
         # Of a failed cell, `nbgrader validate` shows only what went to stderr.
         complains = self.stage == "validate" and result.status != "passed"
-        print(result_text(result), file=sys.stderr if complains else sys.stdout)
+        print(_wrapped(result_text(result)), file=sys.stderr if complains else sys.stdout)
         return float(result.score)
 
     def _ask(self, request: Request) -> ExerciseResult:
@@ -90,22 +93,25 @@ class Examiner:
         )
 
 
+def _wrapped(text: str) -> str:
+    """nbgrader's feedback page cuts long lines off."""
+    return "\n".join(
+        textwrap.fill(line, _COLUMNS, subsequent_indent=" " * (len(line) - len(line.lstrip())))
+        for line in text.splitlines()
+    )
+
+
 def _cells_run() -> list[str] | None:
     ipython = sys.modules.get("IPython")
     shell = ipython.get_ipython() if ipython else None
     return list(shell.history_manager.input_hist_raw) if shell else None
 
 
-def earlier_work(course: Course, folder: Path) -> list[Path]:
-    """Units of other assignments, which nbgrader fetches into folders beside this one."""
-    return [
-        path
-        for assignment in course.settings.assignments
-        for unit in assignment.units
-        for suffix in CODE_SUFFIXES
-        if (path := folder.parent / assignment.id / f"{unit}{suffix}").is_file()
-        and not (folder / path.name).exists()
-    ]
+def work_in(course: Course, folder: Path, home: Path) -> dict[str, bytes]:
+    """An assignment's files, and the earlier notebooks from the folders in `home`."""
+    paths = (home.joinpath(*place) for place in earlier_files(course, folder.name))
+    earlier = {path.name: path.read_bytes() for path in paths if path.is_file()}
+    return earlier | read_work(folder).files
 
 
 def import_units_from(folder: Path) -> None:
@@ -116,8 +122,8 @@ def import_units_from(folder: Path) -> None:
     def fetch(unit: str, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        files = {path.name: path.read_bytes() for path in earlier_work(course, folder)}
-        sources = read_sources(Submission("learner", files | read_work(folder).files)).sources
+        work = Submission("learner", work_in(course, folder, folder.parent))
+        sources = read_sources(work).sources
         library = Library(Load(sources, [], units), course.settings.limits.packages)
         return Loader(library, borrowed={}).imported(unit, name)
 

@@ -70,7 +70,7 @@ def _hand_ins(path: Path, course: Course, notes: list[str], stack: ExitStack) ->
     if not path.exists():
         raise GradkitError(f"There is no file or folder {path}.")
     if is_nbgrader_course(path):  # its other folders are large, and none of our business
-        return list(lms.nbgrader_hand_ins(folder_entries(path / SUBMITTED), notes))
+        return list(lms.nbgrader_hand_ins(course, folder_entries(path / SUBMITTED), notes))
     if path.is_dir():
         return _recognise(folder_entries(path), path.resolve().name, course, notes, stack)
     if path.suffix.lower() == ".zip":
@@ -92,7 +92,7 @@ def _recognise(
         if hand_ins := lms.lms_hand_ins(groups, notes):
             return hand_ins
         if SUBMITTED not in groups and lms.is_nbgrader_tree(entries, trail[-1] == SUBMITTED):
-            return list(lms.nbgrader_hand_ins(entries, notes))
+            return list(lms.nbgrader_hand_ins(course, entries, notes))
         wrapper = _wrapper(groups)
         if wrapper and folders.is_folder(groups[wrapper]) and below(groups[wrapper]):
             entries = below(groups[wrapper])

@@ -17,9 +17,11 @@ from gradkit.intake.names import without_copy_mark
 from gradkit.local import MAX_FILE_BYTES
 from gradkit.submission import Submission
 
-_NAMES_OF_WORK = re.compile(
-    rf"{layout.EXERCISES}|notebooks|src|code|work|old|backup|main|answers?|submission|untitled\d*"
-    r"|(?:unit|hw|part|week|ex)[ _-]?\d+|helpers?|utils?|lab_tools|course_data"
+_PARTS_OF_WORK = re.compile(
+    rf"{layout.EXERCISES}|notebooks|src|old|backup|(?:unit|hw|part|week)[ _-]?\d+"
+)
+_FILES_OF_WORK = re.compile(
+    r"code|work|main|answers?|solutions?|submission|untitled\d*|helpers?|utils?|lab_tools|course_data"
 )
 _DEFINED = re.compile(rb"\bdef +(\w+)")
 _SAMPLED_ENTRIES = 200
@@ -49,11 +51,13 @@ def may_be_hand_in(file: str) -> bool:
 def names_work(course: Course, name: str) -> bool:
     """Whether a file or folder is named for what it holds, and so not for a person."""
     stem = without_copy_mark(name.partition(".")[0]).casefold()
-    units = [unit.id for unit in course.settings.units]
-    topics = [unit.partition("_")[2] for unit in units]
-    assignments = [assignment.id for assignment in course.settings.assignments]
-    known = {each.casefold() for each in (*course.points, *units, *topics, *assignments)}
-    return stem in known or bool(_NAMES_OF_WORK.fullmatch(stem))
+    parts = [unit.id for unit in course.settings.units]
+    parts += [assignment.id for assignment in course.settings.assignments]
+    if _PARTS_OF_WORK.fullmatch(stem) or stem in map(str.casefold, parts):
+        return True
+    topics = [unit.id.partition("_")[2] for unit in course.settings.units]
+    known = {each.casefold() for each in (*course.points, *topics)}
+    return is_code(name) and (stem in known or bool(_FILES_OF_WORK.fullmatch(stem)))
 
 
 def is_marked_as_one(entries: list[Entry]) -> bool:

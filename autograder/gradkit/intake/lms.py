@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from itertools import takewhile
 from typing import TypeVar
 
+from gradkit.course import Course
 from gradkit.intake import limits, names
 from gradkit.intake.entries import Entry, Unreadable, below, by_top_name, clean_name
 from gradkit.intake.hand_in import HandIn, is_code, listed
-from gradkit.nbgrader_course import TIMESTAMP
+from gradkit.nbgrader_course import TIMESTAMP, earlier_files
 from gradkit.submission import Submission
 
 Name = TypeVar("Name")
@@ -136,13 +137,14 @@ def base_name(path: str) -> str:
 
 def is_nbgrader_tree(entries: list[Entry], is_named_so: bool) -> bool:
     """Whether these are STUDENT/ASSIGNMENT/FILE, as in nbgrader's `submitted` folder."""
-    if any(entry.parts[2:] == (TIMESTAMP,) for entry in entries):
+    stamped = {entry.parts[0] for entry in entries if entry.parts[2:] == (TIMESTAMP,)}
+    if 2 * len(stamped) > len({entry.parts[0] for entry in entries if entry.parts[1:]}):
         return True
     depths = [len(entry.parts) for entry in entries if is_code(entry.parts[-1])]
     return is_named_so and bool(depths) and min(depths) >= 3
 
 
-def nbgrader_hand_ins(entries: list[Entry], notes: list[str]) -> Iterator[HandIn]:
+def nbgrader_hand_ins(course: Course, entries: list[Entry], notes: list[str]) -> Iterator[HandIn]:
     strays = []
     for student, theirs in by_top_name(entries).items():
         strays += [e.path for e in theirs if len(e.parts) < 3 and not e.is_folder]
@@ -160,9 +162,18 @@ def nbgrader_hand_ins(entries: list[Entry], notes: list[str]) -> Iterator[HandIn
                 source_name=f"{student}/{assignment}",
                 notes=(f"{TIMESTAMP} holds no date.",) if stamps and not at else (),
             )
-            yield HandIn(about, [entry for entry in files if entry not in stamps], assignment)
+            own = [entry for entry in files if entry not in stamps]
+            yield HandIn(about, own + _earlier_work(course, assignment, theirs), assignment)
     if strays:
         notes.append(f"Not graded, as it is in no assignment's folder: {listed(strays)}.")
+
+
+def _earlier_work(course: Course, assignment: str, theirs: list[Entry]) -> list[Entry]:
+    if all(each.id != assignment for each in course.settings.assignments):
+        return []
+    own = {entry.parts[-1] for entry in theirs if entry.parts[1:2] == (assignment,)}
+    wanted = {place for place in earlier_files(course, assignment) if place[1] not in own}
+    return [entry._replace(parts=entry.parts[2:]) for entry in theirs if entry.parts[1:] in wanted]
 
 
 def _timestamp(text: str) -> datetime | None:
