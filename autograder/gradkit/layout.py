@@ -10,6 +10,8 @@ PUBLIC_CHECKS = "autograder/checks/public"
 ANIMATIONS = "animations"
 DATA = "data"
 STATE = ".gradkit"
+LEARNER_GUIDE = "docs/learner-guide.md"  # the kit's README
+SUBMISSION_MANIFEST = "gradkit-submission.json"  # in the zip of `gradkit submit`
 
 # A learner kit has this folder in place of course.yml, the solutions and the checks.
 KIT = "course"
@@ -19,6 +21,7 @@ KIT_PUBLIC_CHECKS = "course/public"
 
 _COURSE_PATTERNS = (
     COURSE_FILE,
+    LEARNER_GUIDE,
     f"{SOLUTIONS}/*.py",
     f"{EXERCISES}/*.py",
     f"{CHECKS}/**/*.py",

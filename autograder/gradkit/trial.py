@@ -46,7 +46,7 @@ class Session(Protocol):
     """What a trial can do."""
 
     root: Path  # of the course or kit, for its data
-    rng: np.random.Generator  # from the course's secret when grading
+    rng: "np.random.Generator"  # from the secret when grading; quoted, since it is slow to import
     has_reference: bool  # False in the learner kit
 
     def call(

@@ -9,8 +9,6 @@ from pathlib import Path
 from gradkit import layout
 from gradkit.kit.workspace import ENGINE
 
-GUIDE = "docs/learner-guide.md"
-
 ENGINE_FILES = (
     *("__init__.py", "__main__.py", "errors.py", "files.py", "layout.py", "progress.py"),
     *("course.py", "content.py", "records.py", "submission.py", "sources.py", "local.py"),

@@ -129,8 +129,8 @@ def _videos(course: Course, unit_ids: Collection[str]) -> Files:
 
 
 def _packaging(course: Course) -> Files:
-    own_guide = course.root / contents.GUIDE
-    guide = own_guide if own_guide.is_file() else bundled_root() / contents.GUIDE
+    own_guide = course.root / layout.LEARNER_GUIDE
+    guide = own_guide if own_guide.is_file() else bundled_root() / layout.LEARNER_GUIDE
     yield "README.md", guide.read_bytes()
 
     package = metadata.metadata("gradkit")

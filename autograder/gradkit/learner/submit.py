@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from gradkit import layout
 from gradkit.course import Assignment, Course
 from gradkit.errors import GradkitError
 from gradkit.files import replacing
@@ -22,7 +23,6 @@ from gradkit.local import exercises_in
 from gradkit.submission import Submission
 from gradkit.suites import Suites
 
-MANIFEST = "gradkit-submission.json"
 _SENDER = "sender.json"
 _TIMEOUT_SECONDS = 60
 _MAX_REPLY_BYTES = 65_536
@@ -102,7 +102,10 @@ def warnings(checker: Checker, work: Submission, assignment: Assignment) -> Iter
 def pack(work: Submission, assignment: Assignment, learner: str, path: Path) -> None:
     manifest = {"format": 1, "assignment": assignment.id, "learner": learner}
     with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as packed:
-        for name, data in {**work.files, MANIFEST: msgspec.json.encode(manifest)}.items():
+        for name, data in {
+            **work.files,
+            layout.SUBMISSION_MANIFEST: msgspec.json.encode(manifest),
+        }.items():
             packed.writestr(name, data)
 
 

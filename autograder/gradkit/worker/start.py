@@ -61,7 +61,7 @@ def _prepare_confinement(policy: Policy) -> Callable[[], None]:
 
 
 def _warm_up(policy: Policy) -> None:
-    """Whatever Python and NumPy set up on first use is then inherited, not redone by each worker."""
+    """What Python and NumPy set up on first use is then inherited, not redone by each worker."""
     with Path(os.devnull).open("r+b") as nowhere:
         server = Server(nowhere.fileno(), nowhere.fileno(), policy)
         server.answer(Load([Source("warm.py", [("warm.py", _WARM_UP)])], ["warm"], []))
