@@ -41,7 +41,7 @@ class Filing(NamedTuple):
     """How a work came to be an attempt at an assignment."""
 
     stated: bool  # someone named the assignment
-    distance: int  # 0 when handed in for it, else how far from the assignment that it came with
+    distance: int  # 0 when handed in for it, else 1 + steps from the likeliest assignment
 
 
 class Parcel(NamedTuple):

@@ -45,7 +45,7 @@ def file_as_told(pieces: Sequence[Piece], assignment: str, course: Course) -> li
     """The instructor's word replaces earlier guesses, though not what was stated before."""
     for piece in pieces:
         piece.filings = {
-            other: Filing(False, max(filing.distance, 1))
+            other: Filing(False, max(filing.distance, 2))
             for other, filing in piece.filed.items()
             if not filing.stated
         } | {assignment: _STATED}
@@ -105,7 +105,8 @@ class _Survey:
         answered = frozenset().union(*(piece.glance.answered for piece in self.pieces))
         also = answered & frozenset().union(*(self.units[name] for name in shown))
         shared = [name for name in self.order if name == main or name in kept]
-        anchor = self.order.index(main or self.candidates[-1])
+        likeliest = [*filter(self._is_complete, self.candidates)] or self.candidates
+        anchor = self.order.index(main or likeliest[-1])
         left_out, elsewhere = [], []
         for piece in self.pieces:
             own = self._touching(piece.glance.answered)
@@ -113,7 +114,7 @@ class _Survey:
             along = [n for n in own if n in shared or (is_apart and not self.from_lms)]
             along = along if own else [self.order[anchor]]
             piece.filings = {
-                name: Filing(False, max(abs(anchor - self.order.index(name)), 1)) for name in along
+                name: Filing(False, 1 + abs(anchor - self.order.index(name))) for name in along
             }
             if main and (main in own or not own or self.from_lms):
                 piece.filings[main] = Filing(False, 0)
