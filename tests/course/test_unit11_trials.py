@@ -135,3 +135,10 @@ def train_cnn(params, images, labels, rng):
     assert result.status == "passed"
     assert result.metrics["accuracy"] >= 0.983
     assert result.profile
+
+
+def test_timed_work_without_its_earlier_units_is_not_a_zero(course, grade):
+    alone = (course.root / "solutions/unit11_mnist_cnn.py").read_text()
+    results = grade(alone, "cnn_loss_and_grads", "cnn_speed", "train_cnn")
+    assert [each.status for each in results.values()] == ["passed", *["could_not_grade"] * 2]
+    assert "was not handed in" in results["cnn_speed"].message

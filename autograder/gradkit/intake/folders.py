@@ -11,7 +11,7 @@ from gradkit import layout
 from gradkit.course import Course
 from gradkit.intake import limits
 from gradkit.intake.entries import KIT_MARK, Entry, Unreadable, below, clean_name
-from gradkit.intake.hand_in import DOCUMENTS, MANIFEST, OTHER_ARCHIVES, HandIn, is_code, listed
+from gradkit.intake.hand_in import DOCUMENTS, OTHER_ARCHIVES, HandIn, is_code, listed
 from gradkit.intake.lms import Groups
 from gradkit.intake.names import without_copy_mark
 from gradkit.local import MAX_FILE_BYTES
@@ -62,7 +62,10 @@ def names_work(course: Course, name: str) -> bool:
 
 def is_marked_as_one(entries: list[Entry]) -> bool:
     """A kit, a course or what `gradkit submit` packed."""
-    return any(entry.parts in (KIT_MARK, (MANIFEST,), (layout.COURSE_FILE,)) for entry in entries)
+    return any(
+        entry.parts in (KIT_MARK, (layout.SUBMISSION_MANIFEST,), (layout.COURSE_FILE,))
+        for entry in entries
+    )
 
 
 def is_one_learner(course: Course, groups: Groups) -> bool:
@@ -158,7 +161,7 @@ def _claim(entry: Entry) -> _Manifest:
 
 def _manifest(entries: list[Entry]) -> _Manifest:
     for entry in entries:
-        if entry.parts == (MANIFEST,):
+        if entry.parts == (layout.SUBMISSION_MANIFEST,):
             try:
                 found = msgspec.json.decode(entry.read(limits.MEGABYTE), type=_Manifest)
             except (Unreadable, ValueError, RecursionError):

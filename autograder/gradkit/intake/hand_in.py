@@ -7,13 +7,13 @@ from pathlib import PurePosixPath
 
 import msgspec
 
+from gradkit import layout
 from gradkit.intake import limits
 from gradkit.intake.entries import KIT_MARK, Entry, Unreadable
 from gradkit.intake.names import without_copy_mark
 from gradkit.local import MAX_FILE_BYTES, MAX_FILES
 from gradkit.submission import CODE_SUFFIXES, Submission
 
-MANIFEST = "gradkit-submission.json"
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".zipx")
 DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".html", ".htm")
 _RENAMED = re.compile(r"(.+\.(?:py|ipynb))(?:\.txt|\.json|[ _-]?\(?\d+\)?)", re.IGNORECASE)
@@ -70,7 +70,11 @@ class _Collector:
 
     def take_all(self, entries: list[Entry], prefix: str, nesting: int) -> None:
         for entry in entries:
-            if entry.is_folder or entry.parts[-1] == MANIFEST or entry.parts[-2:] == KIT_MARK:
+            if (
+                entry.is_folder
+                or entry.parts[-1] == layout.SUBMISSION_MANIFEST
+                or entry.parts[-2:] == KIT_MARK
+            ):
                 continue
             try:
                 self._take(entry, prefix + entry.path, nesting)

@@ -10,6 +10,7 @@ from gradkit.judge.compare import Finding, Leaf, _Aligner, close
 from gradkit.judge.failures import plain_text
 from gradkit.judge.hearing import Hearing
 from gradkit.judge.judge import Judge
+from gradkit.judge.patterns import find_patterns
 from gradkit.records import Diagnosis, ExerciseResult
 from gradkit.sources import read_sources
 from gradkit.submission import Submission
@@ -74,7 +75,7 @@ class _OpenHearing(Hearing):
             min(options, key=lambda parts: sum(part.errors for part in parts)),
             plain_text(finding.misfit),
             len(options) > 1,
-            _diagnoses_of(result, case.idea),
+            _diagnoses_of(result, suite, finding),
         )
 
 
@@ -92,8 +93,10 @@ def _parts(suite: Suite, finding: Finding, right: Any) -> list[Part]:
     return parts
 
 
-def _diagnoses_of(result: ExerciseResult, idea: str) -> list[Diagnosis]:
-    """A known mistake that shows only on other cases would not explain this one."""
+def _diagnoses_of(result: ExerciseResult, suite: Suite, finding: Finding) -> list[Diagnosis]:
+    """Those of the verdict that show on this case, with this case's shapes and numbers."""
+    idea = finding.case.idea
     [titles] = [each.message.split("\n") for each in result.ideas if each.idea == idea]
     named = [each for each in result.diagnoses if each.known and each.title in titles]
-    return named or [each for each in result.diagnoses if not each.known]
+    found = {each.id for each in result.diagnoses}
+    return named or [each for each in find_patterns(suite, [finding], set()) if each.id in found]

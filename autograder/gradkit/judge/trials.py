@@ -17,7 +17,7 @@ from gradkit.progress import progress_bar
 from gradkit.records import ExerciseResult
 from gradkit.suite import Suite
 from gradkit.trial import CallFailed, Reply
-from gradkit.worker.protocol import Invocation, Returned, Run, Target
+from gradkit.worker.protocol import Invocation, Raised, Returned, Run, Target
 
 if TYPE_CHECKING:
     from gradkit.judge.hearing import Hearing
@@ -26,7 +26,15 @@ T = TypeVar("T")
 
 
 def run_trial(hearing: "Hearing", suite: Suite, file: str) -> ExerciseResult:
-    result = _run_once(TrialSession(hearing, suite, file, borrowed=()))
+    session = TrialSession(hearing, suite, file, borrowed=())
+    result = _run_once(session)
+    if suite.timed and session.left_out and result.status != "passed" and hearing.judge.lender:
+        unit = hearing.judge.course.unit_of[session.left_out].id
+        message = (
+            f"It needs `{session.left_out}`, but {unit} was not handed in, and timed work runs on "
+            "the learner's own functions only. Hand in that file too; `gradkit submit` packs it."
+        )
+        return blank_result(suite, "could_not_grade", message)
     may_borrow = suite.needs and hearing.judge.lender and not suite.timed
     if result.status != "passed" and may_borrow:
         second = _run_once(TrialSession(hearing, suite, file, borrowed=suite.needs))
@@ -76,6 +84,7 @@ class TrialSession:
         self.rng = np.random.default_rng(suite.seed)
         self.has_reference = not hearing.judge.course.is_kit
         self.stalled = False
+        self.left_out = ""  # an earlier unit's function that it called, and that no file mentions
         self.passes: Callable[[str], bool] = lambda exercise: hearing.passes(exercise, near=file)
 
     def call(
@@ -104,10 +113,18 @@ class TrialSession:
                 return Reply(wire.unpack(packed), spent, self._own_functions(outcome.profile))
             except (wire.Malformed, ValueError):
                 outcome = Stopped("garbled")
+        if isinstance(outcome, Raised) and outcome.kind == "Unwritten":
+            self._note_left_out(outcome.text)
         stalled = isinstance(outcome, Stopped) and outcome.cause == "idle"
         self.stalled |= stalled
         message = hearing.explainer.explain(outcome, hidden=judge.suites.has_hidden_cases)
         raise CallFailed(status_of(outcome), message, stalled)
+
+    def _note_left_out(self, function: str) -> None:
+        unit_of = self.hearing.judge.course.unit_of
+        is_earlier = unit_of.get(function) not in (None, unit_of[self.suite.id])
+        if is_earlier and not self.hearing.survey.definitions.get(function):
+            self.left_out = function
 
     def _own_functions(self, profile: dict[str, float]) -> dict[str, float]:
         """The worker names them, so keep only names that the submission really defines."""
