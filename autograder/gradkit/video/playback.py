@@ -75,10 +75,10 @@ def perform(scene: Scene) -> None:
     scene.tear_down()
 
 
-def load_script(path: Path) -> ModuleType:
-    """Import a file of animations/, which imports the vocabulary beside it by name."""
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+def load_script(path: Path, animations: Path | None = None) -> ModuleType:
+    """Import a file of animations/, which imports the vocabulary there by name."""
+    if (folder := str(animations or path.parent)) not in sys.path:
+        sys.path.append(folder)
     spec = importlib.util.spec_from_file_location(f"animations.{path.stem}", path)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
@@ -86,9 +86,9 @@ def load_script(path: Path) -> ModuleType:
     return module
 
 
-def load_lecture(path: Path) -> Any:
-    """The one scene that a unit's script defines."""
-    module = load_script(path)
+def load_lecture(path: Path, animations: Path | None = None) -> Any:
+    """The one scene that a script defines. One in a subfolder also needs `animations`."""
+    module = load_script(path, animations)
     scenes = [
         each
         for each in vars(module).values()

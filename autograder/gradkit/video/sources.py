@@ -1,4 +1,4 @@
-"""Which units have a lecture, and a fingerprint of everything that one is made from."""
+"""Which lectures and replays a course has, and a fingerprint of what a lecture is made from."""
 
 import ast
 import hashlib
@@ -12,6 +12,7 @@ from gradkit import layout
 from gradkit.course import Course
 from gradkit.errors import GradkitError
 
+REPLAYS = "replay"
 _RENDERER = ("camera", "encoder", "film", "narration", "painter", "playback", "requirements")
 
 
@@ -20,6 +21,12 @@ def scripts(course: Course) -> dict[str, Path]:
     folder = course.root / layout.ANIMATIONS
     paths = {unit.id: folder / f"{unit.id}.py" for unit in course.settings.units}
     return {unit_id: path for unit_id, path in paths.items() if path.is_file()}
+
+
+def replay_scripts(course: Course) -> dict[str, Path]:
+    """Each replay's script by its exercise's id, in course order."""
+    folder = course.root / layout.ANIMATIONS / REPLAYS
+    return {name: path for name in course.points if (path := folder / f"{name}.py").is_file()}
 
 
 class Fingerprints:
@@ -35,7 +42,7 @@ class Fingerprints:
             for path in folder.glob("[!_]*.py")
             if path not in self.lectures.values()
         ]
-        self.packages = list(animations.glob("*/**/*.py"))
+        self.packages = [p for p in animations.glob("*/**/*.py") if p.parent.name != REPLAYS]
         self.common = hashlib.sha256()
         renderer = [Path(__file__).with_name(f"{name}.py") for name in _RENDERER]
         files = [*animations.rglob("[!.]*.*"), *(root / layout.DATA).rglob("[!.]*.*")]
