@@ -1,6 +1,6 @@
 """What the lectures on curves share: pictures that follow a few numbers, and paths being walked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,10 @@ def trail(plot: Plot, path: Any, steps: float, colour: str, width: float = 3) ->
     """The line along the first `steps` steps of a path of (x, y) points, and a dot at its head."""
     head = between(path, steps)
     walked = np.vstack([path[: int(steps) + 1], head])
-    return [plot.curve(walked[:, 0], walked[:, 1], colour, width), plot.dot(*head, colour, 0.1)]
+    return [
+        plot.curve(walked[:, 0], walked[:, 1], colour, width),
+        plot.dot(head[0], head[1], colour, 0.1),
+    ]
 
 
 def readout(
@@ -72,13 +75,18 @@ def readout(
     return VGroup(title.shift((place[1] - 0.03 - sign) * UP), number)
 
 
+def marks_at(plot: Plot, points: np.ndarray, colour: str, **look: Any) -> VMobject:
+    """A mark at each (x, y) row."""
+    return plot.scatter(points[:, 0], points[:, 1], colour, **look)
+
+
 def patch(corners: Any, colour: str, opacity: float = 1) -> VMobject:
     """A filled polygon through points of the frame."""
     shape = VMobject(fill_color=colour, fill_opacity=opacity, stroke_width=0)
     return shape.set_points_as_corners(np.vstack([corners, corners[0]]))
 
 
-def block(plot: Plot, xs: Sequence[float], ys: Sequence[float], colour: str) -> VMobject:
+def block(plot: Plot, xs: Any, ys: Any, colour: str) -> VMobject:
     """A filled rectangle between two xs and two ys."""
     return patch(plot.point(np.repeat(xs, 2), [*ys, *ys[::-1]]), colour)
 

@@ -6,7 +6,7 @@ import numpy as np
 from manim import VMobject
 
 from course_functions import solutions
-from plot_pieces import Shapes, between, canvas, patch, pointer, strokes
+from plot_pieces import Shapes, between, canvas, marks_at, patch, pointer, strokes
 from vocabulary import ACTIVATION, FAINT, FOCUS, INK, LOSS, MUTED, Formula, Plot, at
 
 neurons = solutions("unit01_neurons")
@@ -16,8 +16,8 @@ CIRCLE = np.column_stack([np.cos(AROUND), np.sin(AROUND)])
 
 
 def two_classes(plot: Plot, points: np.ndarray, second: np.ndarray) -> Shapes:
-    first = plot.scatter(*points[~second].T, ACTIVATION, 0.045)
-    return [first, plot.scatter(*points[second].T, LOSS, 0.05, square=True)]
+    first = marks_at(plot, points[~second], ACTIVATION, radius=0.045)
+    return [first, marks_at(plot, points[second], LOSS, square=True)]
 
 
 def level_line(plot: Plot, w: np.ndarray, b: float, colour: str, width: float = 4) -> VMobject:

@@ -205,13 +205,13 @@ class Neurons(vo.Lecture):
             self.play(live.to(self.borrowers[1], run_time=3))
         b = -self.borrowers[1] @ self.risk_w
         line = Live(lambda w, b: [level_line(plot, w, b, FOCUS, 3)], self.risk_w, b)
-        turned = self.risk_w * (1, 2.5)
+        turned = self.risk_w * (1, 0.1)
         with self.saying(
             "The weights turn such a line, and the bias shifts it. Nothing can bend it."
         ):
             self.add(line)
             self.play(FadeOut(live), run_time=0.4)
-            for term, state in (("w", (turned, b)), ("b", (turned, b + 5))):
+            for term, state in (("w", (turned, b)), ("b", (turned, b + 1.5))):
                 self.play(line.to(*state), Indicate(rule.term(term), 1.6, run_time=2))
             self.play(line.to(self.risk_w, self.risk_b, run_time=1.2))
 
@@ -234,7 +234,7 @@ class Neurons(vo.Lecture):
         with self.saying("Now try two rings. However the line turns, it cannot part them."):
             self.wipe()
             self.play(FadeIn(dots, line))
-            self.play(line.to(2 * np.pi, run_time=4))
+            self.play(line.to(2 * np.pi, run_time=5.5))
 
         heading = "Layers, and why they need an activation"
         self.chapter("Stacking layers", ["collapse_layers", "collapse_proof"], [heading])
@@ -298,7 +298,7 @@ class Neurons(vo.Lecture):
             "Their outputs give each point three new coordinates. Watch the rings move."
         ):
             self.play(FadeOut(lines), live.to(1, 0, 0.3, 0, 0))
-            self.play(live.to(1, 1, 0.3, 0, 0, run_time=3), pulse(net.edges[0], ACTIVATION))
+            self.play(live.to(1, 1, 0.3, 0, 0, run_time=4.5), pulse(net.edges[0], ACTIVATION))
         self.say(
             "The inner ring excites no neuron, and stays low. The outer ring is lifted.",
             live.to(1, 1, 1.3, 0, 0, run_time=4.5, rate_func=linear),
@@ -310,7 +310,7 @@ class Neurons(vo.Lecture):
             self.play(live.to(1.08, 1, 1.5, 1, 1), *last)
             self.play(FadeIn(score), live.to(1.08, 1, 2.35, 1, 1, run_time=2.5))
         with self.saying("Back in two dimensions, that plane is a closed curve."):
-            self.play(live.to(1, 0, 2 * np.pi / 3, 0, 1))
+            self.play(live.to(1, 0, 2 * np.pi / 3, 0, 1, run_time=3))
             self.play(live.to(0, 0, 2 * np.pi / 3, 0, 1))
         self.say(
             "That is deep learning: each layer redraws the data, until the last has an easy job.",

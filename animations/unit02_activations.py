@@ -35,7 +35,7 @@ class Activations(vo.Lecture):
     leak, depth = 0.1, 6
     sums, biases = np.linspace(-1.3, 1.3, 8), (1, -2.4, 0)  # of the neuron that dies
     logits, raised = np.array([1.0, 2.0, 3.0]), np.array([3.0, 2.0, 3.0])
-    dout = np.array([1.0, -1.0, 0.0])
+    dout = np.array([1.0, 0.0, -1.0])
 
     def construct(self) -> None:
         a = activations
@@ -135,7 +135,8 @@ class Activations(vo.Lecture):
             sizes = self.chain(neurons.sigmoid_grad(np.array(0.0)), SIGMOID)
         early = vo.outline(sizes.numbers[: self.depth // 2], margin=0.2)
         self.say(
-            "Even at best, the early layers get next to nothing, and hardly learn.", Create(early)
+            "With weights near 1, the early layers get next to nothing, and hardly learn.",
+            Create(early),
         )
 
     def tanh(self) -> None:
@@ -297,14 +298,14 @@ class Activations(vo.Lecture):
     def softmax_backward(self) -> None:
         g, p = self.dout, activations.softmax(self.logits)
         dz = activations.softmax_backward(g[None], self.logits[None])[0]
-        span = (-1.25 * abs(g).max(), 1.25 * abs(g).max())
+        span = abs(g - p @ g).max() * np.array([-1, 1])
         arriving = chart(0, g, "dout", "g = partial L \\/ partial p", GRADIENT, span)
         centred = chart(1, g - p @ g, "centred", "g - inline(sum_k) p_k g_k", GRADIENT, span)
         rule = "p_j (g_j - inline(sum_k) p_k g_k)"
         leaving = chart(2, dz, "dz", rule, GRADIENT, span)
         mean = arriving[0].plot.line((0, p @ g), (len(g), p @ g), FOCUS)
         with self.saying(
-            "So on the way back, take the arriving gradients, and subtract their p-weighted average."
+            "So going back, take the arriving gradients, and subtract their p-weighted average."
         ):
             self.wipe()
             self.play(FadeIn(arriving))

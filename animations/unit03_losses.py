@@ -90,7 +90,7 @@ class Losses(vo.Lecture):
         fitted = self.best_beta(SQUARED, self.stock)
         self.say(
             "Training does nothing but push that number down.",
-            live.to(fitted, self.stock, SQUARED, run_time=3),
+            live.to(fitted, self.stock, SQUARED, run_time=4),
         )
         with self.saying(
             "Now spoil three records. Squared, they cost so much that the line gives way."
@@ -196,7 +196,7 @@ class Losses(vo.Lecture):
             "Multiply all the bars. That is the likelihood, and the best p makes it peak."
         ):
             self.play(FadeIn(plot, live[1]), fly(live[0], live[2]))
-            self.play(live.to(self.guesses[1], 0, run_time=2.5))
+            self.play(live.to(self.guesses[1], 0, run_time=4))
             self.play(live.to(best, 0, run_time=1.5))
         self.say(
             "Take minus its logarithm, per loan, and the peak becomes a valley at the same p.",
@@ -205,7 +205,7 @@ class Losses(vo.Lecture):
         rule = maths("{{L:l}} = inline(-1/N sum) [y ln {{p:p}} + (1 - y) ln(1 - {{p:p}})]")
         self.say(
             "That is binary cross-entropy. It rewards honest probabilities.",
-            FadeIn(rule.move_to(at(0, -2.52)), shift=0.2 * UP),
+            FadeIn(rule.move_to(at(0, -2.52))),
         )
 
     def one_hot(self) -> None:
@@ -296,11 +296,15 @@ class Losses(vo.Lecture):
         for _ in range(self.steps):
             history.append(gradient_step(history[-1], judged(history[-1])[1][0], self.lr))
         z, (loss, dz) = self.logits, judged(self.logits)
-        logits, probs = chart(0, z, "z", "z", INK, (-3, 3)), chart(1, softmax(z), "softmax", "p")
+        logits, probs = (
+            chart(0, z, "z", "z", INK, (-3.5, 3.5)),
+            chart(1, softmax(z), "softmax", "p"),
+        )
         rule = "partial L \\/ partial z = (p - y) \\/ N"
         slopes = chart(2, dz[0], "dz", rule, GRADIENT, (-1.05, 1.05))
         meter = readout("{{L:l}} =", loss, "fused", at(COLUMNS[1], -1.6), LOSS)
-        goal = probs[0].plot.line((self.label + 0.1, 1), (self.label + 0.9, 1), FOCUS, 5)
+        target = probs[0].plot.point(self.label + 0.15, 1)
+        goal = pointer(target + 0.5 * LEFT, target, FOCUS)
         with self.saying("A classifier's probabilities come from logits, through softmax."):
             self.wipe()
             self.play(FadeIn(logits))
@@ -319,7 +323,7 @@ class Losses(vo.Lecture):
 
         self.say(
             "Step against it. The true class rises, the others sink, and the pull fades.",
-            drive(VGroup(logits, probs, slopes, meter), update, run_time=4.5),
+            drive(VGroup(logits, probs, slopes, meter), update, run_time=6),
         )
         safe = maths("{{L:l}} = ln inline(sum_j) e^(z_j) - z_c").move_to(at(0, -2.4))
         self.say(

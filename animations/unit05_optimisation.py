@@ -7,7 +7,7 @@ import descent_paths as paths
 import vocabulary as vo
 from backprop_diagram import maths
 from descent_paths import Regression, contours, descent
-from plot_pieces import Live, Shapes, between, canvas, pointer, readout, strokes, trail
+from plot_pieces import Live, Shapes, between, canvas, marks_at, pointer, readout, strokes, trail
 from vocabulary import ACTIVATION, BIAS, FOCUS, GRADIENT, INK, LARGE, LOSS, MUTED, WEIGHT
 from vocabulary.motion import in_turn, outline
 from vocabulary.style import at
@@ -63,7 +63,7 @@ class Optimisation(vo.Lecture):
                     readout("{{g:d}} =", 2 * w, "g", at(4, -0.1), GRADIENT, ".3f"),
                 ),
                 pointer(plot.point(w, w**2), plot.point(after, w**2), FOCUS),
-                plot.scatter(*path[: int(steps) + 1].T, INK),
+                marks_at(plot, path[: int(steps) + 1], INK),
             ]
 
         live = Live(draw, 0)
@@ -100,7 +100,7 @@ class Optimisation(vo.Lecture):
                 path = self.bowl_path(lr)
                 place, loss = plot.point(0, -0.8), between(path, steps)[0] ** 2
                 meter = readout("{{L:l}} =", loss, "bowl loss", place, LOSS)
-                visited = plot.scatter(*path[: int(steps) + 1].T, FOCUS)
+                visited = marks_at(plot, path[: int(steps) + 1], FOCUS)
                 return [*trail(plot, path, steps, FOCUS), visited, meter]
 
             runs.append(Live(draw, 0))
@@ -126,9 +126,9 @@ class Optimisation(vo.Lecture):
             circles = [
                 (
                     r * np.cos(around),
-                    r * np.sin(around) * np.cos(angle) + (0.7 * r**2 - 1.6) * np.sin(angle),
+                    r * np.sin(around) * np.cos(angle) + (0.95 * r**2 - 1.3) * np.sin(angle),
                 )
-                for r in np.linspace(0.25, 2, 8)
+                for r in np.linspace(0.25, 1.5, 6)
             ]
             return [strokes(plot, np.transpose(circles, (0, 2, 1)), LOSS)]
 
@@ -181,8 +181,8 @@ class Optimisation(vo.Lecture):
         with self.saying(
             "Take a step per batch, the short one too. That is an epoch. Then shuffle anew."
         ):
-            for k, frame in enumerate(frames, start=1):
-                name = Label(f"step {k}", FOCUS).next_to(frame, DOWN)
+            for step, frame in enumerate(frames, start=1):
+                name = Label(f"step {step}", FOCUS).next_to(frame, DOWN)
                 self.play(frame.animate.set_stroke(FOCUS), FadeIn(name), run_time=0.9)
             deal()
 

@@ -21,6 +21,7 @@ gradient_step = solutions("unit05_optimisation").gradient_step
 
 PANEL = 4.2  # the x of the working, to the right of the picture
 BINS = 31
+FAN_IN = 'n_"in" ='
 FLAT = 0.05  # a slope below this counts as saturated
 
 
@@ -137,11 +138,11 @@ class Initialisation(vo.Lecture):
                 [density(z, edges) for z in sums],
             )
             ys = np.linspace(-1, 1, min(n, 100) + 2)[1:-1]
-            spread = between([z.std() for z in sums], stage)
+            spread = np.sqrt(between([z.var() for z in sums], stage))
             return [
                 strokes(sheet, [[(0, y), (1, 0)] for y in ys], WEIGHT, 0.5 + 3 / np.sqrt(n)),
                 sheet.scatter(0, ys, ACTIVATION, 0.03 + 0.15 / np.sqrt(n)),
-                readout('n_"in" =', n, "fan-in", at(-4.6, 2.7), form="d"),
+                readout(FAN_IN, n, "fan-in", at(-4.6, 2.7), form="d"),
                 plot.histogram(edges, between(heights, stage)),
                 readout("spread", spread, "z spread", at(5.6, 0.9), ACTIVATION, ".1f"),
             ]
@@ -160,7 +161,7 @@ class Initialisation(vo.Lecture):
     def shapes(self) -> None:
         net = vo.Network(self.dense, 4.2, 5, 0.33).move_to(at(-3.5, 0.2))
         matrix = vo.Grid(np.ones(self.dense), None, WEIGHT, cell=0.7, full=4).move_to(at(2, 0.2))
-        count = Number(init.fan_in(self.dense), "dense fan-in", form="d")
+        count = readout(FAN_IN, init.fan_in(self.dense), "dense fan-in", at(5.4, 0.2), form="d")
         frame = vo.Window(matrix, (self.dense[0], 1))
         with self.saying(
             "In a dense layer each column is a neuron, so the fan-in is the number of rows."
@@ -172,7 +173,7 @@ class Initialisation(vo.Lecture):
                 lit = net.animate.set_weights(0, np.zeros(self.dense), FAINT)
                 net.target.edges_into(1, k).set_stroke(FOCUS, 4)
                 self.play(frame.slide(0, k), lit, run_time=0.8)
-            self.play(fly(frame, vo.row('n_"in" =', count).move_to(at(5.2, 0.2))))
+            self.play(fly(frame, count))
 
         _, channels, *side = self.filters
         grids = VGroup(
@@ -192,7 +193,7 @@ class Initialisation(vo.Lecture):
             self.wipe()
             self.play(FadeIn(grids, cell, Formula("z").move_to(cell)))
             self.play(Create(VGroup(*wires).set_stroke(WEIGHT, 1, 0.6), lag_ratio=0.05), run_time=2)
-            self.play(FadeIn(vo.row('n_"in" =', *factors, "=", total).move_to(at(0, -2.2))))
+            self.play(FadeIn(vo.row(*factors, "=", total).move_to(at(0, -2.2))))
 
     def landing(self, scale: float) -> Shapes:
         """Where the sums fall on the tanh curve, with unit Gaussian weights times `scale`."""

@@ -39,27 +39,30 @@ class Regularisation(vo.Lecture):
     def overfitting(self) -> None:
         self.chapter("Underfitting and overfitting")
         sets, grid = experiments.noisy_wave(*self.points), np.linspace(-1, 1, 200)
-        models = [np.polynomial.Polynomial.fit(*sets[0], degree) for degree in self.degrees]
+        rigid, good, wild = self.degrees
+        models = [np.polynomial.Polynomial.fit(*sets[0], degree) for degree in range(wild + 1)]
         plot = canvas((-1.05, 1.05), (-2, 2), 8.2, 5.6).move_to(at(-2.5, 0.2))
-        errors = np.array([[losses.squared_error(f(x), y) for x, y in sets] for f in models])
+        errors = np.array(
+            [[losses.squared_error(f(x), y) for x, y in sets] for f in models[rigid:]]
+        )
         meter = vo.Plot((0, 2), (0, errors.max()), 4, 3.2, x_ticks=(), y_ticks=())
         meter.move_to(at(4.6, -0.3)).axes.remove(meter.axes[1])
 
-        def draw(stage: float) -> Shapes:
-            shapes = [plot.curve(grid, between([f(grid) for f in models], stage), INK)]
+        def draw(degree: float) -> Shapes:
+            shapes = [plot.curve(grid, between([f(grid) for f in models], degree), INK)]
             for k, (name, colour) in enumerate(SETS.items()):
                 x, y = sets[k]
-                error = losses.squared_error(between([f(x) for f in models], stage), y)
+                error = losses.squared_error(between([f(x) for f in models], degree), y)
                 number = vo.Number(error, "error", (k,), ".3f", colour)
                 bar = block(meter, (k + 0.2, k + 0.8), (0, error), colour)
                 label = Label(name, colour, 28).next_to(meter.point(k + 0.5, 0), DOWN)
                 shapes.append(VGroup(bar, number.next_to(bar, UP, 0.12), label))
             return [
                 *shapes,
-                readout("degree", between(self.degrees, stage), "degree", at(-5, 2.7), form="d"),
+                readout("degree", degree, "degree", at(-5, 2.7), form="d"),
             ]
 
-        live, name = Live(draw, 0), Label("squared error", MUTED).move_to(at(4.6, 2.7))
+        live, name = Live(draw, rigid), Label("squared error", MUTED).move_to(at(4.6, 2.7))
         with self.saying(
             "Data is pattern plus noise. A rigid model misses the pattern: it underfits."
         ):
@@ -71,24 +74,26 @@ class Regularisation(vo.Lecture):
             "To judge it fairly, hold back some points that it never trains on.",
             FadeIn(unseen, live[2]),
         )
-        self.say("With a little more freedom, both errors fall.", live.to(1, run_time=2.5))
+        self.say("With a little more freedom, both errors fall.", live.to(good, run_time=2.5))
         self.say(
             "With much more, it chases the noise, and does worse on new points. It overfits.",
-            live.to(2, run_time=4),
+            live.to(wild, run_time=6, rate_func=linear),
         )
         self.say(
             "Regularisation gives up some fit on the training data, to do better on new data.",
-            live.to(1, run_time=3),
+            live.to(good, run_time=3),
         )
 
     def thinning(self) -> None:
         self.chapter("Dropout", ["dropout_mask"])
         net, rng = vo.Network(self.sizes, 10.5, 5.5, 0.36).move_to(at(0, 0.2)), self.generator()
+        paths: list[Shapes] = []  # the edges in use, layer by layer
 
         def thin(p: float = self.drop_prob) -> Any:
             masks = [regularisation.dropout_mask((n,), p, rng) for n in self.sizes[1:-1]]
             on = [np.ones(self.sizes[0]), *(mask > 0 for mask in masks), np.ones(self.sizes[-1])]
-            after, self.paths = net.copy(), []
+            after = net.copy()
+            paths.clear()
             for k, layer in enumerate(on):
                 after.set_values(k, layer)
                 for circle, alive in zip(after.neurons[k], layer, strict=True):
@@ -97,11 +102,11 @@ class Regularisation(vo.Lecture):
                 alive = np.outer(on[k], on[k + 1]).ravel()
                 for edge, used in zip(edges, alive, strict=True):
                     edge.set_stroke(WEIGHT if used else FAINT, 2.5 if used else 0.6)
-                self.paths.append([edge for edge, used in zip(edges, alive, strict=True) if used])
+                paths.append([edge for edge, used in zip(edges, alive, strict=True) if used])
             return Transform(net, after, run_time=0.7)
 
         def send() -> Any:
-            return in_turn((pulse(edges, ACTIVATION) for edges in self.paths if edges), 1.3, 0.9)
+            return in_turn((pulse(edges, ACTIVATION) for edges in paths if edges), 1.3, 0.9)
 
         for k, size in enumerate(self.sizes):
             net.set_values(k, np.ones(size))
@@ -115,7 +120,7 @@ class Regularisation(vo.Lecture):
             self.play(thin())
             self.play(send())
         with self.saying("No neuron can rely on any other, so each must be useful by itself."):
-            for _ in range(2):
+            for _ in range(3):
                 self.play(thin())
                 self.play(send())
         with self.saying("The full network then behaves like the average of many thin ones."):
@@ -196,9 +201,8 @@ class Regularisation(vo.Lecture):
             wires, way = VGroup(), np.sign(target.get_x())
             for cell, kept in zip(masks[0].cells, mask, strict=True):
                 for start, end in [(-3.3, -0.7), (0.7, 3.3)][: 1 + bool(kept)]:
-                    wires.add(
-                        pointer(*(at(way * x, cell.get_y()) for x in (start, end)), colour, 0.02)
-                    )
+                    y = cell.get_y()
+                    wires.add(pointer(at(way * start, y), at(way * end, y), colour, 0.02))
             self.play(FadeIn(wires, shift=at(0.3 * way, 0)), fly(masks, target), run_time=1.6)
             return wires
 
@@ -317,7 +321,7 @@ class Regularisation(vo.Lecture):
 
         def watch(epoch: float) -> Shapes:
             done = int(epoch + 1e-6)
-            best = run.curves[:done, 1].argmin()
+            best = int(run.curves[:done, 1].argmin())
             lowest, waited = run.curves[best, 1], done - 1 - best
             boxes = [
                 block(slots, (k + 0.1, k + 0.9), (0, 1), LOSS if k < waited else FAINT)
@@ -333,11 +337,11 @@ class Regularisation(vo.Lecture):
 
         live, watcher = Live(curves, 1), Live(watch, 1)
         with self.saying(
-            "Last, a real network learns partly mislabelled digits. Its training loss keeps falling."
+            "Last, a network learns partly mislabelled digits. Its training loss keeps falling."
         ):
             self.wipe()
             self.play(FadeIn(plot, live, vo.legend(SETS, 30).move_to(at(4.7, 2.3))))
-            self.play(live.to(self.epochs, run_time=4, rate_func=linear))
+            self.play(live.to(self.epochs, run_time=5.5, rate_func=linear))
         ghost = live[::2].copy().set_stroke(opacity=0.3)
         with self.saying(
             "But the validation loss turns round. So rewind, and keep track of its best."
