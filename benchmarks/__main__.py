@@ -1,0 +1,27 @@
+"""Runs the benchmarks, one after another: `python -m benchmarks [NAME...]`.
+
+All of them take about an hour, most of it the peers'. Leave the machine alone meanwhile. Each is
+also a module with options of its own, such as `python -m benchmarks.cnn --help`.
+"""
+
+import subprocess
+import sys
+
+NAMES = (
+    *("check", "grading", "cnn", "doors", "dashboard", "render"),
+    *("cnn_verdicts", "durability", "diagnosis"),
+)
+
+
+def main(names: list[str]) -> int:
+    if not set(names) <= set(NAMES):
+        sys.exit(f"{__doc__}\nNames: {', '.join(NAMES)}")
+    failures = 0
+    for name in names or NAMES:
+        print(f"\n## {name}\n", flush=True)
+        failures += bool(subprocess.call([sys.executable, "-m", f"benchmarks.{name}"]))
+    return failures
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
