@@ -157,7 +157,7 @@ class Replay(Lecture):
             more = [f"Also: {title}" for title in others]
             more = more or re.split(r"(?<=[.?]) (?=[A-Z`])", diagnoses[0].explanation)
         else:
-            verdict, more = "No known mistake gives this result. Work this case out by hand.", []
+            verdict, more = "This mistake has no name. Work this case out by hand.", []
         with self.saying(_captions(verdict)[0]):
             if self.unseen:
                 self.play(in_turn(map(self._arrive, self.unseen), run_time=1.5))

@@ -144,7 +144,7 @@ def _replay(course: Course, folder: Path, arguments: argparse.Namespace) -> int:
         heard = find_bug(judge, work, exercises)
     result, evidence = heard[0]
     if result.status == "not_attempted":
-        print(f"Nothing to replay: {path} has no answer yet to {' or '.join(exercises)}.")
+        print(f"Nothing to replay: {path} has no answer yet to {', '.join(exercises)}.")
         return 1
     if result.status == "passed":
         right = ", ".join(each.id for each, _ in heard if each.status == "passed")
