@@ -35,7 +35,7 @@ LEFT_OUT = (
 COURSE_FILES = (
     (layout.PUBLIC_CHECKS, ("**/*.py",), layout.KIT_PUBLIC_CHECKS),
     (layout.DATA, ("**/*.gz", "**/*.md"), layout.DATA),
-    (layout.ANIMATIONS, ("vocabulary/*.py",), layout.ANIMATIONS),
+    (layout.ANIMATIONS, ("vocabulary/*.py", "replay/*.py"), layout.ANIMATIONS),
 )
 
 
