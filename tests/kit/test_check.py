@@ -8,7 +8,7 @@ import pytest
 
 from gradkit.course import open_course
 from gradkit.learner.checker import Checker
-from gradkit.learner.watch import recheck
+from gradkit.learner.watch import recheck, watch
 from gradkit.local import imported_modules, read_work
 from gradkit.video.catalogue import Chapter, Video, write_manifest
 
@@ -95,6 +95,31 @@ def test_hints_come_in_steps(dummy_course, gradkit):
     assert "Multiply." in second and "By three." in second and "no more hints" in second
 
 
+def test_check_and_hint_take_a_unit_or_an_assignment(kit):
+    kit.answer("unit1_scaling.py", "triple", "return 3 * x")
+    assert kit.statuses("first") == {"triple": "passed", "negate": "not_attempted"}
+    assert kit.run("hint", "1").stdout.startswith("negate")
+    assert kit.run("hint", "second").stdout.startswith("tripled_totals")
+    assert "Did you mean negate?" in kit.run("check", "negat").stderr
+
+
+def test_watch_passes_over_a_file_caught_empty_in_a_save(kit, monkeypatch):
+    kit.solve()
+    script = kit.exercises / "unit1_scaling.py"
+    text = script.read_text()
+
+    def events(*_, **__):
+        for saved in ("", text + "\n", "", ""):  # the last two: it really was emptied
+            script.write_text(saved)
+            yield set()
+
+    monkeypatch.setattr("watchfiles.watch", events)
+    with Checker(open_course(kit.root)) as checker:
+        results = watch(checker, kit.exercises, ["triple"])
+        statuses = [result.exercises[0].status for result in results]
+    assert statuses == ["passed", "passed", "not_attempted"]
+
+
 def test_watch_checks_again_on_save(kit):
     command = [sys.executable, "-m", "gradkit", "check", "--watch"]
     options = {"cwd": kit.root, "env": kit.environment, "stdout": subprocess.PIPE, "text": True}
@@ -131,7 +156,7 @@ def test_a_recheck_equals_a_fresh_check(kit):
         for save in saves:
             save()
             after = read_work(kit.exercises)
-            last, before = recheck(checker, last, before, after), after
+            (last,), before = recheck(checker, last, before, after), after
             assert last == checker.check(after, checker.course.points)
             scores.append(last.score)
     assert scores == [0, 0, 0, 7, 7, 8, 7, 8, 1]

@@ -3,6 +3,7 @@ import pytest
 from gradkit.course import open_course
 from gradkit.kit.release import release
 from gradkit.learner.checker import Checker
+from gradkit.learner.watch import watch
 from gradkit.local import read_work
 
 TRIAL = """
@@ -60,3 +61,13 @@ def test_submit_does_not_wait_for_a_trial(kit):
     done = kit.run("submit", "second")
     assert done.returncode == 0 and "long_run" not in done.stdout
     assert not (kit.root / "runs").exists()
+
+
+def test_watch_gives_the_other_results_before_a_trial_runs(kit):
+    with Checker(open_course(kit.root)) as checker:
+        results = watch(checker, kit.exercises, list(checker.course.points))
+        early = next(results)
+        assert not (kit.root / "runs").exists()
+        assert len(early.exercises) == 3 and early.notes == ["Still running: long_run."]
+        full = next(results)
+    assert [each.status for each in full.exercises] == ["passed"] * 4 and not full.notes

@@ -19,7 +19,7 @@ _CLEAR_SCREEN = "\x1b[2J\x1b[H"
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("path", nargs="?", type=Path, help="a file, a folder or a unit such as 2 (default: all)")
+    add("path", nargs="?", type=Path, help="a file, folder, unit or assignment (default: all)")
     add("--only", metavar="ID,ID", help="just these exercises")
     add("--all", action="store_true", help="explain every wrong answer, not only the next one")
     add("--watch", action="store_true", help="check again on each save, until Ctrl-C")
@@ -72,7 +72,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _target(course: Course, path: Path | None, exercises: list[str]) -> tuple[Path, list[str]]:
-    """A word that is not a path may be the name of a unit or of an exercise."""
+    """A word that is not a path may be the name of an exercise, unit or assignment."""
+    from gradkit.learner.names import exercises_named
     from gradkit.learner.work import prepared_folder
 
     folder = prepared_folder(course)
@@ -81,10 +82,9 @@ def _target(course: Course, path: Path | None, exercises: list[str]) -> tuple[Pa
     if path.exists() or path.suffix or len(path.parts) > 1:
         return path, exercises
     try:
-        named = [path.name] if path.name in course.points else course.unit(path.name).exercises
+        ids = set(exercises_named(course, path.name))
     except GradkitError as error:
         raise GradkitError(f"There is no file or folder {path}. {error}") from None
-    ids = {getattr(each, "id", each) for each in named}
     if ids.isdisjoint(exercises):
         raise GradkitError(f"None of the chosen exercises belongs to {path}.")
     return folder, [exercise for exercise in exercises if exercise in ids]

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from gradkit.course import Course, find_course
 from gradkit.learner.checker import Checker, next_to_fix
 from gradkit.learner.hints import next_hints
+from gradkit.learner.names import exercises_named
 from gradkit.learner.work import prepared_folder
 from gradkit.local import read_work
 from gradkit.suites import Suites
@@ -12,12 +13,16 @@ from gradkit.terminal import show, styled
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("id", nargs="?", metavar="ID", help="an exercise (default: your next one)")
+    parser.add_argument(
+        "id", nargs="?", metavar="ID", help="an exercise, or a unit for your next one in it"
+    )
 
 
 def run(arguments: Namespace) -> int:
     course = find_course()
-    exercises = course.select(arguments.id) if arguments.id else _next_exercise(course)
+    words = (arguments.id or "").replace(",", " ").split()
+    groups = [exercises_named(course, word) for word in words] or [list(course.points)]
+    exercises = [each for group in groups for each in _next_among(course, group)]
     if not exercises:
         print("Everything passes, so you need no hint.")
     for exercise in exercises:
@@ -34,8 +39,10 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _next_exercise(course: Course) -> list[str]:
+def _next_among(course: Course, exercises: list[str]) -> list[str]:
+    if len(exercises) == 1:
+        return exercises
     with Checker(course) as checker:
-        result = checker.check(read_work(prepared_folder(course)), course.points)
+        result = checker.check(read_work(prepared_folder(course)), exercises)
     first = next_to_fix(result.exercises)
     return [first.id] if first else []

@@ -10,6 +10,8 @@ from gradkit.records import ExerciseResult, SubmissionResult
 from gradkit.suites import Suites
 from gradkit.terminal import result_line, score_text, status_mark, styled
 
+_MAX_NAMED_FOR_LATER = 4
+
 
 def overview(suites: Suites, result: SubmissionResult, folder: Path, every: bool = False) -> str:
     """`every` explains each wrong answer, and not only the next one."""
@@ -34,7 +36,9 @@ def overview(suites: Suites, result: SubmissionResult, folder: Path, every: bool
         if each is not first and each.status not in ("passed", "not_attempted")
     ]
     if wrong and not listing:
-        names = ", ".join(each.id for each in wrong)
+        names = ", ".join(each.id for each in wrong[:_MAX_NAMED_FOR_LATER])
+        if unnamed := wrong[_MAX_NAMED_FOR_LATER:]:
+            names += f" and {len(unnamed)} more"
         blocks.append(f"For later: {names} (--all explains them too)")
     blocks.append(_explanation("Next", suites, first, folder))
     blocks += [_explanation("Then", suites, each, folder) for each in wrong if every]

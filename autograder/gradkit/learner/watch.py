@@ -14,12 +14,14 @@ _IDLE_MILLISECONDS = 1000  # also look this often, since some shared folders sen
 
 
 def watch(checker: Checker, path: Path, exercises: list[str]) -> Iterator[SubmissionResult]:
-    """A result now, and another after every change."""
+    """A result now, and another after every change. One that awaits a trial comes in two steps."""
     import watchfiles
 
     work = read_work(path)
-    result = checker.check(work, exercises)
-    yield result
+    nothing = SubmissionResult.of(work.learner, [], [], [])
+    for result in _in_stages(checker, nothing, work, exercises):
+        yield result
+    emptied = False
     for _ in watchfiles.watch(
         path if path.is_dir() else path.parent,  # editors save by replacing the file
         recursive=path.is_dir(),
@@ -32,15 +34,20 @@ def watch(checker: Checker, path: Path, exercises: list[str]) -> Iterator[Submis
             saved = read_work(path) if path.exists() else work
         except FileNotFoundError:  # caught in the middle of a save, whose end is another event
             continue
-        if saved.files != work.files:
-            result, work = recheck(checker, result, work, saved), saved
-            yield result
+        # Many editors empty a file before they write it, so an empty one gets a second look.
+        emptied = not emptied and any(
+            work.files.get(name) and not data for name, data in saved.files.items()
+        )
+        if saved.files != work.files and not emptied:
+            stages, work = recheck(checker, result, work, saved), saved
+            for result in stages:
+                yield result
 
 
 def recheck(
     checker: Checker, last: SubmissionResult, before: Submission, after: Submission
-) -> SubmissionResult:
-    """What checking `after` afresh would give, from `last`, the result of `before`."""
+) -> Iterator[SubmissionResult]:
+    """Ends with what checking `after` afresh would give, from `last`, the result of `before`."""
     names = {*before.files, *after.files}
     changed = {name for name in names if before.files.get(name) != after.files.get(name)}
     begun = {each.file for each in last.exercises if each.status != "not_attempted"}
@@ -60,13 +67,36 @@ def recheck(
         return status == "could_not_grade" or file in stale_files or (relies and file in begun)
 
     stale = [each.id for each in last.exercises if is_stale(each.id, each.file, each.status)]
-    new = checker.check(after, stale)
-    results = {each.id: each for each in [*last.exercises, *new.exercises]}
-    written = {each.id: each for each in [*last.written, *new.written]}
     outdated = (*changed, *(each.message for each in last.exercises if each.message), *stale)
-    kept = [note for note in last.notes if not note.startswith(outdated)]
-    notes = list(dict.fromkeys([*kept, *new.notes]))
-    return SubmissionResult.of(after.learner, [*results.values()], [*written.values()], notes)
+    current = SubmissionResult.of(
+        after.learner,
+        [each for each in last.exercises if each.id not in stale],
+        last.written,
+        [note for note in last.notes if not note.startswith(outdated)],
+    )
+    return _in_stages(checker, current, after, stale)
+
+
+def _in_stages(
+    checker: Checker, known: SubmissionResult, work: Submission, exercises: list[str]
+) -> Iterator[SubmissionResult]:
+    """A trial can take a minute, so the other results are given before any trial runs."""
+    known = _merged(checker, known, checker.check(work, exercises, "skip"))
+    done = {each.id for each in known.exercises}
+    if slow := [name for name in exercises if name not in done]:
+        if done:
+            notes = [*known.notes, f"Still running: {', '.join(slow)}."]
+            yield SubmissionResult.of(work.learner, known.exercises, known.written, notes)
+        known = _merged(checker, known, checker.check(work, slow))
+    yield known
+
+
+def _merged(checker: Checker, old: SubmissionResult, new: SubmissionResult) -> SubmissionResult:
+    results = {each.id: each for each in [*old.exercises, *new.exercises]}
+    ordered = [results[name] for name in checker.course.points if name in results]
+    written = {each.id: each for each in [*old.written, *new.written]}
+    notes = list(dict.fromkeys([*old.notes, *new.notes]))
+    return SubmissionResult.of(new.learner, ordered, [*written.values()], notes)
 
 
 def _with_dependents(changed: set[str], files: Mapping[str, bytes]) -> set[str]:
