@@ -34,6 +34,10 @@ from unit00_arrays import weighted_sums
 # **Worked example.** Take $w = (3, 2, -2)$ and a threshold of 3, so $b = -3$. An applicant with an
 # income, no collateral and missed payments is $x = (1, 0, 1)$. Then $z = 3 + 0 - 2 - 3 = -2$, and
 # the loan is refused. With collateral, $z = 0$: just enough.
+#
+# Your function decides for many applicants at once, so $z$ is an array. Python's `if` takes one
+# decision, and stops with "the truth value of an array is ambiguous" when it is handed several.
+# A comparison of the whole array, on the other hand, gives a True or a False for every entry.
 
 
 # %%
@@ -94,8 +98,11 @@ if __name__ == "__main__":
 # The two forms are equal on paper, but not in a computer, where $e^z$ *overflows* to `inf` above
 # $z \approx 709$. At $z = 1000$ the second form is `inf / inf`, which is `nan`, "not a number", and
 # spoils everything computed from it. At $z = -1000$ the first is `1 / inf`, which is 0: right,
-# though NumPy prints a warning. To avoid that too, use for each entry the form whose exponent is
-# not positive. `np.where(condition, a, b)` chooses entry by entry.
+# though NumPy prints a warning. So the first form is all you need.
+#
+# To be rid of the warning too, use for each entry the form whose exponent is not positive.
+# `np.where(condition, a, b)` chooses entry by entry, but it first computes all of `a` and all of
+# `b`. So write both in terms of $e^{-|z|}$, which cannot overflow.
 
 
 # %%

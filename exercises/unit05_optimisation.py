@@ -129,7 +129,8 @@ if __name__ == "__main__":
 #
 # Randomness comes from `rng`, a NumPy generator such as `np.random.default_rng(0)`. It gives new
 # numbers every time you ask, yet the same seed replays the same experiment. Its methods include
-# `permutation`, `random` and `normal`.
+# `permutation`, `random` and `normal`. Take care with `shuffle`: it reorders the array that you
+# give it and returns `None`, whereas `permutation` returns a new array.
 
 
 # %%

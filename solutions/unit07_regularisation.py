@@ -401,6 +401,7 @@ def early_stopping(
     Stop when `patience` epochs in a row have not been strictly below the best loss so far, or after
     max_epochs. Both are at least 1. Either way, best_w holds the weights after the best epoch (the
     earliest, on a tie), and epochs_run counts all calls of train_epoch. Leave w unchanged.
+    The first epoch always improves on the starting weights, so you need not score those.
 
     >>> losses = {1: 0.9, 2: 1.0, 3: 0.6, 4: 0.8, 5: 0.7, 6: 0.1}
     >>> early_stopping(lambda w: w + 1, lambda w: losses[w[0]], np.array([0]), 2, 6)

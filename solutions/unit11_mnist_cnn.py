@@ -258,7 +258,8 @@ def fast_pool_forward(x: np.ndarray) -> np.ndarray:
 # Mind the ties. A digit's background is flat, so many windows hold four equal values. Raise all
 # four by 0.01 and the maximum rises by 0.01, not 0.04. Their gradients must therefore add up to
 # the window's gradient. Either keep track of which windows have already found their winner, or
-# divide by the number of winners.
+# divide by the number of winners. To count them, start from integers: between two arrays of True
+# and False, `+` means "or", and never gives more than True.
 #
 # **Worked example.** The window $\begin{pmatrix} 7&2 \\ 7&1 \end{pmatrix}$ receives the gradient
 # 6. Both $\begin{pmatrix} 6&0 \\ 0&0 \end{pmatrix}$ and $\begin{pmatrix} 3&0 \\ 3&0 \end{pmatrix}$
@@ -585,7 +586,8 @@ def cnn_loss_and_grads(
 #
 # - a loop over images, channels or windows, or a call to a layer of unit 8 or 9;
 # - `float64` creeping in. `np.zeros(shape)` is `float64` unless you pass a `dtype`, and so is
-#   everything that is later computed from it.
+#   everything that is later computed from it. Look in your earlier units too: a `float64` result
+#   from `one_hot`, or an array of integers from `relu_grad`, can convert the whole backward pass.
 #
 # ## Training the network
 #

@@ -229,6 +229,18 @@ def first_batch_only(
     return x[picks], y[picks]
 
 
+@minibatches.mistake(
+    "batches-indexed-with-none",
+    "All the data comes back as one batch, inside an extra axis",
+    "`rng.shuffle` reorders its argument and returns None, and an array indexed with None gains an "
+    "axis of length 1. `rng.permutation` is the one that returns the new order.",
+)
+def indexed_with_none(
+    x: np.ndarray, y: np.ndarray, batch_size: int, rng: np.random.Generator
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    return [(x[None], y[None])]
+
+
 @minibatches.variant
 def split_after_sorting_by_chance(
     x: np.ndarray, y: np.ndarray, batch_size: int, rng: np.random.Generator

@@ -183,7 +183,8 @@ step_decay = Exercise(
     section="Step decay",
     hints=[
         "First count how many cuts have happened by this epoch. It is a whole number.",
-        "`//` divides and rounds down. Each cut multiplies the rate once more, so they compound.",
+        "`//` divides and rounds down. Each cut multiplies the rate once more, so they compound. "
+        "A power is written `**`: in Python, `^` means something else.",
     ],
 )
 

@@ -15,7 +15,8 @@ EVERY_TIE = Mistake(
     "every-tie-gets-full-gradient",
     "Every tied maximum receives the window's whole gradient",
     "Comparing a window with its maximum marks all the winners, so the gradient is multiplied by "
-    "their number. A window passes its gradient on once: to one winner, or in equal shares.",
+    "their number. A window passes its gradient on once: to one winner, or in equal shares. "
+    "If you do divide, check the count: arrays of True and False added with `+` never exceed 1.",
 )
 OVERWRITES = Mistake(
     "overlap-overwritten",

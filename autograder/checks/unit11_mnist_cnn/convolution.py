@@ -53,11 +53,20 @@ def _filters(layout: Layout) -> tuple[int, ...]:
     return layout.filters, layout.images[1], layout.kh, layout.kw
 
 
+# The shared layouts vary the number of filters only together with other things.
+_LAYOUTS = {
+    **LAYOUTS,
+    "several filters": [
+        Layout((1, 1, 3, 3), 2, 2, 2),
+        Layout((1, 1, 4, 4), 2, 2, 3),
+        Layout((1, 1, 4, 4), 3, 3, 2),
+    ],
+}
 add_ideas(
-    conv_forward, LAYOUTS, lambda rng, it: _values(rng, it, it.images, _filters(it), (it.filters,))
+    conv_forward, _LAYOUTS, lambda rng, it: _values(rng, it, it.images, _filters(it), (it.filters,))
 )
 add_ideas(
-    conv_backward, LAYOUTS, lambda rng, it: _values(rng, it, it.output, it.images, _filters(it))
+    conv_backward, _LAYOUTS, lambda rng, it: _values(rng, it, it.output, it.images, _filters(it))
 )
 
 
