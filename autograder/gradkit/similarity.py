@@ -23,7 +23,7 @@ _WINDOW = 6
 _SHORTEST_FUNCTION = 80
 
 MOST_HOLDERS = 8  # code that more learners have is the usual answer; it also bounds the pairs
-_FEWEST_SHARED = 12
+_FEWEST_SHARED = 20
 _LEAST_SHARE = 0.5
 _MOST_PAIRS = 200
 _LONGEST_LINE = 400
@@ -72,7 +72,7 @@ class Comparer:
     def pairs(
         self, submissions: Iterable[tuple[int, Submission]]
     ) -> tuple[list[Pair], Callable[[int], bool]]:
-        """The closest pairs first, and a test of whether a fingerprint is unusual in this class."""
+        """The pairs that share most first, and a test of whether a fingerprint is unusual."""
         holders: dict[int, list[int]] = defaultdict(list)
         size = 0
         for owner, submission in submissions:
@@ -90,7 +90,6 @@ class Comparer:
             if count >= _FEWEST_SHARED
             and (share := count / min(own[first], own[second])) >= _LEAST_SHARE
         ]
-        found.sort(key=lambda pair: -pair.share)
         return found[:_MOST_PAIRS], lambda fingerprint: len(holders[fingerprint]) <= most
 
     def side_by_side(

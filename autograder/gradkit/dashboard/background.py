@@ -90,7 +90,8 @@ class Lane:
             except (EOFError, OSError) as error:
                 self._end_child()
                 succeeded, run.lines = False, [f"The grader stopped ({error!r}). No work is lost."]
-            self._on_done()
+            if run.task is not tasks.grade_queued:  # in a rush, that ends every moment
+                self._on_done()
             run.state = "done" if succeeded else "failed"
 
     def _next(self) -> Run | None:

@@ -10,7 +10,7 @@ from flask import current_app
 from werkzeug.local import LocalProxy
 
 from gradkit.dashboard.background import Background
-from gradkit.dashboard.survey import Surveys
+from gradkit.dashboard.surveys import Surveys
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_generated
 from gradkit.intake.limits import MEGABYTE
@@ -37,6 +37,7 @@ class Site:
 
     def close(self) -> None:
         self.background.close()
+        self.surveys.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 

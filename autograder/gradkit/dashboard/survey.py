@@ -1,8 +1,6 @@
 """An assignment's class, summed up once and shared by all of its pages."""
 
 import statistics
-import threading
-import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,14 +11,9 @@ from gradkit.dashboard.timings import Timing, timings
 from gradkit.gradebook import Gradebook, insights
 from gradkit.gradebook.assignments import exercises_of
 from gradkit.gradebook.attention import Concern, concerns
-from gradkit.gradebook.audit import Signature
-from gradkit.gradebook.decisions import Change, decide
 from gradkit.gradebook.insights import Group
-from gradkit.gradebook.marks import Cell, Mark, class_marks, mark_of, with_cells
+from gradkit.gradebook.marks import Cell, Mark, with_cells
 
-# While uploads and results pour in, a survey is kept for this many times as long as it took to
-# read, so that summing up a large class again and again cannot crowd out the pages.
-_PATIENCE = 20
 _STUCK_BELOW = 0.8
 _BINS = 10
 
@@ -74,6 +67,12 @@ class Survey:
         if survey.findings.work_ids == self.findings.work_ids:
             survey.findings = self.findings
         return survey
+
+    def prepare(self) -> None:
+        """Read now what the pages would otherwise read when they are first opened."""
+        for name in ("statuses", "mistakes", "unexplained", "timings"):
+            getattr(self.findings, name)
+        self.cells(self.marks)
 
     def cells(self, marks: Sequence[Mark]) -> dict[int, dict[str, Cell]]:
         """By learner id. It holds these marks' cells, and perhaps others."""
@@ -160,44 +159,3 @@ def standing(mark: Mark) -> float | None:
 
 def _lowest_first(score: float | None) -> tuple[bool, float]:
     return score is None, score or 0
-
-
-class _Kept(NamedTuple):
-    survey: Survey
-    changes: int  # the gradebook's count of writes when it was read
-    good_until: float
-
-
-class Surveys:
-    def __init__(self, book: Gradebook) -> None:
-        self.book = book
-        self._kept: dict[str, _Kept] = {}
-        self._lock = threading.Lock()
-
-    def of(self, assignment: Assignment) -> Survey:
-        with self._lock:
-            kept, changes = self._kept.get(assignment.id), self.book.fact("changes")
-            if not kept or (kept.changes != changes and time.monotonic() > kept.good_until):
-                started = time.thread_time()
-                survey = Survey(self.book, assignment, class_marks(self.book, assignment.id))
-                good_until = time.monotonic() + _PATIENCE * (time.thread_time() - started)
-                kept = self._kept[assignment.id] = _Kept(survey, changes, good_until)
-            return kept.survey
-
-    def expire(self) -> None:
-        """Have the next page show every write so far."""
-        with self._lock:
-            self._kept = {name: kept._replace(good_until=0) for name, kept in self._kept.items()}
-
-    def decide(self, changes: Sequence[Change], by: Signature) -> None:
-        """Save decisions about one assignment. The next page shows them."""
-        if not changes:
-            return
-        self.expire()  # after a conflict, too, the editor must see what is there now
-        decide(self.book, changes, by)
-        assignment, learners = changes[0].assignment, {change.learner_id for change in changes}
-        with self._lock:
-            kept = self._kept.pop(assignment, None)
-            if kept and len(learners) == 1 and self.book.fact("changes") == kept.changes + 1:
-                survey = kept.survey.with_mark(mark_of(self.book, assignment, min(learners)))
-                self._kept[assignment] = _Kept(survey, kept.changes + 1, 0)

@@ -114,8 +114,9 @@ def export(
 
 class Comparison(Struct):
     at: datetime
-    work_ids: list[int]
+    work_ids: frozenset[int]
     pairs: list[Pair]  # of work ids
+    lines: list[int]  # for each pair, how many match
     excerpts: list[msgspec.Raw]  # for each pair; decoded only when it is opened
 
     def side_by_side(self, index: int) -> list[tuple[Excerpt, Excerpt]]:
@@ -130,13 +131,16 @@ def compare(book: Gradebook, options: Options, assignment: str) -> list[str]:
             _report(options, done, len(work_ids))
             yield work_id, work.submission_of(book, work_id)
 
-    def excerpts(pair: Pair) -> msgspec.Raw:
+    def excerpts(pair: Pair) -> list[tuple[Excerpt, Excerpt]]:
         first, second = (work.submission_of(book, each) for each in (pair.first, pair.second))
-        return msgspec.Raw(msgspec.msgpack.encode(comparer.side_by_side(first, second, is_unusual)))
+        return comparer.side_by_side(first, second, is_unusual)
 
     comparer = Comparer(stub_files(book.course).values())
     pairs, is_unusual = comparer.pairs(submissions())
-    comparison = Comparison(datetime.now(UTC), work_ids, pairs, list(map(excerpts, pairs)))
+    matched = list(map(excerpts, pairs))
+    lines = [len({(a.text, n) for a, _ in each for n in a.shared_lines}) for each in matched]
+    packed = [msgspec.Raw(msgspec.msgpack.encode(each)) for each in matched]
+    comparison = Comparison(datetime.now(UTC), frozenset(work_ids), pairs, lines, packed)
     with replacing(_comparison_path(book.course, assignment)) as draft:
         draft.write_bytes(msgspec.msgpack.encode(comparison))
     return [f"Pairs to look at: {len(pairs)}."]

@@ -29,7 +29,7 @@ def learners() -> str:
         "people.html",
         page=page_of([each for each in everyone if matches(each, search)] if search else everyone),
         size=len(everyone),
-        without_link=sum(not each.has_link for each in everyone),
+        without_link=site.book.remember("linkless", lambda: sum(not e.has_link for e in everyone)),
     )
 
 

@@ -29,6 +29,8 @@ def make() -> ResponseReturnValue:
         abort(404, "There is no such format.")
     assignment = assignment_or_404(named).id if named else None
     chosen = request.files.get("worksheet") if form == "moodle" else None
+    if form == "moodle" and not chosen:
+        abort(400, 'In Moodle, choose "Download grading worksheet", and add that file here.')
     worksheet = (chosen.filename, chosen.read()) if chosen else None
     name = Path(exports.default_name(form, assignment))
     out = site.scratch / secrets.token_hex(8) / name.with_suffix(name.suffix or ".zip")

@@ -6,7 +6,7 @@ from gradkit.dashboard.display import name_of, page_of
 from gradkit.dashboard.timings import slowness
 from gradkit.dashboard.views import assignment_pages, survey
 
-_MOST_POINTS = 400
+_MOST_POINTS = 250
 
 pages = assignment_pages("leaderboard")
 

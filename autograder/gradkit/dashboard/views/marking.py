@@ -1,5 +1,7 @@
 """Marking written answers, one question at a time across the class."""
 
+from bisect import bisect_left
+
 from flask import abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -84,7 +86,7 @@ def _either_side(
 ) -> tuple[list[Mark], list[Mark]]:
     places = whole.place_by_name
     here = places.get(learner_id, -1)
-    return (
-        [mark for mark in marks if places[mark.learner.id] < here],
-        [mark for mark in marks if places[mark.learner.id] > here],
+    start, end = (
+        bisect_left(marks, at, key=lambda mark: places[mark.learner.id]) for at in (here, here + 1)
     )
+    return marks[:start], marks[end:]

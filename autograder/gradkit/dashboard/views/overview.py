@@ -29,13 +29,15 @@ class Stuck(NamedTuple):
 
 @pages.get("/")
 def home() -> ResponseReturnValue:
-    """The latest assignment that has work."""
+    """The latest assignment that most of the class has handed in, else the latest with work."""
     every = assignments_of(site.course)
     with site.book.reading() as db:
         begun = [each for each in every if is_collected(db, each.id)] or every[:1]
     if not begun:
         return redirect(url_for("grading.show"))
-    return redirect(url_for(".assignment.show", assignment=begun[-1].id))
+    surveys = map(site.surveys.of, reversed(begun))
+    busy = (each.assignment for each in surveys if 2 * len(each.counted) >= len(each.marks))
+    return redirect(url_for(".assignment.show", assignment=next(busy, begun[-1]).id))
 
 
 @_own.get("")

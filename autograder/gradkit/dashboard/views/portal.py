@@ -84,6 +84,7 @@ def show(name: str) -> str:
         "portal_assignment.html",
         assignment=assignment,
         due=mark.due,
+        is_overdue=mark.due is not None and datetime.now(UTC) > mark.due,
         attempts=[(attempt.work, attempt.lateness.late) for attempt in mark.attempts],
         shown=shown,
         result=result,

@@ -1,0 +1,255 @@
+"""The dashboard's pages with 200 and 2,000 learners, and a deadline rush.
+
+    python -m benchmarks.dashboard [--sizes 200 2000] [--uploads 300] [--seconds 60]
+
+The class is `gradkit demo`'s generated one, on the whole course. It is really judged once, and
+its files and results are then repeated under new ids, with every tenth learner's mark overridden.
+Pages come from the real command, over loopback. "Usual" is the median of repeated requests. "Cold"
+is the worst case: at once after a change to many learners, so that the class is summed up anew.
+The rush goes to the largest class, and each of its uploads is really judged, in the sandbox.
+"""
+
+import argparse
+import http.cookiejar
+import io
+import itertools
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+import zipfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from msgspec.structs import replace
+
+from gradkit import demo
+from gradkit.course import find_course, open_course
+from gradkit.dashboard import tasks
+from gradkit.gradebook import Gradebook, people, results, work
+from gradkit.gradebook.audit import Signature, set_published
+from gradkit.gradebook.decisions import decide
+from gradkit.gradebook.marks import class_marks, mark_of
+from gradkit.grading import Options, grade, receive
+from gradkit.records import SubmissionResult
+from gradkit.roster import RosterEntry
+from gradkit.submission import Submission
+
+Samples = dict[str, list[tuple[Submission, SubmissionResult]]]  # by assignment
+Times = dict[str, tuple[float, float, float]]  # by page: usual, after an override, cold
+BY = Signature("the benchmark", "a generated class")
+REPEATS = 9
+SETTLE_SECONDS = 2
+DRAIN_SECONDS = 600
+
+
+def new_gradebook(folder: Path) -> Gradebook:
+    """Where `gradkit dashboard`, run in `folder`, finds it."""
+    return Gradebook(open_course(find_course(folder).root, folder / ".gradkit"))
+
+
+def judged_samples(folder: Path) -> Samples:
+    found: Samples = {}
+    with new_gradebook(folder) as book:
+        dated = demo.sample_course(book.course)
+        for assignment in dated.settings.assignments:
+            batch = grade(
+                book, demo.sample_submissions(dated, assignment), Options(), assignment.id
+            )
+            found[assignment.id] = [
+                (
+                    work.submission_of(book, each.work_id),
+                    results.result_of(book, each.work_id, each.exercises),
+                )
+                for each in batch.received
+            ]
+    return found
+
+
+def fill(book: Gradebook, samples: Samples, size: int) -> None:
+    keys = [f"sample-{number:05}" for number in range(size)]
+    roster = [RosterEntry(key, section=f"Lab {at % 8}") for at, key in enumerate(keys)]
+    people.import_roster(book, roster, BY)
+    for assignment, judged in samples.items():
+        copies = dict(zip(keys, itertools.cycle(judged)))
+        handed_in = (replace(each, learner=key, name="") for key, (each, _) in copies.items())
+        batch = receive(book, handed_in, assignment)
+        results.save(book, {each.work_id: copies[each.learner][1] for each in batch.received})
+        marks = class_marks(book, assignment)[::10]
+        decide(book, [mark.change("score", "", 1) for mark in marks], BY)
+    set_published(book, list(samples)[1], True, BY)
+
+
+class StayPut(urllib.request.HTTPErrorProcessor):
+    """Following a form's redirect would warm the page that is about to be timed."""
+
+    def http_response(self, request: Any, response: Any) -> Any:
+        return response if response.status == 302 else super().http_response(request, response)
+
+
+class Client:
+    def __init__(self, sign_in: str) -> None:
+        self.address = sign_in.partition("/sign-in")[0]
+        self._opener = urllib.request.build_opener(
+            StayPut(),
+            urllib.request.ProxyHandler({}),
+            urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar()),
+        )
+        self.fetch(sign_in.removeprefix(self.address))
+
+    def fetch(self, path: str, data: bytes | None = None) -> tuple[float, str]:
+        """The milliseconds that it took, and the reply."""
+        started = time.perf_counter()
+        with self._opener.open(self.address + path, data, timeout=60) as reply:
+            text = reply.read().decode()
+        return 1000 * (time.perf_counter() - started), text
+
+    def first_link(self, path: str, pattern: str) -> str:
+        return re.findall(f'href="([^"]*{pattern})"', self.fetch(path)[1])[0]
+
+
+@contextmanager
+def serving(folder: Path) -> Iterator[Client]:
+    command = [sys.executable, "-m", "gradkit", "dashboard", "--port", "0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout
+            yield Client(process.stdout.readline().split()[-1])
+        finally:
+            process.terminate()
+
+
+def pages(book: Gradebook, client: Client, assignments: list[str]) -> dict[str, str]:
+    first, last = (f"/assignments/{name}" for name in (assignments[0], assignments[-1]))
+    learner = client.first_link(f"{first}/learners", r"/learners/\d+")
+    [token] = people.issue_links(book, people.everyone(book)[-1:], BY)
+    return {
+        "overview": first,
+        "mistakes": f"{first}/mistakes",
+        "other wrong answers": f"{first}/mistakes/unexplained",
+        "one mistake": client.first_link(first, r"/mistakes/known/[^\"]+"),
+        "heat map": f"{first}/learners",
+        "heat map, filtered": f"{first}/learners?sort=softmax&section=Lab+1&search=sample",
+        "learner": learner,
+        "learner's code": f"{learner}?view=code",
+        "written questions": f"{first}/written",
+        "marking": client.first_link(f"{first}/written", r"/written/\w+/\d+"),
+        "leaderboard": f"{last}/leaderboard",
+        "similar code": f"{first}/similar",
+        **{name: f"/{name}" for name in ("grading", "people", "exports", "audit", "lectures")},
+        "portal": f"/learn/{token}",
+        "portal, feedback": f"/learn/{token}/assignments/{assignments[1]}",
+    }
+
+
+def time_pages(book: Gradebook, client: Client, paths: dict[str, str]) -> Times:
+    csrf = re.findall(r'"csrf_token" value="(.+?)"', client.fetch("/grading")[1])[0]
+    assignment, _, learner_id = paths["learner"].split("/")[2:]
+
+    def post(path: str, **fields: object) -> None:
+        client.fetch(path, urlencode({"csrf_token": csrf, **fields}).encode())
+
+    def after_override(path: str) -> float:
+        mark = mark_of(book, assignment, int(learner_id))
+        seen = {"counted": mark.work_id, "score_version": mark.decision("score").version}
+        post(paths["learner"], score=2, score_was="", why=BY.why, **seen)
+        return client.fetch(path)[0]
+
+    times = {}
+    for name, path in paths.items():
+        post(paths["one mistake"], comment=name)
+        cold = client.fetch(path)[0]
+        time.sleep(SETTLE_SECONDS)
+        usual = statistics.median(client.fetch(path)[0] for _ in range(REPEATS))
+        times[name] = usual, statistics.median(after_override(path) for _ in range(3)), cold
+    return times
+
+
+def rush(
+    book: Gradebook, client: Client, samples: Samples, paths: list[str], count: int, seconds: float
+) -> None:
+    assignment, judged = next(iter(samples.items()))
+    tokens = people.issue_links(book, people.everyone(book)[:count], BY)
+    started = time.monotonic()
+
+    def upload(number: int) -> tuple[float, str]:
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, data in judged[number % len(judged)][0].files.items():
+                archive.writestr(name, data + b"\n# upload %d\n" % number)
+        time.sleep(max(0, started + seconds * number / count - time.monotonic()))
+        path = f"/learn/{tokens[number % len(tokens)]}/submit?assignment={assignment}"
+        took, reply = client.fetch(path, packed.getvalue())
+        return took, json.loads(reply)["receipt"]
+
+    page_times = []
+    with ThreadPoolExecutor(32) as pool:
+        sent = [pool.submit(upload, number) for number in range(count)]
+        for path in itertools.takewhile(lambda _: not sent[-1].done(), itertools.cycle(paths)):
+            page_times.append(client.fetch(path)[0])
+            time.sleep(0.2)
+    acknowledged = [each.result() for each in sent if not each.exception()]
+    ended, public_at = time.monotonic(), None
+    while time.monotonic() < ended + DRAIN_SECONDS:
+        if public_at is None and not results.uploads_without_public_result(book):
+            public_at = time.monotonic() - ended
+        if public_at is not None and not results.queue_length(book):
+            break
+        time.sleep(0.5)
+    receipts = {receipt for _, receipt in acknowledged}
+    marks = class_marks(book, assignment)
+    stored = [each for mark in marks for each in mark.attempts if each.work.receipt in receipts]
+    print(f"\nRush: {count} uploads in {ended - started:.0f} s. Acknowledged {len(acknowledged)},")
+    print(f"stored {len(stored)}, graded {sum(0 < a.graded == a.judged for a in stored)}.")
+    print(f"Upload: {spread([took for took, _ in acknowledged])}")
+    print(f"Pages meanwhile ({len(page_times)} requests): {spread(page_times)}")
+    public = "never" if public_at is None else f"{public_at:.0f} s"
+    print(f"After the last upload: public results {public}, marks {time.monotonic() - ended:.0f} s")
+
+
+def spread(times: list[float]) -> str:
+    cuts = statistics.quantiles(times, n=20, method="inclusive")
+    return f"median {cuts[9]:.0f} ms, 95th percentile {cuts[18]:.0f} ms, worst {max(times):.0f} ms"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs=2, default=[200, 2000])
+    parser.add_argument("--uploads", type=int, default=300)
+    parser.add_argument("--seconds", type=float, default=60)
+    arguments = parser.parse_args()
+    timed: list[Times] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        samples = judged_samples(Path(scratch, "samples"))
+        for size in arguments.sizes:
+            folder = Path(scratch, str(size))
+            with new_gradebook(folder) as book:
+                fill(book, samples, size)
+                tasks.compare(book, Options(), next(iter(samples)))
+                with serving(folder) as client:
+                    paths = pages(book, client, list(samples))
+                    timed.append(time_pages(book, client, paths))
+                    if len(timed) == 2:
+                        print_table(arguments.sizes, *timed)
+                        load = arguments.uploads, arguments.seconds
+                        rush(book, client, samples, list(paths.values()), *load)
+
+
+def print_table(sizes: list[int], small: Times, large: Times) -> None:
+    columns = f"{sizes[0]:>8}{sizes[1]:>8}{'ratio':>8}"
+    print(f"{'ms':22}{'usual':>24}{'after an override':>24}{'cold':>24}\n{'':22}{columns * 3}")
+    for name in small:
+        figures = zip(small[name], large[name], strict=True)
+        print(f"{name:22}" + "".join(f"{a:8.0f}{b:8.0f}{b / a:8.1f}" for a, b in figures))
+
+
+if __name__ == "__main__":
+    main()

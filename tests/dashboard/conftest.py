@@ -1,0 +1,73 @@
+import shutil
+from contextlib import closing
+
+import pytest
+
+from gradkit.course import open_course
+from gradkit.dashboard import tasks
+from gradkit.dashboard.app import create_app
+from gradkit.dashboard.site import Site
+from gradkit.gradebook import Gradebook, people
+from gradkit.grading import Options, grade
+from gradkit.roster import RosterEntry
+from gradkit.submission import Submission
+from gradkit.video.catalogue import Chapter, Video, default_folder, write_manifest
+from tests.conftest import make_dummy_course
+from tests.dashboard import support
+from tests.dashboard.support import CUBES, MARKUP, ODD, ORIGINAL, RENAMED, RIGHT, answer
+
+RAISES = RIGHT.replace("return -x", f"raise ValueError({MARKUP!r})")
+WORK = [
+    ("ann", RIGHT.replace("x * 3", "x * 2")),
+    ("ann", CUBES + ORIGINAL + "# ANN-ONLY\n" + answer("ANN-ONLY: three copies.")),
+    ("bo", CUBES + RENAMED + answer("It scales.")),
+    ("cy", ODD),
+    ("di", ODD.replace("x * x + 17", "17 + x * x")),
+    ("eve", f"{RAISES}# {MARKUP}\n{answer(MARKUP)}"),
+]
+
+
+@pytest.fixture(scope="session")
+def graded_once(tmp_path_factory):
+    course = make_dummy_course(tmp_path_factory.mktemp("dashboard") / "course")
+    names = {"ann": "Ann", "bo": "Bo", "cy": "Cy", "di": "Di", "eve": f"Eve {MARKUP}", "fay": "Fay"}
+    with Gradebook(course) as book:
+        roster = [RosterEntry(k, name, section="AB"[k > "c"]) for k, name in names.items()]
+        people.import_roster(book, roster, support.STAFF)
+        work = [
+            Submission(key, {f"{MARKUP if key == 'eve' else 'unit1_scaling'}.py": text.encode()})
+            for key, text in WORK
+        ]
+        grade(book, work, Options(1), "first")
+        tasks.compare(book, Options(), "first")
+    folder = default_folder(course)
+    chapters = (Chapter("Three times", 12, ("triple",)),)
+    for name in ("unit1_scaling", "replay"):
+        video = Video(name, "Scaling", 60, chapters, (), size=0)
+        write_manifest(video, folder)
+        for file in video.files[:-1]:
+            (folder / file).touch()
+    return course.root
+
+
+@pytest.fixture
+def book(graded_once, tmp_path):
+    """The graded class, to change at will."""
+    with Gradebook(open_course(shutil.copytree(graded_once, tmp_path / "class"))) as opened:
+        yield opened
+
+
+@pytest.fixture
+def site(book):
+    with closing(Site(book, default_folder(book.course), "http://localhost", jobs=1)) as made:
+        yield made
+
+
+@pytest.fixture
+def app(site):
+    return create_app(site)
+
+
+@pytest.fixture
+def staff(app):
+    return support.Staff(app)
