@@ -14,6 +14,7 @@ cnn = solutions("unit11_mnist_cnn")
 dense = solutions("unit04_backprop")
 activations = solutions("unit02_activations")
 losses = solutions("unit03_losses")
+flatten = solutions("unit09_pooling").flatten
 
 # A stage's heading, the x of its middle, its columns of maps, and the height of one map.
 STAGES = {
@@ -38,7 +39,7 @@ class Trace:
             z = cnn.fast_conv_forward(v[before], params[f"conv{k}_w"], params[f"conv{k}_b"])
             v[f"conv{k}"] = activations.relu(z)
             v[f"pool{k}"] = cnn.fast_pool_forward(v[f"conv{k}"])
-        v["flat"] = solutions("unit09_pooling").flatten(v["pool2"])
+        v["flat"] = flatten(v["pool2"])
         z = dense.dense_forward(v["flat"], params["fc1_w"], params["fc1_b"])
         v["hidden"] = activations.relu(z)
         logits = dense.dense_forward(v["hidden"], params["fc2_w"], params["fc2_b"])

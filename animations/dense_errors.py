@@ -38,26 +38,21 @@ def lender(scene: vo.Lecture) -> None:
         key = Label("a square is a default", LOSS, 26).next_to(loans, UP, 0.25)
         scene.play(FadeIn(loans, key, lag_ratio=0.01), run_time=1.5)
         scene.play(FadeIn(score.next_to(loans, DOWN, 0.35)))
-    heads, moves, numbers = VGroup(), [], VGroup()
+    heads, numbers, piles = VGroup(), VGroup(), loans.copy()
     for k, name in enumerate(("repays", "defaults")):
         heads.add(above(grid.cell(0, k), f"predicted: {name}"))
         heads.add(Label(f"true:\n{name}", MUTED, 26).next_to(grid.cell(k, 0), LEFT, 0.2))
     for true, said in np.ndindex(2, 2):
         corner = grid.cell(true, said).get_corner(UP + LEFT)
-        for n, k in enumerate(np.flatnonzero((true == DEFAULTED) & (said == ALARMS))):
-            moves.append(
-                fly(
-                    loans[k],
-                    loans[k].copy().move_to(corner + 0.22 * at(1 + n % 10, -1.2 - n // 10)),
-                )
-            )
+        for n, k in enumerate(np.flatnonzero((true == DEFAULTED) & (said == ALARMS)).tolist()):
+            piles[k].move_to(corner + 0.22 * at(1 + n % 10, -1.2 - n // 10))
         number = Number(matrix[true, said], "loans", (true, said), "d", size=40)
         numbers.add(number.move_to(corner + at(2.85, -1.2)))
     with scene.saying(
         "Sort them by truth and by prediction, and you see that it misses most defaults."
     ):
         scene.play(FadeIn(grid, heads), run_time=0.6)
-        scene.play(in_turn(moves, 2.4, 0.02))
+        scene.play(m.Transform(loans.copy(), piles, lag_ratio=0.01), run_time=2.4)
         scene.play(FadeIn(numbers), Create(outline(grid.cell(1, 0), margin=0)))
 
 
@@ -102,15 +97,16 @@ def confusion(scene: vo.Lecture, trained: Layers, test_x: np.ndarray, truth: np.
             FadeIn(score.move_to(at(-4.7, 2.2)), above(score, "test accuracy")), run_time=0.6
         )
     true, read = np.unravel_index(errors.argmax(), errors.shape)
-    rows = np.flatnonzero((truth == true) & (predicted == read))[:6]
-    examples = Group(*(digit_map(test_x[k], 1.2) for k in rows))
+    muddled = np.flatnonzero((truth == true) & (predicted == read))[:6]
+    examples = Group(*(digit_map(test_x[k], 1.2) for k in muddled))
     examples.arrange_in_grid(cols=3, buff=0.1).move_to(at(-4.7, -0.4))
     with scene.saying(
         "The errors are not spread evenly. They gather on digits that share strokes."
     ):
-        places = np.argwhere(1 - np.eye(10))
-        tints = ((grid.cell(*p), 0.8 * errors[tuple(p)] / errors.max()) for p in places)
-        scene.play(*(cell.animate.set_fill(vo.shade(LOSS, tint)) for cell, tint in tints))
+        tinted = grid.cells.copy()
+        for k in np.flatnonzero(1 - np.eye(10)).tolist():
+            tinted[k].set_fill(vo.shade(LOSS, 0.8 * errors.flat[k] / errors.max()))
+        scene.play(m.Transform(grid.cells, tinted))
         scene.play(Create(outline(cell := grid.cell(true, read), margin=0)), run_time=0.5)
         scene.play(
             in_turn(fly(cell, each) for each in examples),

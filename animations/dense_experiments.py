@@ -12,6 +12,7 @@ backprop = solutions("unit04_backprop")
 descent = solutions("unit05_optimisation")
 losses = solutions("unit03_losses")
 mnist = solutions("unit10_mnist_dense")
+update_unfrozen = solutions("unit12_transfer").update_unfrozen
 
 Samples = tuple[np.ndarray, np.ndarray]
 Function = Callable[[np.ndarray], np.ndarray]
@@ -50,4 +51,4 @@ def accuracy_by_epoch(
 
 
 def _stepped(layers: Layers, grads: Any, lr: float) -> Layers:
-    return single_precision(solutions("unit12_transfer").update_unfrozen(layers, grads, 0, lr))
+    return single_precision(update_unfrozen(layers, grads, 0, lr))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from manim import DOWN, LEFT, RIGHT, UP, Animation, Group, Rectangle, VGroup
+from manim import DOWN, LEFT, RIGHT, UP, Animation, Group, Rectangle, VGroup, VMobject, linear
 
 from course_functions import solutions
 from image_pieces import digit_map
@@ -19,7 +19,6 @@ from vocabulary import (
     Number,
     drive,
     in_turn,
-    pulse,
 )
 
 mlp_forward = solutions("unit04_backprop").mlp_forward
@@ -75,8 +74,21 @@ class DrawnLayers(Network):
     def sparks(self, backward: bool = False, first: int = 0, run_time: float = 1.3) -> Animation:
         """A wave through the layers from `first` on."""
         colour, order = (GRADIENT, -1) if backward else (ACTIVATION, 1)
-        waves = [pulse(edges, colour, backward) for edges in self.edges[first:]]
+        waves = [_wave(edges, colour, backward) for edges in self.edges[first:]]
         return in_turn(waves[::order], run_time, 0.7)
+
+
+def _wave(edges: VGroup, colour: str, backward: bool) -> Animation:
+    """`pulse` for a hundred straight edges. As one shape, the sparks cost far less."""
+    ends = np.array([edge.points[[-1, 0] if backward else [0, -1]] for edge in edges])
+    sparks = VMobject(stroke_color=colour, stroke_width=1.8)
+
+    def update(t: float) -> None:
+        tail, tip = np.clip([1.45 * t - 0.45, 1.45 * t], 0, 1)
+        along = np.linspace(tail, tip, 4)[:, None]
+        sparks.set_points(((1 - along) * ends[:, :1] + along * ends[:, 1:]).reshape(-1, 3))
+
+    return drive(sparks, update, rate_func=linear, remover=True)
 
 
 class Answers(VGroup):

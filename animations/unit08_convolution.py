@@ -153,10 +153,11 @@ class Convolution(vo.Lecture):
             z = convolved(self.x, self.w, stride, self.pad)
             out = whole_numbers(z, quantity, cell=cell, blank=True).move_to(at(4.2, 0.2))
             window = Window(image, len(self.w), stride)
+            beat = max(seconds / z.size / 2, 0.1)
             self.play(FadeIn(out, window), run_time=0.5)
             for i, j in np.ndindex(z.shape):
-                self.play(window.slide(i, j), run_time=seconds / z.size / 2)
-                self.play(out.reveal(i, j), run_time=seconds / z.size / 2)
+                self.play(window.slide(i, j), run_time=beat)
+                self.play(out.reveal(i, j), run_time=beat)
             return out, window
 
         with self.saying("That map was smaller than its image. So add a frame of zeros: padding."):
@@ -310,7 +311,7 @@ class Convolution(vo.Lecture):
             self.wipe()
             self.play(FadeIn(pixels, kernel, above(pixels, "pixels"), above(kernel, "filter")))
             self.play(FadeIn(delta, above(delta, "the outputs' gradients", GRADIENT), shift=LEFT))
-            names = (below(total, total.quantity, GRADIENT, 30) for total in sums)
+            names = (below(*pair, GRADIENT, 30) for pair in zip(sums, starts, strict=True))
             self.play(FadeIn(*sums, *names, floor, window, mark))
         with self.saying("The filter collects that gradient, times the window that it saw."):
             contribute(0, 1, 1.6)
@@ -350,9 +351,9 @@ class Convolution(vo.Lecture):
             self.play(FadeIn(*rows, *names), rows[0].to(fields[0]))
             for n, (upper, lower) in enumerate(pairwise(rows), start=1):
                 lines = VGroup()
-                for j in np.flatnonzero(fields[n - 1]):
-                    ends = (box.get_top() for box in lower.block(0, j, 1, k))
-                    lines.add(*(m.Line(upper.cell(0, j).get_bottom(), end) for end in ends))
+                for j in np.flatnonzero(fields[n - 1]).tolist():
+                    tops = (box.get_top() for box in lower.block(0, j, 1, k))
+                    lines.add(*(m.Line(upper.cell(0, j).get_bottom(), top) for top in tops))
                 seen = count(np.count_nonzero(fields[n]), "field", FOCUS, LARGE)
                 self.play(Create(lines.set_stroke(WEIGHT, 2), lag_ratio=0), run_time=0.6)
                 self.play(lower.to(fields[n] > 0), FadeIn(seen.move_to(at(5.6, ys[n]))))

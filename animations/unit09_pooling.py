@@ -23,7 +23,7 @@ from image_pieces import (
     whole_numbers,
 )
 from vocabulary import FOCUS, GRADIENT, MUTED, Grid, Window
-from vocabulary.motion import fly, in_turn, outline
+from vocabulary.motion import drive, fly, in_turn, outline
 from vocabulary.style import at
 from vocabulary.text import Label, Number
 
@@ -156,9 +156,15 @@ class Pooling(vo.Lecture):
         spot = ring(image.cell(0, 0))
 
         def move(i: int, j: int) -> None:
-            x = peak_at(i, j)
-            follow = out.to(pooled(x, self.size, self.stride))
-            self.play(image.to(x), follow, spot.animate.move_to(image.cell(i, j)))
+            x, start, end = peak_at(i, j), spot.get_center(), image.cell(i, j).get_center()
+
+            def update(t: float) -> None:
+                spot.move_to((1 - t) * start + t * end)
+                if t > 0.5:  # a jump: values on the way would not have this maximum
+                    image.set_values(x)
+                    out.set_values(pooled(x, self.size, self.stride))
+
+            self.play(drive(VGroup(image, out, spot), update))
 
         with self.saying("Let a feature move about within its window. The output does not change."):
             self.wipe()
@@ -336,7 +342,9 @@ class Pooling(vo.Lecture):
             "After the last pool come dense layers, which want one row for each image."
         ):
             self.wipe()
-            self.play(in_turn(FadeIn(each, above(each, each.quantity)) for each in maps))
+            self.play(
+                in_turn(FadeIn(each, above(each, f"channel {c}")) for c, each in enumerate(maps))
+            )
             self.play(FadeIn(line, neurons, VGroup(*wires).set_stroke(vo.WEIGHT, 1)))
         with self.saying("Flattening writes the maps out: row by row, one channel after another."):
             for k, cell in enumerate(cells):

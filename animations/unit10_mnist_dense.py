@@ -184,6 +184,7 @@ class MnistDense(vo.Lecture):
             self.play(run(0, self.steps - 1, run_time=4))
         with self.saying("A few passes through the data later, the same digit is no trouble."):
             self.wipe(net)
+            answers.set_probs(0 * answers.probs)
             self.play(
                 net.animate.shift(1.2 * RIGHT).weigh(self.trained),
                 FadeIn(picture, answers, self.extras),

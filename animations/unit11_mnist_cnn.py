@@ -106,7 +106,7 @@ class MnistCnn(vo.Lecture):
             self.play(*(result.reveal(k, 0, line.covered(k, 0)) for k in range(z.size)))
             self.play(FadeIn(out, arrow(result, out), rule), run_time=0.5)
             stops = zip(np.ndindex(z.shape), result.cells, strict=True)
-            self.play(in_turn(out.reveal(*stop, cell) for stop, cell in stops))
+            self.play(in_turn(out.reveal(i, j, cell) for (i, j), cell in stops))
         return image, table, column, result
 
     def rows_to_image(self, *places: vo.Grid) -> None:
@@ -168,7 +168,8 @@ class MnistCnn(vo.Lecture):
                 cells = [image.cell(2 * i + u, 2 * j + v) for i, j in places]
                 marks = VGroup(*(outline(cell, margin=-0.06) for cell in cells))
                 self.play(FadeIn(marks, part), run_time=0.4)
-                moves = (part.reveal(*p, cell) for p, cell in zip(places, cells, strict=True))
+                sources = zip(places, cells, strict=True)
+                moves = (part.reveal(i, j, cell) for (i, j), cell in sources)
                 self.play(*moves, FadeOut(marks, rate_func=m.rush_into), run_time=0.8)
         won = [(slices[2 * (r % 2) + c % 2], r // 2, c // 2) for r, c in np.argwhere(wins)]
         with self.saying(
@@ -239,7 +240,7 @@ class MnistCnn(vo.Lecture):
                 self.play(turn, d.show(name, trace.grads[name], backward=True), run_time=1.1)
 
         with self.saying(
-            f"This training image is a {label}. Here the network is unsure, so the loss is high."
+            f"On this {label} from the training set, the network is unsure, so the loss is high."
         ):
             self.play(run(trace))
             self.play(
@@ -325,9 +326,9 @@ class MnistCnn(vo.Lecture):
 
     def small_filters(self) -> None:
         self.chapter("Choosing an architecture", sections=["Choosing an architecture"])
-        patch = vo.Grid(np.zeros((5, 5)), full=2).move_to(at(-4.2, 0.7))
-        middle = vo.Grid(np.zeros((3, 3)), full=2).move_to(at(0.9, 0.7))
-        last, window = vo.Grid([0], full=2).move_to(at(5.2, 0.7)), Window(patch, 3)
+        patch = vo.Grid(np.zeros((5, 5)), full=2).move_to(at(-4.2, 0.5))
+        middle = vo.Grid(np.zeros((3, 3)), full=2).move_to(at(0.9, 0.5))
+        last, window = vo.Grid([0], full=2).move_to(at(5.2, 0.5)), Window(patch, 3)
         small, large = (
             count(2 * middle.values.size, "small", WEIGHT),
             count(patch.values.size, "large", WEIGHT),
@@ -342,6 +343,7 @@ class MnistCnn(vo.Lecture):
                 FadeIn(patch, middle, last, window, arrow(patch, middle), arrow(middle, last)),
                 run_time=0.6,
             )
+            self.add(above(patch, "pixels"), above(middle, "first layer"), above(last, "second"))
             for stop in np.ndindex(middle.values.shape):
                 self.play(window.slide(*stop), run_time=0.25)
                 VGroup(window.covered(*stop), middle.cell(*stop)).set_fill(

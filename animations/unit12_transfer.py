@@ -63,7 +63,7 @@ class Transfer(vo.Lecture):
     def two_tasks(self, images: np.ndarray, labels: np.ndarray) -> None:
         self.chapter("Two tasks", ["select_classes"], ["Two tasks from one data set"])
         rows = np.arange(len(labels))
-        cards = Group(*(card(images[k], labels[k], "labels", k, 0.95) for k in rows))
+        cards = Group(*(card(images[k], labels[k], "labels", k, 0.95) for k in rows.tolist()))
         cards.arrange_in_grid(cols=10, buff=(0.25, 0.5)).move_to(at(0, 0.3))
         self.say(
             "What if your problem has too few examples? Borrow from a related one.",
