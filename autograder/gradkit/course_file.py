@@ -24,11 +24,14 @@ def read_settings(path: Path) -> Settings:
         text = path.read_bytes()
         _limit_nesting(text)
         document = _Builder().value(yaml.compose(text, Loader=yaml.CBaseLoader))
+        if document is None:
+            raise GradkitError("the file is empty.")
         _resolve_deadlines(document)
         settings = msgspec.convert(document, Settings, strict=False)
         _check_references(settings)
     except (yaml.YAMLError, msgspec.ValidationError, GradkitError) as error:
-        raise GradkitError(f"{path}: {str(error).replace('`$.', '`')}") from None
+        reason = str(error).replace("`$.", "`").replace('in "<byte string>", ', "at ")
+        raise GradkitError(f"{path}: {reason}") from None
     except RecursionError:
         raise GradkitError(f"{path}: an anchor refers to itself.") from None
     return settings

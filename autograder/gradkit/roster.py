@@ -30,6 +30,9 @@ _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 _DISGUISED_ID = re.compile(r'="(.+)"|(\d+)[.,]0')  # ="007" from Excel, 12.0 from pandas
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 _SUMMARY = re.compile(r"(grand )?totals?(:.*)?|average", re.IGNORECASE)
+_RULE = re.compile(r"(```|~~~).*|[\W_]+")  # a Markdown fence, or a line of dashes
+_NOTE = re.compile(r"(#|//|\*+) .*|.*:( .*)?|(\S+ ){7}.*")
+_PHRASE = re.compile(r".*[^\W\d]{2}.* .*")
 _ROWS_ABOVE_HEADINGS = 30
 
 
@@ -61,6 +64,7 @@ def read_roster(filename: str, data: bytes) -> list[RosterEntry]:
         try:
             if any(row[len(rows[start]) :]):
                 raise GradkitError("it has more cells than there are headings")
+            _refuse_note(fields)
             entry = _entry(fields, columns)
             first_number, first = entries.setdefault(entry.learner.casefold(), (number, entry))
             if (first.name, first.email, first.aliases) != (entry.name, entry.email, entry.aliases):
@@ -98,7 +102,17 @@ def _is_learner(fields: dict[str, str], columns: dict[str, int], at_top: bool) -
     if "canvas" in columns and (name in _CANVAS_TEST_STUDENT or (at_top and not has_id)):
         return False
     values = [value for field, value in fields.items() if field != "section"]
-    return bool(values) and not _SUMMARY.fullmatch(values[0])
+    return not all(map(_RULE.fullmatch, values)) and not _SUMMARY.fullmatch(values[0])
+
+
+def _refuse_note(fields: dict[str, str]) -> None:
+    """A remark in an id's column, or alone in its row, would otherwise become a learner."""
+    for field, value in fields.items():
+        is_id = field in _IDS and field != "learner" and not _MOODLE_IDENTIFIER.fullmatch(value)
+        is_alone = len(fields) == 1
+        is_wordy = is_id and _PHRASE.fullmatch(value) and (is_alone or value.count(" ") > 2)
+        if is_wordy or ((is_id or is_alone) and _NOTE.fullmatch(value)):
+            raise GradkitError(f"{value[:60]!r} looks like a note, not a learner. Remove the row")
 
 
 def _entry(fields: dict[str, str], columns: dict[str, int]) -> RosterEntry:

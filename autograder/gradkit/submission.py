@@ -16,5 +16,6 @@ class Submission(Struct, frozen=True):
     source: str = "folder"  # or canvas, moodle, blackboard, nbgrader, upload
     source_id: str = ""  # what that source calls the learner, for sending grades back
     source_name: str = ""  # the download's own file or folder name, for sending feedback back
+    assignment: str = ""  # what the source says it is for, which need not be one of ours
     unreadable: tuple[str, ...] = ()  # a sentence for each file that may hold answers but is lost
     notes: tuple[str, ...] = ()  # anything else that the instructor should be told

@@ -2,15 +2,21 @@
 
 import json
 import shlex
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from gradkit.cli import main
+from gradkit.exports import FORMATS, default_name
 from tests.gradebook.classroom import (
     CUBES,
     RIGHT,
+    TOTALS,
     WRITTEN,
     write_class,
+    write_zip,
 )
 
 
@@ -74,3 +80,51 @@ def test_a_week_of_an_instructor(run, dummy_course):
     run("gradebook restore saved.db")
     assert run("gradebook marks") == marks
     assert "up to date" in run("regrade")  # so the secret came back too
+
+
+def test_a_folder_of_submit_zips_for_several_assignments(run, dummy_course, room):
+    (folder := dummy_course.root / "inbox").mkdir()
+    for who, assignment in [("ann", "first"), ("bo", "second"), ("cy", "second")]:
+        manifest = json.dumps({"learner": who, "assignment": assignment})
+        members = {"gradkit-submission.json": manifest, "work.py": RIGHT + TOTALS}
+        write_zip(folder / f"{who}.zip", members)
+    run("grade inbox --jobs 1")
+    assert [room.outcome(who) for who in ("ann", "bo")] == [4, "missing"]
+    assert [room.outcome(who, "second") for who in ("ann", "bo")] == ["missing", 4]
+
+
+def test_an_empty_folder_is_missing_and_replaces_nothing(run, dummy_course, room):
+    root = dummy_course.root
+    run(f"grade {write_class(root / 'early', ann=RIGHT, bo=RIGHT).name} --jobs 1")
+    write_class(root / "class", bo=RIGHT)
+    for empty in ("ann", "cy"):
+        (root / "class" / empty).mkdir()
+    assert "cy: The hand-in holds no files" in run("grade class --jobs 1")
+    assert [room.outcome(who) for who in ("ann", "cy")] == [4, "missing"]
+
+
+def test_learners_go_by_the_rosters_ids_and_slips_are_explained(run, dummy_course):
+    root = dummy_course.root
+    (root / "list.csv").write_text("Student,ID,SIS Login ID\nIda,4417,iquill\nBo,5,breed\n")
+    run("gradebook roster list.csv")
+    write_zip(root / "s.zip", {"ida_4417_1_a.pdf": "", "stray_99_2_a.py": RIGHT})
+    told = run("grade s.zip --assignment first --jobs 1")
+    assert "4417" not in told
+    assert "iquill: There is no .py file" in told
+    assert "on no roster: 99." in told
+    assert "Did you mean triple?" in run("gradebook mark 99 tripel 1 --why x", 2)
+    assert "No attempt at first counts for breed" in run("gradebook late breed first 1 --why x", 2)
+    assert "whole days" in run("gradebook late 99 first -1 --why x", 2)
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_git_ignores_what_commands_leave_in_a_course(run, tmp_path, is_new):
+    folder = tmp_path / "fresh"
+    run(f"new {shlex.quote(str(folder))}")
+    if not is_new:
+        shutil.copy(Path(__file__).parents[2] / ".gitignore", folder)
+    left = [default_name(form, which) for form in FORMATS for which in (None, "hw1")]
+    left += ["week1.db", "kit/README.md", "kit.zip", "hw1-submission.zip", ".gradkit/demo/a"]
+    subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
+    asked = ["git", "check-ignore", *left, "course.yml", "tests/kit/test_a.py"]
+    assert subprocess.run(asked, cwd=folder, capture_output=True, text=True).stdout.split() == left

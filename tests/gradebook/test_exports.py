@@ -15,6 +15,7 @@ from tests.gradebook.classroom import (
     RIGHT,
     STAFF,
     WRITTEN,
+    handed_in,
     write_zip,
 )
 
@@ -115,3 +116,16 @@ def test_moodles_worksheet(room, tmp_path):
         "Bo Reed_12_assignsubmission_file_feedback.html",
         "Ida Quill_11_assignsubmission_file_feedback.html",
     ]
+
+
+def test_work_that_only_the_worksheet_calls_late_is_named(room, tmp_path):
+    room.set_deadline()
+    room.grade(handed_in("Ida", RIGHT, source="moodle", source_id="11", name="Ida"))
+    sheet = b"Identifier,Status,Grade,Maximum Grade\nParticipant 11,Submitted - 2 days late,,6.00\n"
+
+    def told():
+        return "\n".join(export(room.book, "moodle", tmp_path / "o", worksheet=("s.csv", sheet)))
+
+    assert "Late in Moodle, but marked as on time: Ida." in told()
+    room.decide("Ida", "lateness", str(room.mark("Ida").work_id), 0)
+    assert "Late in Moodle" not in told()

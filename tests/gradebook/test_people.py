@@ -76,3 +76,21 @@ def test_merging_keeps_decisions_and_refuses_to_choose_between_them(room):
     room.decide("b", "score", "", None)
     people.merge(room.book, *people.everyone(room.book), STAFF)
     assert (room.learners(), room.outcome("a")) == (["b"], 5)
+
+
+def test_a_match_by_name_alone_is_always_told(room):
+    arrive(room, ("moodle", "1", "Ann Lee"))
+    assert "by name alone: Ann Lee." in arrive(room, ("moodle", "20", "Ann Lee")).notes[0]
+    told = people.import_roster(room.book, [RosterEntry("al1", "Ann Lee")], STAFF)
+    assert "by name alone: Ann Lee." in told[1]
+
+
+def test_two_moodle_numbers_for_one_assignment_are_two_people(room):
+    def download(number, assignment):
+        given = handed_in("Ann Lee", RIGHT, source="moodle", source_id=number, name="Ann Lee")
+        return grading.receive(room.book, [given], assignment).notes
+
+    download("1", "second")
+    assert "by name alone" in download("20", "first")[0]
+    assert "kept apart" in download("21", "first")[0]
+    assert room.learners() == ["Ann Lee", "Ann Lee-2"]

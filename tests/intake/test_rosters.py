@@ -95,3 +95,27 @@ def test_refusals_name_the_cause(monkeypatch, data, message):
     monkeypatch.setattr(tables, "MAX_CELLS", 1000)
     with pytest.raises(GradkitError, match=message):
         read_roster("roster.csv", data)
+
+
+@pytest.mark.parametrize("text", [f"```csv\n{CLEAN}```\n", f"{CLEAN}---,---,---\n"])
+def test_fences_and_rules_are_nobody(text):
+    assert roster(text) == roster(CLEAN)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{CLEAN}Exported today\n",
+        f"{CLEAN}Ask me if anyone is missing, thanks\n",
+        "name\nIda Quill\nAl Reed\nNote: two may join\n",
+        "learner,name\nIda Quill,\nal,Al Reed\n# from the registry\n",
+    ],
+)
+def test_a_note_below_the_learners_is_named(text):
+    with pytest.raises(GradkitError, match=r"row 4: .* looks like a note"):
+        roster(text)
+
+
+def test_sparse_rows_and_spaced_ids_are_learners():
+    listed = roster("id,name\nann\n12 345 678 9\nde la Cruz,Eva\n")
+    assert [each.learner for each in listed] == ["ann", "12 345 678 9", "de la Cruz"]

@@ -41,8 +41,7 @@ def run(arguments: Namespace) -> int:
             print(summary.single_text(next(judged)))
         else:
             print(summary.class_text(book, batch))
-            noted = results.notes_of(book, (each.work_id for each in batch.received))
-            notes = [f"{r.learner}: {note}" for r in batch.received for note in noted[r.work_id]]
+            notes = summary.learners_notes(book, batch)
         if attention := summary.attention_text(book, batch, notes):
             print(f"\n{attention}", file=sys.stderr if arguments.json else sys.stdout)
     return 0

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gradkit.course import find_course
+from gradkit.course import find_course, unknown
 from gradkit.errors import GradkitError
 from gradkit.gradebook import Gradebook, audit, people, work
 from gradkit.gradebook.assignments import assignments_of, chosen_assignments
@@ -169,7 +169,9 @@ def _late(book: Gradebook, given: Namespace) -> str:
     def value() -> Any:
         when = _need(given, "when")
         return (
-            int(when) if when.isdecimal() else parse_deadline(when, book.course.settings.timezone)
+            int(when)
+            if when.removeprefix("-").isdecimal()
+            else parse_deadline(when, book.course.settings.timezone)
         )
 
     return _decide(book, given, "lateness", given.attempt and str(given.attempt), value)
@@ -194,6 +196,8 @@ def _decide(
         learners = list(dict.fromkeys(people.find_learner(book, name) for name in names))
     value = None if given.undo else read()
     before = [mark_of(book, given.assignment, learner.id) for learner in learners]
+    if item is None and (idle := [m.learner.key for m in before if not m.counted]):
+        raise GradkitError(f"No attempt at {given.assignment} counts for {', '.join(idle)}.")
     changes = [m.change(kind, str(m.work_id) if item is None else item, value) for m in before]
     decide(book, changes, _signature(given))
     lines = (
@@ -212,6 +216,11 @@ def _locate(book: Gradebook, given: Namespace) -> str:
         if len(holders) > 1:
             raise GradkitError(f"Say which: {' or '.join(f'{a}/{given.item}' for a in holders)}.")
         given.assignment, item = holders[0], given.item
+    elif not item:
+        names = [each.id for each in assignments_of(book.course)]
+        if given.assignment.casefold() not in map(str.casefold, names):
+            known = [*names, *book.course.unit_of]
+            raise unknown("assignment, exercise or question", given.item, known)
     return item
 
 

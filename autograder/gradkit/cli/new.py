@@ -4,11 +4,22 @@ import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gradkit import layout
+from gradkit import exports, layout
 from gradkit.course import bundled_root
 from gradkit.errors import GradkitError
 
-_IGNORED = (f"{layout.STATE}/", "__pycache__/", ".ipynb_checkpoints/", "videos/")
+# What commands leave in a course folder. Much of it holds marks, learners' work or the secret.
+IGNORED = (
+    f"{layout.STATE}/",
+    *(exports.default_name(form, which) for form in exports.FORMATS for which in (None, "*")),
+    "*.db",  # backups
+    "*.zip",  # downloads, kits and what `gradkit submit` packs
+    "/kit/",
+    "report.html",
+    "videos/",
+    "__pycache__/",
+    ".ipynb_checkpoints/",
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,7 +34,7 @@ def run(arguments: Namespace) -> int:
         copy = folder / path.relative_to(source)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)  # without permissions: an installed course may be read-only
-    (folder / ".gitignore").write_text("".join(f"{line}\n" for line in _IGNORED))
+    (folder / ".gitignore").write_text("".join(f"{line}\n" for line in IGNORED))
     print(f"Your course is in {folder}. It holds the solutions, so keep it private. There:")
     print(f"  edit {layout.COURSE_FILE}       units, points and deadlines")
     print("  gradkit verify        proves the course after a change")

@@ -6,7 +6,7 @@ from gradkit.cli import judging
 from gradkit.course import find_course
 from gradkit.gradebook import Gradebook
 from gradkit.grading import regrade
-from gradkit.grading.summary import mark_text, table
+from gradkit.grading.summary import left_by_regrade, mark_text, printable, table
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,11 +18,14 @@ def run(arguments: Namespace) -> int:
     only = None if arguments.only is None else course.select(arguments.only)
     with Gradebook(course, create=False) as book, judging.options_from(arguments) as options:
         judged, moves = regrade(book, options, only)
-    if not judged:
+        left = left_by_regrade(book)
+    if judged:
+        print(f"Submissions judged again: {judged}. Marks that moved: {len(moves)}.")
+    elif not left:
         print("Every result is up to date.")
-        return 0
-    print(f"Submissions judged again: {judged}. Marks that moved: {len(moves)}.")
     if moves:
         rows = [[b.learner.key, b.assignment, mark_text(a), mark_text(b)] for a, b in moves]
         print(table([["Learner", "Assignment", "Before", "After"], *rows]))
+    if left:
+        print(printable("\n".join(left)))
     return 0

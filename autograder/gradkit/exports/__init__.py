@@ -44,9 +44,10 @@ def export(
     if out.is_dir():
         raise GradkitError(f"{out} is a folder. Name a file, such as {out / FORMATS[form]}.")
     marks = common.marks_to_export(book, assignment)
+    warnings = list(common.warnings(book, marks))  # first, as a broken course must write nothing
     if form == "moodle":
         lines = moodle.write(book, marks, out, worksheet)
     else:
         writers = {"csv": sheets.write_csv, "xlsx": sheets.write_xlsx, "canvas": canvas.write}
         lines = writers.get(form, feedback.write)(book, marks, out)
-    return [f"Wrote {out}.", *lines, *common.warnings(book, marks)]
+    return [f"Wrote {out}.", *lines, *warnings]

@@ -5,7 +5,7 @@ from pathlib import Path
 from gradkit.exports.common import Marks, Value, write_rows
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.assignments import find_assignment
-from gradkit.gradebook.attention import name_some
+from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.people import ids_of_kind
 
 _WHO = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]  # Canvas needs this order

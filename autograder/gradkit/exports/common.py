@@ -9,7 +9,8 @@ from gradkit.errors import GradkitError
 from gradkit.files import replacing
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.assignments import chosen_assignments, exercises_of, find_assignment
-from gradkit.gradebook.attention import concerns, name_some
+from gradkit.gradebook.attention import concerns
+from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.marks import Mark, class_marks
 from gradkit.grading import stale_works
 

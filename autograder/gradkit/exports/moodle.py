@@ -8,7 +8,7 @@ from pathlib import Path
 from gradkit.errors import GradkitError
 from gradkit.exports.common import Marks, comments_on, write_rows
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.attention import name_some
+from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.people import ids_of_kind
 from gradkit.tables import read_table
@@ -36,7 +36,7 @@ def write(
     by_email = {
         m.learner.email.casefold(): m for m in theirs if emails[m.learner.email.casefold()] == 1
     }
-    filled = set()
+    filled, unpenalised = set(), []
     for participant, row in rows.items():
         addressed = (by_email.get(cell.casefold()) for cell in row if "@" in cell)
         mark = by_id.get(known.get(participant, 0)) or next(filter(None, addressed), None)
@@ -48,15 +48,29 @@ def write(
             text = html.escape("\n".join(comments))  # Moodle takes this column as HTML
             row[headings.index("feedback comments")] = f"<p>{text}</p>".replace("\n", "<br>")
         filled.add(mark.learner.id)
+        if "status" in headings and _is_late_unnoticed(mark, row[headings.index("status")]):
+            unpenalised.append(mark.learner.key)
     write_rows(out, table)
     lines = [f"Filled in {len(filled)} of {len(rows)} grades for {theirs[0].assignment}."]
     if lost := [
         m.learner.key for m in theirs if m.score is not None and m.learner.id not in filled
     ]:
         lines.append(f"Graded, but not found in the worksheet: {name_some(lost)}.")
+    if unpenalised:
+        lines.append(
+            f"Late in Moodle, but marked as on time: {name_some(unpenalised)}. "
+            "See `gradkit gradebook late`."
+        )
     if excused := [mark.learner.key for mark in theirs if mark.state == "excused"]:
         lines.append(f"A worksheet cannot excuse, so do that in Moodle: {name_some(excused)}.")
     return lines
+
+
+def _is_late_unnoticed(mark: Mark, status: str) -> bool:
+    """The download has no times, but the worksheet says "... - 2 days 3 hours late"."""
+    settled = (mark.decision("lateness", str(mark.work_id)), mark.decision("score"))
+    is_open = mark.due and not mark.lateness.late and all(each.value is None for each in settled)
+    return bool(is_open and re.search(r"\blate\b", status))
 
 
 def _maximum_column(headings: list[str], rows: list[list[str]]) -> int:

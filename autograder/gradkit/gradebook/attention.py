@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from gradkit.gradebook.decisions import ATTEMPT
+from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.marks import Mark
-
-_NAMES_SHOWN = 8
 
 
 class Concern(NamedTuple):
@@ -17,11 +16,6 @@ class Concern(NamedTuple):
     def __str__(self) -> str:
         who = name_some([mark.learner.key for mark in self.marks])
         return f"{self.marks[0].assignment}: {self.what}: {who}. See `gradkit {self.command}`."
-
-
-def name_some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
 def _waits(reason: str) -> Callable[[Mark], bool]:
@@ -67,7 +61,8 @@ def _override_predates(mark: Mark) -> bool:
 
 _CONCERNS: list[tuple[Callable[[Mark], bool], str, str]] = [
     (lambda mark: mark.state == "could_not_grade", "could not be graded", "gradebook show"),
-    (_waits("judging"), "some exercises are not judged yet", "grade"),
+    (_waits("judging"), "some exercises are not judged yet", "regrade"),
+    (_waits("a lower mark"), "a mark from staff is above today's points", "gradebook show"),
     (_waits("marking"), "written answers wait for a mark", "gradebook answers"),
     (_waits("lateness"), "the LMS says late, but not how late", "gradebook late"),
     (_waits("another attempt"), "an ungraded attempt may be the best", "gradebook count"),

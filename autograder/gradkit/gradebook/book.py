@@ -59,11 +59,11 @@ class Gradebook:
         """One writer at a time. All of the block is on disk when it ends, or none of it."""
         with self._transaction("BEGIN IMMEDIATE") as db:
             yield db
-            set_fact(db, "changes", _fact(db, "changes") + 1)
+            set_fact(db, "changes", read_fact(db, "changes") + 1)
 
     def fact(self, name: str) -> Any:
         with self.reading() as db:
-            return _fact(db, name)
+            return read_fact(db, name)
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, kept until any process writes. Callers must not change it."""
@@ -164,7 +164,7 @@ def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bo
     return column.in_(select(listed.c.value))
 
 
-def _fact(db: Connection, name: str) -> Any:
+def read_fact(db: Connection, name: str) -> Any:
     return db.scalar(select(schema.facts.c.value).where(schema.facts.c.name == name))
 
 

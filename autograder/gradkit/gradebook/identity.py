@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gradkit.gradebook.schema import aliases, learners
+from gradkit.gradebook.schema import aliases, attempts, learners, works
 
 Alias = tuple[str, str]  # its kind and its value
 PLAIN = "id"  # a folder's name or a roster's id: it may be a login, a student number or an email
 LMS_NUMBERS = ("canvas", "moodle")  # these mean nothing outside their own system
 _BLIND = "Participant"  # everyone's name under Moodle's blind marking
+_NAMES_SHOWN = 8
 
 
 class Claim(NamedTuple):
@@ -89,13 +90,20 @@ def name_words(name: str) -> tuple[str, ...]:
     return (*given.split(), *family.split())
 
 
+def name_some(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
 def claim_of(source: str, learner: str, source_id: str, name: str) -> Claim:
     if source in LMS_NUMBERS and source_id:
         return Claim(learner, "" if name == _BLIND else name, (source, source_id))
     return Claim(learner, name, (PLAIN, learner))
 
 
-def identify(db: Connection, claims: Sequence[Claim]) -> tuple[dict[Alias, int], list[str]]:
+def identify(
+    db: Connection, claims: Sequence[Claim], assignment: str = ""
+) -> tuple[dict[Alias, int], list[str]]:
     """The learner behind each claim of one download, and notes for the instructor."""
     directory, notes = Directory(db), []
     distinct = {claim.alias: claim for claim in claims}
@@ -105,12 +113,14 @@ def identify(db: Connection, claims: Sequence[Claim]) -> tuple[dict[Alias, int],
     matches |= {alias: directory.named(distinct[alias].name) for alias in by_name}
     wanted = Counter(learner for found in matches.values() for learner in found)
     keys = {learner_id: key for key, learner_id in directory.keys.items()}
-    chosen, named = {}, 0
+    chosen, named = {}, []
+    numbered = _numbered_by_moodle(db, assignment) if by_name else set()
     for alias, claim in distinct.items():
         found = matches[alias]
-        if alias in directory.exact or (len(found) == 1 and wanted[min(found)] == 1):
+        is_taken = alias in by_name and found & numbered
+        if alias in directory.exact or (len(found) == 1 == wanted[min(found)] and not is_taken):
             chosen[alias] = min(found)
-            named += alias in by_name
+            named += [claim.name] * (alias in by_name)
         else:
             found = found or {directory.keys.get(claim.key, 0)} & keys.keys()
             chosen[alias] = directory.add(claim.key, claim.name)
@@ -122,5 +132,18 @@ def identify(db: Connection, claims: Sequence[Claim]) -> tuple[dict[Alias, int],
         directory.attach(chosen[alias], [alias])
     directory.save()
     if named:
-        notes.append(f"Moodle gives no lasting id, so {named} were matched by their full name.")
+        notes.append(matched_by_name(named))
     return chosen, notes
+
+
+def matched_by_name(names: Sequence[str]) -> str:
+    return (
+        f"Moodle gives no lasting id, so these were matched by name alone: {name_some(names)}. "
+        "If two people share a name, import each grading worksheet as a roster before you grade."
+    )
+
+
+def _numbered_by_moodle(db: Connection, assignment: str) -> set[int]:
+    """Those who have their number for it already: a namesake with another is someone else."""
+    query = select(works.c.learner_id).join(attempts).where(works.c.source == "moodle")
+    return set(db.scalars(query.filter_by(assignment=assignment, distance=0)))

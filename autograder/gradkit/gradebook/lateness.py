@@ -26,14 +26,20 @@ def lateness_of(
     """`settled` is staff's word: a time, or days late. The time of grading plays no part."""
     moment = datetime.fromisoformat(settled) if isinstance(settled, str) else work.submitted_at
     if isinstance(settled, int):
-        days = settled
-    elif moment and due:
-        seconds = moment.timestamp() - due.timestamp()
-        days = math.ceil(seconds / _DAY) if seconds > policy.grace_minutes * 60 else 0
-    elif work.marked_late:
+        return _after(settled, policy)
+    if moment and due:
+        return lateness_at(moment, due, policy)
+    if work.marked_late:
         at_stake = bool(due and policy.percent_per_day and policy.max_percent)
         return Lateness(late=True, days=None, unsettled=at_stake)
-    else:
-        days = 0
+    return ON_TIME
+
+
+def lateness_at(moment: datetime, due: datetime, policy: LatePolicy) -> Lateness:
+    seconds = moment.timestamp() - due.timestamp()
+    return _after(math.ceil(seconds / _DAY) if seconds > policy.grace_minutes * 60 else 0, policy)
+
+
+def _after(days: int, policy: LatePolicy) -> Lateness:
     percent = min(days * policy.percent_per_day, policy.max_percent)
     return Lateness(True, days, percent) if days else ON_TIME

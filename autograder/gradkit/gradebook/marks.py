@@ -15,7 +15,7 @@ from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.decisions import TOTAL, UNDECIDED, Change, Decided, Decision, Kind, decided
 from gradkit.gradebook.lateness import ON_TIME, Lateness, lateness_of
 from gradkit.gradebook.people import LEARNERS, Learner
-from gradkit.gradebook.results import outcomes_of
+from gradkit.gradebook.results import at_todays_points, outcomes_of
 from gradkit.gradebook.schema import answers, attempts, learners, results, works
 from gradkit.gradebook.work import Work, is_collected
 
@@ -55,7 +55,7 @@ class Mark:
     state: State = "missing"
     score: float | None = None  # None unless the state is graded
     points: float = 0  # earned so far, before any penalty
-    waiting_for: tuple[str, ...] = ()  # of: judging, marking, lateness, another attempt
+    waiting_for: tuple[str, ...] = ()  # judging, marking, lateness, another attempt, a lower mark
 
     @property
     def work_id(self) -> int | None:
@@ -104,6 +104,7 @@ def with_cells(book: Gradebook, marks: Iterable[Mark]) -> Iterator[tuple[Mark, d
 
 class _Rules:
     def __init__(self, course: Course, assignment: Assignment) -> None:
+        self.course = course
         self.assignment = assignment
         self.policy = assignment.late or course.settings.late
         self.counts = course.settings.counts
@@ -171,6 +172,16 @@ class _Rules:
         """Written answers play no part: only those of the attempt that counts get marked."""
         return round(self._exercise_points(mark, attempt)[0] * (100 - attempt.lateness.percent), 4)
 
+    def _is_overmarked(self, mark: Mark, written: list[Cell]) -> bool:
+        """Whether points were lowered beneath a mark that staff had given."""
+        if (total := mark.decision("score").value) is not None:
+            return total > round(self.max_score, 2)
+        given = [
+            *self._overrides(mark).items(),
+            *zip(self.questions, (c.score for c in written), strict=True),
+        ]
+        return any((score or 0) > round(self.items[item], 2) for item, score in given)
+
     def _total(self, mark: Mark, rivals: list[Attempt]) -> None:
         written = [self.cell(mark, question, None) for question in self.questions]
         statuses = {cell.status for cell in written}
@@ -182,6 +193,8 @@ class _Rules:
         mark.points = round(points + sum(cell.score or 0 for cell in written), 2)
         if mark.decision("excused").value:
             mark.state = "excused"
+        elif self._is_overmarked(mark, written):
+            mark.state, mark.waiting_for = "pending", ("a lower mark",)
         elif (total := mark.decision("score").value) is not None:
             mark.state, mark.score = "graded", total
         elif mark.counted or self._overrides(mark) or "marked" in statuses:
@@ -228,7 +241,8 @@ def _attempts(
     found = {row[1]: Attempt(Work(*row[1:]), row[0]) for row in db.execute(query).all()}
     score, work_id = results.c.score, results.c.work_id
     # Adding "" keeps SQLite scanning each work's rows, which is quicker than seeking each one.
-    ours = among(results.c.exercise + "", rules.exercises)
+    fitting = at_todays_points(db, rules.course)
+    ours = among(results.c.exercise + "", rules.exercises) & fitting
     sums = select(work_id, func.count(), func.count(score), func.total(score)).group_by(work_id)
     for work, *figures in db.execute(sums.where(among(work_id, found), ours)).all():
         found[work].judged, found[work].graded, found[work].automatic = figures
@@ -248,6 +262,7 @@ def _attempts(
     singles = select(work_id, results.c.exercise, score).where(
         among(work_id, {each.work.id for learner, _ in overridden for each in by_learner[learner]}),
         among(results.c.exercise, {item for _, item in overridden}),
+        fitting,
     )
     for work, exercise, automatic in db.execute(singles).all():
         found[work].overridden[exercise] = automatic

@@ -12,7 +12,7 @@ from gradkit.errors import GradkitError
 from gradkit.gradebook import schema
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook
-from gradkit.gradebook.identity import PLAIN, Alias, Directory, name_words
+from gradkit.gradebook.identity import PLAIN, Alias, Directory, matched_by_name, name_words
 from gradkit.gradebook.schema import aliases, decisions, learners
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def ids_of_kind(book: Gradebook, kind: str) -> dict[str, int]:
 
 def import_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signature) -> list[str]:
     """Add or update learners; nobody is removed. Returns lines for the instructor."""
-    notes, added = [], 0
+    notes, named, added = [], [], 0
     names = Counter(name_words(entry.name) for entry in entries)
     with book.writing() as db:
         directory = Directory(db)
@@ -83,7 +83,9 @@ def import_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signatu
             own = _aliases_in(entry)
             found = _holders(directory, own, seen)
             if names[name_words(entry.name)] == 1:
-                found |= _known_by_name_alone(directory, entry, found, listed)
+                namesake = _known_by_name_alone(directory, entry, found, listed)
+                named += [entry.name] * len(namesake)
+                found |= namesake
             if found & seen or len(found & listed) > 1 or _contradicts(directory, found, own):
                 raise GradkitError(
                     f"The roster's row for {entry.learner} has ids that belong to different people"
@@ -109,6 +111,8 @@ def import_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signatu
         directory.save()
         log(db, by, "roster", after=len(entries))
         strangers = db.scalars(select(learners.c.key).where(~learners.c.on_roster)).all()
+    if named:
+        notes.append(matched_by_name(named))
     if strangers:
         notes.append(f"Handed in, but on no roster: {', '.join(strangers)}.")
     return [f"The roster has {len(entries)} learners, {added} of them new.", *notes]

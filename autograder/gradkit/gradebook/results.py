@@ -6,15 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, true
 from sqlalchemy.dialects.sqlite import insert
 
-from gradkit.gradebook.book import Gradebook, among
+from gradkit.course import Course
+from gradkit.gradebook.book import Gradebook, among, read_fact, set_fact
 from gradkit.gradebook.schema import answers, blobs, contents, learners, queue, results, works
 from gradkit.gradebook.work import Blobs
 from gradkit.records import ExerciseResult, SubmissionResult, WrittenAnswer
 
 _WORKS_PER_READ = 50
+_POINTS = "points"  # the fact that holds what each version of an exercise's checks was worth
 _RECORD = msgspec.msgpack.Decoder(ExerciseResult)
 
 
@@ -82,8 +84,21 @@ def out_of_date(
 
 
 def _is_current(versions: Mapping[str, str]) -> ColumnElement[bool]:
-    current = (f"{exercise} {version}" for exercise, version in versions.items())
-    return among(results.c.exercise + " " + results.c.version, current)
+    return _judged_by(f"{exercise} {version}" for exercise, version in versions.items())
+
+
+def _judged_by(checks: Iterable[str]) -> ColumnElement[bool]:
+    return among(results.c.exercise + " " + results.c.version, checks)
+
+
+def at_todays_points(db: Connection, course: Course) -> ColumnElement[bool]:
+    """Leaves out scores from before an exercise's points changed, which fit no total."""
+    outdated = [
+        checks
+        for checks, points in (read_fact(db, _POINTS) or {}).items()
+        if course.points.get(checks.partition(" ")[0], points) != points
+    ]
+    return ~_judged_by(outdated) if outdated else true()
 
 
 def _exercises_where(db: Connection, condition: ColumnElement[bool]) -> dict[int, list[str]]:
@@ -110,8 +125,10 @@ def save(book: Gradebook, judged: Mapping[int, SubmissionResult]) -> None:
         for work_id, result in judged.items()
         for each in result.exercises
     ]
+    worth = {f"{e.id} {e.version}": e.max_score for r in judged.values() for e in r.exercises}
     with book.writing() as db:
         records.save(db)
+        set_fact(db, _POINTS, (read_fact(db, _POINTS) or {}) | worth)
         if rows:
             db.execute(insert(results).prefix_with("OR REPLACE"), rows)
         noted = [{"work": work_id, "notes": result.notes} for work_id, result in judged.items()]
@@ -132,7 +149,7 @@ def outcomes_of(
     found: dict[int | None, dict[str, tuple[str, float | None]]] = defaultdict(dict)
     with book.reading() as db:
         for work_id, exercise, status, score in db.execute(
-            query.where(among(results.c.work_id, work_ids))
+            query.where(among(results.c.work_id, work_ids), at_todays_points(db, book.course))
         ):
             found[work_id][exercise] = status, score
     return found

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gradkit.course import Course
 from gradkit.gradebook.assignments import assignments_of
-from gradkit.gradebook.attention import name_some
+from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.work import Filing
 from gradkit.grading.glance import Glance
 

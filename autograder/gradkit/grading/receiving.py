@@ -54,7 +54,7 @@ def receive(
     claims = [claim_of(s.source, s.learner, s.source_id, s.name) for s in given]
     with book.writing() as db:
         store.save(db)
-        people, notes = identify(db, claims)
+        people, notes = identify(db, claims, told or hint)
         owners = [people[claim.alias] for claim in claims]
         work_ids = work.add_works(db, list(zip(owners, parcels, strict=True)))
         filed = work.filings_of(db, work_ids)
@@ -70,8 +70,9 @@ def receive(
             context = filing.Context(given[0].source, collected, hint, asked)
             notes += filing.plan(course, pieces, context)
         received = []
-        for piece, owner, work_id in zip(pieces, owners, work_ids, strict=True):
-            filed[work_id] |= piece.filings
+        for piece, parcel, owner, work_id in zip(pieces, parcels, owners, work_ids, strict=True):
+            if parcel.files or not parcel.readable:  # an empty folder is missing work, not a zero
+                filed[work_id] |= piece.filings
             exercises = list(only) if only else _exercises_in(course, piece)
             attempted = [name for name in piece.graded_on if name in filed[work_id]]
             received.append(Received(piece.learner, owner, work_id, exercises, attempted))
@@ -107,9 +108,9 @@ def receive_upload(
 
 
 def _named_by(course: Course, submission: Submission) -> str:
-    """nbgrader keeps each assignment in a folder of its name."""
-    folder = submission.source_name.rpartition("/")[2] if submission.source == "nbgrader" else ""
-    return next((a.id for a in assignments_of(course) if a.id.casefold() == folder.casefold()), "")
+    """Blackboard's title is only a hint, as it was not chosen with this course's ids in mind."""
+    name = "" if submission.source == "blackboard" else submission.assignment.casefold()
+    return next((a.id for a in assignments_of(course) if a.id.casefold() == name), "")
 
 
 def _exercises_in(course: Course, piece: filing.Piece) -> list[str]:

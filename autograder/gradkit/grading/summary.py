@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from gradkit.gradebook import Gradebook, insights
 from gradkit.gradebook.assignments import assignments_of
-from gradkit.gradebook.attention import concerns, name_some
-from gradkit.gradebook.marks import Mark, class_marks
-from gradkit.gradebook.results import outcomes_of
+from gradkit.gradebook.attention import concerns
+from gradkit.gradebook.identity import name_some
+from gradkit.gradebook.marks import Mark, class_marks, with_cells
+from gradkit.gradebook.people import everyone
+from gradkit.gradebook.results import notes_of, outcomes_of
 from gradkit.grading.receiving import Batch, wanted_by
 from gradkit.records import SubmissionResult
 from gradkit.terminal import score_text, styled, submission_text
@@ -53,7 +55,7 @@ def class_text(book: Gradebook, batch: Batch) -> str:
     wanted = wanted_by(batch.received)
     shown = batch.received[:_ROWS_SHOWN]
     outcomes = outcomes_of(book, (each.work_id for each in shown))
-    rows = []
+    rows, keys = [], _keys(book)
     for each in shown:
         mine = [outcomes[each.work_id][exercise] for exercise in each.exercises]
         scores = [score for _, score in mine if score is not None]
@@ -61,7 +63,7 @@ def class_text(book: Gradebook, batch: Batch) -> str:
         statuses = Counter(status.replace("_", " ") for status, _ in mine)
         rows.append(
             [
-                each.learner,
+                keys[each.learner_id],
                 score_text(round(sum(scores), 2) if scores else None, possible),
                 ", ".join(f"{count} {status}" for status, count in statuses.most_common()),
             ]
@@ -76,12 +78,53 @@ def class_text(book: Gradebook, batch: Batch) -> str:
     return "\n\n".join(parts)
 
 
+def _keys(book: Gradebook) -> dict[int, str]:
+    return {learner.id: learner.key for learner in everyone(book)}
+
+
+def learners_notes(book: Gradebook, batch: Batch) -> list[str]:
+    keys, noted = _keys(book), notes_of(book, (each.work_id for each in batch.received))
+    return [f"{keys[r.learner_id]}: {note}" for r in batch.received for note in noted[r.work_id]]
+
+
+def left_by_regrade(book: Gradebook) -> list[str]:
+    """What still keeps marks from being final after the course has changed."""
+    lines = []
+    for assignment in assignments_of(book.course):
+        marks = class_marks(book, assignment.id)
+        unjudged = {
+            item: None
+            for _, cells in with_cells(book, (m for m in marks if "judging" in m.waiting_for))
+            for item, cell in cells.items()
+            if cell.status == "pending" and item in book.course.points
+        }
+        if unjudged:
+            lines.append(
+                f"{assignment.id}: to judge the rest, run "
+                f"`gradkit regrade --only {','.join(unjudged)}`."
+            )
+        lines += map(str, concerns([m for m in marks if "a lower mark" in m.waiting_for]))
+    return lines
+
+
 def attention_text(book: Gradebook, batch: Batch, notes: Sequence[str] = ()) -> str:
     more = len(notes) - _NOTES_SHOWN
-    lines = [*batch.notes, *_about_marks(book, batch), *notes[:_NOTES_SHOWN]]
+    lines = [
+        *batch.notes,
+        *_strangers(book, batch),
+        *_about_marks(book, batch),
+        *notes[:_NOTES_SHOWN],
+    ]
     lines += [f"... and {more} more notes: see `gradkit gradebook show LEARNER`."] * (more > 0)
     listed = [f"- {printable(line)}" for line in lines]
     return "\n".join([styled("For your attention", "1"), *listed]) if lines else ""
+
+
+def _strangers(book: Gradebook, batch: Batch) -> Iterator[str]:
+    people, ids = everyone(book), {each.learner_id for each in batch.received}
+    unlisted = [each.key for each in people if each.id in ids and not each.on_roster]
+    if unlisted and any(each.on_roster for each in people):
+        yield f"Graded, but on no roster: {name_some(unlisted)}. See `gradkit gradebook merge`."
 
 
 def _about_marks(book: Gradebook, batch: Batch) -> Iterator[str]:
@@ -89,12 +132,12 @@ def _about_marks(book: Gradebook, batch: Batch) -> Iterator[str]:
         ours = [each for each in batch.received if assignment.id in each.assignments]
         if not ours:
             continue
-        everyone, ids = class_marks(book, assignment.id), {each.learner_id for each in ours}
-        marks = [mark for mark in everyone if mark.learner.id in ids]
+        whole, ids = class_marks(book, assignment.id), {each.learner_id for each in ours}
+        marks = [mark for mark in whole if mark.learner.id in ids]
         yield from map(str, concerns(marks))
         works = {each.work_id for each in ours}
         if others := [m.learner.key for m in marks if m.counted and m.work_id not in works]:
             yield f"{assignment.id}: another attempt than this one counts for {name_some(others)}."
-        missing = [mark.learner.key for mark in everyone if mark.state == "missing"]
+        missing = [mark.learner.key for mark in whole if mark.state == "missing"]
         if missing and len(ours) > 1:
             yield f"{assignment.id}: nothing was handed in by {name_some(missing)}."

@@ -12,8 +12,7 @@ from gradkit.batch import Bench, Job, judge_all
 from gradkit.course import Course, open_course
 from gradkit.errors import GradkitError
 from gradkit.gradebook.assignments import find_assignment
-from gradkit.gradebook.lateness import ON_TIME, Lateness, lateness_of
-from gradkit.gradebook.work import Work
+from gradkit.gradebook.lateness import ON_TIME, Lateness, lateness_at
 from gradkit.intake.entries import folder_entries
 from gradkit.intake.hand_in import HandIn
 from gradkit.records import ExerciseResult, SubmissionResult
@@ -72,9 +71,8 @@ def _lateness(course: Course, plan: Plan, metadata: _Metadata) -> Lateness:
     due = max(dates, default=assignment.due if assignment else None)
     if due is None:
         return ON_TIME
-    at = metadata.created_at
-    work = Work(0, 0, "", at, at, False, True, "gradescope", "", "")
-    return lateness_of(work, due, (assignment and assignment.late) or course.settings.late, None)
+    policy = (assignment and assignment.late) or course.settings.late
+    return lateness_at(metadata.created_at, due, policy)
 
 
 def _results(suites: Suites, result: SubmissionResult, lateness: Lateness) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def open_intake(path: Path, course: Course) -> Iterator[Intake]:
             raise GradkitError(f"{path} cannot be read: {error}. Nothing was graded.") from None
         if not hand_ins:
             raise GradkitError(" ".join([f"{path} holds no submissions.", *notes]))
-        named = {hand_in.assignment for hand_in in hand_ins} - {""}
+        named = {hand_in.about.assignment for hand_in in hand_ins} - {""}
         yield Intake(hand_ins, notes, _assignment_in(course, named or {path.resolve().name}))
 
 

@@ -104,8 +104,10 @@ def _exercises_in(course: Course, entries: list[Entry]) -> set[str]:
 
 def one_hand_in(entries: list[Entry], name: str) -> HandIn:
     manifest = _manifest(entries)
-    about = Submission(manifest.learner or name, {}, source_name=name)
-    return HandIn(about, entries, manifest.assignment)
+    about = Submission(
+        manifest.learner or name, {}, source_name=name, assignment=manifest.assignment
+    )
+    return HandIn(about, entries)
 
 
 def class_hand_ins(course: Course, groups: Groups, notes: list[str]) -> list[HandIn]:
@@ -137,8 +139,8 @@ def class_hand_ins(course: Course, groups: Groups, notes: list[str]) -> list[Han
                 learner = claim.learner
         inside = (below(groups[top]) if is_folder(groups[top]) else groups[top] for top in tops)
         entries = [entry for each in inside for entry in each]
-        about = Submission(learner, {}, source_name=tops[0])
-        hand_ins.append(HandIn(about, entries, claim.assignment))
+        about = Submission(learner, {}, source_name=tops[0], assignment=claim.assignment)
+        hand_ins.append(HandIn(about, entries))
     return hand_ins
 
 

@@ -29,7 +29,6 @@ class HandIn:
 
     about: Submission
     entries: list[Entry]
-    assignment: str = ""  # as the source names it
 
     def collect(self) -> Submission:
         collector = _Collector()

@@ -126,9 +126,10 @@ def _blackboard(groups: Groups, parsed: dict[str, names.BlackboardName]) -> Iter
             source="blackboard",
             source_id=login or head,
             source_name=tops[0],
+            assignment=head.removesuffix(f"_{login}"),
             unreadable=() if entries else (f"No file is attached; see the receipt {tops[0]}.",),
         )
-        yield HandIn(about, entries, assignment=head.removesuffix(f"_{login}"))
+        yield HandIn(about, entries)
 
 
 def base_name(path: str) -> str:
@@ -160,10 +161,11 @@ def nbgrader_hand_ins(course: Course, entries: list[Entry], notes: list[str]) ->
                 source="nbgrader",
                 source_id=student,
                 source_name=f"{student}/{assignment}",
+                assignment=assignment,
                 notes=(f"{TIMESTAMP} holds no date.",) if stamps and not at else (),
             )
             own = [entry for entry in files if entry not in stamps]
-            yield HandIn(about, own + _earlier_work(course, assignment, theirs), assignment)
+            yield HandIn(about, own + _earlier_work(course, assignment, theirs))
     if strays:
         notes.append(f"Not graded, as it is in no assignment's folder: {listed(strays)}.")
 

@@ -1,0 +1,69 @@
+"""A course that is edited after grading never gives a total from the old one."""
+
+import pytest
+
+from gradkit import grading
+from gradkit.course import open_course
+from gradkit.errors import GradkitError
+from gradkit.exports import export
+from gradkit.gradebook.attention import concerns
+from gradkit.grading.summary import left_by_regrade
+from tests.gradebook.classroom import IN_TURN, RIGHT, WRITTEN, handed_in
+
+
+@pytest.mark.parametrize("points", [1, 5])
+def test_changed_points_hold_marks_back_until_a_regrade(room, tmp_path, points):
+    room.grade(handed_in("ann", RIGHT), handed_in("bo", RIGHT))
+    room.decide("bo", "score", "triple", 0.5)
+    room.edit("course.yml", "triple, points: 3", f"triple, points: {points}")
+    assert (room.outcome("ann"), room.outcome("bo")) == ("pending", 1.5)
+    for form in ("canvas", "csv", "feedback"):
+        assert "not final, for ann." in "\n".join(export(room.book, form, tmp_path / form))
+    assert "ann" not in (tmp_path / "canvas").read_text()
+    assert ",pending,1,0" in (tmp_path / "csv").read_text()
+    grading.regrade(room.book, IN_TURN)
+    assert (room.outcome("ann"), room.outcome("bo")) == (points + 1, 1.5)
+
+
+@pytest.mark.parametrize(
+    ("item", "given", "old", "new"),
+    [
+        ("triple", 2.5, "triple, points: 3", "triple, points: 1"),
+        ("why_triple", 2, "why_triple, points: 2", "why_triple, points: 1"),
+        ("", 6, "      - {id: negate, points: 1}\n", ""),
+    ],
+)
+def test_a_staff_mark_above_lowered_points_is_not_final(room, item, given, old, new):
+    room.grade(handed_in("ann", RIGHT + WRITTEN * (item == "why_triple")))
+    room.decide("ann", "score", item, given)
+    room.edit("course.yml", old, new)
+    grading.regrade(room.book, IN_TURN, ["triple"])
+    assert room.outcome("ann") == "pending"
+    assert "above today's points: ann" in str(concerns([room.mark("ann")])[0])
+    assert "above today's points: ann" in left_by_regrade(room.book)[0]
+    room.decide("ann", "score", item, 1)
+    assert room.mark("ann").state == "graded"
+
+
+def test_regrade_names_the_exercises_that_it_left(room):
+    room.grade(handed_in("ann", RIGHT), only=["triple"])
+    assert left_by_regrade(room.book) == [
+        "first: to judge the rest, run `gradkit regrade --only negate`."
+    ]
+    grading.regrade(room.book, IN_TURN, ["negate"])
+    assert (left_by_regrade(room.book), room.outcome("ann")) == ([], 4)
+
+
+def test_a_broken_course_exports_nothing(room, tmp_path):
+    room.grade(handed_in("ann", RIGHT))
+    room.edit("solutions/unit1_scaling.py", "def negate(", "def other(")
+    with pytest.raises(GradkitError):
+        export(room.book, "csv", tmp_path / "out.csv")
+    assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize(("text", "cause"), [("", "is empty"), ("a:\n\tb: 1\n", "at line 2")])
+def test_a_spoilt_course_file_is_explained(dummy_course, text, cause):
+    (dummy_course.root / "course.yml").write_text(text)
+    with pytest.raises(GradkitError, match=cause):
+        open_course(dummy_course.root)
