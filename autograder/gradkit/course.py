@@ -104,8 +104,8 @@ class Course:
         wanted = name.casefold()
         for unit in self.settings.units:
             prefix, _, topic = unit.id.casefold().partition("_")
-            number = prefix.removeprefix("unit")
-            if wanted in (unit.id.casefold(), prefix, topic, number, number.lstrip("0") or "0"):
+            is_number = wanted and _unit_number(wanted) == _unit_number(prefix)
+            if is_number or wanted in (unit.id.casefold(), topic):
                 return unit
         raise unknown("unit", name, [unit.id for unit in self.settings.units])
 
@@ -129,12 +129,17 @@ class Course:
         return [exercise for exercise in self.points if exercise in named]
 
 
+def _unit_number(name: str) -> str:
+    return name.removeprefix("unit").lstrip("0")
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> GradkitError:
     import difflib
 
     choices = list(known)
     close = difflib.get_close_matches(name, choices, n=1)
-    advice = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(choices)}."
+    listed = ", ".join(choices[:15]) + ", ..." * (len(choices) > 15)
+    advice = f"Did you mean {close[0]}?" if close else f"It has: {listed}."
     return GradkitError(f"The course has no {kind} {name!r}. {advice}")
 
 

@@ -39,6 +39,8 @@ def test_known_mistakes(grade_dummy, source, mistakes):
             "line 2:\n    kept = x @ x[0, :1]\n  where x has shape (1, 3)",
         ),
         ("def tripled_totals(x, step): return x", "but should be (rows, columns)"),
+        ("def negate(x): return -x if x > 0 else x", "want one value, and got a whole array"),
+        ("def negate(x): return x ^ 2", "a power is written `**`"),
         ("def negate(x): return -x.mT", "is transposed"),
         ("def negate(x): return x * 0", "all zeros"),
         ("def negate(x): return 1 - x", "off by the same amount (+1)"),

@@ -67,7 +67,7 @@ def show(value: Any) -> str:
             return form_of(value)
         return _show_array(value)
     if isinstance(value, float):
-        return f"{value:.6g}"
+        return f"{value + 0.0:.6g}"  # adding 0 turns -0 into 0
     if isinstance(value, wire.Rng):
         return f"np.random.default_rng({value.seed})"
     if isinstance(value, wire.Code):
@@ -82,7 +82,9 @@ def show(value: Any) -> str:
 
 def _show_array(array: np.ndarray) -> str:
     """Like `np.array2string`, which takes longer than judging the whole exercise."""
-    cells = [f"{x:.5g}" if isinstance(x, float) else str(x) for x in array.reshape(-1).tolist()]
+    cells = [
+        f"{x + 0.0:.5g}" if isinstance(x, float) else str(x) for x in array.reshape(-1).tolist()
+    ]
     width = max(map(len, cells))
     blocks = [cell.rjust(width) for cell in cells]
     for axis in reversed(range(array.ndim)):

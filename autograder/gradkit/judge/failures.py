@@ -11,6 +11,27 @@ from gradkit.records import Status
 from gradkit.worker.protocol import Raised
 
 UNWRITTEN = ("NotImplementedError", "Unwritten")
+UNREADABLE = ("SyntaxError", "IndentationError", "TabError")
+# What Python's and NumPy's commonest complaints mean, by a phrase of theirs.
+_ADVICE = {
+    "truth value of an array": "`if`, `and`, `or`, `max` and `min` want one value, and got a whole "
+    "array. Use NumPy's entry-by-entry tools, such as comparisons, np.where and np.maximum.",
+    "for ^": "In Python a power is written `**`; `^` means something else.",
+    "bitwise_xor": "In Python a power is written `**`; `^` means something else.",
+    "cannot be interpreted as an integer": "A size or an index must be a whole number. "
+    "`/` always gives a float, and `//` does not.",
+    "slice indices must be integers": "`/` always gives a float, and `//` does not.",
+    "could not be broadcast": "Line the shapes up from the right: each pair of lengths must be "
+    "equal, or one of them 1.",
+    "mismatch in its core dimension": "For `a @ b`, a's last length must equal b's first.",
+    "not aligned": "For a matrix product, the first's last length must equal the second's first.",
+    "arrays can be converted to Python scalars": "It was given an array where one number is "
+    "needed. The functions of `math` take one number; NumPy's take arrays.",
+    "Cannot cast ufunc": "An in-place operation such as `/=` cannot put fractions into an array "
+    "of integers.",
+    "'NoneType' object": "Some value is None. A function without `return` gives None, and so do "
+    "those that work in place, such as `shuffle`.",
+}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -41,6 +62,7 @@ class Explainer:
         if failure.shapes and not hidden:
             shapes = (f"{name} has shape {tuple(shape)}" for name, shape in failure.shapes.items())
             lines.append(f"  where {plain_text(', '.join(shapes))}")
+        lines += [f"  {advice}" for phrase, advice in _ADVICE.items() if phrase in text][:1]
         return "\n".join(lines)
 
     def source_line(self, place: str, line: int) -> str:
@@ -72,7 +94,7 @@ class Explainer:
         }
         if kind in causes:
             return causes[kind] + "."
-        if kind in ("SyntaxError", "IndentationError", "TabError"):
+        if kind in UNREADABLE:
             return f"Python cannot read it: syntax error ({kind}{detail})."
         is_builtin = isinstance(vars(builtins).get(kind), type)
         return f"It raised {kind if is_builtin else 'an exception'}{detail}"

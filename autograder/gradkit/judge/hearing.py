@@ -7,7 +7,7 @@ from gradkit.errors import GradkitError
 from gradkit.judge.attempt import Attempt
 from gradkit.judge.client import Worker, WorkerLost
 from gradkit.judge.failures import Explainer, plain_text
-from gradkit.judge.verdict import blank_result, conclude
+from gradkit.judge.verdict import blank_result, conclude, fix_first_text
 from gradkit.records import ExerciseResult
 from gradkit.sources import Reading
 from gradkit.suite import Suite
@@ -149,8 +149,7 @@ class Hearing:
         """Without a reference to lend, any diagnosis might really be the prerequisite's."""
         result.fix_first = [name for name in attempt.uses if not self.passes(name, attempt.file)]
         if result.fix_first:
-            names = " and ".join(f"`{name}`" for name in result.fix_first)
-            result.message = f"Fix {names} first: `{result.id}` uses it."
+            result.message = fix_first_text(result.fix_first, result.id)
             result.mistakes, result.diagnoses, result.example = [], [], None
             for idea in result.ideas:
                 idea.message = "" if idea.passed else result.message

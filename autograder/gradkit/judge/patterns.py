@@ -215,7 +215,9 @@ _PATTERNS: tuple[Callable[[Wrong], Diagnosis | None], ...] = (
 
 
 def _misfits(findings: list[Finding], explained: set[Spot]) -> Iterator[Diagnosis]:
-    for position, finding in enumerate(findings):
+    # The smallest first, which is the one whose input the learner is shown.
+    by_size = sorted(enumerate(findings), key=lambda pair: len(pair[1].case.invocation.arguments))
+    for position, finding in by_size:
         open_labels = [label for label in finding.wrong if (position, label) not in explained]
         if finding.case.hidden or not open_labels or not isinstance(finding.outcome, Returned):
             continue

@@ -12,7 +12,7 @@ from gradkit.judge.attempt import allowance, lending
 from gradkit.judge.client import Stopped
 from gradkit.judge.failures import status_of
 from gradkit.judge.reference import MAX_REPLY_BYTES
-from gradkit.judge.verdict import blank_result, diagnosis_text, marks
+from gradkit.judge.verdict import blank_result, diagnosis_text, fix_first_text, marks
 from gradkit.progress import progress_bar
 from gradkit.records import ExerciseResult
 from gradkit.suite import Suite
@@ -118,6 +118,9 @@ class TrialSession:
         stalled = isinstance(outcome, Stopped) and outcome.cause == "idle"
         self.stalled |= stalled
         message = hearing.explainer.explain(outcome, hidden=judge.suites.has_hidden_cases)
+        culprit = outcome.function if isinstance(outcome, Raised) else function
+        if culprit != function and culprit in judge.course.points and not self.passes(culprit):
+            message = f"{fix_first_text([culprit], function)}\n{message}"
         raise CallFailed(status_of(outcome), message, stalled)
 
     def _note_left_out(self, function: str) -> None:

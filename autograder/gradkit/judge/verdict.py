@@ -9,7 +9,7 @@ import numpy as np
 from gradkit.judge.client import Stopped
 from gradkit.judge.compare import Finding
 from gradkit.judge.examples import example_of, example_text
-from gradkit.judge.failures import Explainer, status_of
+from gradkit.judge.failures import UNREADABLE, UNWRITTEN, Explainer, status_of
 from gradkit.judge.naming import name_mistakes
 from gradkit.judge.patterns import find_patterns
 from gradkit.judge.sketches import Predictor, sketches_of
@@ -42,6 +42,12 @@ def diagnosis_text(diagnosis: Diagnosis) -> str:
     title = diagnosis.title.rstrip(".")
     lesson = f' (Lesson: "{diagnosis.section}".)' if diagnosis.section else ""
     return f"{'Mistake: ' * diagnosis.known}{title}.\n  {diagnosis.explanation}{lesson}"
+
+
+def fix_first_text(prerequisites: list[str], exercise: str) -> str:
+    *others, last = (f"`{name}`" for name in prerequisites)
+    names = f"{', '.join(others)} and {last}" if others else last
+    return f"Fix {names} first: `{exercise}` uses {'them' if others else 'it'}."
 
 
 def conclude(
@@ -81,7 +87,7 @@ def _explain(
 ) -> None:
     named = name_mistakes(suite, findings, predict)
     patterns = find_patterns(suite, findings, set().union(*named.values()))
-    wrong = [finding for finding in findings if not finding.passed]
+    wrong = sorted((finding for finding in findings if not finding.passed), key=_size)
     result.status = _status(wrong)
     result.mistakes = list(dict.fromkeys(diagnosis.id for diagnosis in named))
     result.diagnoses = [*named, *patterns]
@@ -90,8 +96,8 @@ def _explain(
         isinstance(each.outcome, Stopped) and each.outcome.cause == "idle" for each in wrong
     )
     public = [finding for finding in wrong if not finding.case.hidden]
-    if public:
-        result.example = example_of(suite, min(public, key=_size))
+    if public and _depends_on_input(public[0]):
+        result.example = example_of(suite, public[0])
     lines = [*map(diagnosis_text, named), *_failures(wrong, explainer)]
     lines += [*map(diagnosis_text, patterns), _contrast(result, wrong)]
     if not named and suite.section:
@@ -162,8 +168,13 @@ def _contrast(result: ExerciseResult, wrong: list[Finding]) -> str:
     return f"Right on: {'; '.join(right)}.\n" * bool(right) + f"Wrong on: {'; '.join(names)}."
 
 
-def _size(finding: Finding) -> int:
-    return len(finding.case.invocation.arguments)
+def _size(finding: Finding) -> tuple[bool, int]:
+    return finding.case.hidden, len(finding.case.invocation.arguments)
+
+
+def _depends_on_input(finding: Finding) -> bool:
+    outcome = finding.outcome
+    return not (isinstance(outcome, Raised) and outcome.kind in (*UNREADABLE, *UNWRITTEN))
 
 
 def _float_errors(finding: Finding) -> list[str]:
