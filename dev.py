@@ -65,7 +65,7 @@ def main(task: str = "", *words: str) -> None:
     install_system_packages()
     install("[dev]")
     if task == "test":
-        run(PYTHON, "-m", "pytest", "-q", "--numprocesses=auto", "--dist=loadfile", *words)
+        run(PYTHON, "-m", "pytest", "-q", "--numprocesses=auto", "--dist=loadgroup", *words)
     else:
         run(PYTHON, "-m", "ruff", "check")
         run(PYTHON, "-m", "ruff", "format", "--check")

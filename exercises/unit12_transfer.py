@@ -264,7 +264,7 @@ if __name__ == "__main__":
 # - With **much** data, training everything is best, and a frozen body is a handicap: the head alone
 #   loses even to the network that started from nothing.
 #
-# The gain over starting from scratch is only a point or two. Our source is narrow, just five
+# The gain over starting from scratch is a few points at most. Our source is narrow, just five
 # digits, and a dense body learns few general features. Transfer pays in proportion to what the
 # source knows. In practice the body is a deep convolutional network trained on millions of
 # photographs, or a language model trained on billions of words, and it takes the same three steps

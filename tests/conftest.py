@@ -17,6 +17,14 @@ from gradkit.suites import Suites
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep tests that share slow fixtures in one process: each file's, and all the videos'."""
+    for item in items:
+        group = "video" if item.path.parent.name == "video" else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 def make_dummy_course(folder):
     shutil.copytree(ROOT / "tests/dummy_course", folder, ignore=shutil.ignore_patterns(".*"))
     course = open_course(folder)

@@ -53,15 +53,21 @@ class Hearing:
     def candidates(self, function: str, near: str = "") -> list[str]:
         """The files whose definition of `function` may be the answer."""
         found = self.survey.definitions.get(function, [])
-        unit = self.judge.course.unit_of.get(function)
+        units = [unit.id for unit in self.judge.course.settings.units]
         for kinds in (("function", "broken"), ("assignment",)):
             files = [each.file for each in found if each.kind in kinds]
             if near in files:
                 return [near]
             if files:
                 # A copy pasted into another unit's file is a helper there, not a rival.
-                return [file for file in files if unit and unit.id in file] or files
+                home = [file for file in files if self._is_home(function, file)]
+                others = [file for file in files if not any(unit in file for unit in units)]
+                return home + others or files
         return []
+
+    def _is_home(self, function: str, file: str) -> bool:
+        unit = self.judge.course.unit_of.get(function)
+        return unit is not None and unit.id in file
 
     def passes(self, exercise: str, near: str) -> bool:
         files = self.candidates(exercise, near)
@@ -97,7 +103,13 @@ class Hearing:
             return self._absent(suite)
         if len({result.score for result in results}) > 1:
             listed = ", ".join(f"{each.file} earns {each.score or 0:g}" for each in results)
-            return self._competing(suite, listed)
+            best = max(results, key=lambda result: result.score or 0)
+            homes = [each for each in results if self._is_home(suite.function, each.file)]
+            if homes != [best]:
+                return self._competing(suite, listed)
+            self.notes.append(
+                plain_text(f"`{suite.function}` is taken from {best.file}: {listed}.")
+            )
         return results[0]
 
     def _competing(self, suite: Suite, how: str) -> ExerciseResult:

@@ -34,15 +34,16 @@ class Mutant(NamedTuple):
 
 def mutants(module: ast.Module, spared: Collection[str]) -> Iterator[Mutant]:
     """One change each, in every function but the `spared` ones."""
+    lines = ast.unparse(module).splitlines()
     for function in module.body:
         if not isinstance(function, ast.FunctionDef) or function.name in spared:
             continue
         for original in list(ast.walk(function)):
             for changed in _alternatives(original):
-                mutated = copy.deepcopy(module, {id(original): changed})
-                before, after = ast.unparse(original), ast.unparse(changed)
-                if before != after:
-                    yield Mutant(f"{before} -> {after}", ast.unparse(mutated))
+                source = ast.unparse(copy.deepcopy(module, {id(original): changed}))
+                for before, after in zip(lines, source.splitlines(), strict=True):
+                    if before != after:
+                        yield Mutant(f"{before.strip()}  ->  {after.strip()}", source)
 
 
 def _with(node: Any, **fields: Any) -> ast.AST:
