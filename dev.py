@@ -70,6 +70,9 @@ def main(task: str = "", *words: str) -> None:
         run(PYTHON, "-m", "ruff", "check")
         run(PYTHON, "-m", "ruff", "format", "--check")
         run(PYTHON, "-m", "mypy")
+        # Apart, because a scene has the same module name as its unit's solution.
+        os.environ["MYPYPATH"] = "animations"
+        run(PYTHON, "-m", "mypy", "animations")
 
 
 if __name__ == "__main__":

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
-from course_functions import solutions
 from manim import DOWN, UP, VGroup
+
+from course_functions import solutions
 from vocabulary import (
     ACTIVATION,
     BIAS,

@@ -6,10 +6,11 @@ from typing import Any
 
 import manim as m
 import numpy as np
+from manim import DOWN, LEFT, RIGHT, UP, Create, FadeIn, FadeOut, VGroup
+
 import vocabulary as vo
 from backprop_diagram import Diagram, Passes, backprop, maths, neurons
 from course_functions import solutions
-from manim import DOWN, LEFT, RIGHT, UP, Create, FadeIn, FadeOut, VGroup
 from vocabulary import ACTIVATION, FOCUS, GRADIENT, INK, LARGE, LOSS, MUTED, SMALL
 from vocabulary.motion import drive, fly, in_turn, outline, pulse
 from vocabulary.style import at

@@ -43,7 +43,7 @@ def add_ideas(
     """
 
     def draw_from(choices: Sequence[Layout]) -> Callable[[np.random.Generator], Call]:
-        return lambda rng: fill(rng, choices[rng.integers(len(choices))])
+        return lambda rng: fill(rng, choices[int(rng.integers(len(choices)))])
 
     for name, (public, *others) in layouts.items():
         example = fill(np.random.default_rng(list(name.encode())), public)

@@ -2,10 +2,10 @@
 
 import pytest
 from manim import DOWN, RIGHT, FadeIn, Square, Transform
-from vocabulary import Formula, Label, Lecture, Number
 
 from gradkit.video.rehearsal import rehearse
 from tests.video.lectures import COURSE, SCRIPTS, assert_numbers, rehearsal
+from vocabulary import Formula, Label, Lecture, Number
 
 
 @pytest.mark.parametrize("unit_id", SCRIPTS)

@@ -4,16 +4,16 @@ import ast
 
 import numpy as np
 import pytest
-import vocabulary as vo
 from manim import DOWN, Create, FadeIn, Group, Square, Transform
-from vocabulary.text import written
 
+import vocabulary as vo
 from gradkit.video.camera import ImageCamera
 from gradkit.video.painter import Painter
 from gradkit.video.playback import perform, staged
 from gradkit.video.quality import Quality
 from gradkit.video.rehearsal import rehearse
 from tests.video.lectures import COURSE, assert_numbers
+from vocabulary.text import written
 
 IMAGE = np.arange(9.0).reshape(3, 3) - 2
 RESULT = np.array([[1.0, -2.0], [3.0, 4.0]])
