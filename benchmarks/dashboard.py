@@ -24,7 +24,7 @@ import urllib.request
 import zipfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -44,7 +44,7 @@ from gradkit.roster import RosterEntry
 from gradkit.submission import Submission
 
 Samples = dict[str, list[tuple[Submission, SubmissionResult]]]  # by assignment
-Times = dict[str, tuple[float, float, float]]  # by page: usual, after an override, cold
+Times = tuple[float, float, float]  # a page's milliseconds: usual, after an override, cold
 BY = Signature("the benchmark", "a generated class")
 REPEATS = 9
 SETTLE_SECONDS = 2
@@ -150,7 +150,7 @@ def pages(book: Gradebook, client: Client, assignments: list[str]) -> dict[str, 
     }
 
 
-def time_pages(book: Gradebook, client: Client, paths: dict[str, str]) -> Times:
+def time_pages(book: Gradebook, client: Client, paths: dict[str, str]) -> Iterator[Times]:
     csrf = re.findall(r'"csrf_token" value="(.+?)"', client.fetch("/grading")[1])[0]
     assignment, _, learner_id = paths["learner"].split("/")[2:]
 
@@ -163,14 +163,12 @@ def time_pages(book: Gradebook, client: Client, paths: dict[str, str]) -> Times:
         post(paths["learner"], score=2, score_was="", why=BY.why, **seen)
         return client.fetch(path)[0]
 
-    times = {}
     for name, path in paths.items():
         post(paths["one mistake"], comment=name)
         cold = client.fetch(path)[0]
         time.sleep(SETTLE_SECONDS)
         usual = statistics.median(client.fetch(path)[0] for _ in range(REPEATS))
-        times[name] = usual, statistics.median(after_override(path) for _ in range(3)), cold
-    return times
+        yield usual, statistics.median(after_override(path) for _ in range(3)), cold
 
 
 def rush(
@@ -226,29 +224,23 @@ def main() -> None:
     parser.add_argument("--uploads", type=int, default=300)
     parser.add_argument("--seconds", type=float, default=60)
     arguments = parser.parse_args()
-    timed: list[Times] = []
-    with tempfile.TemporaryDirectory() as scratch:
-        samples = judged_samples(Path(scratch, "samples"))
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        samples, timers = judged_samples(Path(scratch, "samples")), []
         for size in arguments.sizes:
-            folder = Path(scratch, str(size))
-            with new_gradebook(folder) as book:
-                fill(book, samples, size)
-                tasks.compare(book, Options(), next(iter(samples)))
-                with serving(folder) as client:
-                    paths = pages(book, client, list(samples))
-                    timed.append(time_pages(book, client, paths))
-                    if len(timed) == 2:
-                        print_table(arguments.sizes, *timed)
-                        load = arguments.uploads, arguments.seconds
-                        rush(book, client, samples, list(paths.values()), *load)
-
-
-def print_table(sizes: list[int], small: Times, large: Times) -> None:
-    columns = f"{sizes[0]:>8}{sizes[1]:>8}{'ratio':>8}"
-    print(f"{'ms':22}{'usual':>24}{'after an override':>24}{'cold':>24}\n{'':22}{columns * 3}")
-    for name in small:
-        figures = zip(small[name], large[name], strict=True)
-        print(f"{name:22}" + "".join(f"{a:8.0f}{b:8.0f}{b / a:8.1f}" for a, b in figures))
+            folder = Path(scratch, f"class-{size}")
+            book = stack.enter_context(new_gradebook(folder))
+            fill(book, samples, size)
+            tasks.compare(book, Options(), next(iter(samples)))
+            client = stack.enter_context(serving(folder))
+            paths = pages(book, client, list(samples))
+            timers.append(time_pages(book, client, paths))
+        columns = "".join(f"{each:>8}" for each in (*arguments.sizes, "ratio"))
+        print(f"{'ms':22}{'usual':>24}{'after an override':>24}{'cold':>24}\n{'':22}{columns * 3}")
+        # The classes take turns, page by page, so that the machine's other work hits both alike.
+        for name, small, large in zip(paths, *timers, strict=True):
+            figures = zip(small, large, strict=True)
+            print(f"{name:22}" + "".join(f"{a:8.0f}{b:8.0f}{b / a:8.1f}" for a, b in figures))
+        rush(book, client, samples, list(paths.values()), arguments.uploads, arguments.seconds)
 
 
 if __name__ == "__main__":
