@@ -1,44 +1,22 @@
-"""Starts and ends worker processes.
-
-It imports no NumPy, so that a command can warm up a worker while it is still loading itself.
-"""
+"""Starts and ends worker processes."""
 
 import contextlib
 import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import msgspec
 
 from gradkit.course import Limits
 from gradkit.errors import GradkitError
+from gradkit.interpreter import CAN_FORK, fork_server, start_python
 from gradkit.worker.policy import Policy
 
-CAN_FORK = hasattr(os, "fork")
 _MEGABYTE = 2**20
-_START = (
-    "import sys; _, mode, policy, *sys.path = sys.argv; del sys.argv[1:];"
-    "from gradkit.worker.start import main; main(mode, policy)"
-)
-_INHERITED = (
-    *("SYSTEMROOT", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"),
-    *("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"),
-)
-_ONE_THREAD = ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
-_ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-    **{f"{library}_THREADS": "1" for library in _ONE_THREAD},
-    # Keep freed memory, or timed work would mostly measure the kernel's page faults.
-    "MALLOC_TRIM_THRESHOLD_": str(1024 * _MEGABYTE),
-    "MALLOC_MMAP_THRESHOLD_": str(32 * _MEGABYTE),
-}
 
 
 class Process(NamedTuple):
@@ -62,10 +40,11 @@ class Launcher:
             packages=limits.packages,
         )
         self._server: subprocess.Popen[bytes] | None = None
+        self._greeting = msgspec.json.encode(self.policy) + b"\n"
         if CAN_FORK:
-            self._control, theirs = socket.socketpair()
-            with theirs:
-                self._server = self._python("fork", theirs.fileno(), subprocess.DEVNULL)
+            self._server, self._control = fork_server()
+            with contextlib.suppress(OSError):  # if it has died, the first request says why
+                self._control.sendall(self._greeting)
 
     def start(self) -> Process:
         return self._fork() if self._server else self._spawn()
@@ -82,21 +61,6 @@ class Launcher:
 
     def __exit__(self, *error: object) -> None:
         self.close()
-
-    def _python(self, mode: str, stdin: int, stdout: int) -> subprocess.Popen[bytes]:
-        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        # The working directory is left out: a learner's `random.py` may lie there.
-        paths = [entry for entry in sys.path if entry and Path(entry) != Path.cwd()]
-        paths.append(str(Path(__file__).parents[1]))
-        policy = msgspec.json.encode(self.policy).decode()
-        return subprocess.Popen(
-            [sys.executable, "-S", "-P", "-c", _START, mode, policy, *paths],
-            stdin=stdin,
-            stdout=stdout,
-            stderr=subprocess.PIPE,
-            env=inherited | _ENVIRONMENT,
-            start_new_session=CAN_FORK,  # Ctrl-C is for the judge, which then tidies up
-        )
 
     def _fork(self) -> Process:
         ours, theirs = socket.socketpair()
@@ -119,8 +83,9 @@ class Launcher:
         raise GradkitError(f"Workers cannot be started. {reason or 'Their server was killed.'}")
 
     def _spawn(self) -> Process:
-        child = self._python("single", subprocess.PIPE, subprocess.PIPE)
+        child = start_python("single", subprocess.PIPE, subprocess.PIPE)
         assert child.stdin and child.stdout
+        os.write(child.stdin.fileno(), self._greeting)
 
         def end() -> int:
             child.kill()

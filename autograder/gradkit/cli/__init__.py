@@ -35,6 +35,10 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     # The judge's arrays are tiny: a BLAS thread pool would only slow its start and its forks.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if words[:1] == ["check"]:  # a learner waits for it a hundred times a day
+        from gradkit.interpreter import start_early
+
+        start_early()
     parser = argparse.ArgumentParser(
         prog="gradkit", description="Deep learning in plain NumPy, with a grader that teaches."
     )

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from gradkit.course import Course, find_course
 from gradkit.errors import GradkitError
-from gradkit.launcher import Launcher
 
 if TYPE_CHECKING:
     from gradkit.records import SubmissionResult
@@ -42,8 +41,6 @@ def run(arguments: Namespace) -> int:
         raise GradkitError(
             f"The report's name must end in .html. To check {arguments.report}, put it first."
         )
-    # Started before NumPy is imported here, so that the two imports run side by side.
-    launcher = Launcher(course.settings.limits, sandboxed=False)
     gc.disable()  # imports make no garbage, so looking for it now or at exit only costs time
     from gradkit import local
     from gradkit.learner.checker import Checker
@@ -51,7 +48,7 @@ def run(arguments: Namespace) -> int:
     gc.freeze()
     gc.enable()
 
-    with Checker(course, launcher) as checker:
+    with Checker(course) as checker:
         path, exercises = _target(course, arguments.path, exercises)
         work = local.read_work(path)
         if path.is_file() and arguments.only is None:

@@ -5,7 +5,6 @@ from typing import Literal, Self
 
 from gradkit.course import Course
 from gradkit.judge import Judge
-from gradkit.launcher import Launcher
 from gradkit.learner.work import edited, module_of, with_imports
 from gradkit.records import ExerciseResult, SubmissionResult
 from gradkit.submission import Submission
@@ -13,10 +12,10 @@ from gradkit.suites import Suites
 
 
 class Checker:
-    def __init__(self, course: Course, launcher: Launcher | None = None) -> None:
+    def __init__(self, course: Course) -> None:
         self.course = course
         self.suites = Suites(course)
-        self._judge = Judge(self.suites, launcher, show_progress=True)
+        self._judge = Judge(self.suites, show_progress=True)
 
     def check(
         self,

@@ -7,6 +7,7 @@ serves as a single worker itself.
 
 import contextlib
 import gc
+import io
 import os
 import signal
 import socket
@@ -34,10 +35,15 @@ def warm(x):
 """
 
 
-def main(mode: str, encoded_policy: str) -> None:
-    policy = msgspec.json.decode(encoded_policy, type=Policy)
+def main(mode: str) -> None:
     calling.seed_default_generators()
     calling.seed_everything()
+    gc.freeze()  # or each worker's first collection would copy every page
+    gc.enable()  # it was off for the imports, which make no garbage
+    greeting = io.FileIO(0, closefd=False).readline()  # unbuffered, since requests follow it
+    if not greeting:
+        return
+    policy = msgspec.json.decode(greeting, type=Policy)
     os.chdir(policy.scratch)
     if mode == "single":
         read_fd, write_fd = os.dup(0), os.dup(1)
@@ -49,7 +55,6 @@ def main(mode: str, encoded_policy: str) -> None:
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")
     os.environ.clear()
-    _warm_up(policy)
     _silence_standard_streams()
     _fork_on_request(control, policy, confine)
 
@@ -78,8 +83,8 @@ def _silence_standard_streams() -> None:
 
 def _fork_on_request(control: socket.socket, policy: Policy, confine: Callable[[], None]) -> None:
     """A request of 0 with a descriptor starts a worker; a process id ends one."""
-    gc.freeze()  # or each worker's first collection would copy every page
     workers: set[int] = set()
+    is_warm = False
     with contextlib.suppress(OSError):
         while True:
             request, fds, _, _ = socket.recv_fds(control, 8, 1)
@@ -94,6 +99,9 @@ def _fork_on_request(control: socket.socket, policy: Policy, confine: Callable[[
                 workers.remove(pid)
                 reply = _end(pid, policy)
             control.sendall(reply.to_bytes(8, "big", signed=True))
+            if not is_warm:  # only now, so that the first worker need not wait for it
+                _warm_up(policy)
+                is_warm = True
     for pid in workers:  # the judge has gone, perhaps killed
         _end(pid, policy)
     Path(policy.scratch).rmdir()
