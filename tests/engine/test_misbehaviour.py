@@ -85,6 +85,20 @@ def test_a_hang_on_one_idea_keeps_the_others(grade_dummy):
     assert (result["triple"].status, result["triple"].score) == ("timeout", 2)
 
 
+def test_hoarded_memory_costs_no_other_exercise(grade_dummy):
+    source = """
+        import numpy as np
+        HOARD = []
+        def triple(x):
+            while True:
+                HOARD.append(np.empty(2**26, "b"))
+        def negate(x):
+            return -x + np.zeros(2**27, "b")[0]
+    """
+    results = grade_dummy(source, "triple", "negate")
+    assert [each.status for each in results.values()] == ["error", "passed"]
+
+
 def test_prints_and_warnings_cost_nothing(grade_dummy):
     body = "print(x); import warnings; warnings.warn('x'); np.exp(1e4); return 3 * x"
     assert grade_dummy(answer_with(body), "triple")["triple"].status == "passed"

@@ -75,7 +75,7 @@ def _ticked(text: str) -> Markup:
 
 def _card(result: ExerciseResult) -> Markup:
     """The report's own card. Its styles come from exercise.css, as inline ones are forbidden."""
-    return Markup(render_card(result).partition("</style>")[2])
+    return Markup(render_card(result, styles=False))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

@@ -57,9 +57,11 @@ class Worker:
         self.ready: Ready | None = None  # of the latest run, if it got that far
         self._process: Process | None = None
         self._cpu_reading: float | None = None
+        self._is_spent = False
 
     def start(self) -> Survey:
         self.close()
+        self._is_spent = False
         self._process = process = self.launcher.start()
         self._channel = Channel(process.read_fd, process.write_fd, Response)
         watch = Watch(_PARSING_SECONDS, _PARSING_SECONDS)
@@ -82,7 +84,9 @@ class Worker:
             self.ready = self._exchange(request, Ready, allowance(), _ENVELOPE_BYTES, lender)
             for invocation in request.invocations:
                 size = invocation.max_bytes * invocation.times + _ENVELOPE_BYTES
-                yield self._exchange(None, Returned | Raised, allowance(), size, lender)
+                reply = self._exchange(None, Returned | Raised, allowance(), size, lender)
+                self._is_spent |= isinstance(reply, Raised) and reply.kind == "MemoryError"
+                yield reply
         except WorkerLost as lost:
             yield lost.stopped
 
@@ -105,8 +109,8 @@ class Worker:
         return outcome, self._cpu_reading - before
 
     def _ensure_running(self) -> None:
-        # A new worker has an empty scratch space, so one exercise's files cannot cost another.
-        if self._process is None or self.watchdog.scratch_is_full():
+        # One exercise's leftover files or memory must not cost another.
+        if self._process is None or self._is_spent or self.watchdog.scratch_is_full():
             self.start()
 
     def _exchange(

@@ -49,9 +49,9 @@ def render_report(
     )
 
 
-def render_card(result: ExerciseResult, video: Link | None = None) -> str:
-    """One exercise with its styles, to go inside another page, such as a notebook."""
-    return _template("card").render(result=result, video=video)
+def render_card(result: ExerciseResult, video: Link | None = None, styles: bool = True) -> str:
+    """One exercise, to go inside another page, such as a notebook."""
+    return _template("card").render(result=result, video=video, styles=styles)
 
 
 @cache
