@@ -40,6 +40,8 @@ class Likeness(NamedTuple):
 def measure(command: list[str], scratch: Path) -> Cost:
     environment = {**os.environ, "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    # Some scenes train a network, and another thread count would round its weights differently.
+    environment["OPENBLAS_NUM_THREADS"] = "1"
     before, start = os.times(), time.perf_counter()
     result = subprocess.run([sys.executable, *command], env=environment, capture_output=True)
     wall, after = time.perf_counter() - start, os.times()
