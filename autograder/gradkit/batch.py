@@ -14,7 +14,6 @@ from concurrent.futures import (
     ProcessPoolExecutor,
     wait,
 )
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -98,7 +97,7 @@ def _judge_or_none(
 def _again_alone(bench: Bench, job: Job, first: SubmissionResult | None) -> SubmissionResult:
     """A busy machine can stall honest code or kill a judge, and neither may cost marks."""
     exercises = [each.id for each in first.exercises if each.stalled] if first else job.exercises
-    with closing(bench.judge()) as judge:
+    with bench.judge() as judge:
         try:
             second = judge.judge(job.submission, exercises)
         except Exception as error:

@@ -34,3 +34,8 @@ _COURSE_PATTERNS = (
 def course_files(root: Path) -> list[Path]:
     """Every file that makes up a course. An allowlist, so that state and strays stay behind."""
     return sorted(path for pattern in _COURSE_PATTERNS for path in root.glob(pattern))
+
+
+def solution_files(root: Path) -> list[Path]:
+    """The units' scripts, and the modules that they share."""
+    return sorted((root / SOLUTIONS).glob("*.py"))

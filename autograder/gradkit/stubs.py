@@ -38,6 +38,6 @@ def stub_files(course: Course, units: list[str] | None = None) -> dict[Path, str
     others = {unit.id for unit in course.settings.units} - set(units) if units else set()
     return {
         course.root / layout.EXERCISES / path.name: stub_text(path.read_text("utf-8"), path.name)
-        for path in sorted((course.root / layout.SOLUTIONS).glob("*.py"))
+        for path in layout.solution_files(course.root)
         if path.stem not in others
     }

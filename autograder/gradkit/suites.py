@@ -63,7 +63,8 @@ class Suites:
                 self.course.make_state()
                 for stale in folder.glob(f"{exercise}.*"):
                     stale.unlink()
-                _write(path, suite)
+                with replacing(path) as draft:
+                    draft.write_bytes(msgspec.msgpack.encode(suite))
         return suite
 
     @cached_property
@@ -72,7 +73,7 @@ class Suites:
         root, engine = self.course.root, Path(__file__).parent
         digest = hashlib.sha256((self.secret or b"") + np.__version__.encode())
         digest.update(msgspec.msgpack.encode(self.course.settings))
-        paths = [*(root / layout.SOLUTIONS).glob("*.py"), *(root / layout.CHECKS).rglob("*.py")]
+        paths = [*layout.solution_files(root), *(root / layout.CHECKS).rglob("*.py")]
         for path in sorted([*paths, *(engine / name for name in _RECORDING_CODE)]):
             digest.update(path.read_bytes())
         return digest.hexdigest()[:20]
@@ -87,15 +88,3 @@ def suite_path(folder: Path, name: str) -> Path:
 
 def read_suite(path: Path) -> Suite:
     return msgspec.msgpack.decode(path.read_bytes(), type=Suite)
-
-
-def write_suite(path: Path, suite: Suite) -> None:
-    """For a kit, or anything else that has no checks beside it."""
-    if not suite.is_portable:
-        raise ValueError(f"{suite.id} could name no mistake there: write Suites.portable(id).")
-    _write(path, suite)
-
-
-def _write(path: Path, suite: Suite) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(msgspec.msgpack.encode(suite))

@@ -95,7 +95,7 @@ def write_exercises(
 def _assignment_files(public: Suites, exercises: Sequence[str]) -> Files:
     """nbgrader hands all of these to learners, with only the notebooks' solutions taken out."""
     course, suites = public.course, [public[exercise] for exercise in exercises]
-    scripts = {path.stem: path.read_text("utf-8") for path in _solution_paths(course)}
+    scripts = {path.stem: path.read_text("utf-8") for path in layout.solution_files(course.root)}
     units = {course.unit_of[suite.id].id: course.unit_of[suite.id] for suite in suites}
     files = {f"{TESTS_MODULE}.py": _TESTS_MODULE.encode()}
     for unit in units.values():
@@ -119,7 +119,7 @@ def _private_files(hidden: Suites, chosen: Sequence[Suite]) -> Files:
     files = {layout.COURSE_FILE: msgspec.json.encode(course.settings)}  # JSON is YAML too
     files[".gitignore"] = b"*\n"
     files |= _recordings(hidden, chosen)
-    files |= _copies([*_solution_paths(course), *_public_checks(course)], course.root)
+    files |= _copies([*layout.solution_files(course.root), *_public_checks(course)], course.root)
     return files | (_data(course) if any(suite.trial for suite in chosen) else {})
 
 
@@ -131,10 +131,6 @@ def _recordings(suites: Suites, chosen: Sequence[Suite]) -> Files:
         for name in suites.course.points
         if name in names
     }
-
-
-def _solution_paths(course: Course) -> list[Path]:
-    return sorted((course.root / layout.SOLUTIONS).glob("*.py"))
 
 
 def _public_checks(course: Course) -> list[Path]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from gradkit import layout, wire
 from gradkit.course import Course
-from gradkit.judge.client import Outcome, Worker
+from gradkit.judge.client import Worker
 from gradkit.judge.watchdog import Watch, Watchdog
 from gradkit.launcher import Launcher
 from gradkit.trial import Reply
@@ -39,10 +39,10 @@ class TrustedCode:
         self._workers: dict[str | None, Worker] = {}
 
     def solution(self, function: str, args: tuple[Any, ...]) -> Reply:
-        return self._reply(function, *self._call(None, function, args, {}, _CPU_SECONDS))
+        return self._call(None, function, args)
 
     def own(self, source: str, function: str, args: tuple[Any, ...]) -> Reply:
-        return self._reply(function, *self._call(source, function, args, {}, _CPU_SECONDS))
+        return self._call(source, function, args)
 
     def lend(self, ask: Ask) -> bytes | None:
         try:
@@ -58,22 +58,18 @@ class TrustedCode:
         for worker in self._workers.values():
             worker.close()
 
-    def _call(
-        self, source: str | None, function: str, args: Any, kwargs: Any, cpu_seconds: float
-    ) -> tuple[Outcome, float]:
-        request = self._request(source, function, args, kwargs)
-        return self._worker(source).run_timed(request, Watch(cpu_seconds, _CPU_SECONDS))
+    def _call(self, source: str | None, function: str, args: tuple[Any, ...]) -> Reply:
+        request = self._request(source, function, args, {})
+        outcome, spent = self._worker(source).run_timed(request, Watch(_CPU_SECONDS, _CPU_SECONDS))
+        if not isinstance(outcome, Returned):
+            raise RuntimeError(f"the course's own {function} failed")
+        return Reply(wire.unpack(outcome.values[0]), spent)
 
     def _request(self, source: str | None, function: str, args: Any, kwargs: Any) -> Run:
         # Any unit's name will do: a worker finds a unit's function in whichever file defines it.
         module = self.course.settings.units[0].id if source is None else "own"
         invocation = Invocation(wire.pack([module, function, args, kwargs]), MAX_REPLY_BYTES)
         return Run(Target("call", _ENTRY), [invocation], watch_arguments=False)
-
-    def _reply(self, function: str, outcome: Outcome, cpu_seconds: float) -> Reply:
-        if not isinstance(outcome, Returned):
-            raise RuntimeError(f"the course's own {function} failed")
-        return Reply(wire.unpack(outcome.values[0]), cpu_seconds)
 
     def _worker(self, source: str | None) -> Worker:
         if source not in self._workers:
@@ -85,5 +81,5 @@ class TrustedCode:
         return self._workers[source]
 
     def _solutions(self) -> dict[str, str]:
-        paths = sorted((self.course.root / layout.SOLUTIONS).glob("*.py"))
+        paths = layout.solution_files(self.course.root)
         return {path.name: path.read_text(encoding="utf-8") for path in paths}

@@ -31,8 +31,8 @@ class Prover:
         self.judge = Judge(Suites(course, _secret(0), cached=False), show_progress=show_progress)
         self.counts: Counter[str] = Counter()
         self.unchanged_mutants: list[str] = []
-        folder = course.root / layout.SOLUTIONS
-        self.solutions = {path.name: path.read_bytes() for path in folder.glob("*.py")}
+        paths = layout.solution_files(course.root)
+        self.solutions = {path.name: path.read_bytes() for path in paths}
 
     def close(self) -> None:
         self.judge.close()

@@ -54,6 +54,6 @@ def orphans(course: Course) -> Iterator[str]:
     for path in sorted((course.root / layout.EXERCISES).glob("*.py")):
         if not (course.root / layout.SOLUTIONS / path.name).exists():
             yield f"{layout.EXERCISES}/{path.name} has no twin in {layout.SOLUTIONS}/."
-    for path in sorted((course.root / layout.SOLUTIONS).glob("*.py")):
+    for path in layout.solution_files(course.root):
         if path.stem not in units and "BEGIN SOLUTION" in path.read_text("utf-8"):
             yield f"{layout.SOLUTIONS}/{path.name} has no unit in {layout.COURSE_FILE}."

@@ -74,8 +74,10 @@ class Loader:
 
     def uses(self, name: str) -> bool:
         """Whether the loaded code may call `name`. `np.tanh` is no use of the learner's `tanh`."""
-        if name in self._fetched or name not in self.mentioned:
-            return name in self._fetched
+        if name in self._fetched:
+            return True
+        if name not in self.mentioned:
+            return False
         readers = (name in each.mentions and each.reads(name) for each in self._done)
         return self._imports_whole_modules or any(readers)
 
