@@ -11,7 +11,7 @@ from gradkit.gradebook import Gradebook
 from gradkit.gradebook.assignments import exercises_of, find_assignment
 from gradkit.gradebook.decisions import TOTAL
 from gradkit.gradebook.marks import Cell, Mark, with_cells
-from gradkit.gradebook.results import result_of
+from gradkit.gradebook.results import results_of
 from gradkit.records import SubmissionResult
 from gradkit.report import render_report
 from gradkit.terminal import score_text
@@ -34,34 +34,32 @@ def write(book: Gradebook, marks: Marks, out: Path) -> list[str]:
     with replacing(out) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         for assignment, theirs in marks.items():
             folder = f"{assignment}/" if len(marks) > 1 else ""
-            for mark, cells in with_cells(book, (m for m in theirs if m.state != "missing")):
+            for mark, page in _pages(book, assignment, [m for m in theirs if m.state != "missing"]):
                 name = folder + _file_name(mark)
                 while name.casefold() in names:
                     name = name.replace(".html", f"-{mark.learner.id}.html")
                 names.add(name.casefold())
-                archive.writestr(name, _page(book, mark, cells))
+                archive.writestr(name, page)
     several = " For a bulk upload, export one assignment at a time." * (len(marks) > 1)
     return [f"It holds {len(names)} pages.{several}"]
 
 
-def page(book: Gradebook, mark: Mark) -> str:
-    """The graded page, with hidden results: show it only once the marks are published."""
-    return _page(book, *next(with_cells(book, [mark])))
-
-
-def _page(book: Gradebook, mark: Mark, cells: dict[str, Cell]) -> str:
-    assignment = find_assignment(book.course, mark.assignment)
-    result = SubmissionResult.of(mark.learner.key, [])
-    if mark.work_id is not None:
-        judged = result_of(book, mark.work_id, exercises_of(book.course, assignment))
-        for each in judged.exercises:
+def _pages(book: Gradebook, name: str, marks: list[Mark]) -> Iterator[tuple[Mark, str]]:
+    course, assignment = book.course, find_assignment(book.course, name)
+    exercises = exercises_of(course, assignment)
+    judged = results_of(book, ((m.work_id, exercises) for m in marks if m.work_id is not None))
+    for mark, cells in with_cells(book, marks):
+        result = SubmissionResult.of("", []) if mark.work_id is None else next(judged)
+        for each in result.exercises:
             if cells[each.id].status == "overridden":
                 each.score = cells[each.id].score
-        result = SubmissionResult.of(judged.learner, judged.exercises, notes=judged.notes)
-    heading = f"{assignment.title}: {mark.learner.name or mark.learner.key}"
-    return render_report(
-        book.course, result, heading=heading, remarks=list(remarks(book, mark, cells))
-    )
+        page = render_report(
+            course,
+            SubmissionResult.of(mark.learner.key, result.exercises, notes=result.notes),
+            heading=f"{assignment.title}: {mark.learner.name or mark.learner.key}",
+            remarks=list(remarks(book, mark, cells)),
+        )
+        yield mark, page
 
 
 def remarks(book: Gradebook, mark: Mark, cells: dict[str, Cell]) -> Iterator[str]:

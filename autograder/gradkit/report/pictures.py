@@ -4,6 +4,7 @@ They use no styles, so a strict content security policy allows them. Ink is `cur
 fills are translucent, so one drawing suits a light page and a dark one.
 """
 
+import html
 import math
 from collections.abc import Iterable, Iterator
 
@@ -23,35 +24,37 @@ Rows = list[list[float | None]]
 
 def picture_svg(result: ExerciseResult) -> Markup:
     """Every picture that the result has data for. Empty when there is none."""
-    pictures: list[Markup] = []
+    pictures: list[str] = []
     if result.example and result.example.grid:
         pictures += _heat_maps(result.example.grid)
     if result.example and result.example.histogram:
         pictures.append(_histogram(result.example.histogram))
     if result.profile:
         pictures.append(_time_shares(result.profile))
-    return Markup("\n").join(pictures)
+    return Markup("\n".join(pictures))
 
 
-def _tag(name: str, content: str = "", **attributes: str | float) -> Markup:
-    written = Markup().join(
-        Markup(' {}="{}"').format(key.replace("_", "-"), x if isinstance(x, str) else f"{x:.5g}")
+def _tag(name: str, *children: str, text: str = "", **attributes: str | float) -> str:
+    """`children` are other tags. All else is escaped."""
+    written = "".join(
+        f' {key.replace("_", "-")}="{html.escape(x) if isinstance(x, str) else format(x, ".5g")}"'
         for key, x in attributes.items()
     )
-    return Markup("<{0}{1}>{2}</{0}>").format(name, written, content)
+    return f"<{name}{written}>{html.escape(text)}{''.join(children)}</{name}>"
 
 
-def _text(words: str, x: float, y: float, anchor: str = "start", size: int = 12) -> Markup:
-    return _tag("text", words, x=x, y=y, text_anchor=anchor, font_size=size)
+def _text(words: str, x: float, y: float, anchor: str = "start", size: int = 12) -> str:
+    return _tag("text", text=words, x=x, y=y, text_anchor=anchor, font_size=size)
 
 
-def _svg(title: str, width: float, height: float, shapes: Iterable[Markup]) -> Markup:
+def _svg(title: str, width: float, height: float, shapes: Iterable[str]) -> str:
     width = max(width, _CHARACTER_WIDTH * len(title)) + 2 * _MARGIN
     height += _TITLE_HEIGHT + _MARGIN
-    heading = _tag("text", title, x=0, y=-9, font_size=13, font_weight=600)
+    heading = _tag("text", text=title, x=0, y=-9, font_size=13, font_weight=600)
     return _tag(
         "svg",
-        Markup().join([heading, *shapes]),
+        heading,
+        *shapes,
         viewBox=f"{-_MARGIN} {-_TITLE_HEIGHT} {width:g} {height:g}",
         width=width,
         height=height,
@@ -62,7 +65,7 @@ def _svg(title: str, width: float, height: float, shapes: Iterable[Markup]) -> M
     )
 
 
-def _heat_maps(grid: Grid) -> list[Markup]:
+def _heat_maps(grid: Grid) -> list[str]:
     wrong = {(row, column) for row, column in grid.wrong}
     difference: Rows = [
         [
@@ -83,7 +86,7 @@ def _largest(rows: Rows) -> float:
     return max((abs(value) for row in rows for value in row if value), default=1)
 
 
-def _heat_map(title: str, rows: Rows, scale: float, wrong: set[tuple[int, int]]) -> Markup:
+def _heat_map(title: str, rows: Rows, scale: float, wrong: set[tuple[int, int]]) -> str:
     shapes = []
     for row, values in enumerate(rows):
         for column, value in enumerate(values):
@@ -92,7 +95,7 @@ def _heat_map(title: str, rows: Rows, scale: float, wrong: set[tuple[int, int]])
             strength = 1 if value is None or abs(value) >= scale else abs(value) / scale
             cell = _tag(
                 "rect",
-                _tag("title", f"[{row}, {column}] = {_number(value, 8)}"),
+                _tag("title", text=f"[{row}, {column}] = {_number(value, 8)}"),
                 x=x,
                 y=y,
                 width=_CELL_WIDTH,
@@ -127,7 +130,7 @@ def _outline(cells: set[tuple[int, int]]) -> Iterator[str]:
         yield from (edge for neighbour, edge in edges.items() if neighbour not in cells)
 
 
-def _histogram(histogram: Histogram) -> Markup:
+def _histogram(histogram: Histogram) -> str:
     left, width, top, bottom = 40, 440, 24, 174
     tallest = max(*histogram.yours, *histogram.expected) or 1
     step = width / len(histogram.yours)
@@ -164,7 +167,7 @@ def _round_numbers(low: float, high: float) -> list[float]:
     return [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def _time_shares(profile: dict[str, float]) -> Markup:
+def _time_shares(profile: dict[str, float]) -> str:
     left = _CHARACTER_WIDTH * max(map(len, profile)) + 8
     row_height, longest_bar = 22, 280
     largest = max(profile.values()) or 1
