@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gradkit.authoring import Call, Exercise, Measure, Mistake, Near
+from checks.ideas import add_measured_idea
+from gradkit.authoring import Call, Exercise, Mistake, Near
 from public.dense_networks import all_different, bell_shape, same_again
 
 _STANDARD_ERRORS = 6  # a right answer strays further twice in a billion tries
@@ -22,19 +23,6 @@ def he_traits(name: str, inputs: int, outputs: int) -> dict[str, Any]:
         f"standard deviation of the weights of {name}": Near(spread, error / math.sqrt(2)),
         f"the biases of {name} are zero": True,
     }
-
-
-def add_measured_idea(
-    exercise: Exercise,
-    name: str,
-    measure: Measure,
-    case_of_size: Callable[[np.random.Generator, int], Call],
-    size: int,
-) -> None:
-    """The hidden case is larger than the public one, whose answer would have the same traits."""
-    example = case_of_size(np.random.default_rng(0), size)
-    add = exercise.idea(name, example=example, measure=measure, hidden=1)
-    add(lambda rng: case_of_size(rng, size + int(rng.integers(1, 10))))
 
 
 def add_randomness_ideas(

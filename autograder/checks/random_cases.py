@@ -1,8 +1,13 @@
 """What the checks of random functions share: error margins, and misuses of the generator."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
-from gradkit.authoring import Mistake, Near
+import numpy as np
+
+from gradkit.authoring import Call, Exercise, Measure, Mistake, Near
 
 # A normal statistic strays this far with probability 8e-11, so even a hundred of them in one
 # exercise stay far below one false alarm in a million.
@@ -17,8 +22,21 @@ def near_share(share: float, count: int) -> Near:
     return near(share, math.sqrt(share * (1 - share) / count))
 
 
-def two_draws(same: bool) -> dict[str, bool]:
-    return {"the two calls give the same array": same}
+def add_two_call_ideas(
+    exercise: Exercise,
+    moving_on: str,
+    starting_again: str,
+    measure: Measure,
+    draw: Callable[[np.random.Generator], Call],
+) -> None:
+    """The two named ideas: one generator gives two different arrays, and one seed the same."""
+
+    def twice(rng: np.random.Generator, afresh: bool) -> Call:
+        expect = {"the two calls give the same array": afresh}
+        return replace(draw(rng), times=2, afresh=afresh, expect=expect)
+
+    exercise.idea(moving_on, measure=measure)(partial(twice, afresh=False))
+    exercise.idea(starting_again, measure=measure)(partial(twice, afresh=True))
 
 
 IGNORES_RNG = Mistake(

@@ -1,53 +1,30 @@
-"""What the checks of convolution and pooling share: their cases' values, and slips of geometry."""
-
-import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+"""What the checks of convolution and pooling share: right steps, and slips of geometry."""
 
 import numpy as np
 
-from gradkit.authoring import Call, Exercise, Mistake
+from gradkit.authoring import Mistake
 
-Layout = TypeVar("Layout")
-
-
-def distinct(rng: np.random.Generator, *shape: int) -> np.ndarray:
-    """Different odd multiples of 1/8, of both signs.
-
-    None is zero or whole, and their products add up exactly in any order, even in float32.
-    """
-    count = math.prod(shape)
-    half = max(12, count // 2 + 1)
-    return (rng.permutation(2 * half)[:count].reshape(shape) - half + 0.5) / 4
+Gradients = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def window_count(side: int, window: int, stride: int) -> int:
     return (side - window) // stride + 1
 
 
-def framed(x: np.ndarray, pad: int) -> np.ndarray:
-    """Padded images. Recording calls this thousands of times, and `np.pad` is slow to start."""
-    big = np.zeros((*x.shape[:2], x.shape[2] + 2 * pad, x.shape[3] + 2 * pad))
-    big[:, :, pad : pad + x.shape[2], pad : pad + x.shape[3]] = x
-    return big
+def all_windows(x: np.ndarray, kh: int, kw: int, stride: int = 1) -> np.ndarray:
+    """A view (N, C, OH, OW, KH, KW)."""
+    view = np.lib.stride_tricks.sliding_window_view(x, (kh, kw), axis=(-2, -1))
+    return view[:, :, ::stride, ::stride]
 
 
-def add_ideas(
-    exercise: Exercise,
-    layouts: Mapping[str, Sequence[Layout]],
-    fill: Callable[[np.random.Generator, Layout], Call],
-) -> None:
-    """Add an idea for each list of layouts. The first is public, and a hidden case takes another.
-
-    The public cases never change, so whatever they expose is exposed under every secret.
-    """
-
-    def draw_from(choices: Sequence[Layout]) -> Callable[[np.random.Generator], Call]:
-        return lambda rng: fill(rng, choices[int(rng.integers(len(choices)))])
-
-    for name, (public, *others) in layouts.items():
-        example = fill(np.random.default_rng(list(name.encode())), public)
-        exercise.idea(name, example=example, hidden=1)(draw_from(others))
+def scattered(pieces: np.ndarray, x: np.ndarray, stride: int) -> np.ndarray:
+    """Add the windows' gradients (N, C, OH, OW, KH, KW) into an array shaped like `x`."""
+    total = np.zeros(x.shape)
+    out_h, out_w = pieces.shape[2:4]
+    for u, v in np.ndindex(pieces.shape[4:]):
+        rows, cols = slice(u, u + out_h * stride, stride), slice(v, v + out_w * stride, stride)
+        total[:, :, rows, cols] += pieces[..., u, v]
+    return total
 
 
 START_IGNORES_STRIDE = Mistake(
@@ -85,6 +62,12 @@ ONE_INSIDE_DIVISION = Mistake(
     "The first window is added before dividing by the stride",
     "Only the spare pixels are shared out in steps. The first window needs no step, so it counts "
     "in full, after the division. At stride 1 the two orders happen to agree.",
+)
+LAST_WINDOWS_SKIPPED = Mistake(
+    "last-windows-skipped",
+    "The last row and column of `dout` are never used",
+    "Your loops stop one window early. Every entry of `dout` has a window, so its shape tells "
+    "you how far to count.",
 )
 SQUARE_OUTPUT = Mistake(
     "assumes-square-output",

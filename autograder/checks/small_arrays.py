@@ -4,8 +4,6 @@ import math
 
 import numpy as np
 
-from gradkit.authoring import Call, Exercise, call
-
 # In hundredths: small and large values of each sign, and never 0 or 1.
 _BANDS = (range(11, 90), range(-290, -110), range(-89, -10), range(111, 290))
 _SIZES = np.setdiff1d(np.arange(30, 200), np.arange(90, 111)) / 100
@@ -25,6 +23,16 @@ def mixed(rng: np.random.Generator, *shape: int) -> np.ndarray:
     return (signs * rng.choice(_SIZES, count, replace=False)).reshape(shape)
 
 
+def distinct(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    """Different odd multiples of 1/8, of both signs.
+
+    None is zero or whole, and their products add up exactly in any order, even in float32.
+    """
+    count = math.prod(shape)
+    half = max(12, count // 2 + 1)
+    return (rng.permutation(2 * half)[:count].reshape(shape) - half + 0.5) / 4
+
+
 def rate(rng: np.random.Generator, low: float = 0.05, high: float = 0.45) -> float:
     """A two-decimal setting, such as a learning rate. By default it is never its own complement."""
     return round(float(rng.uniform(low, high)), 2)
@@ -38,32 +46,3 @@ def whole_numbers(rng: np.random.Generator, *shape: int) -> np.ndarray:
 def among_numbers(rng: np.random.Generator, *special: float) -> np.ndarray:
     """These values shuffled among ordinary ones, so that no constant answer is right."""
     return rng.permutation([*special, *numbers(rng, int(rng.integers(4, 7)))])
-
-
-def add_shape_ideas(exercise: Exercise) -> None:
-    """The ideas that every function applied entry by entry starts with."""
-
-    @exercise.idea("a vector")
-    def vector(rng: np.random.Generator) -> Call:
-        return call(numbers(rng, int(rng.integers(5, 9))))
-
-    @exercise.idea("a matrix")
-    def matrix(rng: np.random.Generator) -> Call:
-        return call(numbers(rng, 2, int(rng.integers(3, 6))))
-
-    @exercise.idea("an array with four axes")
-    def images(rng: np.random.Generator) -> Call:
-        return call(numbers(rng, 2, 1, 2, 3))
-
-
-def add_huge_values_idea(exercise: Exercise) -> None:
-    @exercise.idea("values near -1000 and 1000")
-    def huge(rng: np.random.Generator) -> Call:
-        return call(among_numbers(rng, *rng.integers(900, 1001, 2) * [-1, 1]))
-
-
-def add_flat_tails_idea(exercise: Exercise) -> None:
-    @exercise.idea("the flat tails")
-    def tails(rng: np.random.Generator) -> Call:
-        near, far = rng.uniform(4, 6, 2).round(1), rng.integers(25, 51, 2)
-        return call(among_numbers(rng, near[0], -near[1], far[0], -far[1]))

@@ -14,16 +14,8 @@ AS_COLUMN = Exercise(
         "Either reshape the vector, or index it so that a new axis comes after the existing one.",
     ],
 )
-
-
-@AS_COLUMN.idea("a short vector")
-def short_vector(rng: Generator) -> Call:
-    return call(whole_numbers(rng, 2))
-
-
-@AS_COLUMN.idea("a longer vector")
-def longer_vector(rng: Generator) -> Call:
-    return call(whole_numbers(rng, int(rng.integers(4, 8))))
+AS_COLUMN.idea("a short vector")(lambda rng: call(whole_numbers(rng, 2)))
+AS_COLUMN.idea("a longer vector")(lambda rng: call(whole_numbers(rng, int(rng.integers(4, 8)))))
 
 
 @AS_COLUMN.mistake(
@@ -58,16 +50,10 @@ COLUMN_MEANS = Exercise(
         "The mean method takes an axis argument. Name the axis that counts the samples.",
     ],
 )
-
-
-@COLUMN_MEANS.idea("a square table")
-def means_of_square(rng: Generator) -> Call:
-    return call(whole_numbers(rng, 2, 2))
-
-
-@COLUMN_MEANS.idea("more rows than columns")
-def means_of_tall(rng: Generator) -> Call:
-    return call(whole_numbers(rng, int(rng.integers(4, 6)), 3))
+COLUMN_MEANS.idea("a square table")(lambda rng: call(whole_numbers(rng, 2, 2)))
+COLUMN_MEANS.idea("more rows than columns")(
+    lambda rng: call(whole_numbers(rng, int(rng.integers(4, 6)), 3))
+)
 
 
 @COLUMN_MEANS.mistakes(
@@ -119,11 +105,7 @@ CENTER_ROWS = Exercise(
     ],
     needs=["as_column", "column_means"],
 )
-
-
-@CENTER_ROWS.idea("a single row")
-def center_one_row(rng: Generator) -> Call:
-    return call(whole_numbers(rng, 1, 4))
+CENTER_ROWS.idea("a single row")(lambda rng: call(whole_numbers(rng, 1, 4)))
 
 
 @CENTER_ROWS.idea("a square table")
@@ -306,17 +288,20 @@ def pick_with_repeats(rng: Generator) -> Call:
     return call(whole_numbers(rng, 5, 3), rng.permutation([0, 0, 1, 2, 2]))
 
 
+COUNTS_FROM_ONE = Mistake(
+    "pick-counts-from-one",
+    "It treats the labels as counting from 1",
+    "Labels count from 0, as NumPy's columns do. Index -1 wraps round to the last column.",
+)
+
+
 @PICK_BY_LABEL.mistakes(
     swapped=Mistake(
         "pick-indices-swapped",
         "The labels choose the rows instead of the columns",
         "The first index is the row, which is the sample. The label says which column to read.",
     ),
-    from_one=Mistake(
-        "pick-counts-from-one",
-        "It treats the labels as counting from 1",
-        "Labels count from 0, as NumPy's columns do. Index -1 wraps round to the last column.",
-    ),
+    from_one=COUNTS_FROM_ONE,
 )
 def picking_with_slips(
     scores: np.ndarray, labels: np.ndarray, *, swapped: bool = False, from_one: bool = False

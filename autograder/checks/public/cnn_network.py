@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gradkit.judge.compare import as_leaf
 from gradkit.trial import CallFailed
+from public.training import checked_array
 
 Params = dict[str, np.ndarray]
 
@@ -38,10 +38,7 @@ def shaped_like(value: Any, params: Params, name: str) -> Params:
     for key, right in params.items():
         if key not in value:
             raise CallFailed("failed", f"{name} lacks the key {key!r}.")
-        array = as_leaf(value[key])
-        if isinstance(array, str) or array.shape != right.shape:
-            wanted = f"an array of numbers of shape {right.shape}"
-            raise CallFailed("failed", f"In {name.lower()}, {key!r} should be {wanted}.")
+        array = checked_array(value[key], right.shape, f"In {name.lower()}, {key!r}")
         with np.errstate(over="ignore"):
             arrays[key] = array.astype(np.float32)
     return arrays

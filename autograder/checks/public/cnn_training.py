@@ -5,7 +5,6 @@ from contextlib import suppress
 import numpy as np
 
 from gradkit.authoring import Mistake, seeded
-from gradkit.judge.compare import as_leaf
 from gradkit.trial import CallFailed, Reply, Session, Verdict
 from public.cnn_network import Params, draw_params, shaped_like
 from public.cnn_pace import (
@@ -22,6 +21,7 @@ from public.cnn_pace import (
     within,
 )
 from public.mnist import as_images, read_mnist
+from public.training import BARELY_MOVED, DIVERGED, ONE_DIGIT, is_mostly_one_digit, predicted_digits
 
 PASS_ACCURACY = 0.97
 EPOCHS_AT_BUDGET = 2
@@ -30,7 +30,6 @@ _REHEARSAL_IMAGES = 1024
 _HOPELESS_OVER_CAP = 2
 _SCORING_BATCH = 100
 _BARELY = 0.02  # of the starting weights' norm
-_GUESSING = 0.2
 
 UNCHANGED = Mistake(
     "weights-returned-unchanged",
@@ -43,24 +42,6 @@ SOME_UNCHANGED = Mistake(
     "Some of the eight arrays are never updated",
     "They come back exactly as they started, so that part of the network stays random. Every key "
     "needs its update in every step: check the loop over keys, and its indentation.",
-)
-BARELY_MOVED = Mistake(
-    "weights-barely-moved",
-    "The weights have hardly moved from their start",
-    "Either few updates survive or each is tiny. Does every step start from the last step's "
-    "weights? Is the `return` outside the loops? Is the learning rate large enough?",
-)
-DIVERGED = Mistake(
-    "training-diverged",
-    "The weights have become NaN or infinite",
-    "Steps that are too large, or that go up the gradient, feed on themselves until the numbers "
-    "overflow. Adam also gives NaN if its step count starts at 0, where it divides by zero.",
-)
-ONE_DIGIT = Mistake(
-    "one-digit-for-every-image",
-    "The trained network gives nearly every image the same digit",
-    "Its scores no longer depend on the image. That follows from steps that go up the gradient, "
-    "from a rate so high that the ReLUs die, or from labels shuffled apart from their images.",
 )
 SYMPTOMS = (UNCHANGED, SOME_UNCHANGED, BARELY_MOVED, DIVERGED, ONE_DIGIT)
 
@@ -150,23 +131,18 @@ def _predict(session: Session, params: Params, pixels: np.ndarray, cap: float) -
             except CallFailed as failure:
                 message = f"`cnn_logits` could not score {len(part)} test images. {failure}"
                 raise CallFailed(failure.status, message, failure.stalled) from None
-        logits = as_leaf(reply.value)
-        if isinstance(logits, str) or logits.shape != (len(part), 10):
-            raise CallFailed("failed", "`cnn_logits` should return one row of 10 for each image.")
-        predicted.append(logits.argmax(axis=1))
+        predicted.append(predicted_digits(reply.value, len(part), "cnn_logits"))
     return np.concatenate(predicted)
 
 
 def _symptom(start: Params, trained: Params, predicted: np.ndarray) -> Mistake | None:
     same = [np.array_equal(trained[key], start[key]) for key in start]
-    if all(same):
-        return UNCHANGED
-    before, after = (np.concatenate([p[key].ravel() for key in start]) for p in (start, trained))
     if any(same):
-        return SOME_UNCHANGED
+        return UNCHANGED if all(same) else SOME_UNCHANGED
+    before, after = (np.concatenate([p[key].ravel() for key in start]) for p in (start, trained))
     if np.linalg.norm(after.astype(float) - before) < _BARELY * np.linalg.norm(before):
         return BARELY_MOVED
-    return ONE_DIGIT if np.bincount(predicted).max() > (1 - _GUESSING) * len(predicted) else None
+    return ONE_DIGIT if is_mostly_one_digit(predicted) else None
 
 
 def _failed(

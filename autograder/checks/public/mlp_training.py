@@ -5,11 +5,17 @@ from typing import Any
 import numpy as np
 
 from gradkit.authoring import Mistake, seeded
-from gradkit.judge.compare import as_leaf
 from gradkit.trial import CallFailed, Session, Verdict
-from public.cnn_training import BARELY_MOVED, DIVERGED, ONE_DIGIT
 from public.dense_networks import Layers
 from public.mnist import as_images, read_mnist
+from public.training import (
+    BARELY_MOVED,
+    DIVERGED,
+    ONE_DIGIT,
+    checked_array,
+    is_mostly_one_digit,
+    predicted_digits,
+)
 
 FULL_MARKS_ACCURACY = 0.97
 HALF_MARKS_ACCURACY = 0.95
@@ -78,11 +84,8 @@ def _layers_like(value: Any, start: Layers) -> Layers:
         raise CallFailed("failed", f"The result should be a list of {len(start)} pairs (w, b).")
 
     def checked(index: int, part: int) -> np.ndarray:
-        array, shape = as_leaf(value[index][part]), start[index][part].shape
-        if isinstance(array, str) or array.shape != shape:
-            wanted = f"an array of numbers of shape {shape}"
-            raise CallFailed("failed", f"In layer {index}, `{'wb'[part]}` should be {wanted}.")
-        return array.astype(float)
+        name = f"In layer {index}, `{'wb'[part]}`"
+        return checked_array(value[index][part], start[index][part].shape, name).astype(float)
 
     return [(checked(index, 0), checked(index, 1)) for index in range(len(start))]
 
@@ -93,10 +96,7 @@ def _predict(session: Session, layers: Layers, pixels: np.ndarray) -> np.ndarray
         reply = session.reference("mlp_forward", layers, _as_rows(pixels))
     else:
         reply = session.call("mlp_forward", layers, _as_rows(pixels), cpu_seconds=CPU_SECONDS)
-    logits = as_leaf(reply.value)
-    if isinstance(logits, str) or logits.shape != (len(pixels), 10):
-        raise CallFailed("failed", "`mlp_forward` should return one row of 10 for each image.")
-    return logits.argmax(axis=1)
+    return predicted_digits(reply.value, len(pixels), "mlp_forward")
 
 
 def _symptom(start: Layers, trained: Layers, predicted: np.ndarray) -> Mistake | None:
@@ -109,4 +109,4 @@ def _symptom(start: Layers, trained: Layers, predicted: np.ndarray) -> Mistake |
         return LAYER_UNCHANGED if any(moved) else UNCHANGED
     if max(moved) < 0.03:
         return BARELY_MOVED
-    return ONE_DIGIT if np.bincount(predicted).max() > 0.8 * len(predicted) else None
+    return ONE_DIGIT if is_mostly_one_digit(predicted) else None

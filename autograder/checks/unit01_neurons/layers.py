@@ -1,10 +1,9 @@
 """Two layers with no activation between them."""
 
 import numpy as np
-from numpy.random import Generator
 
 from checks.small_arrays import numbers
-from gradkit.authoring import Call, Exercise, Mistake, call
+from gradkit.authoring import Exercise, Mistake, call
 
 COLLAPSE_LAYERS = Exercise(
     "collapse_layers",
@@ -17,21 +16,15 @@ COLLAPSE_LAYERS = Exercise(
     needs=["as_column", "scale_columns", "weighted_sums"],
     parts=["w", "b"],
 )
-
-
-@COLLAPSE_LAYERS.idea("biases of zero")
-def without_biases(rng: Generator) -> Call:
-    return call(numbers(rng, 2, 2), np.zeros(2), numbers(rng, 2, 2), np.zeros(2))
-
-
-@COLLAPSE_LAYERS.idea("layers of equal width, with biases")
-def equal_widths(rng: Generator) -> Call:
-    return call(numbers(rng, 2, 2), numbers(rng, 2), numbers(rng, 2, 2), numbers(rng, 2))
-
-
-@COLLAPSE_LAYERS.idea("layers of different widths")
-def different_widths(rng: Generator) -> Call:
-    return call(numbers(rng, 4, 3), numbers(rng, 3), numbers(rng, 3, 2), numbers(rng, 2))
+COLLAPSE_LAYERS.idea("biases of zero")(
+    lambda rng: call(numbers(rng, 2, 2), np.zeros(2), numbers(rng, 2, 2), np.zeros(2))
+)
+COLLAPSE_LAYERS.idea("layers of equal width, with biases")(
+    lambda rng: call(numbers(rng, 2, 2), numbers(rng, 2), numbers(rng, 2, 2), numbers(rng, 2))
+)
+COLLAPSE_LAYERS.idea("layers of different widths")(
+    lambda rng: call(numbers(rng, 4, 3), numbers(rng, 3), numbers(rng, 3, 2), numbers(rng, 2))
+)
 
 
 @COLLAPSE_LAYERS.mistakes(

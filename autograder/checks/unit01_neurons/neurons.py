@@ -47,9 +47,7 @@ def samples_with_sums(rng: Generator, sums: list[float], b: float) -> Call:
     return call(np.column_stack([first, others]), w, b)
 
 
-@PERCEPTRON.idea("a bias of zero")
-def firing_without_bias(rng: Generator) -> Call:
-    return samples_with_sums(rng, [-1.5, -0.25, 0.25, 1.5], 0.0)
+PERCEPTRON.idea("a bias of zero")(lambda rng: samples_with_sums(rng, [-1.5, -0.25, 0.25, 1.5], 0.0))
 
 
 @PERCEPTRON.idea("a bias that changes the decision")
@@ -58,9 +56,7 @@ def firing_with_bias(rng: Generator) -> Call:
     return samples_with_sums(rng, [-1.5 * b, -0.25, 0.25, 1.5 * b], b)
 
 
-@PERCEPTRON.idea("a sum of exactly zero")
-def firing_on_the_line(rng: Generator) -> Call:
-    return samples_with_sums(rng, [-1.5, 0, 0, 1.5], 0.0)
+PERCEPTRON.idea("a sum of exactly zero")(lambda rng: samples_with_sums(rng, [-1.5, 0, 0, 1.5], 0.0))
 
 
 @PERCEPTRON.mistakes(
@@ -125,21 +121,15 @@ LOGISTIC_REGRESSION = Exercise(
     ],
     needs=[*ARRAY_TOOLS, "sigmoid"],
 )
-
-
-@LOGISTIC_REGRESSION.idea("a bias of zero")
-def risk_without_bias(rng: Generator) -> Call:
-    return call(numbers(rng, 3, 2), numbers(rng, 2), 0.0)
-
-
-@LOGISTIC_REGRESSION.idea("a single sample with a bias")
-def risk_of_one(rng: Generator) -> Call:
-    return call(numbers(rng, 1, 2), numbers(rng, 2), round(rng.uniform(0.3, 0.9), 2))
-
-
-@LOGISTIC_REGRESSION.idea("several samples with a bias")
-def risk_of_several(rng: Generator) -> Call:
-    return call(numbers(rng, 4, 3), numbers(rng, 3), round(rng.uniform(-1.9, -1.1), 2))
+LOGISTIC_REGRESSION.idea("a bias of zero")(
+    lambda rng: call(numbers(rng, 3, 2), numbers(rng, 2), 0.0)
+)
+LOGISTIC_REGRESSION.idea("a single sample with a bias")(
+    lambda rng: call(numbers(rng, 1, 2), numbers(rng, 2), round(rng.uniform(0.3, 0.9), 2))
+)
+LOGISTIC_REGRESSION.idea("several samples with a bias")(
+    lambda rng: call(numbers(rng, 4, 3), numbers(rng, 3), round(rng.uniform(-1.9, -1.1), 2))
+)
 
 
 @LOGISTIC_REGRESSION.mistakes(

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from checks.small_arrays import add_huge_values_idea, add_shape_ideas, among_numbers
-from gradkit.authoring import Call, Exercise, Mistake, call
+from checks.ideas import add_huge_values_idea, add_shape_ideas
+from checks.small_arrays import among_numbers
+from gradkit.authoring import Exercise, Mistake, call
 
 SIGMOID = Exercise(
     "sigmoid",
@@ -15,13 +16,7 @@ SIGMOID = Exercise(
     ],
 )
 add_shape_ideas(SIGMOID)
-
-
-@SIGMOID.idea("a value of exactly zero")
-def at_zero(rng: np.random.Generator) -> Call:
-    return call(among_numbers(rng, 0))
-
-
+SIGMOID.idea("a value of exactly zero")(lambda rng: call(among_numbers(rng, 0)))
 add_huge_values_idea(SIGMOID)
 
 

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from checks.small_arrays import add_flat_tails_idea, add_shape_ideas, among_numbers
-from gradkit.authoring import Call, Exercise, Mistake, call
+from checks.ideas import add_flat_tails_idea, add_shape_ideas
+from checks.small_arrays import among_numbers
+from gradkit.authoring import Exercise, Mistake, call
 from unit01_neurons import sigmoid
 
 SIGMOID_GRAD = Exercise(
@@ -19,13 +20,7 @@ SIGMOID_GRAD = Exercise(
     needs=["sigmoid"],
 )
 add_shape_ideas(SIGMOID_GRAD)
-
-
-@SIGMOID_GRAD.idea("a value of exactly zero")
-def at_zero(rng: np.random.Generator) -> Call:
-    return call(among_numbers(rng, 0))
-
-
+SIGMOID_GRAD.idea("a value of exactly zero")(lambda rng: call(among_numbers(rng, 0)))
 add_flat_tails_idea(SIGMOID_GRAD)
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from checks.small_arrays import add_shape_ideas, among_numbers, numbers
+from checks.ideas import add_shape_ideas
+from checks.small_arrays import among_numbers, numbers
 from gradkit.authoring import Call, Exercise, Mistake, call
 from unit02_activations import relu
 

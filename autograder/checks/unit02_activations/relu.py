@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from checks.small_arrays import add_shape_ideas, among_numbers
+from checks.ideas import add_shape_ideas
+from checks.small_arrays import among_numbers
 from gradkit.authoring import Call, Exercise, call
 from unit02_activations import relu
 

@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from numpy.random import Generator
 
 from checks.small_arrays import numbers
-from gradkit.authoring import Call, Exercise, Mistake, call
+from gradkit.authoring import Exercise, Mistake, call
 from unit01_neurons import sigmoid
 
 SOFTMAX = Exercise(
@@ -19,51 +18,19 @@ SOFTMAX = Exercise(
     ],
     needs=["as_column", "center_rows", "sigmoid"],
 )
-
-
-@SOFTMAX.idea("a single row")
-def single_row(rng: Generator) -> Call:
-    return call(numbers(rng, 1, 3))
-
-
-@SOFTMAX.idea("several rows at once")
-def several_rows(rng: Generator) -> Call:
-    return call(numbers(rng, 2, 4))
-
-
-@SOFTMAX.idea("as many rows as classes")
-def square_batch(rng: Generator) -> Call:
-    return call(numbers(rng, 3, 3))
-
-
-@SOFTMAX.idea("a plain vector")
-def plain_vector(rng: Generator) -> Call:
-    return call(numbers(rng, 4))
-
-
-@SOFTMAX.idea("an array with three axes")
-def three_axes(rng: Generator) -> Call:
-    return call(numbers(rng, 2, 2, 3))
-
-
-@SOFTMAX.idea("integer logits")
-def integer_logits(rng: Generator) -> Call:
-    return call(rng.choice(np.arange(1, 8), (2, 3), replace=False))
-
-
-@SOFTMAX.idea("huge logits")
-def huge_logits(rng: Generator) -> Call:
-    return call(numbers(rng, 1, 4) + 1000)
-
-
-@SOFTMAX.idea("logits far apart within a row")
-def logits_far_apart(rng: Generator) -> Call:
-    return call(numbers(rng, 1, 4) + np.array([1000, 1000, 1000, -3000]))
-
-
-@SOFTMAX.idea("rows of very different size")
-def rows_far_apart(rng: Generator) -> Call:
-    return call(numbers(rng, 3, 2) + rng.permutation([[-1000], [0], [1000]]))
+SOFTMAX.idea("a single row")(lambda rng: call(numbers(rng, 1, 3)))
+SOFTMAX.idea("several rows at once")(lambda rng: call(numbers(rng, 2, 4)))
+SOFTMAX.idea("as many rows as classes")(lambda rng: call(numbers(rng, 3, 3)))
+SOFTMAX.idea("a plain vector")(lambda rng: call(numbers(rng, 4)))
+SOFTMAX.idea("an array with three axes")(lambda rng: call(numbers(rng, 2, 2, 3)))
+SOFTMAX.idea("integer logits")(lambda rng: call(rng.choice(np.arange(1, 8), (2, 3), replace=False)))
+SOFTMAX.idea("huge logits")(lambda rng: call(numbers(rng, 1, 4) + 1000))
+SOFTMAX.idea("logits far apart within a row")(
+    lambda rng: call(numbers(rng, 1, 4) + np.array([1000, 1000, 1000, -3000]))
+)
+SOFTMAX.idea("rows of very different size")(
+    lambda rng: call(numbers(rng, 3, 2) + rng.permutation([[-1000], [0], [1000]]))
+)
 
 
 WHOLE_BATCH = Mistake(

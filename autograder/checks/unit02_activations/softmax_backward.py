@@ -1,10 +1,9 @@
 """The backward pass of softmax."""
 
 import numpy as np
-from numpy.random import Generator
 
 from checks.small_arrays import numbers
-from gradkit.authoring import Call, Exercise, Mistake, call
+from gradkit.authoring import Exercise, Mistake, call
 from unit02_activations import softmax
 
 SOFTMAX_BACKWARD = Exercise(
@@ -17,26 +16,16 @@ SOFTMAX_BACKWARD = Exercise(
     ],
     needs=["as_column", "weighted_sums", "softmax"],
 )
-
-
-@SOFTMAX_BACKWARD.idea("a single row")
-def single_row(rng: Generator) -> Call:
-    return call(numbers(rng, 1, 3), numbers(rng, 1, 3))
-
-
-@SOFTMAX_BACKWARD.idea("several rows at once")
-def several_rows(rng: Generator) -> Call:
-    return call(numbers(rng, 2, 4), numbers(rng, 2, 4))
-
-
-@SOFTMAX_BACKWARD.idea("as many rows as classes")
-def square_batch(rng: Generator) -> Call:
-    return call(numbers(rng, 3, 3), numbers(rng, 3, 3))
-
-
-@SOFTMAX_BACKWARD.idea("huge logits")
-def huge_logits(rng: Generator) -> Call:
-    return call(numbers(rng, 2, 3), numbers(rng, 2, 3) + np.array([[1000], [-1000]]))
+SOFTMAX_BACKWARD.idea("a single row")(lambda rng: call(numbers(rng, 1, 3), numbers(rng, 1, 3)))
+SOFTMAX_BACKWARD.idea("several rows at once")(
+    lambda rng: call(numbers(rng, 2, 4), numbers(rng, 2, 4))
+)
+SOFTMAX_BACKWARD.idea("as many rows as classes")(
+    lambda rng: call(numbers(rng, 3, 3), numbers(rng, 3, 3))
+)
+SOFTMAX_BACKWARD.idea("huge logits")(
+    lambda rng: call(numbers(rng, 2, 3), numbers(rng, 2, 3) + np.array([[1000], [-1000]]))
+)
 
 
 @SOFTMAX_BACKWARD.mistakes(

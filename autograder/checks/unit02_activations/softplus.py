@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from checks.small_arrays import add_huge_values_idea, add_shape_ideas
+from checks.ideas import add_huge_values_idea, add_shape_ideas
 from gradkit.authoring import Exercise, Mistake
 from unit01_neurons import sigmoid
 from unit02_activations import relu, softplus

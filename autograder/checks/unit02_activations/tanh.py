@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from checks.small_arrays import add_flat_tails_idea, add_huge_values_idea, add_shape_ideas
+from checks.ideas import add_flat_tails_idea, add_huge_values_idea, add_shape_ideas
 from gradkit.authoring import Exercise, Mistake
 from unit01_neurons import sigmoid
 

@@ -1,10 +1,11 @@
-"""Checks for unit 3."""
+"""Checks for unit 3. Some modules only add to the exercises, as they are imported."""
 
-from checks.unit03_losses.binary_cross_entropy import BINARY_CROSS_ENTROPY
-from checks.unit03_losses.cross_entropy import CROSS_ENTROPY
-from checks.unit03_losses.one_hot import ONE_HOT
-from checks.unit03_losses.regression import ABSOLUTE_ERROR, HUBER_LOSS, SQUARED_ERROR
-from checks.unit03_losses.softmax_cross_entropy_mistakes import SOFTMAX_CROSS_ENTROPY
+from . import softmax_cross_entropy_mistakes
+from .binary_cross_entropy import BINARY_CROSS_ENTROPY
+from .cross_entropy import CROSS_ENTROPY
+from .one_hot import ONE_HOT
+from .regression import ABSOLUTE_ERROR, HUBER_LOSS, SQUARED_ERROR
+from .softmax_cross_entropy import SOFTMAX_CROSS_ENTROPY
 
 __all__ = [
     "ABSOLUTE_ERROR",
@@ -14,4 +15,5 @@ __all__ = [
     "ONE_HOT",
     "SOFTMAX_CROSS_ENTROPY",
     "SQUARED_ERROR",
+    "softmax_cross_entropy_mistakes",
 ]

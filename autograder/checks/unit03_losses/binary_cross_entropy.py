@@ -5,8 +5,9 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from checks.unit03_losses import common
 from gradkit.authoring import Call, Exercise, Mistake, call
+
+from . import common
 
 BINARY_CROSS_ENTROPY = Exercise(
     "binary_cross_entropy",
@@ -32,24 +33,16 @@ def predictions(rng: Generator, *shape: int) -> tuple[np.ndarray, np.ndarray]:
     return probs.reshape(shape), targets.reshape(shape)
 
 
-@BINARY_CROSS_ENTROPY.idea("a single target of 1")
-def one_positive(rng: Generator) -> Call:
-    return call(rng.uniform(0.55, 0.95, 1).round(3), np.ones(1))
-
-
-@BINARY_CROSS_ENTROPY.idea("a single target of 0")
-def one_negative(rng: Generator) -> Call:
-    return call(rng.uniform(0.55, 0.95, 1).round(3), np.zeros(1))
-
-
-@BINARY_CROSS_ENTROPY.idea("several samples")
-def several_samples(rng: Generator) -> Call:
-    return call(*predictions(rng, int(rng.integers(3, 6))))
-
-
-@BINARY_CROSS_ENTROPY.idea("several labels per sample")
-def several_labels(rng: Generator) -> Call:
-    return call(*predictions(rng, 2, 3))
+BINARY_CROSS_ENTROPY.idea("a single target of 1")(
+    lambda rng: call(rng.uniform(0.55, 0.95, 1).round(3), np.ones(1))
+)
+BINARY_CROSS_ENTROPY.idea("a single target of 0")(
+    lambda rng: call(rng.uniform(0.55, 0.95, 1).round(3), np.zeros(1))
+)
+BINARY_CROSS_ENTROPY.idea("several samples")(
+    lambda rng: call(*predictions(rng, int(rng.integers(3, 6))))
+)
+BINARY_CROSS_ENTROPY.idea("several labels per sample")(lambda rng: call(*predictions(rng, 2, 3)))
 
 
 @BINARY_CROSS_ENTROPY.idea("predictions of exactly 0 and 1")

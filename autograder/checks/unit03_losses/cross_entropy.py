@@ -5,9 +5,10 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from checks.unit03_losses import common
 from gradkit.authoring import Call, Exercise, Mistake, call
 from unit02_activations import softmax
+
+from . import common
 
 CROSS_ENTROPY = Exercise(
     "cross_entropy",
@@ -34,21 +35,13 @@ def predictions(rng: Generator, n: int, classes: int) -> tuple[np.ndarray, np.nd
 
 # The likeliest class is not where a slip of indexing lands, so the two are never confused.
 FIRST_EXAMPLE = call(np.array([[0.1, 0.2, 0.15, 0.5, 0.05]]), np.eye(5)[[1]])
-
-
-@CROSS_ENTROPY.idea("a single sample", example=FIRST_EXAMPLE)
-def single_sample(rng: Generator) -> Call:
-    return call(*predictions(rng, 1, 5))
-
-
-@CROSS_ENTROPY.idea("as many samples as classes")
-def square_batch(rng: Generator) -> Call:
-    return call(*predictions(rng, 3, 3))
-
-
-@CROSS_ENTROPY.idea("more samples than classes")
-def tall_batch(rng: Generator) -> Call:
-    return call(*predictions(rng, int(rng.integers(5, 8)), 4))
+CROSS_ENTROPY.idea("a single sample", example=FIRST_EXAMPLE)(
+    lambda rng: call(*predictions(rng, 1, 5))
+)
+CROSS_ENTROPY.idea("as many samples as classes")(lambda rng: call(*predictions(rng, 3, 3)))
+CROSS_ENTROPY.idea("more samples than classes")(
+    lambda rng: call(*predictions(rng, int(rng.integers(5, 8)), 4))
+)
 
 
 @CROSS_ENTROPY.idea("a confident wrong prediction")
@@ -153,15 +146,11 @@ def cross_entropy_of_wrong_terms(
     return -np.sum(logs if every_class else p * logs if entropy else targets * logs) / count
 
 
-def true_class_probs(probs: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    return probs[targets == 1]
-
-
 @CROSS_ENTROPY.mistakes(all_pairs=common.ALL_PAIRS)
 def mean_of_picked_columns(
     probs: np.ndarray, targets: np.ndarray, *, all_pairs: bool = False
 ) -> float:
-    picked = probs[:, targets.argmax(axis=1)] if all_pairs else true_class_probs(probs, targets)
+    picked = probs[:, targets.argmax(axis=1)] if all_pairs else probs[targets == 1]
     return -np.mean(np.log(picked + 1e-12))
 
 
@@ -178,7 +167,7 @@ def divided_by_constant(
     n128: bool = False,
 ) -> float:
     n = 2 if n2 else 10 if n10 else 32 if n32 else 64 if n64 else len(probs)
-    return -np.sum(np.log(true_class_probs(probs, targets))) / (100 if n100 else 128 if n128 else n)
+    return -np.sum(np.log(probs[targets == 1])) / (100 if n100 else 128 if n128 else n)
 
 
 LARGE_EPSILON = Mistake(
@@ -200,7 +189,7 @@ def heavily_guarded(
     clip_2: bool = False,
 ) -> float:
     epsilon = 1e-5 if plus_5 else 1e-4 if plus_4 else 1e-3 if plus_3 else 0
-    picked = true_class_probs(probs, targets) + epsilon
+    picked = probs[targets == 1] + epsilon
     return -np.mean(np.log(np.maximum(picked, 1e-2) if clip_2 else picked))
 
 
@@ -230,7 +219,7 @@ def logarithm_of_targets(
         digits = 7 if eps_7 else 8 if eps_8 else 9 if eps_9 else 10 if eps_10 else 12
         epsilon = 1e-15 if eps_15 else 10.0**-digits
         return -np.sum(probs * np.log(targets + epsilon)) / len(probs)
-    return -np.mean(np.log(true_class_probs(probs, targets)))
+    return -np.mean(np.log(probs[targets == 1]))
 
 
 @CROSS_ENTROPY.mistake(
@@ -240,7 +229,7 @@ def logarithm_of_targets(
     "that are averaged.",
 )
 def logarithm_of_mean(probs: np.ndarray, targets: np.ndarray) -> float:
-    return -np.log(np.mean(true_class_probs(probs, targets)))
+    return -np.log(np.mean(probs[targets == 1]))
 
 
 @CROSS_ENTROPY.mistake(
@@ -249,7 +238,7 @@ def logarithm_of_mean(probs: np.ndarray, targets: np.ndarray) -> float:
     "Check for a return inside your loop, or an index of 0 where every row is meant.",
 )
 def first_sample_only(probs: np.ndarray, targets: np.ndarray) -> float:
-    return -np.log(true_class_probs(probs, targets)[0])
+    return -np.log(probs[targets == 1][0])
 
 
 @CROSS_ENTROPY.mistake(
@@ -258,7 +247,7 @@ def first_sample_only(probs: np.ndarray, targets: np.ndarray) -> float:
     "Your loop seems to replace the running total each time round, instead of adding to it.",
 )
 def last_sample_only(probs: np.ndarray, targets: np.ndarray) -> float:
-    return -np.log(true_class_probs(probs, targets)[-1]) / len(probs)
+    return -np.log(probs[targets == 1][-1]) / len(probs)
 
 
 @CROSS_ENTROPY.variant

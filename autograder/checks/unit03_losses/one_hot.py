@@ -1,8 +1,11 @@
 """One-hot targets."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
+from checks.unit00_arrays import COUNTS_FROM_ONE
 from gradkit.authoring import Call, Exercise, Mistake, call
 
 ONE_HOT = Exercise(
@@ -39,11 +42,7 @@ def absent_classes(rng: Generator) -> Call:
         "A batch need not contain the last class. The width must match the network's output for "
         "every batch, which is why it is an argument.",
     ),
-    from_one=Mistake(
-        "one-hot-counts-from-one",
-        "It treats the labels as counting from 1",
-        "Labels count from 0, as NumPy's columns do. Index -1 wraps round to the last column.",
-    ),
+    from_one=replace(COUNTS_FROM_ONE, id="one-hot-counts-from-one"),
     whole_columns=Mistake(
         "one-hot-fills-columns",
         "Each label's whole column is set to 1",

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from checks.small_arrays import numbers
-from checks.unit03_losses.common import MEAN_OF_ENTRIES, SUMMED
 from gradkit.authoring import Call, Exercise, Mistake, call
+
+from .common import MEAN_OF_ENTRIES, SUMMED
 
 SQUARED_ERROR = Exercise(
     "squared_error",
@@ -47,14 +48,10 @@ def single_sample(rng: Generator) -> Call:
     return with_errors(rng, rng.uniform(-3.9, -2.1, 1))
 
 
-@HUBER_LOSS.idea("small errors")
-def small_errors(rng: Generator) -> Call:
-    return with_errors(rng, rng.uniform(0.55, 0.9, 3) * [1, -1, 1])
-
-
-@HUBER_LOSS.idea("large errors")
-def large_errors(rng: Generator) -> Call:
-    return with_errors(rng, rng.uniform(1.2, 1.9, 3) * [1, -1, 2])
+HUBER_LOSS.idea("small errors")(
+    lambda rng: with_errors(rng, rng.uniform(0.55, 0.9, 3) * [1, -1, 1])
+)
+HUBER_LOSS.idea("large errors")(lambda rng: with_errors(rng, rng.uniform(1.2, 1.9, 3) * [1, -1, 2]))
 
 
 @SQUARED_ERROR.idea("several samples")

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from checks.small_arrays import numbers
-from checks.unit03_losses import common
 from gradkit.authoring import Call, Exercise, call
 from unit02_activations import softmax
+
+from . import common
 
 SOFTMAX_CROSS_ENTROPY = Exercise(
     "softmax_cross_entropy",
@@ -31,29 +32,21 @@ def ordinary_logits(rng: Generator, n: int, classes: int) -> np.ndarray:
     return numbers(rng, n, classes) / 2
 
 
-@SOFTMAX_CROSS_ENTROPY.idea("a single sample")
-def single_sample(rng: Generator) -> Call:
-    return call(ordinary_logits(rng, 1, 3), np.array([2]))
-
-
-@SOFTMAX_CROSS_ENTROPY.idea("as many samples as classes")
-def square_batch(rng: Generator) -> Call:
-    return call(ordinary_logits(rng, 3, 3), np.roll(np.arange(3), rng.integers(1, 3)))
-
-
-@SOFTMAX_CROSS_ENTROPY.idea("labels that repeat")
-def repeated_labels(rng: Generator) -> Call:
-    return call(ordinary_logits(rng, 5, 3), rng.permutation([0, 0, 1, 2, 2]))
-
-
-@SOFTMAX_CROSS_ENTROPY.idea("classes that no sample has")
-def absent_classes(rng: Generator) -> Call:
-    return call(ordinary_logits(rng, 2, 4), rng.choice(3, 2, replace=False))
-
-
-@SOFTMAX_CROSS_ENTROPY.idea("huge logits")
-def huge_logits(rng: Generator) -> Call:
-    return call(ordinary_logits(rng, 1, 3) + 1000, np.array([2]))
+SOFTMAX_CROSS_ENTROPY.idea("a single sample")(
+    lambda rng: call(ordinary_logits(rng, 1, 3), np.array([2]))
+)
+SOFTMAX_CROSS_ENTROPY.idea("as many samples as classes")(
+    lambda rng: call(ordinary_logits(rng, 3, 3), np.roll(np.arange(3), rng.integers(1, 3)))
+)
+SOFTMAX_CROSS_ENTROPY.idea("labels that repeat")(
+    lambda rng: call(ordinary_logits(rng, 5, 3), rng.permutation([0, 0, 1, 2, 2]))
+)
+SOFTMAX_CROSS_ENTROPY.idea("classes that no sample has")(
+    lambda rng: call(ordinary_logits(rng, 2, 4), rng.choice(3, 2, replace=False))
+)
+SOFTMAX_CROSS_ENTROPY.idea("huge logits")(
+    lambda rng: call(ordinary_logits(rng, 1, 3) + 1000, np.array([2]))
+)
 
 
 @SOFTMAX_CROSS_ENTROPY.idea("rows of very different size")

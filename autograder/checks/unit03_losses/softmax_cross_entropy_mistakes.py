@@ -1,14 +1,18 @@
 """Known mistakes in softmax_cross_entropy: in its softmax, its loss and its gradient."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from checks.unit00_arrays import COUNTS_FROM_ONE
 from checks.unit02_activations import softmax as softmax_checks
-from checks.unit03_losses import common
-from checks.unit03_losses.softmax_cross_entropy import SOFTMAX_CROSS_ENTROPY, log_softmax
 from gradkit.authoring import Mistake
 from unit00_arrays import pick_by_label
 from unit02_activations import softmax
 from unit03_losses import one_hot
+
+from . import common
+from .softmax_cross_entropy import SOFTMAX_CROSS_ENTROPY, log_softmax
 
 
 def right_loss(logits: np.ndarray, labels: np.ndarray) -> float:
@@ -42,11 +46,7 @@ UNDIVIDED = Mistake(
         "The true loss is large but finite. Once softmax has rounded to 0 it is lost, so the loss "
         "must be worked out from the logits.",
     ),
-    from_one=Mistake(
-        "labels-count-from-one",
-        "It treats the labels as counting from 1",
-        "Labels count from 0, as NumPy's columns do. Index -1 wraps round to the last column.",
-    ),
+    from_one=replace(COUNTS_FROM_ONE, id="labels-count-from-one"),
 )
 def with_slips_in_softmax(
     logits: np.ndarray,

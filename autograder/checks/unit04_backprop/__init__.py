@@ -1,10 +1,11 @@
-"""Checks of unit 4: backpropagation."""
+"""Checks for unit 4. Some modules only add to the exercises, as they are imported."""
 
+from . import network_mistakes, network_start
 from .activations import relu_backward, sigmoid_backward
 from .dense import dense_forward
 from .dense_gradients import dense_backward
 from .network import mlp_forward
-from .network_start import mlp_backprop  # with its mistakes attached
+from .network_gradients import mlp_backprop
 from .numerical import numerical_gradient
 from .tiny import tiny_backprop, tiny_forward
 
@@ -13,6 +14,8 @@ __all__ = [
     "dense_forward",
     "mlp_backprop",
     "mlp_forward",
+    "network_mistakes",
+    "network_start",
     "numerical_gradient",
     "relu_backward",
     "sigmoid_backward",

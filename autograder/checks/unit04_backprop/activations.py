@@ -1,5 +1,7 @@
 """The backward passes of the sigmoid and the ReLU."""
 
+from dataclasses import astuple
+
 import numpy as np
 
 from checks.small_arrays import mixed
@@ -36,26 +38,14 @@ sigmoid_backward = Exercise(
     ],
     needs=["sigmoid", "sigmoid_grad"],
 )
-
-
-@sigmoid_backward.idea("an incoming gradient of 1")
-def unit_gradient(rng: np.random.Generator) -> Call:
-    return call(np.ones(4), mixed(rng, 4))
-
-
-@sigmoid_backward.idea("any incoming gradient")
-def any_gradient(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 4), mixed(rng, 4))
-
-
-@sigmoid_backward.idea("several samples at once")
-def batch(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 3, 2), mixed(rng, 3, 2))
-
-
-@sigmoid_backward.idea("huge inputs")
-def huge_inputs(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 3), np.array([-1000, *mixed(rng, 1), 1000]))
+sigmoid_backward.idea("an incoming gradient of 1")(lambda rng: call(np.ones(4), mixed(rng, 4)))
+sigmoid_backward.idea("any incoming gradient")(lambda rng: call(mixed(rng, 4), mixed(rng, 4)))
+sigmoid_backward.idea("several samples at once")(
+    lambda rng: call(mixed(rng, 3, 2), mixed(rng, 3, 2))
+)
+sigmoid_backward.idea("huge inputs")(
+    lambda rng: call(mixed(rng, 3), np.array([-1000, *mixed(rng, 1), 1000]))
+)
 
 
 @sigmoid_backward.mistakes(
@@ -119,11 +109,6 @@ def through_sigmoid(
     return dout / slope if divided else dout * slope
 
 
-@sigmoid_backward.mistakes(**{"": DOUT_ONLY})
-def sigmoid_skipped(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
-    return dout
-
-
 @sigmoid_backward.variant
 def slope_from_tanh(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
     return (1 - np.tanh(z / 2) ** 2) * dout / 4
@@ -155,19 +140,9 @@ def gate_case(rng: np.random.Generator, *shape: int) -> Call:
     return call(dout, z)
 
 
-@relu_backward.idea("positive inputs")
-def open_gates(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 4), np.abs(mixed(rng, 4)))
-
-
-@relu_backward.idea("inputs of both signs")
-def some_gates_closed(rng: np.random.Generator) -> Call:
-    return gate_case(rng, 4)
-
-
-@relu_backward.idea("several samples at once")
-def gated_batch(rng: np.random.Generator) -> Call:
-    return gate_case(rng, 2, 3)
+relu_backward.idea("positive inputs")(lambda rng: call(mixed(rng, 4), np.abs(mixed(rng, 4))))
+relu_backward.idea("inputs of both signs")(lambda rng: gate_case(rng, 4))
+relu_backward.idea("several samples at once")(lambda rng: gate_case(rng, 2, 3))
 
 
 @relu_backward.idea("inputs near zero, in a stack of images")
@@ -228,8 +203,9 @@ def through_relu(
     return dout + slope if added else dout * slope
 
 
-@relu_backward.mistakes(**{"": DOUT_ONLY})
-def relu_skipped(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
+@sigmoid_backward.mistake(*astuple(DOUT_ONLY))
+@relu_backward.mistake(*astuple(DOUT_ONLY))
+def activation_skipped(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
     return dout
 
 

@@ -18,29 +18,17 @@ dense_forward = Exercise(
 )
 
 
-@dense_forward.idea("a layer without bias")
-def no_bias(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 2, 3), mixed(rng, 3, 4), np.zeros(4))
+def layer_case(rng: np.random.Generator, samples: int, inputs: int, outputs: int) -> Call:
+    return call(mixed(rng, samples, inputs), mixed(rng, inputs, outputs), mixed(rng, outputs))
 
 
-@dense_forward.idea("a single sample")
-def one_sample(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 1, 2), mixed(rng, 2, 3), mixed(rng, 3))
-
-
-@dense_forward.idea("several samples at once")
-def several_samples(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 4, 3), mixed(rng, 3, 2), mixed(rng, 2))
-
-
-@dense_forward.idea("a single neuron")
-def one_neuron(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 3, 2), mixed(rng, 2, 1), mixed(rng, 1))
-
-
-@dense_forward.idea("square arrays")
-def square_layer(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 3, 3), mixed(rng, 3, 3), mixed(rng, 3))
+dense_forward.idea("a layer without bias")(
+    lambda rng: call(mixed(rng, 2, 3), mixed(rng, 3, 4), np.zeros(4))
+)
+dense_forward.idea("a single sample")(lambda rng: layer_case(rng, 1, 2, 3))
+dense_forward.idea("several samples at once")(lambda rng: layer_case(rng, 4, 3, 2))
+dense_forward.idea("a single neuron")(lambda rng: layer_case(rng, 3, 2, 1))
+dense_forward.idea("square arrays")(lambda rng: layer_case(rng, 3, 3, 3))
 
 
 @dense_forward.mistakes(

@@ -5,6 +5,8 @@ import numpy as np
 from checks.small_arrays import mixed
 from gradkit.authoring import Call, Exercise, Mistake, call
 
+Gradients = tuple[np.ndarray, np.ndarray, np.ndarray]
+
 dense_backward = Exercise(
     "dense_backward",
     section="Backward through a dense layer",
@@ -27,29 +29,11 @@ def layer_case(rng: np.random.Generator, samples: int, inputs: int, outputs: int
     return call(dout, mixed(rng, samples, inputs), mixed(rng, inputs, outputs))
 
 
-@dense_backward.idea("a single sample")
-def one_sample(rng: np.random.Generator) -> Call:
-    return layer_case(rng, 1, 3, 2)
-
-
-@dense_backward.idea("several samples at once")
-def several_samples(rng: np.random.Generator) -> Call:
-    return layer_case(rng, 4, 3, 2)
-
-
-@dense_backward.idea("a single neuron")
-def one_neuron(rng: np.random.Generator) -> Call:
-    return layer_case(rng, 3, 2, 1)
-
-
-@dense_backward.idea("more outputs than inputs")
-def widening_layer(rng: np.random.Generator) -> Call:
-    return layer_case(rng, 2, 3, 5)
-
-
-@dense_backward.idea("square arrays")
-def square_layer(rng: np.random.Generator) -> Call:
-    return layer_case(rng, 3, 3, 3)
+dense_backward.idea("a single sample")(lambda rng: layer_case(rng, 1, 3, 2))
+dense_backward.idea("several samples at once")(lambda rng: layer_case(rng, 4, 3, 2))
+dense_backward.idea("a single neuron")(lambda rng: layer_case(rng, 3, 2, 1))
+dense_backward.idea("more outputs than inputs")(lambda rng: layer_case(rng, 2, 3, 5))
+dense_backward.idea("square arrays")(lambda rng: layer_case(rng, 3, 3, 3))
 
 
 NOT_THE_BATCH = (
@@ -131,7 +115,7 @@ def dense_gradients(
     dw_per_neuron: bool = False,
     dw_per_input: bool = False,
     dw_transposed: bool = False,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> Gradients:
     if dx_untransposed:
         dx = np.dot(dout, w)
     elif dx_transposed:
@@ -197,7 +181,7 @@ def dw_from_wrong_pairs(
     dw_last: bool = False,
     dw_first: bool = False,
     dw_from_totals: bool = False,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> Gradients:
     if dw_untransposed:
         dw = np.dot(x, dout)
     elif dw_reversed:
@@ -285,7 +269,7 @@ def db_misreduced(
     db_last: bool = False,
     db_ones: bool = False,
     db_from_x: bool = False,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> Gradients:
     reduce = np.mean if db_averaged else np.sum
     if db_unsummed:
         db = dout
@@ -314,9 +298,7 @@ def db_misreduced(
     "All three are right, but the caller expects them in the order of the forward pass's "
     "arguments: x, w, b.",
 )
-def parameters_first(
-    dout: np.ndarray, x: np.ndarray, w: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def parameters_first(dout: np.ndarray, x: np.ndarray, w: np.ndarray) -> Gradients:
     return np.dot(x.T, dout), np.sum(dout, axis=0), np.dot(dout, w.T)
 
 
@@ -326,16 +308,12 @@ def parameters_first(
     "Both are right, but the caller expects the gradients in the order of the forward pass's "
     "arguments: x, w, b.",
 )
-def weights_first(
-    dout: np.ndarray, x: np.ndarray, w: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def weights_first(dout: np.ndarray, x: np.ndarray, w: np.ndarray) -> Gradients:
     return np.dot(x.T, dout), np.dot(dout, w.T), np.sum(dout, axis=0)
 
 
 @dense_backward.variant
-def one_sample_at_a_time(
-    dout: np.ndarray, x: np.ndarray, w: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def one_sample_at_a_time(dout: np.ndarray, x: np.ndarray, w: np.ndarray) -> Gradients:
     dx, dw, db = np.zeros(x.shape), np.zeros(w.shape), np.zeros(w.shape[1])
     for n in range(len(x)):
         dx[n] = w.dot(dout[n])
@@ -351,8 +329,6 @@ def gradients_with_einsum(dout: np.ndarray, x: np.ndarray, w: np.ndarray) -> lis
 
 
 @dense_backward.variant
-def bias_as_a_weight(
-    dout: np.ndarray, x: np.ndarray, w: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def bias_as_a_weight(dout: np.ndarray, x: np.ndarray, w: np.ndarray) -> Gradients:
     both = np.vstack([x.T, np.ones(len(x))]) @ dout
     return (w @ dout.T).T, both[:-1], both[-1]

@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from checks.small_arrays import mixed
-from gradkit.authoring import Call, Exercise, Mistake, call
+from gradkit.authoring import Exercise, Mistake, call
+from public.dense_networks import Layers
 from unit01_neurons import sigmoid
 from unit02_activations import softmax
 
@@ -23,7 +24,7 @@ mlp_forward = Exercise(
 
 def draw_network(
     rng: np.random.Generator, samples: int, sizes: tuple[int, ...], all_active: bool = False
-) -> tuple[list[tuple[np.ndarray, np.ndarray]], np.ndarray]:
+) -> tuple[Layers, np.ndarray]:
     """Layers and inputs whose values are modest, and clear of the ReLU's kink.
 
     In every layer, each sample has positive and negative values, so that gradients get through and
@@ -47,24 +48,10 @@ def draw_network(
     return layers, x
 
 
-@mlp_forward.idea("a network without hidden layers")
-def one_layer(rng: np.random.Generator) -> Call:
-    return call(*draw_network(rng, 2, (4, 3)))
-
-
-@mlp_forward.idea("one hidden layer")
-def two_layers(rng: np.random.Generator) -> Call:
-    return call(*draw_network(rng, 3, (2, 4, 2)))
-
-
-@mlp_forward.idea("several hidden layers")
-def four_layers(rng: np.random.Generator) -> Call:
-    return call(*draw_network(rng, 1, (2, 4, 3, 5, 2)))
-
-
-@mlp_forward.idea("layers of equal width")
-def equal_widths(rng: np.random.Generator) -> Call:
-    return call(*draw_network(rng, 2, (3, 3, 3, 3)))
+mlp_forward.idea("a network without hidden layers")(lambda rng: call(*draw_network(rng, 2, (4, 3))))
+mlp_forward.idea("one hidden layer")(lambda rng: call(*draw_network(rng, 3, (2, 4, 2))))
+mlp_forward.idea("several hidden layers")(lambda rng: call(*draw_network(rng, 1, (2, 4, 3, 5, 2))))
+mlp_forward.idea("layers of equal width")(lambda rng: call(*draw_network(rng, 2, (3, 3, 3, 3))))
 
 
 RELU_ON_LOGITS = Mistake(
@@ -123,7 +110,7 @@ NO_BIAS = Mistake(
     ),
 )
 def layer_by_layer(
-    layers: list[tuple[np.ndarray, np.ndarray]],
+    layers: Layers,
     x: np.ndarray,
     *,
     relu_on_logits: bool = False,
@@ -153,9 +140,7 @@ def layer_by_layer(
 
 
 @mlp_forward.variant
-def relu_before_later_layers(
-    layers: list[tuple[np.ndarray, np.ndarray]], x: np.ndarray
-) -> np.ndarray:
+def relu_before_later_layers(layers: Layers, x: np.ndarray) -> np.ndarray:
     for depth, (weights, bias) in enumerate(layers):
         x = (x.clip(min=0) if depth else x).dot(weights) + bias
     return x

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gradkit.authoring import Call, Exercise, call
+from public.dense_networks import Layers
 
 from .network import draw_network
 
@@ -45,39 +46,19 @@ def network_case(
     return call(*draw_network(rng, samples, sizes, all_active), labels)
 
 
-@mlp_backprop.idea("a network without hidden layers")
-def one_layer(rng: np.random.Generator) -> Call:
-    return network_case(rng, 2, (4, 3))
-
-
-@mlp_backprop.idea("hidden neurons that are all active")
-def open_gates(rng: np.random.Generator) -> Call:
-    return network_case(rng, 1, (2, 3, 2), all_active=True)
-
-
-@mlp_backprop.idea("hidden neurons that are switched off")
-def closed_gates(rng: np.random.Generator) -> Call:
-    return network_case(rng, 1, (2, 4, 3))
-
-
-@mlp_backprop.idea("several samples at once")
-def several_samples(rng: np.random.Generator) -> Call:
-    return network_case(rng, 4, (2, 3, 2))
-
-
-@mlp_backprop.idea("several hidden layers")
-def three_layers(rng: np.random.Generator) -> Call:
-    return network_case(rng, 2, (2, 4, 3, 2))
-
-
-@mlp_backprop.idea("layers of equal width")
-def equal_widths(rng: np.random.Generator) -> Call:
-    return network_case(rng, 2, (3, 3, 3, 3, 3))
-
-
-@mlp_backprop.idea("a class that is missing from the batch")
-def missing_class(rng: np.random.Generator) -> Call:
-    return call(*draw_network(rng, 2, (2, 3, 4)), rng.permutation(2))
+mlp_backprop.idea("a network without hidden layers")(lambda rng: network_case(rng, 2, (4, 3)))
+mlp_backprop.idea("hidden neurons that are all active")(
+    lambda rng: network_case(rng, 1, (2, 3, 2), all_active=True)
+)
+mlp_backprop.idea("hidden neurons that are switched off")(
+    lambda rng: network_case(rng, 1, (2, 4, 3))
+)
+mlp_backprop.idea("several samples at once")(lambda rng: network_case(rng, 4, (2, 3, 2)))
+mlp_backprop.idea("several hidden layers")(lambda rng: network_case(rng, 2, (2, 4, 3, 2)))
+mlp_backprop.idea("layers of equal width")(lambda rng: network_case(rng, 2, (3, 3, 3, 3, 3)))
+mlp_backprop.idea("a class that is missing from the batch")(
+    lambda rng: call(*draw_network(rng, 2, (2, 3, 4)), rng.permutation(2))
+)
 
 
 @mlp_backprop.idea("huge logits")
@@ -88,7 +69,7 @@ def huge_logits(rng: np.random.Generator) -> Call:
 
 @mlp_backprop.variant
 def averaged_at_the_end(
-    layers: list[tuple[np.ndarray, np.ndarray]], x: np.ndarray, labels: np.ndarray
+    layers: Layers, x: np.ndarray, labels: np.ndarray
 ) -> tuple[float, list[list[np.ndarray]]]:
     activations, sums = [x], []
     for w, b in layers:
@@ -107,8 +88,8 @@ def averaged_at_the_end(
 
 
 def loss_and_gradients_from(
-    layers: list[tuple[np.ndarray, np.ndarray]], a: np.ndarray, labels: np.ndarray
-) -> tuple[float, list[tuple[np.ndarray, np.ndarray]], np.ndarray]:
+    layers: Layers, a: np.ndarray, labels: np.ndarray
+) -> tuple[float, Layers, np.ndarray]:
     """The loss, these layers' gradients, and the gradient for their input `a`."""
     w, b = layers[0]
     z = a @ w + b
@@ -123,16 +104,12 @@ def loss_and_gradients_from(
 
 
 @mlp_backprop.variant
-def by_recursion(
-    layers: list[tuple[np.ndarray, np.ndarray]], x: np.ndarray, labels: np.ndarray
-) -> tuple[float, list[tuple[np.ndarray, np.ndarray]]]:
+def by_recursion(layers: Layers, x: np.ndarray, labels: np.ndarray) -> tuple[float, Layers]:
     return loss_and_gradients_from(layers, x, labels)[:2]
 
 
 @mlp_backprop.variant
-def sample_by_sample(
-    layers: list[tuple[np.ndarray, np.ndarray]], x: np.ndarray, labels: np.ndarray
-) -> tuple[float, list[tuple[np.ndarray, np.ndarray]]]:
+def sample_by_sample(layers: Layers, x: np.ndarray, labels: np.ndarray) -> tuple[float, Layers]:
     total = 0.0
     dws, dbs = [np.zeros_like(w) for w, _ in layers], [np.zeros_like(b) for _, b in layers]
     for row, label in zip(x, labels, strict=True):

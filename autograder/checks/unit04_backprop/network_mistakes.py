@@ -3,6 +3,7 @@
 import numpy as np
 
 from gradkit.authoring import Mistake
+from public.dense_networks import Layers
 from unit01_neurons import sigmoid_grad
 from unit03_losses import softmax_cross_entropy
 
@@ -39,9 +40,7 @@ LAST_FIRST = Mistake(
 )
 
 
-def forward_pass(
-    layers: list[tuple[np.ndarray, np.ndarray]], x: np.ndarray
-) -> tuple[list[np.ndarray], list[np.ndarray]]:
+def forward_pass(layers: Layers, x: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """What each layer read, and what it put out before its activation."""
     seen, sums = [x], []
     for weights, bias in layers:
@@ -107,7 +106,7 @@ def forward_pass(
     ),
 )
 def misrouted_backprop(
-    layers: list[tuple[np.ndarray, np.ndarray]],
+    layers: Layers,
     x: np.ndarray,
     labels: np.ndarray,
     *,
@@ -124,7 +123,7 @@ def misrouted_backprop(
     dw_from_z: bool = False,
     untransposed: bool = False,
     skips_weights: bool = False,
-) -> tuple[float, list[tuple[np.ndarray, np.ndarray]]]:
+) -> tuple[float, Layers]:
     seen, sums = forward_pass(layers, x)
     loss, delta = softmax_cross_entropy(sums[-1], labels)
     if not_averaged:
@@ -210,7 +209,7 @@ def misrouted_backprop(
     ),
 )
 def misscaled_backprop(
-    layers: list[tuple[np.ndarray, np.ndarray]],
+    layers: Layers,
     x: np.ndarray,
     labels: np.ndarray,
     *,
@@ -224,19 +223,14 @@ def misscaled_backprop(
     db_kept_axis: bool = False,
     dw_transposed: bool = False,
     stops_early: bool = False,
-) -> tuple[float, list[tuple[np.ndarray, np.ndarray]]]:
+) -> tuple[float, Layers]:
     n = len(x)
     seen, sums = forward_pass(layers, x)
     loss, delta = softmax_cross_entropy(sums[-1], labels)
     grads = []
     for i in range(len(layers) - 1, 0 if stops_early else -1, -1):
         dw = delta.T @ seen[i] if dw_transposed else seen[i].T @ delta
-        if db_unsummed:
-            db = delta
-        elif db_kept_axis:
-            db = delta.sum(axis=0, keepdims=True)
-        else:
-            db = delta.sum(axis=0)
+        db = delta if db_unsummed else delta.sum(axis=0, keepdims=db_kept_axis)
         if averaged_twice:
             dw, db = dw / n, db / n
         elif db_averaged_twice:
@@ -265,14 +259,14 @@ UPDATED_TOO_SOON = Mistake(
     by_1=UPDATED_TOO_SOON, by_tenth=UPDATED_TOO_SOON, by_hundredth=UPDATED_TOO_SOON
 )
 def updating_on_the_way(
-    layers: list[tuple[np.ndarray, np.ndarray]],
+    layers: Layers,
     x: np.ndarray,
     labels: np.ndarray,
     *,
     by_1: bool = False,
     by_tenth: bool = False,
     by_hundredth: bool = False,
-) -> tuple[float, list[tuple[np.ndarray, np.ndarray]]]:
+) -> tuple[float, Layers]:
     lr = 1 if by_1 else 0.1 if by_tenth else 0.01 if by_hundredth else 0
     seen, sums = forward_pass(layers, x)
     loss, delta = softmax_cross_entropy(sums[-1], labels)

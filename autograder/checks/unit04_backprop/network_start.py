@@ -3,9 +3,11 @@
 import numpy as np
 
 from gradkit.authoring import Mistake
+from public.dense_networks import Layers
 
 from .network import NO_BIAS, NO_RELU, RELU_ON_LOGITS
-from .network_mistakes import NOT_AVERAGED, mlp_backprop
+from .network_gradients import mlp_backprop
+from .network_mistakes import NOT_AVERAGED
 
 
 @mlp_backprop.mistakes(
@@ -66,7 +68,7 @@ from .network_mistakes import NOT_AVERAGED, mlp_backprop
     ),
 )
 def backprop_from_wrong_start(
-    layers: list[tuple[np.ndarray, np.ndarray]],
+    layers: Layers,
     x: np.ndarray,
     labels: np.ndarray,
     *,
@@ -83,7 +85,7 @@ def backprop_from_wrong_start(
     no_target: bool = False,
     classes_from_labels: bool = False,
     whole_columns: bool = False,
-) -> tuple[float, list[tuple[np.ndarray, np.ndarray]]]:
+) -> tuple[float, Layers]:
     seen = [x]
     for weights, bias in layers:
         z = seen[-1] @ weights if no_bias else seen[-1] @ weights + bias

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from checks.small_arrays import mixed, rate
-from gradkit.authoring import Call, Code, Exercise, Mistake, call
+from gradkit.authoring import Code, Exercise, Mistake, call
 
 numerical_gradient = Exercise(
     "numerical_gradient",
@@ -22,31 +22,13 @@ numerical_gradient = Exercise(
 CUBES = Code("lambda x: np.sum(x**3)")
 # Every slope depends on the other entries, so a nudge that is not undone shows.
 COUPLED = Code("lambda x: np.sum(x**3) + np.sum(x**2) ** 2")
-
-
-@numerical_gradient.idea("a vector")
-def vector(rng: np.random.Generator) -> Call:
-    return call(CUBES, mixed(rng, 3))
-
-
-@numerical_gradient.idea("a matrix")
-def matrix(rng: np.random.Generator) -> Call:
-    return call(COUPLED, mixed(rng, 2, 3))
-
-
-@numerical_gradient.idea("an array with three axes")
-def three_axes(rng: np.random.Generator) -> Call:
-    return call(CUBES, mixed(rng, 2, 1, 2))
-
-
-@numerical_gradient.idea("a large step h")
-def large_step(rng: np.random.Generator) -> Call:
-    return call(COUPLED, mixed(rng, 3), rate(rng, 0.1))
-
-
-@numerical_gradient.idea("an array of integers")
-def integers(rng: np.random.Generator) -> Call:
-    return call(Code("lambda x: np.sum(np.sqrt(x))"), rng.choice(np.arange(2, 60), 3, False))
+numerical_gradient.idea("a vector")(lambda rng: call(CUBES, mixed(rng, 3)))
+numerical_gradient.idea("a matrix")(lambda rng: call(COUPLED, mixed(rng, 2, 3)))
+numerical_gradient.idea("an array with three axes")(lambda rng: call(CUBES, mixed(rng, 2, 1, 2)))
+numerical_gradient.idea("a large step h")(lambda rng: call(COUPLED, mixed(rng, 3), rate(rng, 0.1)))
+numerical_gradient.idea("an array of integers")(
+    lambda rng: call(Code("lambda x: np.sum(np.sqrt(x))"), rng.choice(np.arange(2, 60), 3, False))
+)
 
 
 @numerical_gradient.mistakes(
@@ -117,13 +99,8 @@ def nudged_slopes(
         point[position] = original if one_sided else original - h
         below = f(point)
         point[position] = point[position] if not_restored else original
-        distance = h if half_distance else 2 * h
-        if one_sided:
-            grad[position] = (above - below) / h
-        elif precedence:
-            grad[position] = (above - below) / 2 * h
-        else:
-            grad[position] = (above - below) / distance
+        distance = h if one_sided or half_distance else 2 * h
+        grad[position] = (above - below) / 2 * h if precedence else (above - below) / distance
     return grad
 
 

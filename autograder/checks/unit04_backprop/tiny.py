@@ -27,19 +27,11 @@ def tiny_weights(rng: np.random.Generator, bias: float = 1) -> list[np.ndarray]:
     return [w1, bias * b1, w2, bias * b2]
 
 
-@tiny_forward.idea("a network without biases")
-def no_biases(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 2, 2), *tiny_weights(rng, bias=0))
-
-
-@tiny_forward.idea("a single sample")
-def one_sample(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 1, 2), *tiny_weights(rng))
-
-
-@tiny_forward.idea("several samples at once")
-def several_samples(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 4, 2), *tiny_weights(rng))
+tiny_forward.idea("a network without biases")(
+    lambda rng: call(mixed(rng, 2, 2), *tiny_weights(rng, bias=0))
+)
+tiny_forward.idea("a single sample")(lambda rng: call(mixed(rng, 1, 2), *tiny_weights(rng)))
+tiny_forward.idea("several samples at once")(lambda rng: call(mixed(rng, 4, 2), *tiny_weights(rng)))
 
 
 @tiny_forward.mistakes(
@@ -241,10 +233,7 @@ def tiny_gradients(
         delta2 = 2 * delta2
     delta1 = np.tile(delta2, 3) if skips_w2 else delta2 @ w2.T
     delta1 = delta1 if no_hidden_slope else delta1 * hidden_slope
-    if bias_mean:
-        db1, db2 = delta1.mean(axis=0), delta2.mean(axis=0)
-    else:
-        db1, db2 = delta1.sum(axis=0), delta2.sum(axis=0)
+    db1, db2 = (d.mean(axis=0) if bias_mean else d.sum(axis=0) for d in (delta1, delta2))
     return loss, x.T @ delta1, db1, hidden.T @ delta2, db2
 
 

@@ -19,6 +19,9 @@ adam_step = Exercise(
     parts=["w", "m", "v"],
 )
 
+Pair = tuple[np.ndarray, np.ndarray]  # m, v
+Step = tuple[np.ndarray, np.ndarray, np.ndarray]  # w, m, v
+
 USUAL = (0.9, 0.999, 1e-8)  # beta1, beta2, eps
 
 
@@ -27,19 +30,15 @@ def under_way(rng: np.random.Generator, *shape: int) -> list[np.ndarray]:
     return [mixed(rng, *shape), mixed(rng, *shape), mixed(rng, *shape), np.abs(mixed(rng, *shape))]
 
 
-@adam_step.idea("the first step")
-def first_step(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 3), mixed(rng, 3), np.zeros(3), np.zeros(3), 1, rate(rng), *USUAL)
-
-
-@adam_step.idea("the next few steps")
-def early_step(rng: np.random.Generator) -> Call:
-    return call(*under_way(rng, 3), int(rng.integers(3, 7)), rate(rng), *USUAL)
-
-
-@adam_step.idea("a late step, where the corrections have faded")
-def late_step(rng: np.random.Generator) -> Call:
-    return call(*under_way(rng, 3), int(rng.integers(40_000, 50_000)), rate(rng), *USUAL)
+adam_step.idea("the first step")(
+    lambda rng: call(mixed(rng, 3), mixed(rng, 3), np.zeros(3), np.zeros(3), 1, rate(rng), *USUAL)
+)
+adam_step.idea("the next few steps")(
+    lambda rng: call(*under_way(rng, 3), int(rng.integers(3, 7)), rate(rng), *USUAL)
+)
+adam_step.idea("a late step, where the corrections have faded")(
+    lambda rng: call(*under_way(rng, 3), int(rng.integers(40_000, 50_000)), rate(rng), *USUAL)
+)
 
 
 @adam_step.idea("a matrix of weights, with other betas")
@@ -59,6 +58,14 @@ def large_eps(rng: np.random.Generator) -> Call:
     return call(*under_way(rng, 3), 20, rate(rng, 0.2), 0.9, 0.99, rate(rng, 0.1))
 
 
+def averages(m: np.ndarray, v: np.ndarray, grad: np.ndarray, beta1: float, beta2: float) -> Pair:
+    return beta1 * m + (1 - beta1) * grad, beta2 * v + (1 - beta2) * grad * grad
+
+
+def corrected(m: np.ndarray, v: np.ndarray, t: int, beta1: float, beta2: float) -> Pair:
+    return m / (1 - beta1**t), v / (1 - beta2**t)
+
+
 @adam_step.variant
 def as_in_the_paper(
     w: np.ndarray,
@@ -70,10 +77,9 @@ def as_in_the_paper(
     beta1: float,
     beta2: float,
     eps: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    m = beta1 * m + (1 - beta1) * grad
-    v = beta2 * v + (1 - beta2) * np.square(grad)
-    m_hat, v_hat = m / (1 - np.power(beta1, t)), v / (1 - np.power(beta2, t))
+) -> Step:
+    m, v = averages(m, v, grad, beta1, beta2)
+    m_hat, v_hat = corrected(m, v, t, beta1, beta2)
     return w - lr * m_hat / (v_hat**0.5 + eps), m, v
 
 
@@ -106,7 +112,7 @@ def weight_by_weight(
     beta1: float,
     beta2: float,
     eps: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> Step:
     w, m, v = w.copy(), m.copy(), v.copy()
     for i, g in np.ndenumerate(grad):
         m[i] = m[i] * beta1 + g - g * beta1

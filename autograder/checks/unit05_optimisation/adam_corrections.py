@@ -4,7 +4,7 @@ import numpy as np
 
 from gradkit.authoring import Mistake
 
-from .adam import adam_step
+from .adam import Step, adam_step, averages, corrected
 
 UNCORRECTED = Mistake(
     "adam-no-bias-correction",
@@ -144,13 +144,11 @@ def miscorrected_adam(
     no_eps: bool = False,
     eps_outside: bool = False,
     fixed_eps: bool = False,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    m = beta1 * m + (1 - beta1) * grad
-    v = beta2 * v + (1 - beta2) * grad * grad
-    if counts_on:
-        t = t + 1
-    elif counts_back:
-        t = t - 1
+) -> Step:
+    m, v = averages(m, v, grad, beta1, beta2)
+    t = t + 1 if counts_on else t - 1 if counts_back else t
+    if one_correction:
+        beta2 = beta1
     if uncorrected:
         m_hat, v_hat = m, v
     elif m_uncorrected:
@@ -165,12 +163,10 @@ def miscorrected_adam(
         m_hat, v_hat = m / (1 - beta1) ** t, v / (1 - beta2) ** t
     elif root_first:
         m_hat, v_hat = m / (1 - beta1**t), v / (1 - beta2**t) ** 2
-    elif one_correction:
-        m_hat, v_hat = m / (1 - beta1**t), v / (1 - beta1**t)
     elif multiplied:
         m_hat, v_hat = m * (1 - beta1**t), v * (1 - beta2**t)
     else:
-        m_hat, v_hat = m / (1 - beta1**t), v / (1 - beta2**t)
+        m_hat, v_hat = corrected(m, v, t, beta1, beta2)
     if fixed_eps:
         eps = 1e-8
     if eps_inside:

@@ -4,7 +4,8 @@ import numpy as np
 
 from gradkit.authoring import Mistake
 
-from .adam_corrections import EPS_INSIDE, UNCORRECTED, UPHILL, adam_step
+from .adam import Step, adam_step, averages, corrected
+from .adam_corrections import EPS_INSIDE, UNCORRECTED, UPHILL
 
 
 @adam_step.mistakes(
@@ -94,7 +95,7 @@ def misaveraged_adam(
     weights_swapped: bool = False,
     sums: bool = False,
     forgets: bool = False,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> Step:
     if betas_swapped:
         beta1, beta2 = beta2, beta1
     elif fixed_betas:
@@ -120,9 +121,7 @@ def misaveraged_adam(
         first, second = (1 - beta1) * grad, (1 - memory) * size
     else:
         first, second = beta1 * m + (1 - beta1) * grad, memory * v + (1 - memory) * size
-    m_hat, v_hat = first, second
-    if not uncorrected:
-        m_hat, v_hat = m_hat / (1 - beta1**t), v_hat / (1 - beta2**t)
+    m_hat, v_hat = (first, second) if uncorrected else corrected(first, second, t, beta1, beta2)
     divisor = np.sqrt(v_hat + eps) if eps_inside else np.sqrt(v_hat) + eps
     return w - lr * m_hat / divisor, first, second
 
@@ -183,12 +182,11 @@ def misapplied_adam(
     no_root: bool = False,
     raw_gradient: bool = False,
     no_rate: bool = False,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    first = beta1 * m + (1 - beta1) * grad
-    second = beta2 * v + (1 - beta2) * grad * grad
+) -> Step:
+    first, second = averages(m, v, grad, beta1, beta2)
     m_hat, v_hat = (m, v) if stale else (first, second)
     if not uncorrected:
-        m_hat, v_hat = m_hat / (1 - beta1**t), v_hat / (1 - beta2**t)
+        m_hat, v_hat = corrected(m_hat, v_hat, t, beta1, beta2)
     divisor = v_hat + eps if no_root else np.sqrt(v_hat) + eps
     step = grad / divisor if raw_gradient else m_hat / divisor
     step = step if no_rate else lr * step

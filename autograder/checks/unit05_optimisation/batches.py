@@ -7,7 +7,7 @@ import numpy as np
 
 from checks.random_cases import IGNORES_RNG, RESEEDS
 from gradkit.authoring import Call, Exercise, Mistake, call, seeded
-from public.randomness import epoch, second_epoch, shuffled_epoch
+from public.randomness import Batches, epoch, second_epoch, shuffled_epoch
 
 minibatches = Exercise(
     "minibatches",
@@ -28,19 +28,15 @@ def data(rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
     return values[:, :2] / 10, values[:, 2]
 
 
-@minibatches.idea("a batch size that divides the data", measure=epoch)
-def exact_fit(rng: np.random.Generator) -> Call:
-    return call(*data(rng, 20), 4, seeded(rng))
-
-
-@minibatches.idea("a short last batch", measure=epoch)
-def remainder(rng: np.random.Generator) -> Call:
-    return call(*data(rng, 19), 6, seeded(rng))
-
-
-@minibatches.idea("fewer samples than one batch holds", measure=epoch)
-def one_short_batch(rng: np.random.Generator) -> Call:
-    return call(*data(rng, 15), 32, seeded(rng))
+minibatches.idea("a batch size that divides the data", measure=epoch)(
+    lambda rng: call(*data(rng, 20), 4, seeded(rng))
+)
+minibatches.idea("a short last batch", measure=epoch)(
+    lambda rng: call(*data(rng, 19), 6, seeded(rng))
+)
+minibatches.idea("fewer samples than one batch holds", measure=epoch)(
+    lambda rng: call(*data(rng, 15), 32, seeded(rng))
+)
 
 
 @minibatches.idea("images with one-hot targets", measure=epoch)
@@ -158,7 +154,7 @@ def cut_into_batches(
     wraps: bool = False,
     size_as_count: bool = False,
     evened_out: bool = False,
-) -> list[tuple[np.ndarray, np.ndarray]]:
+) -> Batches:
     n = len(x)
     whole = n - n % batch_size
     if ignores_rng:
@@ -180,14 +176,7 @@ def cut_into_batches(
         picks = rng.permutation(n)
     xs, ys = x[picks], (y[rng.permutation(n)] if separately else y[picks])
 
-    if drops_last:
-        end = whole
-    elif empty_last:
-        end = n + 1
-    elif loses_full_last:
-        end = n - batch_size
-    else:
-        end = n
+    end = whole if drops_last else n + 1 if empty_last else n - batch_size if loses_full_last else n
     starts = range(0, end, batch_size)
     if size_as_count:
         groups = np.array_split(np.arange(n), batch_size)
@@ -208,7 +197,7 @@ def cut_into_batches(
 )
 def with_python_shuffle(
     x: np.ndarray, y: np.ndarray, batch_size: int, rng: np.random.Generator
-) -> list[tuple[np.ndarray, np.ndarray]]:
+) -> Batches:
     seed = int(rng.integers(2**32))
     xs, ys = x.copy(), y.copy()
     for array in (xs, ys):
@@ -237,7 +226,7 @@ def first_batch_only(
 )
 def indexed_with_none(
     x: np.ndarray, y: np.ndarray, batch_size: int, rng: np.random.Generator
-) -> list[tuple[np.ndarray, np.ndarray]]:
+) -> Batches:
     return [(x[None], y[None])]
 
 

@@ -27,16 +27,10 @@ gradient_step = Exercise(
         "Scale the gradient, take it away from the weights, and return the result as a new array.",
     ],
 )
-
-
-@gradient_step.idea("a vector of weights")
-def vector(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 3), mixed(rng, 3), rate(rng))
-
-
-@gradient_step.idea("a matrix of weights")
-def matrix(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 2, 3), mixed(rng, 2, 3), rate(rng, 0.01, 0.04))
+gradient_step.idea("a vector of weights")(lambda rng: call(mixed(rng, 3), mixed(rng, 3), rate(rng)))
+gradient_step.idea("a matrix of weights")(
+    lambda rng: call(mixed(rng, 2, 3), mixed(rng, 2, 3), rate(rng, 0.01, 0.04))
+)
 
 
 @gradient_step.mistakes(
@@ -97,21 +91,13 @@ gradient_descent = Exercise(
 )
 
 BOWL = Code("lambda w: w - 3")
-
-
-@gradient_descent.idea("a single step")
-def single_step(rng: np.random.Generator) -> Call:
-    return call(BOWL, mixed(rng, 3), rate(rng), 1)
-
-
-@gradient_descent.idea("several steps")
-def several_steps(rng: np.random.Generator) -> Call:
-    return call(BOWL, mixed(rng, 3), rate(rng), int(rng.integers(3, 7)))
-
-
-@gradient_descent.idea("a matrix of weights on a wavy surface")
-def wavy_surface(rng: np.random.Generator) -> Call:
-    return call(Code("lambda w: np.sin(w) + 0.1"), mixed(rng, 2, 2), rate(rng), 4)
+gradient_descent.idea("a single step")(lambda rng: call(BOWL, mixed(rng, 3), rate(rng), 1))
+gradient_descent.idea("several steps")(
+    lambda rng: call(BOWL, mixed(rng, 3), rate(rng), int(rng.integers(3, 7)))
+)
+gradient_descent.idea("a matrix of weights on a wavy surface")(
+    lambda rng: call(Code("lambda w: np.sin(w) + 0.1"), mixed(rng, 2, 2), rate(rng), 4)
+)
 
 
 @gradient_descent.mistakes(
@@ -153,14 +139,9 @@ def repeated_steps(
     one_short: bool = False,
     one_extra: bool = False,
 ) -> np.ndarray:
-    if one_only:
-        steps = 1
-    elif one_short:
-        steps = steps - 1
-    elif one_extra:
-        steps = steps + 1
+    count = 1 if one_only else steps - 1 if one_short else steps + 1 if one_extra else steps
     current = w
-    for _ in range(steps):
+    for _ in range(count):
         slope = grad_fn(w) if stale else grad_fn(current)
         change = slope if no_rate else lr * slope
         current = current + change if uphill else current - change
@@ -196,24 +177,10 @@ def decay_case(rng: np.random.Generator, cuts: int, position: int) -> Call:
     return call(lr, cuts * every + position % every, rate(rng, 0.6, 0.9), every)
 
 
-@step_decay.idea("the epochs before the first cut")
-def before_first_cut(rng: np.random.Generator) -> Call:
-    return decay_case(rng, 0, 2)
-
-
-@step_decay.idea("the epoch of a cut")
-def at_a_cut(rng: np.random.Generator) -> Call:
-    return decay_case(rng, 1, 0)
-
-
-@step_decay.idea("the last epoch before a cut")
-def just_before_a_cut(rng: np.random.Generator) -> Call:
-    return decay_case(rng, 2, -1)
-
-
-@step_decay.idea("many cuts")
-def many_cuts(rng: np.random.Generator) -> Call:
-    return decay_case(rng, int(rng.integers(3, 6)), 1)
+step_decay.idea("the epochs before the first cut")(lambda rng: decay_case(rng, 0, 2))
+step_decay.idea("the epoch of a cut")(lambda rng: decay_case(rng, 1, 0))
+step_decay.idea("the last epoch before a cut")(lambda rng: decay_case(rng, 2, -1))
+step_decay.idea("many cuts")(lambda rng: decay_case(rng, int(rng.integers(3, 6)), 1))
 
 
 @step_decay.mistakes(

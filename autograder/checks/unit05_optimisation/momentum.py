@@ -16,21 +16,15 @@ momentum_step = Exercise(
     needs=["gradient_step"],
     parts=["w", "velocity"],
 )
-
-
-@momentum_step.idea("a start from rest")
-def from_rest(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 3), mixed(rng, 3), np.zeros(3), rate(rng), 0.9)
-
-
-@momentum_step.idea("coasting with no gradient")
-def coasting(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 3), np.zeros(3), mixed(rng, 3), rate(rng), 0.9)
-
-
-@momentum_step.idea("velocity and gradient together")
-def both(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 3), mixed(rng, 3), mixed(rng, 3), rate(rng), 0.9)
+momentum_step.idea("a start from rest")(
+    lambda rng: call(mixed(rng, 3), mixed(rng, 3), np.zeros(3), rate(rng), 0.9)
+)
+momentum_step.idea("coasting with no gradient")(
+    lambda rng: call(mixed(rng, 3), np.zeros(3), mixed(rng, 3), rate(rng), 0.9)
+)
+momentum_step.idea("velocity and gradient together")(
+    lambda rng: call(mixed(rng, 3), mixed(rng, 3), mixed(rng, 3), rate(rng), 0.9)
+)
 
 
 @momentum_step.idea("a matrix of weights, with another beta")

@@ -1,4 +1,4 @@
-"""Checks of unit 6: initialisation."""
+"""Checks for unit 6."""
 
 from .fans import fan_in
 from .gaussian import gaussian_init

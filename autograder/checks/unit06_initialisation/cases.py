@@ -1,4 +1,4 @@
-"""The ideas and mistakes that all three initialisers share."""
+"""The ideas that the initialisers share."""
 
 import math
 from collections.abc import Callable
@@ -6,9 +6,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from checks.random_cases import near, near_share, two_draws
-from gradkit.authoring import Call, Exercise, Mistake, call, seeded
+from checks.random_cases import add_two_call_ideas, near, near_share
+from gradkit.authoring import Call, Exercise, call, seeded
 from public.randomness import bell_shape, second_draw, spread, variety
+from unit06_initialisation import fan_in
 
 Shape = tuple[int, ...]
 
@@ -55,59 +56,24 @@ def add_randomness_ideas(exercise: Exercise) -> None:
     def independent(rng: np.random.Generator) -> Call:
         return call((around(rng, 40), around(rng, 40)), seeded(rng))
 
-    @exercise.idea("new weights on every call", measure=second_draw)
-    def next_call(rng: np.random.Generator) -> Call:
-        return call((around(rng, 80), 3), seeded(rng), times=2, expect=two_draws(same=False))
-
-    @exercise.idea("the same weights from the same seed", measure=second_draw)
-    def same_seed(rng: np.random.Generator) -> Call:
-        shape = (around(rng, 80), 3)
-        return call(shape, seeded(rng), times=2, afresh=True, expect=two_draws(same=True))
-
-
-def _misdraw(id: str, title: str, explanation: str) -> Mistake:
-    return Mistake(id, title, explanation, section="Breaking the symmetry")
+    add_two_call_ideas(
+        exercise,
+        "new weights on every call",
+        "the same weights from the same seed",
+        second_draw,
+        lambda rng: call((around(rng, 80), 3), seeded(rng)),
+    )
 
 
-ALL_POSITIVE = _misdraw(
-    "init-uniform-positive",
-    "The draws are uniform between 0 and 1, so every weight is positive",
-    "`random` does not draw from a bell curve. With weights of one sign, all neurons respond "
-    "alike, and their sums grow with every input instead of cancelling.",
-)
-UNIFORM = _misdraw(
-    "init-uniform",
-    "The draws are uniform, not normal",
-    "Uniform weights with the right variance do work, and some libraries use them. This exercise "
-    "asks for the bell curve of the normal distribution.",
-)
-NARROW_UNIFORM = _misdraw(
-    "init-uniform-within-one-deviation",
-    "The draws are uniform, between minus and plus the standard deviation",
-    "A standard deviation is not a limit: a third of all normal draws lie beyond it. These weights "
-    "have the wrong shape, and only a third of the variance.",
-)
-CUT_OFF = _misdraw(
-    "init-tails-cut-off",
-    "The tails of the bell curve are cut off",
-    "Some libraries limit their draws to two standard deviations, but that lowers the variance. "
-    "Use the whole normal distribution.",
-)
-ONE_ROW = _misdraw(
-    "init-rows-repeated",
-    "One row of draws is repeated down the array",
-    "Then a neuron gives all its inputs the same weight, and can see only their total. Every "
-    "weight needs a draw of its own.",
-)
-ONE_COLUMN = _misdraw(
-    "init-columns-repeated",
-    "One column of draws is repeated across the array",
-    "Neurons with equal weights compute the same thing. Every weight needs a draw of its own.",
-)
-CONSTANT = _misdraw(
-    "init-all-weights-equal",
-    "All weights start at the same value",
-    "Neurons that start equal get equal gradients and stay equal for ever. Zero is fine for "
-    "biases, but weights must be random. If you did draw them, check that `//` has not rounded "
-    "their scale down to 0.",
-)
+def add_scaled_ideas(exercise: Exercise, gain: int) -> None:
+    """Small fan-ins tell the wrong formulas apart; with large ones they all give nearly zero."""
+    shapes = {
+        "a square layer": lambda rng: (around(rng, 80),) * 2,
+        "more inputs than outputs": lambda rng: (around(rng, 600), 8),
+        "very few inputs": lambda rng: (3, around(rng, 2000)),
+        "square filters": lambda rng: (12, around(rng, 48), 3, 3),
+        "oblong filters": lambda rng: (around(rng, 150), 4, 2, 5),
+    }
+    for name, draw_shape in shapes.items():
+        add_spread_idea(exercise, name, draw_shape, lambda shape: gain / fan_in(shape))
+    add_randomness_ideas(exercise)

@@ -1,10 +1,11 @@
 """The fan-in, and the ways to misread it from a shape."""
 
 import math
+from functools import partial
 
 import numpy as np
 
-from gradkit.authoring import Call, Exercise, Mistake, call
+from gradkit.authoring import Exercise, Mistake, call
 
 fan_in = Exercise(
     "fan_in",
@@ -15,32 +16,21 @@ fan_in = Exercise(
         "multiplies the numbers in a tuple.",
     ],
 )
+fan_in.idea("a dense layer that narrows", example=call((784, 128)))(
+    lambda rng: call((int(rng.integers(200, 700)), int(rng.integers(2, 100))))
+)
+fan_in.idea("a dense layer that widens", example=call((2, 300)))(
+    lambda rng: call((int(rng.integers(3, 100)), int(rng.integers(200, 700))))
+)
+fan_in.idea("square filters", example=call((8, 3, 5, 5)))(
+    lambda rng: call((int(rng.integers(65, 99)), int(rng.integers(4, 64)), 3, 3))
+)
+fan_in.idea("oblong filters", example=call((64, 4, 3, 5)))(
+    lambda rng: call((int(rng.integers(65, 99)), int(rng.integers(8, 64)), 7, 2))
+)
 
 
-@fan_in.idea("a dense layer that narrows", example=call((784, 128)))
-def narrowing(rng: np.random.Generator) -> Call:
-    return call((int(rng.integers(200, 700)), int(rng.integers(2, 100))))
-
-
-@fan_in.idea("a dense layer that widens", example=call((2, 300)))
-def widening(rng: np.random.Generator) -> Call:
-    return call((int(rng.integers(3, 100)), int(rng.integers(200, 700))))
-
-
-@fan_in.idea("square filters", example=call((8, 3, 5, 5)))
-def square_filters(rng: np.random.Generator) -> Call:
-    return call((int(rng.integers(65, 99)), int(rng.integers(4, 64)), 3, 3))
-
-
-@fan_in.idea("oblong filters", example=call((64, 4, 3, 5)))
-def oblong_filters(rng: np.random.Generator) -> Call:
-    return call((int(rng.integers(65, 99)), int(rng.integers(8, 64)), 7, 2))
-
-
-def _misreading(id: str, title: str, explanation: str) -> Mistake:
-    return Mistake(id, title, explanation, section="Fan-in")
-
-
+_misreading = partial(Mistake, section="Fan-in")
 MISREADINGS = {
     "dense_fan_out": _misreading(
         "fan-out-for-dense",

@@ -5,16 +5,8 @@ import numpy as np
 from checks.random_cases import IGNORES_RNG, RESEEDS
 from gradkit.authoring import Exercise, Mistake
 
-from .cases import (
-    ALL_POSITIVE,
-    CONSTANT,
-    NARROW_UNIFORM,
-    ONE_COLUMN,
-    ONE_ROW,
-    add_randomness_ideas,
-    add_spread_idea,
-    around,
-)
+from . import slips
+from .cases import add_randomness_ideas, add_spread_idea, around
 
 gaussian_init = Exercise(
     "gaussian_init",
@@ -32,11 +24,11 @@ add_randomness_ideas(gaussian_init)
 @gaussian_init.mistakes(
     ignores_rng=IGNORES_RNG,
     reseeds=RESEEDS,
-    all_positive=ALL_POSITIVE,
-    narrow_uniform=NARROW_UNIFORM,
-    one_row=ONE_ROW,
-    one_column=ONE_COLUMN,
-    constant=CONSTANT,
+    all_positive=slips.ALL_POSITIVE,
+    narrow_uniform=slips.NARROW_UNIFORM,
+    one_row=slips.ONE_ROW,
+    one_column=slips.ONE_COLUMN,
+    constant=slips.CONSTANT,
     shrunk=Mistake(
         "gaussian-scaled-down",
         "The draws are scaled down to a small spread",

@@ -8,25 +8,9 @@ from checks.random_cases import IGNORES_RNG, RESEEDS
 from gradkit.authoring import Exercise, Mistake
 from unit06_initialisation import fan_in
 
-from .cases import (
-    ALL_POSITIVE,
-    CONSTANT,
-    CUT_OFF,
-    NARROW_UNIFORM,
-    ONE_COLUMN,
-    ONE_ROW,
-    UNIFORM,
-)
+from . import slips
+from .cases import add_scaled_ideas
 from .fans import MISREADINGS, count_inputs
-from .scaling import (
-    BOTH_FANS,
-    FIXED_SCALE,
-    INVERTED,
-    SCALE_AS_MEAN,
-    UNSCALED,
-    VARIANCE_AS_SPREAD,
-    add_ideas,
-)
 
 he_init = Exercise(
     "he_init",
@@ -38,7 +22,7 @@ he_init = Exercise(
     ],
     needs=["gaussian_init", "fan_in", "xavier_init"],
 )
-add_ideas(he_init, gain=2)
+add_scaled_ideas(he_init, gain=2)
 
 XAVIER = Mistake(
     "he-factor-two-missing",
@@ -61,7 +45,9 @@ TWO_OUTSIDE = Mistake(
 )
 
 
-@he_init.mistakes(ignores_rng=IGNORES_RNG, reseeds=RESEEDS, one_row=ONE_ROW, one_column=ONE_COLUMN)
+@he_init.mistakes(
+    ignores_rng=IGNORES_RNG, reseeds=RESEEDS, one_row=slips.ONE_ROW, one_column=slips.ONE_COLUMN
+)
 def he_from_too_little_chance(
     shape: tuple[int, ...],
     rng: np.random.Generator,
@@ -71,12 +57,7 @@ def he_from_too_little_chance(
     one_row: bool = False,
     one_column: bool = False,
 ) -> np.ndarray:
-    if one_row:
-        size = shape[1:]
-    elif one_column:
-        size = (*shape[:-1], 1)
-    else:
-        size = shape
+    size = shape[1:] if one_row else (*shape[:-1], 1) if one_column else shape
     if reseeds:
         rng = np.random.default_rng(0)
     draws = np.random.randn(*size) if ignores_rng else rng.normal(size=size)
@@ -89,13 +70,13 @@ def he_from_too_little_chance(
     channels_only=MISREADINGS["channels_only"],
     channels_last=MISREADINGS["channels_last"],
     xavier=XAVIER,
-    variance_as_spread=VARIANCE_AS_SPREAD,
+    variance_as_spread=slips.VARIANCE_AS_SPREAD,
     two_outside=TWO_OUTSIDE,
-    all_positive=ALL_POSITIVE,
-    uniform=UNIFORM,
-    narrow_uniform=NARROW_UNIFORM,
-    cut_off=CUT_OFF,
-    scale_as_mean=SCALE_AS_MEAN,
+    all_positive=slips.ALL_POSITIVE,
+    uniform=slips.UNIFORM,
+    narrow_uniform=slips.NARROW_UNIFORM,
+    cut_off=slips.CUT_OFF,
+    scale_as_mean=slips.SCALE_AS_MEAN,
 )
 def he_draws(
     shape: tuple[int, ...],
@@ -121,12 +102,7 @@ def he_draws(
         channels_only=channels_only,
         channels_last=channels_last,
     )
-    if xavier:
-        scale = np.sqrt(1 / n)
-    elif two_outside:
-        scale = 2 / np.sqrt(n)
-    else:
-        scale = np.sqrt(2 / n)
+    scale = np.sqrt(1 / n) if xavier else 2 / np.sqrt(n) if two_outside else np.sqrt(2 / n)
     if variance_as_spread:
         scale = scale**2
     if all_positive:
@@ -166,9 +142,9 @@ def he_from_miscounted_weights(
 
 
 @he_init.mistakes(
-    unscaled=UNSCALED,
-    inverted=INVERTED,
-    both_fans=BOTH_FANS,
+    unscaled=slips.UNSCALED,
+    inverted=slips.INVERTED,
+    both_fans=slips.BOTH_FANS,
     root_of_two=Mistake(
         "he-fan-in-outside-root",
         "The fan-in stands outside the square root",
@@ -179,7 +155,7 @@ def he_from_miscounted_weights(
         "The fan-in is one too large",
         "The bias starts at zero and adds no variance, so it does not count as an input.",
     ),
-    constant=CONSTANT,
+    constant=slips.CONSTANT,
 )
 def he_from_wrong_formula(
     shape: tuple[int, ...],
@@ -210,13 +186,10 @@ def he_from_wrong_formula(
     return scale * rng.normal(size=shape)
 
 
-@he_init.mistakes(
-    thousandth=FIXED_SCALE,
-    hundredth=FIXED_SCALE,
-    fiftieth=FIXED_SCALE,
-    twentieth=FIXED_SCALE,
-    tenth=FIXED_SCALE,
-)
+USUAL_SCALES = ["thousandth", "hundredth", "fiftieth", "twentieth", "tenth"]
+
+
+@he_init.mistakes(**dict.fromkeys(USUAL_SCALES, slips.FIXED_SCALE))
 def he_with_fixed_scale(
     shape: tuple[int, ...],
     rng: np.random.Generator,

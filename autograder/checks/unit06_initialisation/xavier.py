@@ -6,18 +6,9 @@ from checks.random_cases import IGNORES_RNG, RESEEDS
 from gradkit.authoring import Exercise, Mistake
 from unit06_initialisation import fan_in
 
-from .cases import (
-    ALL_POSITIVE,
-    UNIFORM,
-)
+from . import slips
+from .cases import add_scaled_ideas
 from .fans import MISREADINGS, count_inputs
-from .scaling import (
-    BOTH_FANS,
-    INVERTED,
-    UNSCALED,
-    VARIANCE_AS_SPREAD,
-    add_ideas,
-)
 
 xavier_init = Exercise(
     "xavier_init",
@@ -29,19 +20,19 @@ xavier_init = Exercise(
     ],
     needs=["gaussian_init", "fan_in"],
 )
-add_ideas(xavier_init, gain=1)
+add_scaled_ideas(xavier_init, gain=1)
 
 
 @xavier_init.mistakes(
     dense_fan_out=MISREADINGS["dense_fan_out"],
     first_axis=MISREADINGS["first_axis"],
     all_weights=MISREADINGS["all_weights"],
-    variance_as_spread=VARIANCE_AS_SPREAD,
-    unscaled=UNSCALED,
-    inverted=INVERTED,
-    both_fans=BOTH_FANS,
-    all_positive=ALL_POSITIVE,
-    uniform=UNIFORM,
+    variance_as_spread=slips.VARIANCE_AS_SPREAD,
+    unscaled=slips.UNSCALED,
+    inverted=slips.INVERTED,
+    both_fans=slips.BOTH_FANS,
+    all_positive=slips.ALL_POSITIVE,
+    uniform=slips.UNIFORM,
     ignores_rng=IGNORES_RNG,
     reseeds=RESEEDS,
     he=Mistake(

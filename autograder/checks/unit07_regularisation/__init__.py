@@ -1,4 +1,4 @@
-"""Checks of unit 7: regularisation."""
+"""Checks for unit 7."""
 
 from .dropout import dropout_backward, dropout_forward
 from .l1 import l1_grad, l1_penalty

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from checks.random_cases import IGNORES_RNG, RESEEDS, two_draws
+from checks.random_cases import IGNORES_RNG, RESEEDS, add_two_call_ideas
 from checks.small_arrays import mixed, rate
 from gradkit.authoring import Call, Exercise, Mistake, call, seeded
 from public.randomness import masked_output, second_mask, uniform_output
@@ -34,31 +34,22 @@ def training_case(rng: np.random.Generator, x: np.ndarray) -> Call:
     return call(x, drop_prob, seeded(rng), True, expect=expected)
 
 
-@dropout_forward.idea("prediction", measure=uniform_output)
-def prediction(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 8, 6), rate(rng, 0.35), seeded(rng), False)
-
-
-@dropout_forward.idea("training", measure=masked_output)
-def training(rng: np.random.Generator) -> Call:
-    return training_case(rng, rng.choice(mixed(rng, 20), (100, 20)))
-
-
-@dropout_forward.idea("training on images that hold zeros", measure=masked_output)
-def images_with_zeros(rng: np.random.Generator) -> Call:
-    return training_case(rng, rng.choice(mixed(rng, 20).clip(min=0), (20, 4, 5, 5)))
-
-
-@dropout_forward.idea("a new mask on every call", measure=second_mask)
-def next_call(rng: np.random.Generator) -> Call:
-    x = np.ones((int(rng.integers(50, 150)), 4))
-    return call(x, 0.4, seeded(rng), True, times=2, expect=two_draws(same=False))
-
-
-@dropout_forward.idea("the same mask from the same seed", measure=second_mask)
-def same_seed(rng: np.random.Generator) -> Call:
-    x = np.ones((int(rng.integers(50, 150)), 4))
-    return call(x, 0.4, seeded(rng), True, times=2, afresh=True, expect=two_draws(same=True))
+dropout_forward.idea("prediction", measure=uniform_output)(
+    lambda rng: call(mixed(rng, 8, 6), rate(rng, 0.35), seeded(rng), False)
+)
+dropout_forward.idea("training", measure=masked_output)(
+    lambda rng: training_case(rng, rng.choice(mixed(rng, 20), (100, 20)))
+)
+dropout_forward.idea("training on images that hold zeros", measure=masked_output)(
+    lambda rng: training_case(rng, rng.choice(mixed(rng, 20).clip(min=0), (20, 4, 5, 5)))
+)
+add_two_call_ideas(
+    dropout_forward,
+    "a new mask on every call",
+    "the same mask from the same seed",
+    second_mask,
+    lambda rng: call(np.ones((int(rng.integers(50, 150)), 4)), 0.4, seeded(rng), True),
+)
 
 
 @dropout_forward.mistakes(
@@ -201,19 +192,11 @@ def backward_case(rng: np.random.Generator, scale: float, *shape: int) -> Call:
     return call(mixed(rng, *shape), (mixed(rng, *shape) > 0) * scale)
 
 
-@dropout_backward.idea("a mask of ones, as in prediction")
-def all_kept(rng: np.random.Generator) -> Call:
-    return call(mixed(rng, 4), np.ones(4))
-
-
-@dropout_backward.idea("dropped and rescaled entries")
-def some_dropped(rng: np.random.Generator) -> Call:
-    return backward_case(rng, 1.25, 5)
-
-
-@dropout_backward.idea("several samples at once")
-def batch(rng: np.random.Generator) -> Call:
-    return backward_case(rng, 2.5, 2, 3)
+dropout_backward.idea("a mask of ones, as in prediction")(
+    lambda rng: call(mixed(rng, 4), np.ones(4))
+)
+dropout_backward.idea("dropped and rescaled entries")(lambda rng: backward_case(rng, 1.25, 5))
+dropout_backward.idea("several samples at once")(lambda rng: backward_case(rng, 2.5, 2, 3))
 
 
 @dropout_backward.mistakes(

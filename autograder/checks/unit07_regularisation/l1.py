@@ -6,16 +6,7 @@ from checks.small_arrays import mixed
 from gradkit.authoring import Call, Exercise, Mistake, call
 from public.penalties import slopes_around_zero
 
-from .penalties import (
-    AVERAGED,
-    FIRST_AXIS,
-    NO_STRENGTH,
-    SUMMED_GRADIENT,
-    UNSUMMED,
-    VALUE_FOR_GRADIENT,
-    WRONG_SIGN,
-    add_ideas,
-)
+from . import penalties
 
 l1_penalty = Exercise(
     "l1_penalty",
@@ -25,14 +16,14 @@ l1_penalty = Exercise(
         "Take absolute values first, so that weights of opposite sign cannot cancel.",
     ],
 )
-add_ideas(l1_penalty)
+penalties.add_ideas(l1_penalty)
 
 
 @l1_penalty.mistakes(
-    no_strength=NO_STRENGTH,
-    averaged=AVERAGED,
-    unsummed=UNSUMMED,
-    first_axis=FIRST_AXIS,
+    no_strength=penalties.NO_STRENGTH,
+    averaged=penalties.AVERAGED,
+    unsummed=penalties.UNSUMMED,
+    first_axis=penalties.FIRST_AXIS,
     signed=Mistake(
         "l1-absolute-missing",
         "The weights are summed with their signs",
@@ -76,12 +67,7 @@ def absolute_size(
     matrix_norm: bool = False,
     squared: bool = False,
 ) -> np.ndarray:
-    if signed:
-        terms = w
-    elif squared:
-        terms = w * w
-    else:
-        terms = abs(w)
+    terms = w if signed else w * w if squared else abs(w)
     if averaged:
         total = terms.mean()
     elif unsummed:
@@ -113,7 +99,7 @@ l1_grad = Exercise(
     ],
     needs=["l1_penalty"],
 )
-add_ideas(l1_grad)
+penalties.add_ideas(l1_grad)
 
 
 @l1_grad.idea("a weight of exactly zero", measure=slopes_around_zero)
@@ -122,11 +108,11 @@ def at_the_kink(rng: np.random.Generator) -> Call:
 
 
 @l1_grad.mistakes(
-    no_strength=NO_STRENGTH,
-    averaged=AVERAGED,
-    wrong_sign=WRONG_SIGN,
-    value=VALUE_FOR_GRADIENT,
-    summed=SUMMED_GRADIENT,
+    no_strength=penalties.NO_STRENGTH,
+    averaged=penalties.AVERAGED,
+    wrong_sign=penalties.WRONG_SIGN,
+    value=penalties.VALUE_FOR_GRADIENT,
+    summed=penalties.SUMMED_GRADIENT,
     proportional=Mistake(
         "l1-grad-proportional",
         "The gradient grows with the weight",
@@ -186,10 +172,7 @@ def pull_of_absolute_values(
     else:
         slope = np.sign(w)
     grad = slope if no_strength else slope * lam
-    if averaged:
-        grad = grad / w.size
-    elif summed:
-        grad = grad.sum()
+    grad = grad / w.size if averaged else grad.sum() if summed else grad
     return -grad if wrong_sign else grad
 
 

@@ -4,16 +4,7 @@ import numpy as np
 
 from gradkit.authoring import Exercise, Mistake
 
-from .penalties import (
-    AVERAGED,
-    FIRST_AXIS,
-    NO_STRENGTH,
-    SUMMED_GRADIENT,
-    UNSUMMED,
-    VALUE_FOR_GRADIENT,
-    WRONG_SIGN,
-    add_ideas,
-)
+from . import penalties
 
 l2_penalty = Exercise(
     "l2_penalty",
@@ -23,14 +14,14 @@ l2_penalty = Exercise(
         "`np.sum` without an axis adds up all entries, whatever the shape. Then apply lam once.",
     ],
 )
-add_ideas(l2_penalty)
+penalties.add_ideas(l2_penalty)
 
 
 @l2_penalty.mistakes(
-    no_strength=NO_STRENGTH,
-    averaged=AVERAGED,
-    unsummed=UNSUMMED,
-    first_axis=FIRST_AXIS,
+    no_strength=penalties.NO_STRENGTH,
+    averaged=penalties.AVERAGED,
+    unsummed=penalties.UNSUMMED,
+    first_axis=penalties.FIRST_AXIS,
     halved=Mistake(
         "l2-halved",
         "The penalty has a factor 1/2",
@@ -83,13 +74,9 @@ def squared_size(
         total = w.sum() ** 2
     else:
         total = terms.sum()
-    if norm:
-        total = np.sqrt(total)
-    if halved:
-        total = total / 2
-    if no_strength:
-        return total
-    return lam**2 * total if strength_squared else lam * total
+    total = np.sqrt(total) if norm else total
+    total = total / 2 if halved else total
+    return total if no_strength else lam**2 * total if strength_squared else lam * total
 
 
 @l2_penalty.variant
@@ -106,15 +93,15 @@ l2_grad = Exercise(
     ],
     needs=["l2_penalty"],
 )
-add_ideas(l2_grad)
+penalties.add_ideas(l2_grad)
 
 
 @l2_grad.mistakes(
-    no_strength=NO_STRENGTH,
-    averaged=AVERAGED,
-    wrong_sign=WRONG_SIGN,
-    value=VALUE_FOR_GRADIENT,
-    summed=SUMMED_GRADIENT,
+    no_strength=penalties.NO_STRENGTH,
+    averaged=penalties.AVERAGED,
+    wrong_sign=penalties.WRONG_SIGN,
+    value=penalties.VALUE_FOR_GRADIENT,
+    summed=penalties.SUMMED_GRADIENT,
     no_two=Mistake(
         "l2-grad-factor-two-missing",
         "The factor 2 is missing",
@@ -148,16 +135,10 @@ def pull_of_squares(
 ) -> np.ndarray:
     if value:
         return lam * np.sum(w * w)
-    if absolute:
-        w = np.abs(w)
-    elif still_squared:
-        w = w * w
+    w = np.abs(w) if absolute else w * w if still_squared else w
     grad = w if no_two else 2 * w
     grad = grad if no_strength else lam * grad
-    if averaged:
-        grad = grad / w.size
-    elif summed:
-        grad = grad.sum()
+    grad = grad / w.size if averaged else grad.sum() if summed else grad
     return -grad if wrong_sign else grad
 
 

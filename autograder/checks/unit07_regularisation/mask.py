@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from checks.random_cases import IGNORES_RNG, RESEEDS, near_share, two_draws
+from checks.random_cases import IGNORES_RNG, RESEEDS, add_two_call_ideas, near_share
 from checks.small_arrays import rate
 from gradkit.authoring import Call, Exercise, Mistake, Rng, call, seeded
 from public.randomness import second_draw, variety, zeros_and_survivors
@@ -35,19 +35,15 @@ def mask_case(rng: np.random.Generator, drop_prob: float, *axes: int) -> Call:
     return call(shape, drop_prob, seeded(rng), expect=mask_traits(shape, drop_prob))
 
 
-@dropout_mask.idea("a drop rate of one half", measure=zeros_and_survivors)
-def one_half(rng: np.random.Generator) -> Call:
-    return mask_case(rng, 0.5, 80)
-
-
-@dropout_mask.idea("a low drop rate", measure=zeros_and_survivors)
-def low_rate(rng: np.random.Generator) -> Call:
-    return mask_case(rng, int(rng.choice([13, 17, 19, 21, 23])) / 100, 80)
-
-
-@dropout_mask.idea("a high drop rate", measure=zeros_and_survivors)
-def high_rate(rng: np.random.Generator) -> Call:
-    return mask_case(rng, int(rng.choice([71, 73, 77, 79, 83])) / 100, 80)
+dropout_mask.idea("a drop rate of one half", measure=zeros_and_survivors)(
+    lambda rng: mask_case(rng, 0.5, 80)
+)
+dropout_mask.idea("a low drop rate", measure=zeros_and_survivors)(
+    lambda rng: mask_case(rng, int(rng.choice([13, 17, 19, 21, 23])) / 100, 80)
+)
+dropout_mask.idea("a high drop rate", measure=zeros_and_survivors)(
+    lambda rng: mask_case(rng, int(rng.choice([71, 73, 77, 79, 83])) / 100, 80)
+)
 
 
 @dropout_mask.idea(
@@ -59,32 +55,22 @@ def hardly_any_dropped(rng: np.random.Generator) -> Call:
     return mask_case(rng, rate(rng, 0.08, 0.11), 80)
 
 
-@dropout_mask.idea("a vector", measure=zeros_and_survivors)
-def one_axis(rng: np.random.Generator) -> Call:
-    return mask_case(rng, rate(rng, 0.26, 0.34))
-
-
-@dropout_mask.idea("a draw of its own for every entry", measure=variety)
-def independent(rng: np.random.Generator) -> Call:
-    return call(tuple(rng.integers(40, 60, 2).tolist()), 0.4, seeded(rng))
-
-
-@dropout_mask.idea("a stack of images", measure=variety)
-def four_axes(rng: np.random.Generator) -> Call:
-    return call(tuple(rng.integers(5, 10, 4).tolist()), 0.4, seeded(rng))
-
-
-@dropout_mask.idea("a new mask on every call", measure=second_draw)
-def next_call(rng: np.random.Generator) -> Call:
-    shape = (int(rng.integers(30, 90)), 30)
-    return call(shape, 0.4, seeded(rng), times=2, expect=two_draws(same=False))
-
-
-@dropout_mask.idea("the same mask from the same seed", measure=second_draw)
-def same_seed(rng: np.random.Generator) -> Call:
-    shape = (int(rng.integers(30, 90)), 30)
-    return call(shape, 0.4, seeded(rng), times=2, afresh=True, expect=two_draws(same=True))
-
+dropout_mask.idea("a vector", measure=zeros_and_survivors)(
+    lambda rng: mask_case(rng, rate(rng, 0.26, 0.34))
+)
+dropout_mask.idea("a draw of its own for every entry", measure=variety)(
+    lambda rng: call(tuple(rng.integers(40, 60, 2).tolist()), 0.4, seeded(rng))
+)
+dropout_mask.idea("a stack of images", measure=variety)(
+    lambda rng: call(tuple(rng.integers(5, 10, 4).tolist()), 0.4, seeded(rng))
+)
+add_two_call_ideas(
+    dropout_mask,
+    "a new mask on every call",
+    "the same mask from the same seed",
+    second_draw,
+    lambda rng: call((int(rng.integers(30, 90)), 30), 0.4, seeded(rng)),
+)
 
 KEEPS_WITH_DROP_RATE = Mistake(
     "dropout-keep-and-drop-swapped",

@@ -3,25 +3,14 @@
 import numpy as np
 
 from checks.small_arrays import mixed, rate
-from gradkit.authoring import Call, Exercise, Mistake, call
+from gradkit.authoring import Exercise, Mistake, call
 
 
 def add_ideas(exercise: Exercise) -> None:
-    @exercise.idea("positive weights")
-    def positive(rng: np.random.Generator) -> Call:
-        return call(np.abs(mixed(rng, 3)), rate(rng))
-
-    @exercise.idea("weights of both signs")
-    def both_signs(rng: np.random.Generator) -> Call:
-        return call(mixed(rng, 5), rate(rng))
-
-    @exercise.idea("a matrix of weights")
-    def matrix(rng: np.random.Generator) -> Call:
-        return call(mixed(rng, 3, 3), rate(rng))
-
-    @exercise.idea("filters with four axes")
-    def filters(rng: np.random.Generator) -> Call:
-        return call(mixed(rng, 4, 1, 1, 2), rate(rng))
+    exercise.idea("positive weights")(lambda rng: call(np.abs(mixed(rng, 3)), rate(rng)))
+    exercise.idea("weights of both signs")(lambda rng: call(mixed(rng, 5), rate(rng)))
+    exercise.idea("a matrix of weights")(lambda rng: call(mixed(rng, 3, 3), rate(rng)))
+    exercise.idea("filters with four axes")(lambda rng: call(mixed(rng, 4, 1, 1, 2), rate(rng)))
 
 
 NO_STRENGTH = Mistake(

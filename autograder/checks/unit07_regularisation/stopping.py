@@ -65,39 +65,23 @@ def curve_case(
     return call(train_epoch, val_loss, start(rng), patience, len(losses) - 10 + spare_epochs)
 
 
-@early_stopping.idea("a loss that keeps falling")
-def never_stops(rng: np.random.Generator) -> Call:
-    return curve_case(rng, [5, 4, 3], patience=2, spare_epochs=0)
-
-
-@early_stopping.idea("a loss that falls and then rises")
-def turns_round(rng: np.random.Generator) -> Call:
-    return curve_case(rng, [3, 2, 4, 5, 6], patience=int(rng.integers(2, 4)))
-
-
-@early_stopping.idea("a patience of 1")
-def impatient(rng: np.random.Generator) -> Call:
-    return curve_case(rng, [3, 4, 1], patience=1)
-
-
-@early_stopping.idea("setbacks followed by a new best")
-def recovers(rng: np.random.Generator) -> Call:
-    return curve_case(rng, [5, 6, 4, 7, 3, 6, 8], patience=2)
-
-
-@early_stopping.idea("a recovery that falls short of the best")
-def partial_recovery(rng: np.random.Generator) -> Call:
-    return curve_case(rng, [1, 7, 6, 5, 4], patience=3)
-
-
-@early_stopping.idea("a tie with the best loss")
-def tie(rng: np.random.Generator) -> Call:
-    return curve_case(rng, [2, 2, 3], patience=2)
-
-
-@early_stopping.idea("running out of epochs while waiting")
-def out_of_epochs(rng: np.random.Generator) -> Call:
-    return curve_case(rng, [2, 3, 4], patience=5, spare_epochs=0)
+early_stopping.idea("a loss that keeps falling")(
+    lambda rng: curve_case(rng, [5, 4, 3], patience=2, spare_epochs=0)
+)
+early_stopping.idea("a loss that falls and then rises")(
+    lambda rng: curve_case(rng, [3, 2, 4, 5, 6], patience=int(rng.integers(2, 4)))
+)
+early_stopping.idea("a patience of 1")(lambda rng: curve_case(rng, [3, 4, 1], patience=1))
+early_stopping.idea("setbacks followed by a new best")(
+    lambda rng: curve_case(rng, [5, 6, 4, 7, 3, 6, 8], patience=2)
+)
+early_stopping.idea("a recovery that falls short of the best")(
+    lambda rng: curve_case(rng, [1, 7, 6, 5, 4], patience=3)
+)
+early_stopping.idea("a tie with the best loss")(lambda rng: curve_case(rng, [2, 2, 3], patience=2))
+early_stopping.idea("running out of epochs while waiting")(
+    lambda rng: curve_case(rng, [2, 3, 4], patience=5, spare_epochs=0)
+)
 
 
 @early_stopping.idea("a large loss that is best after the first epoch")
@@ -221,26 +205,16 @@ def train_with_patience(
     returns_best_epoch: bool = False,
     one_epoch_short: bool = False,
 ) -> tuple[Any, int]:
-    if late:
-        patience = patience + 1
-    elif no_patience:
-        patience = 1
-    elif never_stops:
-        patience = max_epochs
+    limit = patience + 1 if late else 1 if no_patience else max_epochs if never_stops else patience
     lowest = 1000 if finite_start else float("inf")
     saved, saved_at, waited, done = w, 0, 0, 0
-    while done < (max_epochs - 1 if one_epoch_short else max_epochs) and waited < patience:
+    while done < (max_epochs - 1 if one_epoch_short else max_epochs) and waited < limit:
         w = train_epoch(w)
         done += 1
         loss = val_loss(w)
         if loss <= lowest if tie_improves else loss < lowest:
             lowest, saved_at = loss, done
-            if no_copy:
-                saved = w
-            elif shallow_copy:
-                saved = w.copy()
-            else:
-                saved = copy.deepcopy(w)
+            saved = w if no_copy else w.copy() if shallow_copy else copy.deepcopy(w)
             waited = waited if never_reset else 0
         else:
             waited += 1
@@ -249,7 +223,7 @@ def train_with_patience(
     if returns_last:
         saved = w
     elif best_only_on_stop:
-        saved = saved if waited >= patience else w
+        saved = saved if waited >= limit else w
     if returns_best_epoch:
         done = saved_at
     return saved, (done - 1 if counts_from_zero else done)

@@ -1,13 +1,13 @@
-"""Checks for unit 8. Each module adds its part to the exercises as it is imported."""
+"""Checks for unit 8. Some modules only add to the exercises, as they are imported."""
 
-from . import backward_mistakes, backward_shortcuts, forward_geometry, forward_sums, variants
+from . import backward_formulas, backward_mistakes, forward_geometry, forward_sums, variants
 from .cases import backward, forward
 from .sizes import output_size, param_count
 
 __all__ = [
     "backward",
+    "backward_formulas",
     "backward_mistakes",
-    "backward_shortcuts",
     "forward",
     "forward_geometry",
     "forward_sums",

@@ -3,12 +3,12 @@
 import numpy as np
 
 from checks import sliding_windows as slips
-from checks.sliding_windows import framed, window_count
+from checks.sliding_windows import Gradients, window_count
 from gradkit.authoring import Mistake
 
 from .cases import backward
 from .forward_geometry import SQUARE_FILTER
-from .variants import Gradients
+from .steps import framed, unframed
 
 EMPTY_AT_PAD_0 = Mistake(
     "unpadding-fails-at-zero",
@@ -130,12 +130,7 @@ def common_slips(
     width_for_both=slips.SQUARE_OUTPUT,
     sides_swapped=slips.SIDES_SWAPPED,
     asserts=slips.REFUSES_UNUSED_EDGE,
-    one_short=Mistake(
-        "last-windows-skipped",
-        "The last row and column of `dout` are never used",
-        "Your loops stop one window early. Every entry of `dout` has a window, so its shape tells "
-        "you how far to count.",
-    ),
+    one_short=slips.LAST_WINDOWS_SKIPPED,
     over_input=Mistake(
         "loops-over-input-size",
         "The loops run over the image's size instead of the output's",
@@ -188,7 +183,7 @@ def misplaced_windows(
             dbig[window] += (delta * w).sum(axis=1)
             dw += (delta * big[window][:, None]).sum(axis=0)
             db += dout[:, :, i, j].sum(axis=0)
-    dx = dbig[:, :, pad : pad + x.shape[2], pad : pad + x.shape[3]]
+    dx = unframed(dbig, pad)
     if assigns_empty_slice:
         dx[:] = dbig[:, :, pad:-pad, pad:-pad]
     return dx, dw, db

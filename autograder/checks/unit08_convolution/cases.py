@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from checks.sliding_windows import add_ideas, distinct
+from checks.ideas import add_layout_ideas
+from checks.small_arrays import distinct
 from gradkit.authoring import Call, Exercise, call
 from unit08_convolution import conv_output_size
 
@@ -99,5 +100,5 @@ GEOMETRY = {
     ],
 }
 
-add_ideas(forward, BATCHES | BIAS | GEOMETRY, forward_case)
-add_ideas(backward, BATCHES | GEOMETRY, backward_case)
+add_layout_ideas(forward, BATCHES | BIAS | GEOMETRY, forward_case)
+add_layout_ideas(backward, BATCHES | GEOMETRY, backward_case)

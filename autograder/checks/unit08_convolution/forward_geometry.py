@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from checks import sliding_windows as slips
-from checks.sliding_windows import framed, window_count
+from checks.sliding_windows import window_count
 from gradkit.authoring import Mistake
 
 from .cases import forward
 from .sizes import PAD_COUNTED_ONCE, SIZE_IGNORES_PAD, SIZE_SECTION
+from .steps import framed
 
 BIAS_PER_WEIGHT = Mistake(
     "bias-inside-window-sum",
@@ -100,9 +101,7 @@ def common_slips(
     out_h = (x.shape[2] + extra - kh) // stride + (0 if one_short else 1)
     out_w = (x.shape[3] + extra - kw) // stride + (0 if one_short else 1)
     out_w = out_h if square_output else out_w
-    big = (
-        np.pad(x, [(0, 0), (0, 0), (pad, pad), (pad, pad)], "edge") if edge_pad else framed(x, pad)
-    )
+    big = np.pad(x, [(0,), (0,), (pad,), (pad,)], "edge") if edge_pad else framed(x, pad)
     w = w[:, :, ::-1, ::-1] if flipped else w
     step = 1 if unit_steps else stride
     out = np.zeros((len(x), len(w), out_h, out_w))
@@ -137,6 +136,12 @@ def common_slips(
     square_image=slips.SQUARE_OUTPUT,
     last_side=SQUARE_FILTER,
     asserts=slips.REFUSES_UNUSED_EDGE,
+    stretched=Mistake(
+        "window-end-times-stride",
+        "The filter's size is multiplied by the stride too",
+        "The stride decides only where a window starts. From there it reaches exactly as far as "
+        "the filter, whatever the stride.",
+    ),
 )
 def misplaced_windows(
     x: np.ndarray,
@@ -157,6 +162,7 @@ def misplaced_windows(
     square_image: bool = False,
     last_side: bool = False,
     asserts: bool = False,
+    stretched: bool = False,
 ) -> np.ndarray:
     big = framed(x, pad)
     stride = 1 if no_stride else stride
@@ -168,6 +174,7 @@ def misplaced_windows(
     counts = [(spare + 1) / stride if one_inside else spare / stride + 1 for spare in spares]
     out_h, out_w = (math.ceil(count) if rounds_up else int(count) for count in counts)
     out_h = out_w if width_for_both else out_h
+    kh, kw = (kh * stride, kw * stride) if stretched else (kh, kw)
     out = np.zeros((len(x), len(w), out_h, out_w))
     for i in range(0, out_h, stride if skips_outputs else 1):
         for j in range(0, out_w, stride if skips_outputs else 1):
@@ -263,23 +270,5 @@ def misplaced_padding(
     out = np.zeros((len(x), len(w), out_h, out_w))
     for i, j in np.ndindex(out_h, out_w):
         window = big[: len(x), None, :, i * stride : i * stride + kh, j * stride : j * stride + kw]
-        out[:, :, i, j] = (window * w).sum(axis=(2, 3, 4)) + b
-    return out
-
-
-@forward.mistake(
-    "window-end-times-stride",
-    "The filter's size is multiplied by the stride too",
-    "The stride decides only where a window starts. From there it reaches exactly as far as the "
-    "filter, whatever the stride.",
-)
-def stretched_windows(
-    x: np.ndarray, w: np.ndarray, b: np.ndarray, stride: int = 1, pad: int = 0
-) -> np.ndarray:
-    big, (kh, kw) = framed(x, pad), w.shape[2:]
-    out_h, out_w = window_count(big.shape[2], kh, stride), window_count(big.shape[3], kw, stride)
-    out = np.zeros((len(x), len(w), out_h, out_w))
-    for i, j in np.ndindex(out_h, out_w):
-        window = big[:, None, :, i * stride : (i + kh) * stride, j * stride : (j + kw) * stride]
         out[:, :, i, j] = (window * w).sum(axis=(2, 3, 4)) + b
     return out

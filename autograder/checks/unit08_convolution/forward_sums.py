@@ -7,7 +7,7 @@ from gradkit.authoring import Mistake
 
 from .cases import forward
 from .forward_geometry import BIAS_PER_WEIGHT, NO_BIAS
-from .variants import all_windows
+from .steps import filter_windows, weighted_windows
 
 CHANNELS = "Channels and parameter sharing"
 BIAS_PER_CHANNEL = Mistake(
@@ -74,7 +74,7 @@ def wrong_sums(
     relu_applied: bool = False,
     first_image: bool = False,
 ) -> np.ndarray:
-    by_channel = np.einsum("ncijuv,fcuv->cnfij", all_windows(x, w, stride, pad), w)
+    by_channel = np.einsum("ncijuv,fcuv->cnfij", filter_windows(x, w, stride, pad), w)
     out = by_channel[0] if first_channel else by_channel.sum(axis=0)
     out = out / (w[0].size if averaged else w.shape[1] if channels_averaged else 1)
     repeats = 0 if no_bias else w[0].size if bias_inside else w.shape[1] if bias_per_channel else 1
@@ -132,7 +132,7 @@ def wrong_partners(
     w = w[[0] * len(w)] if first_filter else w
     w = w[:, [0] * w.shape[1]] if shared_weights else w
     w = w + b[:, None, None, None] if bias_per_product else w
-    out = np.einsum("ncijuv,fcuv->nfij", all_windows(x, w, stride, pad), w)
+    out = weighted_windows(x, w, stride, pad)
     if batch_summed:
         out[:] = out.sum(axis=0)
     if bias_by_image:
@@ -189,17 +189,13 @@ def wrong_order(
     transposed: bool = False,
     no_bias: bool = False,
 ) -> np.ndarray:
-    windows = np.moveaxis(all_windows(x, w, stride, pad), 1, 5 if patch_order else 3)
+    windows = np.moveaxis(filter_windows(x, w, stride, pad), 1, 5 if patch_order else 3)
     w = w.swapaxes(2, 3) if transposed else w
     out = windows.reshape(*windows.shape[:3], -1) @ w.reshape(len(w), -1).T + (0 if no_bias else b)
     shape = (len(x), len(w), *windows.shape[1:3])
     if channels_last:
         return out
-    return (
-        out.reshape(shape)
-        if reshaped
-        else np.moveaxis(out, 3, 0 if filters_first else 1).reshape(shape)
-    )
+    return (out if reshaped else np.moveaxis(out, 3, 0 if filters_first else 1)).reshape(shape)
 
 
 @forward.mistake(
@@ -212,7 +208,7 @@ def wrong_order(
 def matrix_product(
     x: np.ndarray, w: np.ndarray, b: np.ndarray, stride: int = 1, pad: int = 0
 ) -> np.ndarray:
-    products = all_windows(x, w, stride, pad)[:, None] @ w[:, :, None, None]
+    products = filter_windows(x, w, stride, pad)[:, None] @ w[:, :, None, None]
     return products.sum(axis=(2, 5, 6)) + b[:, None, None]
 
 
@@ -224,6 +220,6 @@ def matrix_product(
 def running_total(
     x: np.ndarray, w: np.ndarray, b: np.ndarray, stride: int = 1, pad: int = 0
 ) -> np.ndarray:
-    sums = np.einsum("ncijuv,fcuv->nfij", all_windows(x, w, stride, pad), w)
+    sums = weighted_windows(x, w, stride, pad)
     totals = sums.reshape(len(x), len(w), -1).cumsum(axis=2)
     return totals.reshape(sums.shape) + b[:, None, None]

@@ -40,19 +40,15 @@ def side_with_room(rng: np.random.Generator, stride: int, pad: int, unused: int)
     return call(kernel + steps * stride + unused - 2 * pad, kernel, stride, pad)
 
 
-@output_size.idea("stride 1 without padding", example=call(7, 3))
-def plain_side(rng: np.random.Generator) -> Call:
-    return call(int(rng.integers(20, 200)), int(rng.integers(2, 8)))
-
-
-@output_size.idea("padding", example=call(7, 3, 1, 2))
-def padded_side(rng: np.random.Generator) -> Call:
-    return side_with_room(rng, 1, int(rng.integers(1, 4)), 0)
-
-
-@output_size.idea("stride 2 and above", example=call(11, 3, 2, 0))
-def strided_side(rng: np.random.Generator) -> Call:
-    return side_with_room(rng, int(rng.integers(2, 5)), 0, 0)
+output_size.idea("stride 1 without padding", example=call(7, 3))(
+    lambda rng: call(int(rng.integers(20, 200)), int(rng.integers(2, 8)))
+)
+output_size.idea("padding", example=call(7, 3, 1, 2))(
+    lambda rng: side_with_room(rng, 1, int(rng.integers(1, 4)), 0)
+)
+output_size.idea("stride 2 and above", example=call(11, 3, 2, 0))(
+    lambda rng: side_with_room(rng, int(rng.integers(2, 5)), 0, 0)
+)
 
 
 @output_size.idea("an incomplete last window", example=call(13, 2, 3, 0))
@@ -117,26 +113,18 @@ param_count = Exercise(
         "A filter has a square of weights for each input channel, and a single bias.",
     ],
 )
-
-
-@param_count.idea("one filter on one channel", example=call(1, 1, 3))
-def one_square(rng: np.random.Generator) -> Call:
-    return call(1, 1, int(rng.integers(4, 30)))
-
-
-@param_count.idea("several channels", example=call(3, 1, 5))
-def deep_filter(rng: np.random.Generator) -> Call:
-    return call(int(rng.integers(9, 65)), 1, int(rng.integers(3, 8)))
-
-
-@param_count.idea("several filters", example=call(1, 8, 5))
-def many_filters(rng: np.random.Generator) -> Call:
-    return call(1, int(rng.integers(21, 65)), int(rng.integers(3, 8)))
-
-
-@param_count.idea("several channels and filters", example=call(3, 10, 5))
-def whole_layer(rng: np.random.Generator) -> Call:
-    return call(int(rng.integers(4, 17)), int(rng.integers(21, 65)), int(rng.integers(3, 8)))
+param_count.idea("one filter on one channel", example=call(1, 1, 3))(
+    lambda rng: call(1, 1, int(rng.integers(4, 30)))
+)
+param_count.idea("several channels", example=call(3, 1, 5))(
+    lambda rng: call(int(rng.integers(9, 65)), 1, int(rng.integers(3, 8)))
+)
+param_count.idea("several filters", example=call(1, 8, 5))(
+    lambda rng: call(1, int(rng.integers(21, 65)), int(rng.integers(3, 8)))
+)
+param_count.idea("several channels and filters", example=call(3, 10, 5))(
+    lambda rng: call(int(rng.integers(4, 17)), int(rng.integers(21, 65)), int(rng.integers(3, 8)))
+)
 
 
 @param_count.mistakes(

@@ -2,18 +2,11 @@
 
 import numpy as np
 
-from checks.sliding_windows import framed
+from checks.sliding_windows import Gradients
 from unit08_convolution import conv2d_forward
 
 from .cases import backward, forward
-
-Gradients = tuple[np.ndarray, np.ndarray, np.ndarray]
-
-
-def all_windows(x: np.ndarray, w: np.ndarray, stride: int, pad: int) -> np.ndarray:
-    """A view (N, C, OH, OW, KH, KW)."""
-    view = np.lib.stride_tricks.sliding_window_view(framed(x, pad), w.shape[2:], axis=(-2, -1))
-    return view[:, :, ::stride, ::stride]
+from .steps import filter_gradient, filter_windows, framed, unframed, weighted_windows
 
 
 @forward.variant
@@ -35,14 +28,14 @@ def scalar_loops_without_padding(
 def einsum_over_window_view(
     x: np.ndarray, w: np.ndarray, b: np.ndarray, stride: int = 1, pad: int = 0
 ) -> np.ndarray:
-    return np.einsum("ncijuv,fcuv->nfij", all_windows(x, w, stride, pad), w) + b[:, None, None]
+    return weighted_windows(x, w, stride, pad) + b[:, None, None]
 
 
 @forward.variant
 def windows_as_matrix_rows(
     x: np.ndarray, w: np.ndarray, b: np.ndarray, stride: int = 1, pad: int = 0
 ) -> np.ndarray:
-    windows = all_windows(x, w, stride, pad).transpose(0, 2, 3, 1, 4, 5)
+    windows = filter_windows(x, w, stride, pad).transpose(0, 2, 3, 1, 4, 5)
     rows = windows.reshape(-1, w[0].size) @ w.reshape(len(w), -1).T + b
     return np.moveaxis(rows.reshape(*windows.shape[:3], -1), 3, 1)
 
@@ -91,10 +84,11 @@ def loops_over_the_filter(
 def scatter_by_index(
     dout: np.ndarray, x: np.ndarray, w: np.ndarray, stride: int = 1, pad: int = 0
 ) -> Gradients:
-    places = all_windows(np.arange(1, x.size + 1).reshape(x.shape), w, stride, pad)  # 0 is padding
+    numbered = np.arange(1, x.size + 1).reshape(x.shape)  # 0 is padding
+    places = filter_windows(numbered, w, stride, pad)
     pieces = np.einsum("nfij,fcuv->ncijuv", dout, w)
     dx = np.bincount(places.astype(int).ravel(), pieces.ravel(), x.size + 1)[1:].reshape(x.shape)
-    dw = np.einsum("nfij,ncijuv->fcuv", dout, all_windows(x, w, stride, pad))
+    dw = filter_gradient(dout, x, w, stride, pad)
     return dx, dw, dout.sum(axis=0).sum(axis=(1, 2))
 
 
@@ -110,5 +104,4 @@ def two_more_convolutions(
     spread = np.pad(spread, ((0, 0), (0, 0), (kh - 1, kh - 1), (kw - 1, kw - 1)))
     turned = w[:, :, ::-1, ::-1].swapaxes(0, 1)
     dbig = conv2d_forward(spread, turned, np.zeros(x.shape[1]), 1, 0)
-    dx = dbig[:, :, pad : pad + x.shape[2], pad : pad + x.shape[3]]
-    return dx, dw.swapaxes(0, 1), dout.sum(axis=(0, 2, 3))
+    return unframed(dbig, pad), dw.swapaxes(0, 1), dout.sum(axis=(0, 2, 3))

@@ -1,4 +1,4 @@
-"""Checks for unit 9. Each module adds its part to the exercises as it is imported."""
+"""Checks for unit 9. Some modules only add to the exercises, as they are imported."""
 
 from . import backward_mistakes, forward_mistakes, variants
 from .cases import backward, forward

@@ -5,11 +5,11 @@ from dataclasses import astuple
 import numpy as np
 
 from checks import sliding_windows as slips
+from checks.sliding_windows import all_windows, scattered
 from gradkit.authoring import Mistake
 
 from . import forward_mistakes as shared
 from .cases import backward
-from .variants import all_windows, scattered
 
 EVERY_TIE = Mistake(
     "every-tie-gets-full-gradient",
@@ -97,9 +97,8 @@ def common_slips(
             mask = mask if every_tie else mask & first_winner(x[at])
             piece = mask * (1 if no_dout else dout[:, :, i, j, None, None])
             piece = piece * x[at] if times_value else piece
-            dx[at] = piece + (
-                0 if window_assigned else dx[at] * ~mask if winner_assigned else dx[at]
-            )
+            earlier = dx[at] * ~mask if winner_assigned else dx[at]
+            dx[at] = piece if window_assigned else earlier + piece
     if first_image:
         dx[1:] = 0
     return dx
@@ -117,12 +116,7 @@ def common_slips(
     fixed_window=shared.FIXED_WINDOW,
     short_window=shared.SHORT_WINDOW,
     count_by_stride=shared.COUNT_BY_STRIDE,
-    one_short=Mistake(
-        "last-windows-skipped",
-        "The last row and column of `dout` are never used",
-        "Your loops stop one window early. Every entry of `dout` has a window, so its shape tells "
-        "you how far to count.",
-    ),
+    one_short=slips.LAST_WINDOWS_SKIPPED,
     to_the_edge=Mistake(
         "loop-passes-last-window",
         "The loops run to the image's edge, past the last whole window",
@@ -222,9 +216,8 @@ def misplaced_winner(
         u, v = divmod(0 if from_zero and window.max() <= 0 else int(window.argmax()), width)
         if separately:
             u, v = window.max(axis=1).argmax(), window.max(axis=0).argmax()
-        place = (
-            (n, c, i * step + v, j * step + u) if swapped else (n, c, i * step + u, j * step + v)
-        )
+        u, v = (v, u) if swapped else (u, v)
+        place = (n, c, i * step + u, j * step + v)
         dx[place] = delta if assigned else dx[place] + delta
         if first_window:
             return dx
@@ -264,6 +257,13 @@ SPREAD = Mistake(
         "The largest value wins even when it is negative or 0. Blocking those is ReLU's job, in "
         "a step of its own.",
     ),
+    whole_numbers=slips.WHOLE_NUMBERS,
+    too_small=Mistake(
+        "dx-misses-unused-edge",
+        "`dx` ends where the last window ends",
+        "The pixels of a dropped window still belong to `x`. Their gradient is 0, and `dx` must "
+        "have the shape of `x`.",
+    ),
 )
 def wrong_amounts(
     dout: np.ndarray,
@@ -280,13 +280,18 @@ def wrong_amounts(
     by_area: bool = False,
     value_routed: bool = False,
     positive_only: bool = False,
+    whole_numbers: bool = False,
+    too_small: bool = False,
 ) -> np.ndarray:
-    windows = all_windows(x, size, stride)
+    windows = all_windows(x, size, size, stride)
     ranks = -windows if smallest else np.abs(windows) if by_magnitude else windows
     mask = ranks == ranks.max(axis=(4, 5), keepdims=True) if every_tie else first_winner(ranks)
     mask = np.ones(mask.shape) if to_all or averaged else mask
     mask = mask * (windows > 0) if positive_only else mask
-    dx = scattered(mask * (windows if value_routed else dout[..., None, None]), x, stride)
+    pieces = mask * (windows if value_routed else dout[..., None, None])
+    if too_small:
+        x = x[:, :, : (dout.shape[2] - 1) * stride + size, : (dout.shape[3] - 1) * stride + size]
+    dx = scattered(pieces.astype(int) if whole_numbers else pieces, x, stride)
     dx /= (size**2 if averaged or by_area else 1) * (len(x) if by_batch else 1)
     return dx
 
@@ -298,21 +303,8 @@ def wrong_amounts(
     "inside its own window only.",
 )
 def matched_by_value(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
-    maxima = all_windows(x, size, stride).max(axis=(4, 5))
+    maxima = all_windows(x, size, size, stride).max(axis=(4, 5))
     return np.einsum("ncij,ncijhw->nchw", dout, x[:, :, None, None] == maxima[..., None, None])
-
-
-@backward.mistake(
-    "dx-misses-unused-edge",
-    "`dx` ends where the last window ends",
-    "The pixels of a dropped window still belong to `x`. Their gradient is 0, and `dx` must have "
-    "the shape of `x`.",
-)
-def sized_from_dout(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
-    used = x[:, :, : (dout.shape[2] - 1) * stride + size, : (dout.shape[3] - 1) * stride + size]
-    return scattered(
-        first_winner(all_windows(x, size, stride)) * dout[..., None, None], used, stride
-    )
 
 
 @backward.mistake(*astuple(shared.ONLY_TILES))
@@ -321,9 +313,3 @@ def reshaped_into_tiles(
 ) -> np.ndarray:
     tiles = x.reshape(*x.shape[:2], dout.shape[2], size, dout.shape[3], size).swapaxes(3, 4)
     return (first_winner(tiles) * dout[..., None, None]).swapaxes(3, 4).reshape(x.shape)
-
-
-@backward.mistake(*astuple(slips.WHOLE_NUMBERS))
-def integer_buffer(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
-    pieces = first_winner(all_windows(x, size, stride)) * dout.astype(int)[..., None, None]
-    return scattered(pieces, x, stride)

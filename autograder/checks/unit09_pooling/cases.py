@@ -6,7 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from checks.sliding_windows import add_ideas, distinct, window_count
+from checks.ideas import add_layout_ideas
+from checks.sliding_windows import window_count
+from checks.small_arrays import distinct
 from gradkit.authoring import Call, Exercise, call
 
 forward = Exercise(
@@ -97,8 +99,8 @@ TOGETHER = {
     ]
 }
 
-add_ideas(forward, SINGLE_IDEAS | TIES | TOGETHER, forward_case)
-add_ideas(backward, SINGLE_IDEAS | RECURRING, backward_case)
+add_layout_ideas(forward, SINGLE_IDEAS | TIES | TOGETHER, forward_case)
+add_layout_ideas(backward, SINGLE_IDEAS | RECURRING, backward_case)
 
 
 def fair_shares(window: np.ndarray) -> list[np.ndarray]:
@@ -117,4 +119,4 @@ def tie_case(rng: np.random.Generator) -> Call:
 
 
 backward.idea("tied maxima", example=tie_case(np.random.default_rng(1)), hidden=1)(tie_case)
-add_ideas(backward, TOGETHER, backward_case)
+add_layout_ideas(backward, TOGETHER, backward_case)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from checks.sliding_windows import add_ideas, distinct
+from checks.ideas import add_layout_ideas
+from checks.small_arrays import distinct
 from gradkit.authoring import Exercise, Mistake, call
 
 flatten = Exercise(
@@ -15,7 +16,7 @@ flatten = Exercise(
     ],
 )
 
-add_ideas(
+add_layout_ideas(
     flatten,
     {
         "one image": [(1, 1, 2, 2), (1, 1, 3, 3)],

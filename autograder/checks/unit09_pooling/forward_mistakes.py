@@ -6,11 +6,10 @@ from dataclasses import astuple
 import numpy as np
 
 from checks import sliding_windows as slips
-from checks.sliding_windows import window_count
+from checks.sliding_windows import all_windows, window_count
 from gradkit.authoring import Mistake
 
 from .cases import forward
-from .variants import all_windows
 
 WINDOW_IS_STRIDE = Mistake(
     "window-size-is-stride",
@@ -298,7 +297,7 @@ def wrong_winner(
     not_reset: bool = False,
     from_minus_one: bool = False,
 ) -> np.ndarray:
-    windows = all_windows(x, size, stride)
+    windows = all_windows(x, size, size, stride)
     flat = windows.reshape(*windows.shape[:4], -1)
     places = (-flat if smallest else np.abs(flat) if by_magnitude else flat).argmax(axis=-1)
     best = np.take_along_axis(flat, places[..., None], axis=-1)
@@ -326,7 +325,7 @@ def unfinished(
     first_window: bool = False,
     first_channel: bool = False,
 ) -> np.ndarray:
-    out = all_windows(x, size, stride).max(axis=(4, 5))
+    out = all_windows(x, size, size, stride).max(axis=(4, 5))
     if first_image:
         out[1:] = 0
     if first_channel:

@@ -2,25 +2,9 @@
 
 import numpy as np
 
-from checks.sliding_windows import window_count
+from checks.sliding_windows import all_windows, scattered, window_count
 
 from .cases import backward, forward
-
-
-def all_windows(x: np.ndarray, size: int, stride: int) -> np.ndarray:
-    """A view (N, C, OH, OW, size, size)."""
-    view = np.lib.stride_tricks.sliding_window_view(x, (size, size), axis=(-2, -1))
-    return view[:, :, ::stride, ::stride]
-
-
-def scattered(pieces: np.ndarray, x: np.ndarray, stride: int) -> np.ndarray:
-    """Add the windows' gradients (N, C, OH, OW, size, size) into an array shaped like `x`."""
-    total = np.zeros(x.shape)
-    out_h, out_w, size = pieces.shape[2:5]
-    for u, v in np.ndindex(size, size):
-        rows, cols = slice(u, u + out_h * stride, stride), slice(v, v + out_w * stride, stride)
-        total[:, :, rows, cols] += pieces[..., u, v]
-    return total
 
 
 @forward.variant
@@ -34,7 +18,7 @@ def running_maximum(x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray
 
 @forward.variant
 def maximum_of_window_view(x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
-    return all_windows(x, size, stride).max(axis=(-2, -1))
+    return all_windows(x, size, size, stride).max(axis=(-2, -1))
 
 
 @forward.variant
@@ -66,7 +50,7 @@ def last_winner(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2)
 
 @backward.variant
 def equal_split(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
-    windows = all_windows(x, size, stride)
+    windows = all_windows(x, size, size, stride)
     winners = windows == windows.max(axis=(4, 5), keepdims=True)
     shares = winners / winners.sum(axis=(4, 5), keepdims=True)
     return scattered(shares * dout[..., None, None], x, stride)
@@ -76,7 +60,8 @@ def equal_split(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2)
 def first_winner_by_column(
     dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2
 ) -> np.ndarray:
-    places = all_windows(x, size, stride).swapaxes(4, 5).reshape(*dout.shape, -1).argmax(axis=-1)
+    by_column = all_windows(x, size, size, stride).swapaxes(4, 5)
+    places = by_column.reshape(*dout.shape, -1).argmax(axis=-1)
     n, c, i, j = np.indices(dout.shape)
     total = np.zeros_like(x)
     np.add.at(total, (n, c, i * stride + places % size, j * stride + places // size), dout)
@@ -85,7 +70,7 @@ def first_winner_by_column(
 
 @backward.variant
 def random_winner(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
-    windows = all_windows(x, size, stride)
+    windows = all_windows(x, size, size, stride)
     tickets = np.random.default_rng().uniform(1, 2, windows.shape)
     tickets *= windows == windows.max(axis=(4, 5), keepdims=True)
     drawn = tickets == tickets.max(axis=(4, 5), keepdims=True)

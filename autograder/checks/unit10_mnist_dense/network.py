@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from checks import new_layers as slips
-from checks.new_layers import add_measured_idea, add_randomness_ideas, he_traits
+from checks.ideas import add_measured_idea
+from checks.new_layers import add_randomness_ideas, he_traits
 from gradkit.authoring import Call, Exercise, Mistake, call, seeded
 from public.dense_networks import Layers, fresh_layers
 from public.mlp_training import SYMPTOMS, judge_training

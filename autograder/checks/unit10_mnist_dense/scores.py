@@ -24,19 +24,13 @@ def scored(rng: np.random.Generator, rows: int, classes: int, shift: float = 0) 
     return call(logits, np.where(is_right, ranking[:, -1], ranking[:, -2]))
 
 
-@accuracy.idea("two classes")
-def yes_or_no(rng: np.random.Generator) -> Call:
-    return scored(rng, int(rng.choice([7, 11, 13])), 2)
-
-
-@accuracy.idea("several classes")
-def several_classes(rng: np.random.Generator) -> Call:
-    return scored(rng, int(rng.choice([7, 11, 13])), int(rng.integers(3, 6)))
-
-
-@accuracy.idea("negative logits")
-def negative_logits(rng: np.random.Generator) -> Call:
-    return scored(rng, int(rng.choice([7, 11, 13])), 4, shift=-10)
+accuracy.idea("two classes")(lambda rng: scored(rng, int(rng.choice([7, 11, 13])), 2))
+accuracy.idea("several classes")(
+    lambda rng: scored(rng, int(rng.choice([7, 11, 13])), int(rng.integers(3, 6)))
+)
+accuracy.idea("negative logits")(
+    lambda rng: scored(rng, int(rng.choice([7, 11, 13])), 4, shift=-10)
+)
 
 
 @accuracy.mistakes(
@@ -83,12 +77,9 @@ def wrong_accuracy(
     values: bool = False,
 ) -> float:
     predicted = logits.max(1) if values else logits.argmin(1) if smallest else logits.argmax(1)
-    hits = np.count_nonzero(predicted != labels if errors else predicted == labels)
-    return (
-        hits
-        * (100 if percent else 1)
-        / (1 if count else logits.size if by_entries else len(labels))
-    )
+    hits = np.sum(predicted != labels if errors else predicted == labels)
+    share = hits if count else hits / (logits.size if by_entries else len(labels))
+    return 100 * share if percent else share
 
 
 @accuracy.variant
@@ -118,19 +109,13 @@ def pairs(rng: np.random.Generator, classes: int, repeats: int, unused: int = 0)
     return call(guess[order], true[order], classes + unused)
 
 
-@confusion_matrix.idea("pairs that occur once")
-def single_pairs(rng: np.random.Generator) -> Call:
-    return pairs(rng, int(rng.integers(3, 6)), 0)
-
-
-@confusion_matrix.idea("pairs that occur several times")
-def repeated_pairs(rng: np.random.Generator) -> Call:
-    return pairs(rng, int(rng.integers(3, 6)), int(rng.integers(1, 4)))
-
-
-@confusion_matrix.idea("a class that never occurs")
-def missing_class(rng: np.random.Generator) -> Call:
-    return pairs(rng, int(rng.integers(3, 5)), 0, unused=1)
+confusion_matrix.idea("pairs that occur once")(lambda rng: pairs(rng, int(rng.integers(3, 6)), 0))
+confusion_matrix.idea("pairs that occur several times")(
+    lambda rng: pairs(rng, int(rng.integers(3, 6)), int(rng.integers(1, 4)))
+)
+confusion_matrix.idea("a class that never occurs")(
+    lambda rng: pairs(rng, int(rng.integers(3, 5)), 0, unused=1)
+)
 
 
 @confusion_matrix.mistakes(

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from checks.new_layers import FIXED_SEED, GLOBAL_GENERATOR, add_measured_idea
+from checks.ideas import add_measured_idea
+from checks.new_layers import FIXED_SEED, GLOBAL_GENERATOR
 from gradkit.authoring import Call, Exercise, Mistake, Near, call, seeded
 from public.dense_networks import Split, holdout_chances, partition, same_split
 
@@ -26,29 +27,21 @@ def samples(rng: np.random.Generator, count: int, fraction: float, *shape: int) 
     return call(x, rng.permutation(count), fraction, seeded(rng))
 
 
-@train_val_split.idea("a table of samples", measure=partition)
-def table(rng: np.random.Generator) -> Call:
-    return samples(rng, 4 * int(rng.integers(8, 16)), 0.25, 2)
-
-
-@train_val_split.idea("images as samples", measure=partition)
-def images(rng: np.random.Generator) -> Call:
-    return samples(rng, 8 * int(rng.integers(2, 8)), 0.375, 1, 2, 2)
-
-
-@train_val_split.idea("a size that rounds up", measure=partition)
-def nearly_whole(rng: np.random.Generator) -> Call:
-    return samples(rng, 10 * int(rng.integers(1, 6)) + 9, 0.2, 2)
-
-
-@train_val_split.idea("a size that rounds down", measure=partition)
-def just_over_whole(rng: np.random.Generator) -> Call:
-    return samples(rng, 10 * int(rng.integers(1, 6)) + 1, 0.2, 2)
-
-
-@train_val_split.idea("an empty validation set", measure=partition)
-def nothing_held_out(rng: np.random.Generator) -> Call:
-    return samples(rng, int(rng.integers(12, 20)), 0.0, 2)
+train_val_split.idea("a table of samples", measure=partition)(
+    lambda rng: samples(rng, 4 * int(rng.integers(8, 16)), 0.25, 2)
+)
+train_val_split.idea("images as samples", measure=partition)(
+    lambda rng: samples(rng, 8 * int(rng.integers(2, 8)), 0.375, 1, 2, 2)
+)
+train_val_split.idea("a size that rounds up", measure=partition)(
+    lambda rng: samples(rng, 10 * int(rng.integers(1, 6)) + 9, 0.2, 2)
+)
+train_val_split.idea("a size that rounds down", measure=partition)(
+    lambda rng: samples(rng, 10 * int(rng.integers(1, 6)) + 1, 0.2, 2)
+)
+train_val_split.idea("an empty validation set", measure=partition)(
+    lambda rng: samples(rng, int(rng.integers(12, 20)), 0.0, 2)
+)
 
 
 @train_val_split.idea("an equal chance for every sample", measure=holdout_chances, hidden=1)

@@ -1,4 +1,4 @@
-"""Checks for unit 11."""
+"""Checks for unit 11. Some modules only add to the exercises, as they are imported."""
 
 from . import gradient_mistakes
 from .convolution import conv_backward, conv_forward

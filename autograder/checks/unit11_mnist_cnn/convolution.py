@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from checks.sliding_windows import AVERAGED_OVER_BATCH, add_ideas, distinct
+from checks.ideas import add_layout_ideas
+from checks.sliding_windows import AVERAGED_OVER_BATCH, Gradients
+from checks.small_arrays import distinct
 from gradkit.authoring import Call, Exercise, Mistake, call
 
 from .tables import LAYOUTS, Layout, add_at, window_by_window
-
-Gradients = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 FILTERS_RESHAPED = Mistake(
     "filters-reshaped-not-transposed",
@@ -62,10 +62,10 @@ _LAYOUTS = {
         Layout((1, 1, 4, 4), 3, 3, 2),
     ],
 }
-add_ideas(
+add_layout_ideas(
     conv_forward, _LAYOUTS, lambda rng, it: _values(rng, it, it.images, _filters(it), (it.filters,))
 )
-add_ideas(
+add_layout_ideas(
     conv_backward, _LAYOUTS, lambda rng, it: _values(rng, it, it.output, it.images, _filters(it))
 )
 

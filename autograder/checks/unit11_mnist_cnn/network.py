@@ -20,7 +20,6 @@ from .ordinary import convolve, ordinary_im2col, pool
 _LOOP_SECONDS = 15  # element-by-element loops take about a second for each image
 _MARGIN = 2e-5  # well above the rounding of float32
 _LEAST_PROBABILITY = 0.02  # so that log(p + eps) makes no difference
-_THE_NETWORK = "The network"
 
 _FORWARD = [
     "relu",
@@ -48,7 +47,7 @@ _BACKWARD = [
 
 logits = Exercise(
     "cnn_logits",
-    section=_THE_NETWORK,
+    section="The network",
     hints=[
         "Follow the table row by row, and print the shape after each step.",
         "There are three ReLUs: one after each convolution, and one after the first dense layer.",
@@ -97,14 +96,8 @@ def _draw(rng: np.random.Generator, n: int) -> tuple[Params, np.ndarray, np.ndar
             return params, x, labels, mask
 
 
-@logits.idea("a single image", hidden=1)
-def logits_of_one(rng: np.random.Generator) -> Call:
-    return call(*_draw(rng, 1)[:2])
-
-
-@logits.idea("a batch", hidden=1)
-def logits_of_batch(rng: np.random.Generator) -> Call:
-    return call(*_draw(rng, 2)[:2])
+logits.idea("a single image", hidden=1)(lambda rng: call(*_draw(rng, 1)[:2]))
+logits.idea("a batch", hidden=1)(lambda rng: call(*_draw(rng, 2)[:2]))
 
 
 @loss_and_grads.idea("the loss of a batch", measure=the_loss, hidden=1)
@@ -113,16 +106,10 @@ def pair(rng: np.random.Generator) -> Call:
     return call(*_draw(rng, 2))
 
 
-@loss_and_grads.idea("the convolutions' gradients", measure=conv_gradients, hidden=1)
-def triple(rng: np.random.Generator) -> Call:
-    return call(*_draw(rng, 3))
-
-
-@loss_and_grads.idea("a single image", hidden=1)
-def single(rng: np.random.Generator) -> Call:
-    return call(*_draw(rng, 1))
-
-
+loss_and_grads.idea("the convolutions' gradients", measure=conv_gradients, hidden=1)(
+    lambda rng: call(*_draw(rng, 3))
+)
+loss_and_grads.idea("a single image", hidden=1)(lambda rng: call(*_draw(rng, 1)))
 loss_and_grads.variant(ordinary_im2col)
 
 
@@ -134,47 +121,39 @@ def pool_before_relu(params: Params, x: np.ndarray) -> np.ndarray:
     return hidden @ params["fc2_w"] + params["fc2_b"]
 
 
-NO_CONV_RELU = Mistake(
-    "no-relu-after-convolutions",
-    "The convolutions have no ReLU",
-    "The convolution layer is linear, and does not include its activation. The network applies a "
-    "ReLU to the output of each convolution.",
-    _THE_NETWORK,
-)
-NO_HIDDEN_RELU = Mistake(
-    "no-relu-after-dense",
-    "The first dense layer has no ReLU",
-    "Two dense layers with nothing between them collapse into one, as unit 1 showed.",
-    _THE_NETWORK,
-)
-RELU_ON_LOGITS = Mistake(
-    "relu-on-logits",
-    "A ReLU is applied to the logits",
-    "The last layer has no activation. Logits may be negative: that is how the network says that "
-    "a digit is unlikely.",
-    _THE_NETWORK,
-)
 CHANNELS_LAST = Mistake(
     "flattened-channels-last",
     "The feature maps are flattened with the channel changing fastest",
     "The rows of fc1_w expect all of feature map 0, then all of map 1, and so on: the order of an "
     "(N, C, H, W) array. Any other order meets the wrong weights.",
-    _THE_NETWORK,
-)
-NO_CONV_BIAS = Mistake(
-    "convolution-bias-left-out",
-    "The convolutions' biases are not added",
-    "They start at zero, which hides the omission, but training changes them.",
-    _THE_NETWORK,
+    "The network",
 )
 
 
 @logits.mistakes(
-    no_conv_relu=NO_CONV_RELU,
-    no_hidden_relu=NO_HIDDEN_RELU,
-    relu_on_logits=RELU_ON_LOGITS,
+    no_conv_relu=Mistake(
+        "no-relu-after-convolutions",
+        "The convolutions have no ReLU",
+        "The convolution layer is linear, and does not include its activation. The network "
+        "applies a ReLU to the output of each convolution.",
+    ),
+    no_hidden_relu=Mistake(
+        "no-relu-after-dense",
+        "The first dense layer has no ReLU",
+        "Two dense layers with nothing between them collapse into one, as unit 1 showed.",
+    ),
+    relu_on_logits=Mistake(
+        "relu-on-logits",
+        "A ReLU is applied to the logits",
+        "The last layer has no activation. Logits may be negative: that is how the network says "
+        "that a digit is unlikely.",
+    ),
     channels_last=CHANNELS_LAST,
-    no_conv_bias=NO_CONV_BIAS,
+    no_conv_bias=Mistake(
+        "convolution-bias-left-out",
+        "The convolutions' biases are not added",
+        "They start at zero, which hides the omission, but training changes them.",
+    ),
     softmax=Mistake(
         "probabilities-for-logits",
         "It returns probabilities",

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from checks.sliding_windows import SIDES_SWAPPED, add_ideas
+from checks.ideas import add_layout_ideas
+from checks.sliding_windows import SIDES_SWAPPED
 from checks.unit09_pooling import cases
 from checks.unit09_pooling.backward_mistakes import EVERY_TIE, NO_UPSTREAM, SPREAD
 from checks.unit09_pooling.cases import Layout
@@ -46,13 +47,9 @@ def _two_by_two(case: Call) -> Call:
     return replace(case, args=case.args[:-2])
 
 
-def tied(rng: np.random.Generator) -> Call:
-    return _two_by_two(cases.tie_case(rng))
-
-
-add_ideas(pool_forward, _LAYOUTS, lambda rng, it: _two_by_two(cases.forward_case(rng, it)))
-add_ideas(pool_backward, _LAYOUTS, lambda rng, it: _two_by_two(cases.backward_case(rng, it)))
-pool_backward.idea("tied maxima", hidden=1)(tied)
+add_layout_ideas(pool_forward, _LAYOUTS, lambda rng, it: _two_by_two(cases.forward_case(rng, it)))
+add_layout_ideas(pool_backward, _LAYOUTS, lambda rng, it: _two_by_two(cases.backward_case(rng, it)))
+pool_backward.idea("tied maxima", hidden=1)(lambda rng: _two_by_two(cases.tie_case(rng)))
 
 QUARTERS = Mistake(
     "image-cut-into-quarters",

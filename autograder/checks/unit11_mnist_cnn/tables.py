@@ -1,10 +1,13 @@
 """Checks of im2col and col2im."""
 
+from dataclasses import astuple
 from typing import NamedTuple
 
 import numpy as np
 
-from checks.sliding_windows import WHOLE_NUMBERS, add_ideas, distinct
+from checks.ideas import add_layout_ideas
+from checks.sliding_windows import WHOLE_NUMBERS, all_windows
+from checks.small_arrays import distinct
 from gradkit.authoring import Call, Exercise, Mistake, call
 
 
@@ -119,8 +122,8 @@ def _table(rng: np.random.Generator, layout: Layout) -> Call:
     return call(cols.astype(layout.dtype), layout.images, layout.kh, layout.kw)
 
 
-add_ideas(to_table, LAYOUTS, _images)
-add_ideas(from_table, LAYOUTS, _table)
+add_layout_ideas(to_table, LAYOUTS, _images)
+add_layout_ideas(from_table, LAYOUTS, _table)
 
 
 @to_table.variant
@@ -166,7 +169,7 @@ def table_slips(
     batch_kept: bool = False,
     whole_numbers: bool = False,
 ) -> np.ndarray:
-    six = np.moveaxis(_windows(x, kh, kw), 1, 3)
+    six = np.moveaxis(all_windows(x, kh, kw), 1, 3)
     six = six.swapaxes(4, 5) if window_transposed else six
     six = six.swapaxes(1, 2) if by_columns else six
     six = np.moveaxis(six, 3, 5) if channel_last else six
@@ -176,15 +179,11 @@ def table_slips(
     return table.swapaxes(-1, -2) if table_transposed else table
 
 
-def _windows(x: np.ndarray, kh: int, kw: int) -> np.ndarray:
-    return np.lib.stride_tricks.sliding_window_view(x, (1, 1, kh, kw))[:, :, :, :, 0, 0]
-
-
 @to_table.mistakes(unmoved=NO_TRANSPOSE, position_last=FILTER_POSITION_FIRST)
 def reshaped_too_soon(
     x: np.ndarray, kh: int, kw: int, *, unmoved: bool = False, position_last: bool = False
 ) -> np.ndarray:
-    six = _windows(x, kh, kw)
+    six = all_windows(x, kh, kw)
     if position_last:
         six = six.transpose(0, 1, 4, 5, 2, 3)
     elif not unmoved:
@@ -242,7 +241,7 @@ def image_slips(
     position_last: bool = False,
 ) -> np.ndarray:
     pixels = np.arange(np.prod(shape)).reshape(shape)
-    homes = np.moveaxis(_windows(pixels, kh, kw), 1, 3)
+    homes = np.moveaxis(all_windows(pixels, kh, kw), 1, 3)
     if unmoved:
         homes = np.moveaxis(homes, 3, 1)
     elif position_last:
@@ -259,7 +258,7 @@ def image_slips(
     return totals.reshape(shape)
 
 
-@from_table.mistake(OVERWRITES.id, OVERWRITES.title, OVERWRITES.explanation)
+@from_table.mistake(*astuple(OVERWRITES))
 def overwrites_by_filter_position(
     cols: np.ndarray, shape: tuple[int, ...], kh: int, kw: int
 ) -> np.ndarray:

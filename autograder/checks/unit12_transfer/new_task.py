@@ -6,7 +6,7 @@ import numpy as np
 
 from checks import new_layers as slips
 from checks.new_layers import add_randomness_ideas, he_traits
-from checks.sliding_windows import distinct
+from checks.small_arrays import distinct
 from gradkit.authoring import Call, Exercise, Mistake, call, seeded
 from public.dense_networks import Layers, fresh_head
 
@@ -157,21 +157,15 @@ def new_head(rng: np.random.Generator, body: list[int], old_classes: int | None)
     return call(layers, classes, seeded(rng), expect=expect)
 
 
-@replace_head.idea("a different number of classes", measure=fresh_head, hidden=1)
-def other_classes(rng: np.random.Generator) -> Call:
-    return new_head(rng, [2], 5)
-
-
-@replace_head.idea("the same number of classes", measure=fresh_head, hidden=1)
-def same_classes(rng: np.random.Generator) -> Call:
-    return new_head(rng, [2], None)
-
-
-@replace_head.idea("a deeper body", measure=fresh_head, hidden=1)
-def deeper_body(rng: np.random.Generator) -> Call:
-    return new_head(rng, [3, 4, 2], 5)
-
-
+replace_head.idea("a different number of classes", measure=fresh_head, hidden=1)(
+    lambda rng: new_head(rng, [2], 5)
+)
+replace_head.idea("the same number of classes", measure=fresh_head, hidden=1)(
+    lambda rng: new_head(rng, [2], None)
+)
+replace_head.idea("a deeper body", measure=fresh_head, hidden=1)(
+    lambda rng: new_head(rng, [3, 4, 2], 5)
+)
 add_randomness_ideas(
     replace_head,
     lambda rng, inputs, outputs: call(trained(rng, 2, inputs, 4), outputs, seeded(rng)),

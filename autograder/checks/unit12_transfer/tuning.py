@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from checks.sliding_windows import add_ideas, distinct
+from checks.ideas import add_layout_ideas
+from checks.small_arrays import distinct
 from gradkit.authoring import Call, Exercise, Mistake, call
 from public.dense_networks import Layers
 from unit04_backprop import mlp_backprop
@@ -63,7 +64,7 @@ def update_case(rng: np.random.Generator, layout: tuple[int, int]) -> Call:
     return call(layers, grads, frozen, float(rng.choice([0.1, 0.3, 0.7])))
 
 
-add_ideas(
+add_layout_ideas(
     update_unfrozen,
     {  # layers in all, and frozen
         "nothing frozen": [(2, 0), (3, 0)],
@@ -171,7 +172,7 @@ def tuning_case(rng: np.random.Generator, layout: tuple[int, int]) -> Call:
     return call(layers, x, labels, frozen, float(rng.choice([0.2, 0.3, 0.4])), steps)
 
 
-add_ideas(
+add_layout_ideas(
     fine_tune,
     {  # frozen layers, and steps
         "one step with nothing frozen": [(0, 1), (0, 1)],

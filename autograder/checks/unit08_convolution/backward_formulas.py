@@ -5,12 +5,12 @@ from dataclasses import astuple
 import numpy as np
 
 from checks import sliding_windows as slips
-from checks.sliding_windows import framed
+from checks.sliding_windows import Gradients, all_windows, scattered
 from gradkit.authoring import Mistake
 
 from .backward_mistakes import DB_OVERWRITTEN, DW_OVERWRITTEN, DX_OVERWRITTEN, WRONG_CROP
 from .cases import backward
-from .variants import Gradients, all_windows
+from .steps import filter_gradient, filter_windows, framed, pixel_gradient, unframed
 
 NO_UPSTREAM = Mistake(
     "dout-left-out",
@@ -36,31 +36,6 @@ NOT_ZEROS = Mistake(
     "A gradient is a sum of contributions and nothing else. Padding or copying an input gives the "
     "right shape, but its values then stay in the result.",
 )
-
-
-def scattered(pieces: np.ndarray, x: np.ndarray, stride: int, pad: int) -> np.ndarray:
-    """Add the windows' gradients (N, C, OH, OW, KH, KW) into the padded images' gradient."""
-    dbig = framed(0 * x, pad)
-    for i, j in np.ndindex(pieces.shape[2:4]):
-        top, left, (kh, kw) = i * stride, j * stride, pieces.shape[4:]
-        dbig[:, :, top : top + kh, left : left + kw] += pieces[:, :, i, j]
-    return dbig
-
-
-def unframed(big: np.ndarray, pad: int) -> np.ndarray:
-    return big[:, :, pad : big.shape[2] - pad, pad : big.shape[3] - pad]
-
-
-def pixel_gradient(
-    dout: np.ndarray, x: np.ndarray, w: np.ndarray, stride: int, pad: int
-) -> np.ndarray:
-    return unframed(scattered(np.einsum("nfij,fcuv->ncijuv", dout, w), x, stride, pad), pad)
-
-
-def filter_gradient(
-    dout: np.ndarray, x: np.ndarray, w: np.ndarray, stride: int, pad: int
-) -> np.ndarray:
-    return np.einsum("nfij,ncijuv->fcuv", dout, all_windows(x, w, stride, pad))
 
 
 @backward.mistakes(
@@ -93,9 +68,9 @@ def wrong_pixel_gradient(
     delta = np.ones(dout.shape) if dx_without_dout else dout
     by_filter = np.einsum("nfij,fcuv->fncijuv", delta, w)
     if own_window:
-        by_filter = np.einsum("nfij,ncijuv->fncijuv", delta, all_windows(x, w, stride, pad))
+        by_filter = np.einsum("nfij,ncijuv->fncijuv", delta, filter_windows(x, w, stride, pad))
     pieces = by_filter[-1] if last_filter else by_filter.sum(axis=0)
-    dx = unframed(scattered(pieces, x, 1 if unit_steps else stride, pad), pad)
+    dx = unframed(scattered(pieces, framed(x, pad), 1 if unit_steps else stride), pad)
     dx = (dx + x if dx_from_x else dx) / (len(x) if dx_averaged else 1)
     return dx, filter_gradient(dout, x, w, stride, pad), dout.sum(axis=(0, 2, 3))
 
@@ -135,7 +110,8 @@ def wrong_way_back(
     assigned: bool = False,
 ) -> Gradients:
     pieces = np.einsum("nfij,fcuv->ncijuv", dout, w)
-    dbig, (height, width), (kh, kw) = scattered(pieces, x, stride, pad), x.shape[2:], w.shape[2:]
+    dbig = scattered(pieces, framed(x, pad), stride)
+    (height, width), (kh, kw) = x.shape[2:], w.shape[2:]
     if assigned:
         for i, j in np.ndindex(dout.shape[2:]):
             top, left = i * stride, j * stride
@@ -180,7 +156,7 @@ def full_convolution(
     rest_h = 0 if too_small else x.shape[2] + 2 * pad - kh - used_h
     rest_w = 0 if too_small else x.shape[3] + 2 * pad - kw - used_w
     spread = np.pad(spread, ((0, 0), (0, 0), (kh - 1, kh - 1 + rest_h), (kw - 1, kw - 1 + rest_w)))
-    dbig = np.einsum("nfijuv,fcuv->ncij", all_windows(spread, w, 1, 0), w[:, :, ::-1, ::-1])
+    dbig = np.einsum("nfijuv,fcuv->ncij", all_windows(spread, kh, kw), w[:, :, ::-1, ::-1])
     return unframed(dbig, pad), filter_gradient(dout, x, w, stride, pad), dout.sum(axis=(0, 2, 3))
 
 
