@@ -62,6 +62,7 @@ def train_val_split(
     `x` is (N, ...) and `labels` is (N,). The validation set gets N * val_fraction samples, rounded
     to the nearest whole number, which may be 0. The training set gets the rest. Each sample lands
     in exactly one set, with its own label, and every sample is equally likely to be held out.
+    Even an empty `x_val` keeps the other axes of `x`.
 
     Take all randomness from `rng`, in any way you like. Leave the arrays unchanged.
 

@@ -4,8 +4,9 @@ from dataclasses import astuple
 
 import numpy as np
 
-from checks.small_arrays import mixed
+from checks.small_arrays import among_numbers, mixed
 from gradkit.authoring import Call, Exercise, Mistake, call
+from public.edge_cases import gradient_around_zero
 from unit01_neurons import sigmoid, sigmoid_grad
 
 SECTION = "Backward through an activation"
@@ -43,6 +44,7 @@ sigmoid_backward.idea("any incoming gradient")(lambda rng: call(mixed(rng, 4), m
 sigmoid_backward.idea("several samples at once")(
     lambda rng: call(mixed(rng, 3, 2), mixed(rng, 3, 2))
 )
+sigmoid_backward.idea("a stack of images")(lambda rng: call(*mixed(rng, 2, 2, 1, 2, 2)))
 sigmoid_backward.idea("huge inputs")(
     lambda rng: call(mixed(rng, 3), np.array([-1000, *mixed(rng, 1), 1000]))
 )
@@ -109,6 +111,19 @@ def through_sigmoid(
     return dout / slope if divided else dout * slope
 
 
+@sigmoid_backward.mistake(
+    "backward-two-axes-at-most",
+    "Only vectors and tables are handled",
+    "A stack of images has four axes. Arithmetic on whole arrays works entry by entry for any "
+    "number of them, so no loop is needed.",
+)
+def row_by_row(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
+    if z.ndim == 1:
+        return dout * sigmoid_grad(z)
+    rows, _ = z.shape
+    return np.array([dout[n] * sigmoid_grad(z[n]) for n in range(rows)])
+
+
 @sigmoid_backward.variant
 def slope_from_tanh(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
     return (1 - np.tanh(z / 2) ** 2) * dout / 4
@@ -151,6 +166,12 @@ def gated_images(rng: np.random.Generator) -> Call:
     return call(dout, z / 1000)
 
 
+@relu_backward.idea("an input of exactly zero", measure=gradient_around_zero)
+def at_the_kink(rng: np.random.Generator) -> Call:
+    z = among_numbers(rng, 0)
+    return call(mixed(rng, len(z)), z)
+
+
 @relu_backward.mistakes(
     slope_only=SLOPE_ONLY,
     added=DOUT_ADDED,
@@ -176,6 +197,12 @@ def gated_images(rng: np.random.Generator) -> Call:
         "The slope is -1 where z is negative",
         "That is the slope of the absolute value. The ReLU is flat on the negative side.",
     ),
+    by_division=Mistake(
+        "relu-backward-divides-by-zero",
+        "The slope is found by dividing by z, which gives NaN at 0",
+        "Exact zeros are common in a network, and one NaN spoils every weight. A comparison needs "
+        "no division.",
+    ),
 )
 def through_relu(
     dout: np.ndarray,
@@ -187,6 +214,7 @@ def through_relu(
     inverted: bool = False,
     value_for_slope: bool = False,
     sign_for_slope: bool = False,
+    by_division: bool = False,
 ) -> np.ndarray:
     if gate_from_dout:
         slope = np.where(dout > 0, 1.0, 0.0)
@@ -196,6 +224,8 @@ def through_relu(
         slope = np.maximum(z, 0)
     elif sign_for_slope:
         slope = np.sign(z)
+    elif by_division:
+        slope = np.maximum(z, 0) / z
     else:
         slope = np.where(z > 0, 1.0, 0.0)
     if slope_only:

@@ -4,7 +4,7 @@ import numpy as np
 
 from checks.small_arrays import mixed
 from gradkit.authoring import Call, Exercise, Mistake, call
-from public.penalties import slopes_around_zero
+from public.edge_cases import slopes_around_zero
 
 from . import penalties
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from checks import sliding_windows as slips
 from gradkit.authoring import Call, Exercise, Mistake, call
+from public.edge_cases import value_and_type
 
 SIZE_SECTION = "Stride, padding and output size"
 
@@ -62,6 +63,11 @@ def any_side(rng: np.random.Generator) -> Call:
     return side_with_room(rng, int(rng.integers(2, 5)), int(rng.integers(1, 4)), 1)
 
 
+output_size.idea(
+    "a result that can be used in a shape", example=call(9, 3, 2), measure=value_and_type
+)(lambda rng: side_with_room(rng, 2, 0, 0))
+
+
 @output_size.mistakes(
     one_short=slips.NO_FIRST_WINDOW,
     pad_once=PAD_COUNTED_ONCE,
@@ -78,6 +84,12 @@ def any_side(rng: np.random.Generator) -> Call:
         "The stride plays no part in the result",
         "A filter that moves several pixels at a time crosses the image in fewer steps.",
     ),
+    as_float=Mistake(
+        "output-size-is-float",
+        "The result is a float, although its value is whole",
+        "`np.zeros` and `range` refuse a length such as 24.0. Dividing with `/` gives a float, and "
+        "NumPy's rounding functions leave it one.",
+    ),
 )
 def miscounted_windows(
     size: int,
@@ -92,12 +104,14 @@ def miscounted_windows(
     one_inside: bool = False,
     unrounded: bool = False,
     no_stride: bool = False,
+    as_float: bool = False,
 ) -> float:
     spare = size - kernel + (0 if no_pad else pad if pad_once else 2 * pad)
     step = 1 if no_stride else stride
     first = 0 if one_short else 1
     count = (spare + first) / step if one_inside else spare / step + first
-    return count if unrounded else math.ceil(count) if rounds_up else math.floor(count)
+    count = count if unrounded else math.ceil(count) if rounds_up else math.floor(count)
+    return float(count) if as_float else count
 
 
 @output_size.variant

@@ -1,5 +1,7 @@
 """Accuracy and the confusion matrix."""
 
+from itertools import product
+
 import numpy as np
 
 from gradkit.authoring import Call, Exercise, Mistake, call
@@ -118,6 +120,13 @@ confusion_matrix.idea("a class that never occurs")(
 )
 
 
+@confusion_matrix.idea("a class that is only ever predicted")
+def never_true(rng: np.random.Generator) -> Call:
+    predicted, labels, classes = pairs(rng, int(rng.integers(3, 6)), 0).args
+    kept = labels != rng.integers(classes - 1)  # not the last class, which has an idea of its own
+    return call(predicted[kept], labels[kept], classes)
+
+
 @confusion_matrix.mistakes(
     transposed=Mistake(
         "rows-are-predictions",
@@ -157,6 +166,19 @@ def wrong_counts(
     for cell in zip(*((predicted, labels) if transposed else (labels, predicted)), strict=True):
         table[cell] = 1 if once else table[cell] + 1
     return table / table.sum(axis=1, keepdims=True) if shares else table
+
+
+@confusion_matrix.mistake(
+    "only-true-classes-counted",
+    "Only the classes that occur among the labels are counted",
+    "A network can predict a class that this sample lacks. Row and column k belong to class k, "
+    "for every class below `num_classes`.",
+)
+def over_present_classes(predicted: np.ndarray, labels: np.ndarray, num_classes: int) -> np.ndarray:
+    table = np.zeros((num_classes, num_classes))
+    for true, guess in product(np.unique(labels), repeat=2):
+        table[true, guess] = np.sum((labels == true) & (predicted == guess))
+    return table
 
 
 @confusion_matrix.variant

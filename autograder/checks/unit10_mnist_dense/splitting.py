@@ -113,6 +113,12 @@ add_measured_idea(
         "Both sets of samples are returned before both sets of labels",
         "Some libraries use that order. Here each set of samples is followed by its own labels.",
     ),
+    from_lists=Mistake(
+        "empty-set-loses-axes",
+        "An empty set of samples has lost its other axes",
+        "An array that is made from an empty list knows nothing of a sample's shape. Indexing `x` "
+        "with row numbers keeps that shape, even when there are none.",
+    ),
 )
 def wrong_split(
     x: np.ndarray,
@@ -130,6 +136,7 @@ def wrong_split(
     global_generator: bool = False,
     fixed_seed: bool = False,
     samples_first: bool = False,
+    from_lists: bool = False,
 ) -> Split:
     n = len(x)
     rng = np.random.default_rng(0) if fixed_seed else rng
@@ -139,9 +146,10 @@ def wrong_split(
     exact = n * val_fraction
     held = math.floor(exact) if rounds_down else math.ceil(exact) if rounds_up else round(exact)
     cut = held if fraction_trains else -held if negative_index else n - held
+    x_val = np.array(list(x[cut:])) if from_lists else x[cut:]
     if samples_first:
-        return x[:cut], x[cut:], labels[:cut], labels[cut:]
-    return x[:cut], labels[:cut], x[cut:], labels[cut:]
+        return x[:cut], x_val, labels[:cut], labels[cut:]
+    return x[:cut], labels[:cut], x_val, labels[cut:]
 
 
 @train_val_split.variant

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+import unit12_transfer
 from checks.ideas import add_layout_ideas
 from checks.small_arrays import distinct
 from gradkit.authoring import Call, Exercise, Mistake, call
@@ -70,6 +71,8 @@ add_layout_ideas(
         "nothing frozen": [(2, 0), (3, 0)],
         "everything but the head frozen": [(3, 2), (2, 1), (4, 3)],
         "several layers that learn": [(3, 1), (4, 1), (5, 2)],
+        # The hidden case has a layer that learns, or doing nothing would earn this idea.
+        "everything frozen, or nearly": [(2, 2), (3, 2), (4, 3)],
     },
     update_case,
 )
@@ -107,6 +110,11 @@ add_layout_ideas(
         "`grads` has an entry for every layer, frozen or not. If you skip layers, skip their "
         "gradients too.",
     ),
+    head_too=Mistake(
+        "frozen-head-updated",
+        "The last layer is updated even when it is frozen",
+        "`frozen` can cover the whole network. The head then stays as it is, like any other layer.",
+    ),
 )
 def wrong_update(
     layers: Layers,
@@ -124,8 +132,10 @@ def wrong_update(
     biases_thaw: bool = False,
     dropped: bool = False,
     misaligned: bool = False,
+    head_too: bool = False,
 ) -> Layers:
     first = 0 if nothing_frozen else len(layers) - 1 if head_only else frozen
+    first = min(first, len(layers) - 1) if head_too else first
     rate = -lr if uphill else lr
     result = []
     for k, (w, b) in enumerate(layers):
@@ -179,6 +189,8 @@ add_layout_ideas(
         "one step on the head": [(2, 1), (2, 1)],
         "several steps": [(0, 3), (0, 2), (0, 4)],
         "several steps with a frozen layer": [(1, 3), (1, 2), (1, 4)],
+        # The hidden case takes a step, or doing nothing would earn this idea.
+        "no steps, or just one": [(1, 0), (1, 1)],
     },
     tuning_case,
 )
@@ -247,6 +259,23 @@ def wrong_tuning(
         if one_step:
             break
     return layers if discarded else tuned
+
+
+@fine_tune.mistake(
+    "fails-without-steps",
+    "With 0 steps there is nothing to return",
+    "The result gets its name only inside the loop, which then never runs. After no steps, the "
+    "layers are those that you were given.",
+)
+def named_inside_the_loop(
+    layers: Layers, x: np.ndarray, labels: np.ndarray, frozen: int, lr: float, steps: int
+) -> Layers:
+    for _ in range(steps):
+        tuned = unit12_transfer.update_unfrozen(
+            layers, mlp_backprop(layers, x, labels)[1], frozen, lr
+        )
+        layers = tuned
+    return tuned
 
 
 @fine_tune.variant
