@@ -299,6 +299,7 @@ def fast_pool_backward(dout: np.ndarray, x: np.ndarray) -> np.ndarray:
 
 # %%
 def lab_loops_against_vectorised(quick: bool = False) -> None:
+    """Time each layer of units 8 and 9 against this unit's, and draw the seconds per epoch."""
     rng = np.random.default_rng(0)
 
     def epoch_seconds(layer: Callable[..., object], *shapes: tuple[int, ...]) -> float:
@@ -638,7 +639,7 @@ def train_cnn(
     """
     ### BEGIN SOLUTION
     batch_size, peak_lr = 64, 0.006
-    steps = epochs * -(-len(images) // batch_size)
+    steps = epochs * int(np.ceil(len(images) / batch_size))
     # Adam updates one long vector, of which the eight arrays are views: one call in place of eight.
     vector = np.concatenate([value.ravel() for value in params.values()])
     ends = np.cumsum([value.size for value in params.values()])
@@ -668,6 +669,7 @@ def train_cnn(
 
 # %%
 def lab_learned_filters(quick: bool = False) -> None:
+    """Draw the first layer's filters before and after training, and their response to a digit."""
     rng = np.random.default_rng(0)
     start = init_cnn(rng)
     end = train_cnn(start, *load_mnist("train", 640 if quick else 20_000), rng)
@@ -740,6 +742,7 @@ if __name__ == "__main__":
 
 # %%
 def lab_weights_and_work(quick: bool = False) -> None:
+    """Draw each layer's number of weights beside its number of multiplications."""
     params = init_cnn(np.random.default_rng(0))
     uses = {"conv1": 24 * 24, "conv2": 8 * 8, "fc1": 1, "fc2": 1}  # of each weight, per image
     weights = [params[f"{layer}_w"].size for layer in uses]

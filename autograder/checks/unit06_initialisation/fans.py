@@ -30,6 +30,10 @@ fan_in.idea("oblong filters", example=call((64, 4, 3, 5)))(
 )
 
 
+def fan_out(shape: tuple[int, ...]) -> int:
+    return shape[1] if len(shape) == 2 else shape[0] * shape[2] * shape[3]
+
+
 _misreading = partial(Mistake, section="Fan-in")
 MISREADINGS = {
     "dense_fan_out": _misreading(

@@ -10,7 +10,7 @@ from unit06_initialisation import fan_in
 
 from . import slips
 from .cases import add_scaled_ideas
-from .fans import MISREADINGS, count_inputs
+from .fans import MISREADINGS, fan_out
 
 he_init = Exercise(
     "he_init",
@@ -95,13 +95,12 @@ def he_draws(
     cut_off: bool = False,
     scale_as_mean: bool = False,
 ) -> np.ndarray:
-    n = count_inputs(
-        shape,
-        dense_fan_out=dense_fan_out,
-        first_axis=first_axis,
-        channels_only=channels_only,
-        channels_last=channels_last,
-    )
+    if len(shape) == 2:
+        n = shape[1] if dense_fan_out else shape[0]
+    elif first_axis:
+        n = shape[0]
+    else:
+        n = shape[1] if channels_only else math.prod(shape[:3] if channels_last else shape[1:])
     scale = np.sqrt(1 / n) if xavier else 2 / np.sqrt(n) if two_outside else np.sqrt(2 / n)
     if variance_as_spread:
         scale = scale**2
@@ -131,13 +130,13 @@ def he_from_miscounted_weights(
     filter_fan_out: bool = False,
     assumes_square: bool = False,
 ) -> np.ndarray:
-    n = count_inputs(
-        shape,
-        all_weights=all_weights,
-        kernel_only=kernel_only,
-        filter_fan_out=filter_fan_out,
-        assumes_square=assumes_square,
-    )
+    if all_weights:
+        n = math.prod(shape)
+    elif len(shape) == 2:
+        n = shape[0]
+    else:
+        depth = 1 if kernel_only else shape[0] if filter_fan_out else shape[1]
+        n = depth * shape[2] * (shape[2] if assumes_square else shape[3])
     return rng.normal(0, np.sqrt(2 / n), shape)
 
 
@@ -174,7 +173,7 @@ def he_from_wrong_formula(
     elif inverted:
         scale = np.sqrt(n / 2)
     elif both_fans:
-        scale = np.sqrt(2 / (n + count_inputs(shape, dense_fan_out=True, filter_fan_out=True)))
+        scale = np.sqrt(2 / (n + fan_out(shape)))
     elif root_of_two:
         scale = np.sqrt(2) / n
     elif counts_bias:

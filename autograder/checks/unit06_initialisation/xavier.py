@@ -1,5 +1,7 @@
 """Xavier initialisation."""
 
+import math
+
 import numpy as np
 
 from checks.random_cases import IGNORES_RNG, RESEEDS
@@ -8,7 +10,7 @@ from unit06_initialisation import fan_in
 
 from . import slips
 from .cases import add_scaled_ideas
-from .fans import MISREADINGS, count_inputs
+from .fans import MISREADINGS, fan_out
 
 xavier_init = Exercise(
     "xavier_init",
@@ -63,15 +65,18 @@ def xavier_draws(
         rng = np.random.default_rng(np.random.randint(2**31))
     elif reseeds:
         rng = np.random.default_rng(0)
-    n = count_inputs(
-        shape, dense_fan_out=dense_fan_out, first_axis=first_axis, all_weights=all_weights
-    )
+    if all_weights:
+        n = math.prod(shape)
+    elif len(shape) == 2:
+        n = shape[1] if dense_fan_out else shape[0]
+    else:
+        n = shape[0] if first_axis else math.prod(shape[1:])
     if unscaled:
         variance = 1.0
     elif inverted:
         variance = n
     elif both_fans:
-        variance = 2 / (n + count_inputs(shape, dense_fan_out=True, filter_fan_out=True))
+        variance = 2 / (n + fan_out(shape))
     else:
         variance = 2 / n if he else 1 / n
     scale = variance if variance_as_spread else variance**0.5
