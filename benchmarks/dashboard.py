@@ -5,7 +5,7 @@
 The class is `gradkit demo`'s generated one, on the whole course. It is really judged once, and
 its files and results are then repeated under new ids, with every tenth learner's mark overridden.
 Pages come from the real command, over loopback. "Usual" is the median of repeated requests. "Cold"
-is the worst case: at once after a change to many learners, so that the class is summed up anew.
+is the median just after every learner's record has changed, so that the class is read anew.
 The rush goes to the largest class, and each of its uploads is really judged, in the sandbox.
 """
 
@@ -47,7 +47,6 @@ Samples = dict[str, list[tuple[Submission, SubmissionResult]]]  # by assignment
 Times = tuple[float, float, float]  # a page's milliseconds: usual, after an override, cold
 BY = Signature("the benchmark", "a generated class")
 REPEATS = 9
-SETTLE_SECONDS = 2
 DRAIN_SECONDS = 600
 
 
@@ -163,12 +162,16 @@ def time_pages(book: Gradebook, client: Client, paths: dict[str, str]) -> Iterat
         post(paths["learner"], score=2, score_was="", why=BY.why, **seen)
         return client.fetch(path)[0]
 
-    for name, path in paths.items():
-        post(paths["one mistake"], comment=name)
-        cold = client.fetch(path)[0]
-        time.sleep(SETTLE_SECONDS)
+    def cold(path: str) -> float:
+        people.import_roster(book, roster, BY)
+        return client.fetch(path)[0]
+
+    roster = [RosterEntry(each.key) for each in people.everyone(book)]
+    post(paths["one mistake"], comment="A comment to many.")
+    for path in paths.values():
+        first = statistics.median(cold(path) for _ in range(3))
         usual = statistics.median(client.fetch(path)[0] for _ in range(REPEATS))
-        yield usual, statistics.median(after_override(path) for _ in range(3)), cold
+        yield usual, statistics.median(after_override(path) for _ in range(3)), first
 
 
 def rush(
@@ -206,7 +209,7 @@ def rush(
     marks = class_marks(book, assignment)
     stored = [each for mark in marks for each in mark.attempts if each.work.receipt in receipts]
     print(f"\nRush: {count} uploads in {ended - started:.0f} s. Acknowledged {len(acknowledged)},")
-    print(f"stored {len(stored)}, graded {sum(0 < a.graded == a.judged for a in stored)}.")
+    print(f"stored {len(stored)}, graded {sum(0 < a.graded == len(a.outcomes) for a in stored)}.")
     print(f"Upload: {spread([took for took, _ in acknowledged])}")
     print(f"Pages meanwhile ({len(page_times)} requests): {spread(page_times)}")
     public = "never" if public_at is None else f"{public_at:.0f} s"
@@ -240,6 +243,8 @@ def main() -> None:
         for name, small, large in zip(paths, *timers, strict=True):
             figures = zip(small, large, strict=True)
             print(f"{name:22}" + "".join(f"{a:8.0f}{b:8.0f}{b / a:8.1f}" for a, b in figures))
+        with serving(folder) as restarted:
+            print(f"The first page after a start: {restarted.fetch(paths['overview'])[0]:.0f} ms")
         rush(book, client, samples, list(paths.values()), arguments.uploads, arguments.seconds)
 
 

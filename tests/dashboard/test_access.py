@@ -3,6 +3,7 @@
 import io
 import logging
 import re
+import sqlite3
 from contextlib import closing
 
 import pytest
@@ -49,8 +50,13 @@ def learner_pages(app, link, query=""):
             yield client.get(address + query, buffered=True)
 
 
+def contents(book):
+    with closing(sqlite3.connect(book.path)) as db:
+        return list(db.iterdump())
+
+
 def test_a_stranger_gets_nothing(app, book):
-    before, client = book.fact("changes"), app.test_client()
+    before, client = contents(book), app.test_client()
     for endpoint, method, address in routes(app):
         reply = client.open(address, method=method, follow_redirects=True, buffered=True)
         assert reply.status_code == (200 if endpoint in OPEN else 403), address
@@ -58,7 +64,7 @@ def test_a_stranger_gets_nothing(app, book):
         assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
         assert "unsafe" not in reply.headers["Content-Security-Policy"]
         assert reply.headers["Referrer-Policy"] == "no-referrer"
-    assert book.fact("changes") == before
+    assert contents(book) == before
 
 
 def test_a_personal_link_opens_no_staff_page(app, book):
@@ -72,12 +78,12 @@ def test_a_personal_link_opens_no_staff_page(app, book):
 
 
 def test_every_staff_form_needs_its_csrf_token(app, staff, book):
-    before = book.fact("changes")
+    before = contents(book)
     for endpoint, method, address in routes(app):
         if method != "GET" and not endpoint.startswith("portal."):
             reply = staff.client.open(address, method=method)
             assert (reply.status_code, "CSRF" in reply.text) == (400, True), address
-    assert book.fact("changes") == before
+    assert contents(book) == before
 
 
 def test_another_host_name_is_refused(app, staff):

@@ -8,8 +8,8 @@ from gradkit import exports
 from gradkit.dashboard import tasks
 from gradkit.gradebook import audit, people
 from gradkit.gradebook.decisions import decide
-from gradkit.gradebook.marks import class_marks, mark_of
-from tests.dashboard.support import CUBES, STAFF, Staff, settle, wait_until, zipped
+from gradkit.gradebook.marks import mark_of
+from tests.dashboard.support import CUBES, STAFF, Staff, settle, zipped
 
 FIRST = "/assignments/first"
 
@@ -76,14 +76,13 @@ def test_a_bad_mark_is_refused(staff, book, score):
     assert mark(book, "cy").score == 3
 
 
-def test_decisions_show_at_once_and_are_logged(staff, site, book):
+def test_decisions_show_at_once_and_are_logged(staff, book):
     staff.post("/audit/name", who="The tutor")
     assert listed(staff, "show=excused&sort=negate") == []
     edit(staff, mark(book, "cy"), excused="yes", extension="2031-03-04T17:00")
     edit(staff, mark(book, "di"), lateness="2")
     assert listed(staff, "show=excused") == ["Cy"]
     assert listed(staff, "show=late") == ["Di"]
-    assert site.surveys.of(book.course.assignment("first")).marks == class_marks(book, "first")
     assert "negate</code><svg" in staff.text(FIRST)
     assert 'title="2 of 4 passed"' in staff.text(FIRST)  # the excused are left out
     assert mark(book, "cy").due.isoformat() == "2031-03-04T17:00:00+00:00"
@@ -147,7 +146,7 @@ def test_every_export_can_be_downloaded(staff, site):
         assert zipfile.ZipFile(io.BytesIO(files[form])).namelist()
 
 
-def test_a_change_made_elsewhere_reaches_the_pages(staff, book):
+def test_a_change_made_elsewhere_shows_on_the_next_page(staff, book):
     assert listed(staff, "show=excused") == []
     decide(book, [mark(book, "di").change("excused", "", True)], STAFF._replace(why="ill"))
-    wait_until(lambda: listed(staff, "show=excused") == ["Di"])
+    assert listed(staff, "show=excused") == ["Di"]

@@ -9,7 +9,7 @@ from gradkit.errors import GradkitError
 from gradkit.gradebook import audit, insights, people, results
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.decisions import Conflict, decide
-from gradkit.gradebook.marks import class_marks, with_cells
+from gradkit.gradebook.marks import class_marks, counted_works, with_cells
 from gradkit.roster import RosterEntry
 from gradkit.submission import Submission
 from tests.gradebook.classroom import (
@@ -140,14 +140,15 @@ def test_regrade_touches_what_changed_and_keeps_decisions(room):
 def test_class_insights(room):
     shifted = RIGHT.replace("3 * x", "3 * x + 1")
     room.grade(*map(handed_in, "abcde", [CUBES, CUBES, shifted, shifted + "#", RIGHT]))
-    works = insights.counted_works(class_marks(room.book, "first"))
+    works = counted_works(class_marks(room.book, "first"))
+    found = insights.Findings({at: m.counted.outcomes for at, m in works.items()}, ["triple"])
     [mistake] = insights.ranked_mistakes(room.book, works, ["triple", "negate"])
+    assert found.mistakes == [mistake]
     assert [works[each].learner.key for each in mistake.work_ids] == ["a", "b"]
     assert insights.title_of(room.book, mistake) == "It cubes"
-    [group] = insights.unexplained_groups(room.book, works, ["triple", "negate"])
+    [group] = found.unexplained
     assert [works[each].learner.key for each in group.work_ids] == ["c", "d"]
-    counts = insights.status_counts(room.book, works, ["triple"])
-    assert counts == {"triple": {"failed": 4, "passed": 1}}
+    assert found.statuses == {"triple": {"failed": 4, "passed": 1}}
 
 
 def test_an_upload_is_judged_after_a_restart(room):

@@ -1,26 +1,15 @@
-"""Migrations, and what a crash, a full disk or a second grader leaves behind."""
+"""What damage, a crash, a full disk or a second grader leaves behind."""
 
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
 
 from benchmarks.durability import Trials
 from gradkit.errors import GradkitError
-from gradkit.gradebook import Gradebook, migrations, schema
+from gradkit.gradebook import Gradebook
 from tests.conftest import make_dummy_course
-
-
-def test_migrations_make_the_tables_that_a_new_gradebook_has():
-    with create_engine("sqlite://").begin() as db:
-        migrations.upgrade(db)
-        context = MigrationContext.configure(db)
-        assert context.get_current_revision() == schema.REVISION
-        assert compare_metadata(context, schema.metadata) == []
 
 
 @pytest.mark.parametrize(

@@ -47,8 +47,8 @@ class Run:
 class Lane:
     """One task at a time, in a process that is started when it is first needed."""
 
-    def __init__(self, course: Course, processes: int, on_done: Callable[[], None]) -> None:
-        self._course, self._processes, self._on_done = course, processes, on_done
+    def __init__(self, course: Course, processes: int) -> None:
+        self._course, self._processes = course, processes
         self._runs: deque[Run] = deque()
         self._changed = threading.Condition()
         self._closed = False
@@ -90,8 +90,6 @@ class Lane:
             except (EOFError, OSError) as error:
                 self._end_child()
                 succeeded, run.lines = False, [f"The grader stopped ({error!r}). No work is lost."]
-            if run.task is not tasks.grade_queued:  # in a rush, that ends every moment
-                self._on_done()
             run.state = "done" if succeeded else "failed"
 
     def _next(self) -> Run | None:
@@ -156,11 +154,11 @@ def _serve_tasks(course: Course, processes: int, pipe: Connection) -> None:
 
 
 class Background:
-    def __init__(self, book: Gradebook, jobs: int | None, on_done: Callable[[], None]) -> None:
+    def __init__(self, book: Gradebook, jobs: int | None) -> None:
         self._book = book
-        self.marks = Lane(book.course, jobs or max(available_cores() - 1, 1), on_done)
-        self.public = Lane(book.course, 1, lambda: None)
-        self.chores = Lane(book.course, 1, lambda: None)
+        self.marks = Lane(book.course, jobs or max(available_cores() - 1, 1))
+        self.public = Lane(book.course, 1)
+        self.chores = Lane(book.course, 1)
 
     @property
     def runs(self) -> list[Run]:

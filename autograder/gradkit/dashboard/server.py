@@ -1,5 +1,6 @@
 """Serves the dashboard until it is interrupted."""
 
+import gc
 import logging
 import signal
 import socket
@@ -8,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from flask import Flask
 from waitress.server import create_server
 
 from gradkit.dashboard.app import create_app
@@ -31,7 +33,7 @@ def serve(
         address = public or f"http://{LOOPBACK}:{listener.getsockname()[1]}"
         with closing(Site(book, videos, address, jobs)) as site:
             server = create_server(
-                create_app(site),
+                _warmed(create_app(site)),
                 sockets=[listener],
                 threads=_THREADS,
                 connection_limit=_CONNECTIONS,
@@ -45,6 +47,15 @@ def serve(
             print(f"Sign in: {address}/sign-in?token={site.token}")
             print("Share that link only with staff. Press Ctrl-C to stop.", flush=True)
             server.run()
+
+
+def _warmed(app: Flask) -> Flask:
+    """Do now what would otherwise hold up the first pages."""
+    for name in app.jinja_env.list_templates():
+        app.jinja_env.get_template(name)
+    app.jinja_env.filters["listing"]("")  # Pygments compiles its lexer on first use
+    gc.freeze()  # or each full collection walks every imported module, for longer than a page takes
+    return app
 
 
 def _checked_url(url: str) -> str:

@@ -10,7 +10,7 @@ from flask import current_app
 from werkzeug.local import LocalProxy
 
 from gradkit.dashboard.background import Background
-from gradkit.dashboard.surveys import Surveys
+from gradkit.dashboard.survey import Surveys
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_generated
 from gradkit.intake.limits import MEGABYTE
@@ -31,13 +31,12 @@ class Site:
         self.token = secrets.token_urlsafe(24)
         self.is_generated = is_generated(book)
         self.surveys = Surveys(book)
-        self.background = Background(book, jobs, on_done=self.surveys.expire)
+        self.background = Background(book, jobs)
         self.uploading = threading.Lock()
         self.scratch = Path(tempfile.mkdtemp(prefix="exports-", dir=self.course.state))
 
     def close(self) -> None:
         self.background.close()
-        self.surveys.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 

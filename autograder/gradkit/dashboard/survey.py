@@ -1,18 +1,17 @@
 """An assignment's class, summed up once and shared by all of its pages."""
 
 import statistics
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from gradkit.course import Assignment
+from gradkit.course import Assignment, Course
 from gradkit.dashboard.timings import Timing, timings
-from gradkit.gradebook import Gradebook, insights
-from gradkit.gradebook.assignments import exercises_of
+from gradkit.gradebook import Gradebook
+from gradkit.gradebook.assignments import Scheme
 from gradkit.gradebook.attention import Concern, concerns
-from gradkit.gradebook.insights import Group
-from gradkit.gradebook.marks import Cell, Mark, with_cells
+from gradkit.gradebook.insights import Findings
+from gradkit.gradebook.marks import Mark, class_marks, counted_works
 
 _STUCK_BELOW = 0.8
 _BINS = 10
@@ -24,62 +23,19 @@ class Spread(NamedTuple):
     unfinished: int  # marks that are counted with their points so far
 
 
-class Findings:
-    """What the judge found in the attempts that count. Staff's marks do not change it."""
-
-    def __init__(self, book: Gradebook, work_ids: frozenset[int], exercises: list[str]) -> None:
-        self.book, self.work_ids, self.exercises = book, work_ids, exercises
-
-    @cached_property
-    def statuses(self) -> dict[str, Counter[str]]:
-        return insights.status_counts(self.book, self.work_ids, self.exercises)
-
-    @cached_property
-    def mistakes(self) -> list[Group]:
-        return insights.ranked_mistakes(self.book, self.work_ids, self.exercises)
-
-    @cached_property
-    def unexplained(self) -> list[Group]:
-        return insights.unexplained_groups(self.book, self.work_ids, self.exercises)
-
-    @cached_property
-    def timings(self) -> list[Timing]:
-        return timings(self.book, self.work_ids, self.exercises)
-
-
 class Survey:
-    def __init__(self, book: Gradebook, assignment: Assignment, marks: list[Mark]) -> None:
-        self.book, self.assignment, self.marks = book, assignment, marks
-        self.counted = insights.counted_works(marks)
-        exercises = exercises_of(book.course, assignment)
-        self.findings = Findings(book, frozenset(self.counted), exercises)
-        self._cells: dict[int, dict[str, Cell]] = {}
+    def __init__(
+        self, course: Course, assignment: Assignment, marks: list[Mark], last: "Survey | None"
+    ) -> None:
+        self.course, self.assignment, self.marks = course, assignment, marks
+        self.scheme = Scheme.of(course, assignment.id)
+        self.counted = counted_works(marks)
+        outcomes = {at: mark.counted.outcomes for at, mark in self.counted.items() if mark.counted}
+        self.findings: Findings = Findings(outcomes, list(self.scheme.exercises))
+        if last and last.findings.outcomes == outcomes:  # as after most of staff's decisions
+            self.findings = last.findings
         self._orders: dict[str, list[Mark]] = {}
         self._answers: dict[str, tuple[list[Mark], list[Mark]]] = {}
-
-    def with_mark(self, new: Mark) -> "Survey":
-        """The same class after a decision about one learner, without reading the rest again."""
-        changed = new.learner.id
-        marks = [new if mark.learner.id == changed else mark for mark in self.marks]
-        survey = Survey(self.book, self.assignment, marks)
-        survey._cells = self._cells.copy()
-        survey._cells.pop(changed, None)
-        if survey.findings.work_ids == self.findings.work_ids:
-            survey.findings = self.findings
-        return survey
-
-    def prepare(self) -> None:
-        """Read now what the pages would otherwise read when they are first opened."""
-        for name in ("statuses", "mistakes", "unexplained", "timings"):
-            getattr(self.findings, name)
-        self.cells(self.marks)
-
-    def cells(self, marks: Sequence[Mark]) -> dict[int, dict[str, Cell]]:
-        """By learner id. It holds these marks' cells, and perhaps others."""
-        unread = [mark for mark in marks if mark.learner.id not in self._cells]
-        for mark, cells in with_cells(self.book, unread):
-            self._cells[mark.learner.id] = cells
-        return self._cells
 
     def ordered_by(self, column: str) -> list[Mark]:
         """By "name", "total" or an item's id. Those without a score come last."""
@@ -89,10 +45,7 @@ class Survey:
             elif column == "total":
                 order = sorted(self.marks, key=lambda mark: _lowest_first(standing(mark)))
             else:
-                cells = self.cells(self.marks)
-                order = sorted(
-                    self.marks, key=lambda m: _lowest_first(cells[m.learner.id][column].score)
-                )
+                order = sorted(self.marks, key=lambda mark: _lowest_first(mark.cell(column).score))
             self._orders[column] = order
         return self._orders[column]
 
@@ -104,8 +57,7 @@ class Survey:
                 for mark in self.ordered_by("name")
                 if mark.counted and question in mark.counted.answers and mark.state != "excused"
             ]
-            cells = self.cells(answered)
-            waiting = [m for m in answered if cells[m.learner.id][question].status == "pending"]
+            waiting = [mark for mark in answered if mark.cell(question).status == "pending"]
             self._answers[question] = answered, waiting
         return self._answers[question]
 
@@ -131,9 +83,13 @@ class Survey:
         return concerns(self.marks)
 
     @cached_property
+    def timings(self) -> list[Timing]:
+        return timings(self.course, self.findings)
+
+    @cached_property
     def stuck(self) -> list[Mark]:
         """Those with the smallest share of the judge's points. Lateness is not being stuck."""
-        possible = sum(self.book.course.points[each] for each in self.findings.exercises)
+        possible = sum(self.scheme.exercises.values())
         judged = [
             (mark.counted.automatic, at, mark)
             for at, mark in enumerate(self.counted.values())
@@ -149,6 +105,22 @@ class Survey:
             bins[min(int(_BINS * score / (mark.max_score or 1)), _BINS - 1)] += 1
         median = statistics.median(score for _, score in known) if known else None
         return Spread(bins, median, sum(mark.score is None for mark, _ in known))
+
+
+class Surveys:
+    """Each assignment's survey, for as long as its marks stay the same."""
+
+    def __init__(self, book: Gradebook) -> None:
+        self._book = book
+        self._last: dict[str, Survey] = {}
+
+    def of(self, assignment: Assignment) -> Survey:
+        marks, survey = class_marks(self._book, assignment.id), self._last.get(assignment.id)
+        if not survey or survey.marks is not marks:
+            survey = self._last[assignment.id] = Survey(
+                self._book.course, assignment, marks, survey
+            )
+        return survey
 
 
 def standing(mark: Mark) -> float | None:

@@ -14,9 +14,9 @@ from gradkit.batch import Bench, Job, judge_all
 from gradkit.course import Course
 from gradkit.errors import GradkitError
 from gradkit.files import replacing
-from gradkit.gradebook import Gradebook, insights, results, work
+from gradkit.gradebook import Gradebook, results, work
 from gradkit.gradebook.assignments import assignments_of, exercises_of
-from gradkit.gradebook.marks import class_marks
+from gradkit.gradebook.marks import class_marks, counted_works
 from gradkit.grading import Options
 from gradkit.grading.judging import fresh_suites, judge_works
 from gradkit.grading.summary import mark_text
@@ -124,7 +124,7 @@ class Comparison(Struct):
 
 
 def compare(book: Gradebook, options: Options, assignment: str) -> list[str]:
-    work_ids = list(insights.counted_works(class_marks(book, assignment)))
+    work_ids = list(counted_works(class_marks(book, assignment)))
 
     def submissions() -> Iterator[tuple[int, Submission]]:
         for done, work_id in enumerate(work_ids):

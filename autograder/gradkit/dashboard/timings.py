@@ -1,9 +1,9 @@
 """Timed work: each learner's speed, with the accuracy reached in the same unit."""
 
-from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from gradkit.gradebook import Gradebook, insights
+from gradkit.course import Course
+from gradkit.gradebook.insights import Findings
 
 _SECONDS, _BUDGET = "seconds_per_epoch", "budget_seconds_per_epoch"
 
@@ -16,15 +16,20 @@ class Timing(NamedTuple):
     train_seconds: float | None
 
 
-def timings(book: Gradebook, work_ids: Collection[int], exercises: Sequence[str]) -> list[Timing]:
+def timings(course: Course, findings: Findings) -> list[Timing]:
     """The most accurate first, and of equals the fastest."""
-    unit_of = book.course.unit_of
-    measured = {each: insights.metrics_of(book, work_ids, each) for each in exercises}
-    timed = [e for e, runs in measured.items() if any(_BUDGET in run for run in runs.values())]
-    together = [e for e in exercises if timed and unit_of[e] is unit_of[timed[-1]]]
+    measured = {
+        work_id: {name: each.metrics for name, each in theirs.items() if each.metrics}
+        for work_id, theirs in findings.outcomes.items()
+    }
+    budgeted = {e for theirs in measured.values() for e, run in theirs.items() if _BUDGET in run}
+    timed = [each for each in findings.exercises if each in budgeted]
+    if not timed:
+        return []
+    together = [item.id for item in course.unit_of[timed[-1]].exercises]
     found = []
-    for work_id in work_ids:
-        runs = [measured[each].get(work_id, {}) for each in together]
+    for work_id, theirs in measured.items():
+        runs = [theirs[each] for each in together if each in theirs]
         speed = next((run for run in runs if _SECONDS in run and run.get(_BUDGET)), {})
         trained = next((run for run in runs if "accuracy" in run), {})
         if speed or trained:

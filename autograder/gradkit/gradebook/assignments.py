@@ -1,6 +1,33 @@
 """The course's assignments, as the gradebook sees them."""
 
-from gradkit.course import Assignment, Course, Item, unknown
+from typing import NamedTuple
+
+from gradkit.course import Assignment, Course, Item, LatePolicy, unknown
+
+
+class Scheme(NamedTuple):
+    """What the course says about marking one assignment."""
+
+    assignment: Assignment
+    late: LatePolicy
+    counts: str
+    points: dict[str, float]  # of exercises and written questions, in course order
+    exercises: dict[str, float]
+    questions: list[str]
+    max_score: float
+
+    @classmethod
+    def of(cls, course: Course, name: str) -> "Scheme":
+        assignment, settings = find_assignment(course, name), course.settings
+        points = {item.id: item.points for item in items_of(course, assignment)}
+        exercises = {each: points[each] for each in exercises_of(course, assignment)}
+        questions = [item for item in points if item not in exercises]
+        policies = assignment.late or settings.late, settings.counts
+        return cls(assignment, *policies, points, exercises, questions, sum(points.values()))
+
+    def most_for(self, item: str) -> float:
+        """Of an item or, for any other name, of the whole: rounded as marks are."""
+        return round(self.points.get(item, self.max_score), 2)
 
 
 def assignments_of(course: Course) -> list[Assignment]:

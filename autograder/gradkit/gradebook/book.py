@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -10,7 +11,6 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 from sqlalchemy import URL, ColumnElement, Connection, create_engine, event, func, select
-from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DatabaseError
 
 from gradkit.course import Course
@@ -36,6 +36,7 @@ class Gradebook:
                 raise GradkitError(f"There is no gradebook in {course.state}. Run `gradkit grade`.")
         course.make_state()
         self._remembered: dict[Hashable, tuple[int, Any]] = {}
+        self._remembering = threading.Lock()
         self._engine = create_engine(
             URL.create("sqlite", database=str(self.path)),
             connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
@@ -59,18 +60,26 @@ class Gradebook:
         """One writer at a time. All of the block is on disk when it ends, or none of it."""
         with self._transaction("BEGIN IMMEDIATE") as db:
             yield db
-            set_fact(db, "changes", read_fact(db, "changes") + 1)
 
     def fact(self, name: str) -> Any:
         with self.reading() as db:
             return read_fact(db, name)
 
-    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """`compute()`, kept until any process writes. Callers must not change it."""
-        changes = self.fact("changes")
-        if self._remembered.get(key, (None,))[0] != changes:
-            self._remembered[key] = changes, compute()
-        return self._remembered[key][1]
+    def remember(self, key: Hashable, read: Callable[[Connection, T | None, set[int]], T]) -> T:
+        """What `read` gives, kept until any process changes anything about a learner.
+
+        It is then given its last answer, and the learners changed since. Answers are shared, so
+        callers must not change them.
+        """
+        touches = schema.touches
+        with self._remembering, self.reading() as db:
+            seen, last = self._remembered.get(key, (None, None))
+            latest = db.scalar(select(func.max(touches.c.id))) or 0
+            if seen != latest:
+                since = touches.c.id > (latest if seen is None else seen)
+                changed = set(db.scalars(select(touches.c.learner_id).where(since)))
+                self._remembered[key] = latest, read(db, last, changed)
+            return self._remembered[key][1]
 
     def back_up(self, target: Path) -> None:
         """One file with everything, the secret included. Grading may go on meanwhile."""
@@ -155,7 +164,7 @@ def restore(course: Course, backup: Path) -> None:
 
 
 def set_fact(db: Connection, name: str, value: Any) -> None:
-    db.execute(insert(schema.facts).prefix_with("OR REPLACE"), {"name": name, "value": value})
+    db.execute(schema.facts.insert().prefix_with("OR REPLACE"), {"name": name, "value": value})
 
 
 def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
@@ -191,7 +200,8 @@ def _revision(db: Connection) -> str | None:
 def _create(db: Connection) -> None:
     """What the migrations would make, without the time that importing Alembic takes."""
     schema.metadata.create_all(db, checkfirst=False)
+    for trigger in schema.TRIGGERS:
+        db.exec_driver_sql(trigger)
     db.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
     db.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (schema.REVISION,))
     set_fact(db, "secret", os.urandom(32).hex())
-    set_fact(db, "changes", 0)

@@ -6,11 +6,10 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, select
-from sqlalchemy.dialects.sqlite import insert
 
 from gradkit.course import Course, unknown
 from gradkit.errors import GradkitError
-from gradkit.gradebook.assignments import find_assignment, items_of
+from gradkit.gradebook.assignments import Scheme, find_assignment
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.schema import answers, attempts, decisions, works
@@ -81,7 +80,7 @@ def decided(
     if learner_ids is not None:
         query = query.where(among(decisions.c.learner_id, learner_ids))
     found: dict[int, Decided] = defaultdict(dict)
-    for learner_id, kind, item, *rest in db.execute(query):
+    for learner_id, kind, item, *rest in db.execute(query).all():
         found[learner_id][kind, item] = Decision(*rest)
     return found
 
@@ -104,7 +103,7 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
         value, basis, change.expected_version + 1, by.who, datetime.now(UTC), by.why
     )
     row = {"kind": change.kind, **subject, **decision._asdict()}
-    db.execute(insert(decisions).prefix_with("OR REPLACE"), row)
+    db.execute(decisions.insert().prefix_with("OR REPLACE"), row)
     log(db, by, change.kind, before=before.value if before else None, after=value, **subject)
 
 
@@ -112,12 +111,12 @@ def _checked(db: Connection, course: Course, change: Change) -> Any:
     """The value as it is stored."""
     kind, item, value = change.kind, change.item, change.value
     if kind in ("score", "comment"):
-        items = items_of(course, find_assignment(course, change.assignment))
-        points = {each.id: each.points for each in items}
-        if item != TOTAL and item not in points:
-            raise unknown(f"exercise or question in {change.assignment} called", item, points)
-        most = points.get(item, sum(points.values()))
-        if kind == "score" and not 0 <= value <= most:
+        scheme = Scheme.of(course, change.assignment)
+        if item != TOTAL and item not in scheme.points:
+            what = f"exercise or question in {change.assignment} called"
+            raise unknown(what, item, scheme.points)
+        most = scheme.most_for(item)
+        if kind == "score" and not 0 <= round(value, 2) <= most:
             raise GradkitError(f"The mark must be between 0 and {most:g}, not {value:g}.")
         if kind == "comment" and len(value) > MAX_TEXT:
             raise GradkitError(f"The comment is longer than {MAX_TEXT:,} characters.")

@@ -1,16 +1,13 @@
 """The class as a whole, from the judge's results on some works: usually those that count."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, func, select
-
-from gradkit.gradebook.book import Gradebook, among
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.book import Gradebook
+from gradkit.gradebook.outcomes import Outcome, Outcomes, read_outcomes
 from gradkit.gradebook.results import result_of
-from gradkit.gradebook.schema import results
-from gradkit.records import ExerciseResult
 
 
 class Group(NamedTuple):
@@ -21,71 +18,59 @@ class Group(NamedTuple):
     work_ids: list[int]
 
 
-def counted_works(marks: Iterable[Mark]) -> dict[int, Mark]:
-    return {m.counted.work.id: m for m in marks if m.counted and m.state != "excused"}
+class Findings:
+    """What the judge found in some works. Staff's marks do not change it."""
 
+    def __init__(self, outcomes: Mapping[int, Outcomes], exercises: Sequence[str]) -> None:
+        self.outcomes, self.exercises = outcomes, exercises
 
-def status_counts(
-    book: Gradebook, work_ids: Iterable[int], exercises: Sequence[str]
-) -> dict[str, Counter[str]]:
-    query = select(results.c.exercise, results.c.status, func.count())
-    query = query.where(_within(work_ids, exercises)).group_by(results.c.exercise, results.c.status)
-    counts: dict[str, Counter[str]] = {exercise: Counter() for exercise in exercises}
-    with book.reading() as db:
-        for exercise, status, count in db.execute(query):
-            counts[exercise][status] = count
-    return counts
+    @cached_property
+    def statuses(self) -> dict[str, Counter[str]]:
+        every = self.outcomes.values()
+        return {
+            exercise: Counter([theirs[exercise].status for theirs in every if exercise in theirs])
+            for exercise in self.exercises
+        }
+
+    @cached_property
+    def mistakes(self) -> list[Group]:
+        """The commonest first."""
+        return self._ranked(
+            (exercise, mistake, work_id)
+            for work_id, theirs in self.outcomes.items()
+            for exercise, outcome in theirs.items()
+            if outcome.mistakes
+            for mistake in outcome.mistakes
+        )
+
+    @cached_property
+    def unexplained(self) -> list[Group]:
+        """Wrong answers that match no known mistake, by identical behaviour. The largest first."""
+        return self._ranked(
+            (exercise, outcome.behaviour, work_id)
+            for work_id, theirs in self.outcomes.items()
+            for exercise, outcome in theirs.items()
+            if outcome.behaviour and not outcome.mistakes and outcome.status != "passed"
+        )
+
+    def _ranked(self, members: Iterable[tuple[str, str, int]]) -> list[Group]:
+        found: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for exercise, name, work_id in members:
+            found[exercise, name].append(work_id)
+        groups = [
+            Group(*key, sorted(ids)) for key, ids in found.items() if key[0] in self.exercises
+        ]
+        return sorted(groups, key=lambda group: (-len(group.work_ids), group.exercise, group.id))
 
 
 def ranked_mistakes(
     book: Gradebook, work_ids: Iterable[int], exercises: Sequence[str]
 ) -> list[Group]:
-    """The commonest first."""
-    return _groups(book, results.c.mistakes, _within(work_ids, exercises))
-
-
-def unexplained_groups(
-    book: Gradebook, work_ids: Iterable[int], exercises: Sequence[str]
-) -> list[Group]:
-    """Wrong answers that match no known mistake, by identical behaviour. The largest first."""
-    unexplained = (results.c.mistakes == "") & (results.c.status != "passed")
-    return _groups(book, results.c.behaviour, _within(work_ids, exercises) & unexplained)
-
-
-def example_of(book: Gradebook, group: Group) -> ExerciseResult:
-    """One member's result, with its diagnoses and failing example."""
-    return result_of(book, group.work_ids[0], [group.exercise]).exercises[0]
+    """Of any works, whether they count or not."""
+    with book.reading() as db:
+        return Findings(dict(read_outcomes(db, Outcome, work_ids)), exercises).mistakes
 
 
 def title_of(book: Gradebook, mistake: Group) -> str:
-    diagnoses = example_of(book, mistake).diagnoses
-    return next((each.title for each in diagnoses if each.id == mistake.id), mistake.id)
-
-
-def metrics_of(
-    book: Gradebook, work_ids: Iterable[int], exercise: str
-) -> dict[int, dict[str, float]]:
-    """Of timed work, by work id."""
-    query = select(results.c.work_id, results.c.metrics).where(
-        among(results.c.work_id, work_ids),
-        results.c.exercise == exercise,
-        results.c.metrics.is_not(None),
-    )
-    with book.reading() as db:
-        return dict(db.execute(query).all())
-
-
-def _within(work_ids: Iterable[int], exercises: Sequence[str]) -> ColumnElement[bool]:
-    return among(results.c.work_id, work_ids) & among(results.c.exercise + "", exercises)
-
-
-def _groups(book: Gradebook, label: ColumnElement[str], where: ColumnElement[bool]) -> list[Group]:
-    query = select(results.c.exercise, label, func.group_concat(results.c.work_id))
-    query = query.where(where, label != "").group_by(results.c.exercise, label)
-    members: dict[tuple[str, str], list[int]] = defaultdict(list)
-    with book.reading() as db:
-        for exercise, labels, work_ids in db.execute(query):
-            for name in labels.split():
-                members[exercise, name] += map(int, work_ids.split(","))
-    groups = [Group(*key, sorted(ids)) for key, ids in members.items()]
-    return sorted(groups, key=lambda group: (-len(group.work_ids), group.exercise, group.id))
+    [example] = result_of(book, mistake.work_ids[0], [mistake.exercise]).exercises
+    return next((each.title for each in example.diagnoses if each.id == mistake.id), mistake.id)

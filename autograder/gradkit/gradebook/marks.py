@@ -1,26 +1,23 @@
 """Marks: the judge's scores, after the course's policies and staff's decisions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import islice
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
-from gradkit.course import Assignment, Course
-from gradkit.gradebook.assignments import exercises_of, find_assignment, items_of
+from gradkit.gradebook.assignments import Scheme
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.decisions import TOTAL, UNDECIDED, Change, Decided, Decision, Kind, decided
 from gradkit.gradebook.lateness import ON_TIME, Lateness, lateness_of
-from gradkit.gradebook.people import LEARNERS, Learner
-from gradkit.gradebook.results import at_todays_points, outcomes_of
-from gradkit.gradebook.schema import answers, attempts, learners, results, works
-from gradkit.gradebook.work import Work, is_collected
+from gradkit.gradebook.outcomes import Outcome, Outcomes, read_outcomes
+from gradkit.gradebook.people import Learner, read_learners
+from gradkit.gradebook.schema import attempts, works
+from gradkit.gradebook.work import Work, answer_digests, is_collected
 
 State = Literal["graded", "missing", "excused", "pending", "could_not_grade"]
-_MARKS_PER_READ = 250
 
 
 class Cell(NamedTuple):
@@ -35,19 +32,21 @@ class Cell(NamedTuple):
 class Attempt:
     work: Work
     distance: int  # above 0 where it only came along with another assignment's work
-    judged: int = 0
-    graded: int = 0
-    automatic: float = 0  # the judge's points
-    answers: dict[str, str] = field(default_factory=dict)  # each written answer's digest
-    overridden: dict[str, float | None] = field(default_factory=dict)  # the judge's scores
+    outcomes: Outcomes  # of the assignment's exercises, as far as they are judged
+    answers: dict[str, str]  # each written answer's digest
     lateness: Lateness = ON_TIME
+    automatic: float = field(init=False)  # the judge's points
+    graded: int = field(init=False)  # how many exercises have a score
+
+    def __post_init__(self) -> None:
+        scores = [each.score for each in self.outcomes.values() if each.score is not None]
+        self.automatic, self.graded = sum(scores), len(scores)
 
 
 @dataclass(slots=True)
 class Mark:
     learner: Learner
-    assignment: str
-    max_score: float
+    scheme: Scheme
     due: datetime | None  # with any extension
     decisions: Decided
     attempts: list[Attempt]  # oldest first, whether they may count or not
@@ -56,6 +55,14 @@ class Mark:
     score: float | None = None  # None unless the state is graded
     points: float = 0  # earned so far, before any penalty
     waiting_for: tuple[str, ...] = ()  # judging, marking, lateness, another attempt, a lower mark
+
+    @property
+    def assignment(self) -> str:
+        return self.scheme.assignment.id
+
+    @property
+    def max_score(self) -> float:
+        return self.scheme.max_score
 
     @property
     def work_id(self) -> int | None:
@@ -79,65 +86,21 @@ class Mark:
         expected = self.decision(kind, item).version if version is None else version
         return Change(self.learner.id, self.assignment, kind, item, value, expected, self.work_id)
 
+    def cells(self) -> dict[str, Cell]:
+        """Its exercises and questions, in course order."""
+        return {item: self.cell(item) for item in self.scheme.points}
 
-def class_marks(book: Gradebook, assignment: str) -> list[Mark]:
-    """Everyone's, ordered by key. It is shared until the next write: do not change it."""
-    rules = _Rules(book.course, find_assignment(book.course, assignment))
-    return book.remember(("marks", rules.assignment.id), lambda: _read(book, rules, None))
-
-
-def mark_of(book: Gradebook, assignment: str, learner_id: int) -> Mark:
-    rules = _Rules(book.course, find_assignment(book.course, assignment))
-    return _read(book, rules, [learner_id])[0]
-
-
-def with_cells(book: Gradebook, marks: Iterable[Mark]) -> Iterator[tuple[Mark, dict[str, Cell]]]:
-    """Each mark of one assignment with its exercises and questions, in course order."""
-    remaining = iter(marks)
-    while chunk := list(islice(remaining, _MARKS_PER_READ)):
-        rules = _Rules(book.course, find_assignment(book.course, chunk[0].assignment))
-        outcomes = outcomes_of(book, (mark.work_id for mark in chunk))
-        for mark in chunk:
-            judged = {item: Cell(*outcome) for item, outcome in outcomes[mark.work_id].items()}
-            yield mark, {item: rules.cell(mark, item, judged.get(item)) for item in rules.items}
-
-
-class _Rules:
-    def __init__(self, course: Course, assignment: Assignment) -> None:
-        self.course = course
-        self.assignment = assignment
-        self.policy = assignment.late or course.settings.late
-        self.counts = course.settings.counts
-        self.items = {item.id: item.points for item in items_of(course, assignment)}
-        self.max_score = sum(self.items.values())
-        self.exercises = set(exercises_of(course, assignment))
-        self.questions = [item for item in self.items if item not in self.exercises]
-
-    def mark(self, learner: Learner, tried: list[Attempt], made: Decided, collected: bool) -> Mark:
-        if all(attempt.work.submitted_at for attempt in tried):
-            tried.sort(key=lambda attempt: attempt.work.submitted_at or attempt.work.received_at)
-        mark = Mark(learner, self.assignment.id, self.max_score, self.assignment.due, made, tried)
-        if extension := mark.decision("extension").value:
-            mark.due = datetime.fromisoformat(extension)
-        for attempt in tried:
-            settled = mark.decision("lateness", str(attempt.work.id)).value
-            attempt.lateness = lateness_of(attempt.work, mark.due, self.policy, settled)
-        rivals = self._eligible(mark, collected)
-        if rivals and self.counts == "best":
-            mark.counted = max(reversed(rivals), key=lambda each: self._standing(mark, each))
-        elif rivals:
-            mark.counted = rivals[0 if self.counts == "first" else -1]
-        self._total(mark, rivals if self.counts == "best" else [])
-        return mark
-
-    def cell(self, mark: Mark, item: str, judged: Cell | None) -> Cell:
-        decision, attempt = mark.decision("score", item), mark.counted
-        if mark.decision("excused").value:
+    def cell(self, item: str) -> Cell:
+        decision, attempt = self.decision("score", item), self.counted
+        if self.decision("excused").value:
             return Cell("excused")
-        if item in self.exercises:
+        if item in self.scheme.exercises:
+            judged = attempt.outcomes.get(item) if attempt else None
             if decision.value is not None:
                 return Cell("overridden", decision.value, judged.score if judged else None)
-            return judged or Cell("pending" if attempt else "missing")
+            if judged:
+                return Cell(judged.status, judged.score)
+            return Cell("pending" if attempt else "missing")
         answer = attempt.answers.get(item, "") if attempt else ""
         if decision.value is not None and decision.basis == answer:  # not an earlier text's mark
             return Cell("marked", decision.value)
@@ -145,125 +108,164 @@ class _Rules:
             return Cell("pending" if answer else "missing")
         return Cell("not_attempted", 0) if attempt.work.readable else Cell("could_not_grade")
 
-    def _eligible(self, mark: Mark, collected: bool) -> list[Attempt]:
-        kept = [a for a in mark.attempts if not mark.decision("withdrawn", str(a.work.id)).value]
-        if pinned := [each for each in kept if each.work.id == mark.decision("counts").value]:
-            return pinned
-        # Files that came along with other homework never stand in for a real hand-in.
-        nearest = 0 if collected else min((each.distance for each in kept), default=0)
-        return [each for each in kept if each.distance == nearest]
 
-    def _overrides(self, mark: Mark) -> dict[str, float]:
-        return {
-            item: decision.value
-            for (kind, item), decision in mark.decisions.items()
-            if kind == "score" and item in self.exercises and decision.value is not None
-        }
-
-    def _exercise_points(self, mark: Mark, attempt: Attempt) -> tuple[float, int, int]:
-        """With the numbers of exercises that are pending, and that could not be graded."""
-        overrides = self._overrides(mark)
-        replaced = [score for item, score in attempt.overridden.items() if item in overrides]
-        points = attempt.automatic - sum(filter(None, replaced)) + sum(overrides.values())
-        pending = len(self.exercises) - attempt.judged - (len(overrides) - len(replaced))
-        return points, pending, attempt.judged - attempt.graded - replaced.count(None)
-
-    def _standing(self, mark: Mark, attempt: Attempt) -> float:
-        """Written answers play no part: only those of the attempt that counts get marked."""
-        return round(self._exercise_points(mark, attempt)[0] * (100 - attempt.lateness.percent), 4)
-
-    def _is_overmarked(self, mark: Mark, written: list[Cell]) -> bool:
-        """Whether points were lowered beneath a mark that staff had given."""
-        if (total := mark.decision("score").value) is not None:
-            return total > round(self.max_score, 2)
-        given = [
-            *self._overrides(mark).items(),
-            *zip(self.questions, (c.score for c in written), strict=True),
-        ]
-        return any((score or 0) > round(self.items[item], 2) for item, score in given)
-
-    def _total(self, mark: Mark, rivals: list[Attempt]) -> None:
-        written = [self.cell(mark, question, None) for question in self.questions]
-        statuses = {cell.status for cell in written}
-        points, pending, ungraded = (
-            self._exercise_points(mark, mark.counted)
-            if mark.counted
-            else (sum(self._overrides(mark).values()), 0, 0)
-        )
-        mark.points = round(points + sum(cell.score or 0 for cell in written), 2)
-        if mark.decision("excused").value:
-            mark.state = "excused"
-        elif self._is_overmarked(mark, written):
-            mark.state, mark.waiting_for = "pending", ("a lower mark",)
-        elif (total := mark.decision("score").value) is not None:
-            mark.state, mark.score = "graded", total
-        elif mark.counted or self._overrides(mark) or "marked" in statuses:
-            waits = {
-                "judging": pending,
-                "marking": "pending" in statuses,
-                "lateness": mark.lateness.unsettled,
-                "another attempt": any(
-                    any(self._exercise_points(mark, each)[1:])
-                    for each in rivals
-                    if each is not mark.counted
-                ),
-            }
-            mark.waiting_for = tuple(reason for reason, holds in waits.items() if holds)
-            if ungraded or "could_not_grade" in statuses:
-                mark.state = "could_not_grade"
-            elif mark.waiting_for:
-                mark.state = "pending"
-            else:
-                mark.state = "graded"
-                mark.score = round(mark.points * (100 - mark.lateness.percent) / 100, 2)
+class _Class(NamedTuple):
+    is_collected: bool
+    marks: list[Mark]
 
 
-def _read(book: Gradebook, rules: _Rules, learner_ids: Sequence[int] | None) -> list[Mark]:
-    people = LEARNERS if learner_ids is None else LEARNERS.where(learners.c.id.in_(learner_ids))
+def class_marks(book: Gradebook, assignment: str) -> list[Mark]:
+    """Everyone's, ordered by key. Only those that have changed are read again."""
+    scheme = Scheme.of(book.course, assignment)
+
+    def read(db: Connection, last: _Class | None, changed: set[int]) -> _Class:
+        collected = is_collected(db, scheme.assignment.id)
+        if last is None or last.is_collected != collected:
+            return _Class(collected, _read(db, scheme, collected, None))
+        marks = [mark for mark in last.marks if mark.learner.id not in changed]
+        marks += _read(db, scheme, collected, changed)
+        return _Class(collected, sorted(marks, key=lambda mark: mark.learner.key))
+
+    return book.remember(("marks", scheme.assignment.id), read).marks
+
+
+def mark_of(book: Gradebook, assignment: str, learner_id: int) -> Mark:
+    scheme = Scheme.of(book.course, assignment)
     with book.reading() as db:
-        made = decided(db, rules.assignment.id, learner_ids)
-        tried = _attempts(db, rules, learner_ids, made)
-        collected = is_collected(db, rules.assignment.id)
-        return [
-            rules.mark(Learner._make(row), tried[row[0]], made[row[0]], collected)
-            for row in db.execute(people).all()
-        ]
+        return _read(db, scheme, is_collected(db, scheme.assignment.id), [learner_id])[0]
+
+
+def counted_works(marks: Iterable[Mark]) -> dict[int, Mark]:
+    return {m.counted.work.id: m for m in marks if m.counted and m.state != "excused"}
+
+
+def with_cells(book: Gradebook, marks: Iterable[Mark]) -> Iterator[tuple[Mark, dict[str, Cell]]]:
+    return ((mark, mark.cells()) for mark in marks)
+
+
+def _read(
+    db: Connection, scheme: Scheme, collected: bool, learner_ids: Collection[int] | None
+) -> list[Mark]:
+    made = decided(db, scheme.assignment.id, learner_ids)
+    tried = _attempts(db, scheme, learner_ids)
+    return [
+        _mark(learner, scheme, tried[learner.id], made[learner.id], collected)
+        for learner in read_learners(db, learner_ids)
+    ]
 
 
 def _attempts(
-    db: Connection, rules: _Rules, learner_ids: Sequence[int] | None, made: dict[int, Decided]
+    db: Connection, scheme: Scheme, learner_ids: Collection[int] | None
 ) -> dict[int, list[Attempt]]:
-    """By learner. The database sums the scores; only overridden ones are read singly."""
-    query = select(attempts.c.distance, works).join_from(attempts, works)
-    query = query.where(attempts.c.assignment == rules.assignment.id).order_by(attempts.c.work_id)
+    """By learner, in order of arrival."""
+    query = select(attempts.c.distance, works).join_from(attempts, works).order_by(works.c.id)
+    query = query.where(attempts.c.assignment == scheme.assignment.id)
     if learner_ids is not None:
-        query = query.where(works.c.learner_id.in_(learner_ids))
-    found = {row[1]: Attempt(Work(*row[1:]), row[0]) for row in db.execute(query).all()}
-    score, work_id = results.c.score, results.c.work_id
-    # Adding "" keeps SQLite scanning each work's rows, which is quicker than seeking each one.
-    fitting = at_todays_points(db, rules.course)
-    ours = among(results.c.exercise + "", rules.exercises) & fitting
-    sums = select(work_id, func.count(), func.count(score), func.total(score)).group_by(work_id)
-    for work, *figures in db.execute(sums.where(among(work_id, found), ours)).all():
-        found[work].judged, found[work].graded, found[work].automatic = figures
-    if rules.questions:
-        written = select(answers).where(among(answers.c.work_id, found))
-        for work, question, digest in db.execute(written).all():
-            found[work].answers[question] = digest
-    by_learner: dict[int, list[Attempt]] = defaultdict(list)
-    for attempt in found.values():
-        by_learner[attempt.work.learner_id].append(attempt)
-    overridden = [
-        (learner, item)
-        for learner, theirs in made.items()
-        for kind, item in theirs
-        if kind == "score" and item in rules.exercises
-    ]
-    singles = select(work_id, results.c.exercise, score).where(
-        among(work_id, {each.work.id for learner, _ in overridden for each in by_learner[learner]}),
-        among(results.c.exercise, {item for _, item in overridden}),
-        fitting,
-    )
-    for work, exercise, automatic in db.execute(singles).all():
-        found[work].overridden[exercise] = automatic
-    return by_learner
+        query = query.where(among(works.c.learner_id, learner_ids))
+    filed = [(Work._make(row[1:]), row[0]) for row in db.execute(query).all()]
+    ids, worth = [work.id for work, _ in filed], scheme.exercises.get
+    # A score from before its exercise's points changed fits no total.
+    judged = {
+        work_id: {name: each for name, each in theirs.items() if each.max_score == worth(name)}
+        for work_id, theirs in read_outcomes(db, Outcome, ids)
+    }
+    answers = answer_digests(db, ids)
+    found: dict[int, list[Attempt]] = defaultdict(list)
+    for work, distance in filed:
+        attempt = Attempt(work, distance, judged.get(work.id, {}), answers[work.id])
+        found[work.learner_id].append(attempt)
+    return found
+
+
+def _mark(
+    learner: Learner, scheme: Scheme, tried: list[Attempt], made: Decided, collected: bool
+) -> Mark:
+    if all(attempt.work.submitted_at for attempt in tried):
+        tried.sort(key=lambda attempt: attempt.work.submitted_at or attempt.work.received_at)
+    mark = Mark(learner, scheme, scheme.assignment.due, made, tried)
+    if extension := mark.decision("extension").value:
+        mark.due = datetime.fromisoformat(extension)
+    for attempt in tried:
+        settled = mark.decision("lateness", str(attempt.work.id)).value
+        attempt.lateness = lateness_of(attempt.work, mark.due, scheme.late, settled)
+    overrides = {
+        item: decision.value
+        for (kind, item), decision in made.items()
+        if kind == "score" and item in scheme.exercises and decision.value is not None
+    }
+    rivals = _eligible(mark, collected)
+    if scheme.counts != "best":
+        rivals = rivals[:1] if scheme.counts == "first" else rivals[-1:]
+    tallies = [_tally(scheme, attempt, overrides) for attempt in reversed(rivals)]
+    # Written answers play no part in the choice: only those of the attempt that counts get marked.
+    best = max(tallies, key=_standing, default=_Tally(None, sum(overrides.values()), 0, 0))
+    mark.counted = best.attempt
+    is_open = any(each.pending or each.ungraded for each in tallies if each is not best)
+    _total(mark, best, overrides, is_open)
+    return mark
+
+
+def _eligible(mark: Mark, collected: bool) -> list[Attempt]:
+    kept = [a for a in mark.attempts if not mark.decision("withdrawn", str(a.work.id)).value]
+    if pinned := [each for each in kept if each.work.id == mark.decision("counts").value]:
+        return pinned
+    # Files that came along with other homework never stand in for a real hand-in.
+    nearest = 0 if collected else min((each.distance for each in kept), default=0)
+    return [each for each in kept if each.distance == nearest]
+
+
+class _Tally(NamedTuple):
+    """An attempt's exercises, with staff's overrides."""
+
+    attempt: Attempt | None
+    points: float
+    pending: int
+    ungraded: int
+
+
+def _tally(scheme: Scheme, attempt: Attempt, overrides: dict[str, float]) -> _Tally:
+    judged = attempt.outcomes
+    replaced = [judged[item].score for item in overrides if item in judged]
+    points = attempt.automatic - sum(filter(None, replaced)) + sum(overrides.values())
+    pending = len(scheme.exercises) - len(judged) - (len(overrides) - len(replaced))
+    return _Tally(attempt, points, pending, len(judged) - attempt.graded - replaced.count(None))
+
+
+def _standing(tally: _Tally) -> float:
+    lateness = tally.attempt.lateness if tally.attempt else ON_TIME
+    return round(tally.points * (100 - lateness.percent), 4)
+
+
+def _total(mark: Mark, tally: _Tally, overrides: dict[str, float], has_rival: bool) -> None:
+    """`has_rival`: an attempt that is not graded in full may yet turn out the best."""
+    written = {question: mark.cell(question) for question in mark.scheme.questions}
+    statuses = {cell.status for cell in written.values()}
+    marked = {question: cell.score for question, cell in written.items() if cell.score}
+    mark.points = round(tally.points + sum(marked.values()), 2)
+    total = mark.decision("score").value
+    if mark.decision("excused").value:
+        mark.state = "excused"
+    elif _is_overmarked(mark.scheme, overrides | marked if total is None else {TOTAL: total}):
+        mark.state, mark.waiting_for = "pending", ("a lower mark",)
+    elif total is not None:
+        mark.state, mark.score = "graded", total
+    elif mark.counted or overrides or "marked" in statuses:
+        waits = {
+            "judging": tally.pending,
+            "marking": "pending" in statuses,
+            "lateness": mark.lateness.unsettled,
+            "another attempt": has_rival,
+        }
+        mark.waiting_for = tuple(reason for reason, holds in waits.items() if holds)
+        if tally.ungraded or "could_not_grade" in statuses:
+            mark.state = "could_not_grade"
+        elif mark.waiting_for:
+            mark.state = "pending"
+        else:
+            mark.state = "graded"
+            mark.score = round(mark.points * (100 - mark.lateness.percent) / 100, 2)
+
+
+def _is_overmarked(scheme: Scheme, given: dict[str, float]) -> bool:
+    """Whether points were lowered beneath a mark that staff had given."""
+    return any(score > scheme.most_for(item) for item, score in given.items())

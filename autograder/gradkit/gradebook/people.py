@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection, select
@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 from gradkit.errors import GradkitError
 from gradkit.gradebook import schema
 from gradkit.gradebook.audit import Signature, log
-from gradkit.gradebook.book import Gradebook
+from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.identity import PLAIN, Alias, Directory, matched_by_name, name_words
 from gradkit.gradebook.schema import aliases, decisions, learners
 
@@ -31,32 +31,36 @@ class Learner(NamedTuple):
     has_link: bool
 
 
-LEARNERS = select(
+_LEARNERS = select(
     *(learners.c[name] for name in Learner._fields[:-1]), learners.c.link_digest.is_not(None)
 ).order_by(learners.c.key)
 
 
 def everyone(book: Gradebook) -> list[Learner]:
-    with book.reading() as db:
-        return [Learner._make(row) for row in db.execute(LEARNERS)]
+    return book.remember("everyone", lambda db, *_: read_learners(db))
+
+
+def read_learners(db: Connection, learner_ids: Iterable[int] | None = None) -> list[Learner]:
+    """These, or everyone, ordered by key."""
+    query = _LEARNERS if learner_ids is None else _LEARNERS.where(among(learners.c.id, learner_ids))
+    return list(map(Learner._make, db.execute(query).all()))
 
 
 def learner_by_id(book: Gradebook, learner_id: int) -> Learner | None:
     with book.reading() as db:
-        row = db.execute(LEARNERS.where(learners.c.id == learner_id)).first()
-    return Learner._make(row) if row else None
+        return next(iter(read_learners(db, [learner_id])), None)
 
 
 def find_learner(book: Gradebook, text: str) -> Learner:
     """By key, else by any id, login, email or full name that only one learner has."""
     with book.reading() as db:
-        if row := db.execute(LEARNERS.where(learners.c.key == text)).first():
+        if row := db.execute(_LEARNERS.where(learners.c.key == text)).first():
             return Learner._make(row)
         directory = Directory(db)
         ids = directory.named(text).union(
             *(directory.holders((kind, text)) for kind in (PLAIN, "canvas", "moodle"))
         )
-        found = [Learner._make(row) for row in db.execute(LEARNERS.where(learners.c.id.in_(ids)))]
+        found = read_learners(db, ids)
     if not found:
         raise GradkitError(f"There is no learner {text!r}. See `gradkit gradebook learners`.")
     if len(found) > 1:
@@ -167,7 +171,7 @@ def merge(book: Gradebook, duplicate: Learner, kept: Learner, by: Signature) -> 
 
 
 def _merge(db: Connection, duplicate: int, kept: int, by: Signature) -> None:
-    old, new = (db.execute(LEARNERS.where(learners.c.id == i)).one() for i in (duplicate, kept))
+    old, new = (db.execute(_LEARNERS.where(learners.c.id == i)).one() for i in (duplicate, kept))
     theirs = decisions.c.learner_id.in_([duplicate, kept])
     db.execute(decisions.delete().where(theirs, decisions.c.value.is_(None)))
     subjects = select(decisions.c.kind, decisions.c.assignment, decisions.c.item).where(theirs)
@@ -204,7 +208,7 @@ def revoke_link(book: Gradebook, learner: Learner, by: Signature) -> None:
 
 def learner_with_link(book: Gradebook, token: str) -> Learner | None:
     with book.reading() as db:
-        row = db.execute(LEARNERS.where(learners.c.link_digest == _digest(token))).first()
+        row = db.execute(_LEARNERS.where(learners.c.link_digest == _digest(token))).first()
     return Learner._make(row) if row else None
 
 

@@ -1,22 +1,20 @@
 """What the judge found, and the queue of what it has yet to judge."""
 
-import sys
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select, true
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Connection, bindparam, func, select
 
-from gradkit.course import Course
-from gradkit.gradebook.book import Gradebook, among, read_fact, set_fact
-from gradkit.gradebook.schema import answers, blobs, contents, learners, queue, results, works
-from gradkit.gradebook.work import Blobs
+from gradkit.gradebook.book import Gradebook, among
+from gradkit.gradebook.outcomes import Outcome, Stored, read_outcomes, write_outcomes
+from gradkit.gradebook.schema import contents, learners, queue, works
+from gradkit.gradebook.work import Blobs, answer_digests, read_blobs
 from gradkit.records import ExerciseResult, SubmissionResult, WrittenAnswer
 
 _WORKS_PER_READ = 50
-_POINTS = "points"  # the fact that holds what each version of an exercise's checks was worth
 _RECORD = msgspec.msgpack.Decoder(ExerciseResult)
 
 
@@ -52,19 +50,21 @@ def _dequeue(db: Connection, done: Mapping[int, Iterable[str]]) -> None:
 
 def judged_exercises(book: Gradebook) -> set[str]:
     with book.reading() as db:
-        return set(db.scalars(select(results.c.exercise).distinct()))
+        return set[str]().union(*(theirs for _, theirs in read_outcomes(db, Outcome)))
 
 
 def left_to_judge(
     book: Gradebook, wanted: Mapping[int, Sequence[str]], versions: Mapping[str, str]
 ) -> dict[int, list[str]]:
     """The wanted exercises that lack a score from today's checks. The rest leave the queue."""
-    current = _is_current(versions) & results.c.score.is_not(None)
     left, needless = {}, {}
     with book.writing() as db:
-        done = _exercises_where(db, among(results.c.work_id, wanted) & current)
+        done = {
+            work_id: _scored_by(versions, theirs)
+            for work_id, theirs in read_outcomes(db, Stored, wanted)
+        }
         for work_id, names in wanted.items():
-            missing = set(names).difference(done.pop(work_id, ()))
+            missing = set(names).difference(done.get(work_id, ()))
             if to_judge := [each for each in versions if each in missing]:
                 left[work_id] = to_judge
             if len(to_judge) < len(names):
@@ -73,67 +73,59 @@ def left_to_judge(
     return left
 
 
+def _scored_by(versions: Mapping[str, str], outcomes: Mapping[str, Stored]) -> list[str]:
+    return [
+        exercise
+        for exercise, version in versions.items()
+        if (found := outcomes.get(exercise)) and found.version == version
+        if found.score is not None
+    ]
+
+
 def out_of_date(
     book: Gradebook, versions: Mapping[str, str], ungraded_too: bool = True
 ) -> dict[int, list[str]]:
     """Each work's results from other versions of these checks, and those without a score."""
-    stale = ~_is_current(versions)
-    doubtful = stale | results.c.score.is_(None) if ungraded_too else stale
+
+    def doubtful(outcomes: Mapping[str, Stored]) -> list[str]:
+        return [
+            exercise
+            for exercise, version in versions.items()
+            if (found := outcomes.get(exercise))
+            if found.version != version or (ungraded_too and found.score is None)
+        ]
+
     with book.reading() as db:
-        return _exercises_where(db, among(results.c.exercise, versions) & doubtful)
-
-
-def _is_current(versions: Mapping[str, str]) -> ColumnElement[bool]:
-    return _judged_by(f"{exercise} {version}" for exercise, version in versions.items())
-
-
-def _judged_by(checks: Iterable[str]) -> ColumnElement[bool]:
-    return among(results.c.exercise + " " + results.c.version, checks)
-
-
-def at_todays_points(db: Connection, course: Course) -> ColumnElement[bool]:
-    """Leaves out scores from before an exercise's points changed, which fit no total."""
-    outdated = [
-        checks
-        for checks, points in (read_fact(db, _POINTS) or {}).items()
-        if course.points.get(checks.partition(" ")[0], points) != points
-    ]
-    return ~_judged_by(outdated) if outdated else true()
-
-
-def _exercises_where(db: Connection, condition: ColumnElement[bool]) -> dict[int, list[str]]:
-    query = select(results.c.work_id, func.group_concat(results.c.exercise)).where(condition)
-    rows = db.execute(query.group_by(results.c.work_id))
-    return {work_id: list(map(sys.intern, names.split(","))) for work_id, names in rows}
+        every = read_outcomes(db, Stored)
+        return {work_id: names for work_id, theirs in every if (names := doubtful(theirs))}
 
 
 def save(book: Gradebook, judged: Mapping[int, SubmissionResult]) -> None:
     """Store results by work id, in place of any for the same exercises."""
     records = Blobs()
-    rows = [
-        {
-            "work_id": work_id,
-            "exercise": each.id,
-            "status": each.status,
-            "score": each.score,
-            "version": each.version,
-            "behaviour": each.behaviour,
-            "mistakes": " ".join(each.mistakes),
-            "metrics": each.metrics or None,
-            "record": records.add(msgspec.msgpack.encode(each)),
+    new = {
+        work_id: {
+            each.id: Stored.of(each, records.add(msgspec.msgpack.encode(each)))
+            for each in result.exercises
         }
         for work_id, result in judged.items()
-        for each in result.exercises
-    ]
-    worth = {f"{e.id} {e.version}": e.max_score for r in judged.values() for e in r.exercises}
+    }
     with book.writing() as db:
         records.save(db)
-        set_fact(db, _POINTS, (read_fact(db, _POINTS) or {}) | worth)
-        if rows:
-            db.execute(insert(results).prefix_with("OR REPLACE"), rows)
-        noted = [{"work": work_id, "notes": result.notes} for work_id, result in judged.items()]
+        old, notes = dict(read_outcomes(db, Stored, new)), _notes(db, new)
+        write_outcomes(db, {work_id: old.get(work_id, {}) | new[work_id] for work_id in new})
+        noted = []
+        for work_id, result in judged.items():
+            kept = _naming(old.get(work_id, {}).keys() - new[work_id].keys(), notes[work_id])
+            lost = [note for note in kept if note not in result.notes]
+            noted.append({"work": work_id, "notes": [*result.notes, *lost]})
         db.execute(contents.update().where(contents.c.work_id == bindparam("work")), noted)
-        _dequeue(db, {w: [each.id for each in result.exercises] for w, result in judged.items()})
+        _dequeue(db, new)
+
+
+def _naming(exercises: Collection[str], notes: list[str]) -> list[str]:
+    """The notes about these exercises, which judging others does not write again."""
+    return [note for note in notes if any(word in exercises for word in re.findall(r"\w+", note))]
 
 
 def _notes(db: Connection, work_ids: Iterable[int]) -> dict[int, list[str]]:
@@ -142,16 +134,13 @@ def _notes(db: Connection, work_ids: Iterable[int]) -> dict[int, list[str]]:
 
 
 def outcomes_of(
-    book: Gradebook, work_ids: Iterable[int | None]
-) -> dict[int | None, dict[str, tuple[str, float | None]]]:
-    """Each work's statuses and scores by exercise, without reading whole records."""
-    query = select(results.c.work_id, results.c.exercise, results.c.status, results.c.score)
-    found: dict[int | None, dict[str, tuple[str, float | None]]] = defaultdict(dict)
+    book: Gradebook, work_ids: Iterable[int]
+) -> dict[int, dict[str, tuple[str, float | None]]]:
+    """Each work's statuses and scores by exercise."""
+    found: dict[int, dict[str, tuple[str, float | None]]] = defaultdict(dict)
     with book.reading() as db:
-        for work_id, exercise, status, score in db.execute(
-            query.where(among(results.c.work_id, work_ids), at_todays_points(db, book.course))
-        ):
-            found[work_id][exercise] = status, score
+        for work_id, theirs in read_outcomes(db, Outcome, work_ids):
+            found[work_id] = {name: (each.status, each.score) for name, each in theirs.items()}
     return found
 
 
@@ -170,33 +159,34 @@ def results_of(
     book: Gradebook, wanted: Iterable[tuple[int, Sequence[str]]]
 ) -> Iterator[SubmissionResult]:
     """`result_of` for many, in the order given, read a few at a time."""
-    remaining, course = iter(wanted), book.course
+    remaining = iter(wanted)
     while chunk := list(islice(remaining, _WORKS_PER_READ)):
-        ids = [work_id for work_id, _ in chunk]
-        records: dict[int, dict[str, bytes]] = defaultdict(dict)
-        with book.reading() as db:
-            for table, item, blob in (
-                (results, results.c.exercise, results.c.record),
-                (answers, answers.c.question, answers.c.digest),
-            ):
-                query = select(table.c.work_id, item, blobs.c.data).where(
-                    blobs.c.digest == blob, among(table.c.work_id, ids)
-                )
-                for work_id, name, data in db.execute(query):
-                    records[work_id][name] = data
-            owners = select(works.c.id, learners.c.key).select_from(works.join(learners))
-            keys = dict(db.execute(owners.where(among(works.c.id, ids))).all())
-            notes = _notes(db, ids)
-        for work_id, exercises in chunk:
-            found = records[work_id]
-            units = {course.unit_of[each].id: course.unit_of[each] for each in exercises}
-            written = [
-                WrittenAnswer(question.id, found.get(question.id, b"").decode(), question.points)
-                for unit in units.values()
-                for question in unit.written
-            ]
-            judged = [_RECORD.decode(found[each]) for each in exercises if each in found]
-            yield SubmissionResult.of(keys[work_id], judged, written, notes[work_id])
+        yield from _read_results(book, chunk)
+
+
+def _read_results(
+    book: Gradebook, wanted: Sequence[tuple[int, Sequence[str]]]
+) -> Iterator[SubmissionResult]:
+    ids = [work_id for work_id, _ in wanted]
+    owners = select(works.c.id, learners.c.key).join(learners).where(among(works.c.id, ids))
+    with book.reading() as db:
+        keys, notes = dict(db.execute(owners).all()), _notes(db, ids)
+        stored, answers = dict(read_outcomes(db, Stored, ids)), answer_digests(db, ids)
+        records = [
+            [found.record for each in exercises if (found := stored.get(work_id, {}).get(each))]
+            for work_id, exercises in wanted
+        ]
+        data = read_blobs(db, set[str]().union(*records, *(a.values() for a in answers.values())))
+    for (work_id, exercises), digests in zip(wanted, records, strict=True):
+        texts = {question: data[digest].decode() for question, digest in answers[work_id].items()}
+        units = dict.fromkeys(book.course.unit_of[each] for each in exercises)
+        written = [
+            WrittenAnswer(question.id, texts.get(question.id, ""), question.points)
+            for unit in units
+            for question in unit.written
+        ]
+        judged = [_RECORD.decode(data[digest]) for digest in digests]
+        yield SubmissionResult.of(keys[work_id], judged, written, notes[work_id])
 
 
 def save_public_result(book: Gradebook, work_id: int, result: SubmissionResult) -> None:

@@ -9,7 +9,6 @@ from sqlalchemy import (
     Column,
     DateTime,
     Dialect,
-    Float,
     ForeignKey,
     Integer,
     LargeBinary,
@@ -19,7 +18,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "0001"  # the latest migration
+REVISION = "0002"  # the latest migration
 
 
 class Moment(TypeDecorator[datetime]):
@@ -142,15 +141,7 @@ results = Table(
     "results",
     metadata,
     Column("work_id", ForeignKey("works.id"), primary_key=True),
-    Column("exercise", Text, primary_key=True),
-    Column("status", Text, nullable=False),
-    Column("score", Float),
-    Column("version", Text, nullable=False),
-    Column("behaviour", Text, nullable=False),
-    Column("mistakes", Text, nullable=False),  # ids, with spaces between
-    Column("metrics", Json),
-    Column("record", Text, nullable=False),  # the blob that holds the whole ExerciseResult
-    sqlite_with_rowid=False,
+    Column("outcomes", LargeBinary, nullable=False),  # see outcomes.py
 )
 
 decisions = Table(
@@ -182,3 +173,29 @@ audit = Table(
     Column("before", Json),
     Column("after", Json),
 )
+
+# Each learner's latest change, in order. Triggers keep it, so that no writer can forget to.
+touches = Table(
+    "touches",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("learner_id", Integer, nullable=False, unique=True),  # they may have been merged away
+    sqlite_autoincrement=True,
+)
+
+_OWNER = "(SELECT learner_id FROM works WHERE id = {row}.work_id)"
+# Every table that a mark is read from, with the learner whom a row is about.
+_LEARNER_IN = {
+    learners: "{row}.id",
+    works: "{row}.learner_id",
+    decisions: "{row}.learner_id",
+    attempts: _OWNER,
+    answers: _OWNER,
+    results: _OWNER,
+}
+TRIGGERS = [
+    f"CREATE TRIGGER {table}_{event} AFTER {event} ON {table} BEGIN "
+    f"REPLACE INTO touches (learner_id) VALUES ({learner.format(row=row)}); END"
+    for table, learner in _LEARNER_IN.items()
+    for event, row in (("insert", "new"), ("update", "new"), ("delete", "old"))
+]

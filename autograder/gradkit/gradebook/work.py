@@ -19,6 +19,17 @@ from gradkit.moments import time_zone
 from gradkit.sources import Reading
 from gradkit.submission import Submission
 
+_TEXT_FIELDS = ("learner", "name", "source_id", "source_name")
+# What a Work takes from its Submission.
+_SHARED_FIELDS = ("submitted_at", "marked_late", "source", "source_id", "source_name")
+# These are built once, as they run for every submission that is judged.
+_STORED = (
+    select(works, contents, learners.c.key, learners.c.name)
+    .select_from(works.join(contents).join(learners))
+    .where(works.c.id == bindparam("id"))
+)
+_BLOBS = select(blobs).where(blobs.c.digest.in_(bindparam("digests", expanding=True)))
+
 
 class Work(NamedTuple):
     id: int
@@ -73,6 +84,10 @@ class Blobs:
         self.waiting, self.size = {}, 0
 
 
+def read_blobs(db: Connection, digests: Iterable[str]) -> dict[str, bytes]:
+    return dict(db.execute(_BLOBS, {"digests": list(digests)}).all())
+
+
 def pack(course: Course, submission: Submission, reading: Reading, store: Blobs) -> Parcel:
     moment = submission.submitted_at
     if moment and not moment.tzinfo:
@@ -93,9 +108,6 @@ def pack(course: Course, submission: Submission, reading: Reading, store: Blobs)
     return Parcel(light, files, written, not reading.unreadable, digest.hexdigest())
 
 
-_TEXT_FIELDS = ("learner", "name", "source_id", "source_name")
-
-
 def _storable(name: str) -> str:
     """A folder's name need not be valid Unicode."""
     return name.encode(errors="backslashreplace").decode()
@@ -111,7 +123,7 @@ def add_works(db: Connection, owned: Sequence[tuple[int, Parcel]]) -> list[int]:
         if (owner, parcel.digest) in known:
             continue
         given = parcel.submission
-        row = {name: getattr(given, name) for name in Work._fields if hasattr(given, name)}
+        row = {name: getattr(given, name) for name in _SHARED_FIELDS}
         row |= {"learner_id": owner, "digest": parcel.digest, "readable": parcel.readable}
         work_id = db.execute(works.insert(), row | {"received_at": now}).lastrowid
         known[owner, parcel.digest] = work_id
@@ -168,34 +180,30 @@ def work_by_id(book: Gradebook, work_id: int) -> Work | None:
     return Work(*row) if row else None
 
 
-_STORED = (
-    select(works, contents, learners.c.key, learners.c.name)
-    .select_from(works.join(contents).join(learners))
-    .where(works.c.id == bindparam("id"))
-)
-_FILES = select(blobs.c.digest, blobs.c.data).where(
-    blobs.c.digest.in_(bindparam("digests", expanding=True))
-)
-
-
 def submission_of(book: Gradebook, work_id: int, learner: str = "") -> Submission:
     """With its files. It goes by the learner's key, unless `learner` gives another."""
     with book.reading() as db:
         row = db.execute(_STORED, {"id": work_id}).first()
         if row is None:
             raise GradkitError(f"There is no attempt {work_id}.")
-        data = dict(db.execute(_FILES, {"digests": list(row.files.values())}).all())
+        data = read_blobs(db, row.files.values())
     return Submission(
         learner or row.key,
         {name: data[digest] for name, digest in row.files.items()},
         unreadable=tuple(row.unreadable),
         notes=tuple(row.intake_notes),
         name=row.name,
-        **{name: getattr(row, name) for name in Work._fields if name in _SHARED_FIELDS},
+        **{name: getattr(row, name) for name in _SHARED_FIELDS},
     )
 
 
-_SHARED_FIELDS = frozenset(Submission.__struct_fields__)
+def answer_digests(db: Connection, work_ids: Iterable[int]) -> dict[int, dict[str, str]]:
+    """Each work's written answers, by question."""
+    found: dict[int, dict[str, str]] = defaultdict(dict)
+    query = select(answers).where(among(answers.c.work_id, work_ids))
+    for work_id, question, digest in db.execute(query).all():
+        found[work_id][question] = digest
+    return found
 
 
 def written_answers(book: Gradebook, work_ids: Iterable[int], question: str) -> dict[int, str]:

@@ -10,6 +10,7 @@ from gradkit.dashboard.survey import Survey
 from gradkit.errors import GradkitError
 from gradkit.gradebook.assignments import find_assignment
 from gradkit.gradebook.audit import Signature, is_published
+from gradkit.gradebook.marks import Mark, mark_of
 from gradkit.gradebook.people import Learner, learner_by_id
 
 # The longest number that SQLite is sure to take.
@@ -46,6 +47,10 @@ def assignment_or_404(name: str) -> Assignment:
 
 def learner_or_404(learner_id: int) -> Learner:
     return learner_by_id(site.book, learner_id) or abort(404, "There is no such learner.")
+
+
+def learners_mark(learner_id: int) -> Mark:
+    return mark_of(site.book, g.assignment.id, learner_or_404(learner_id).id)
 
 
 def survey() -> Survey:

@@ -23,13 +23,13 @@ pages = Blueprint("course", __name__)
 
 @pages.get("/people")
 def learners() -> str:
-    everyone = site.book.remember("everyone", lambda: people.everyone(site.book))
+    everyone = people.everyone(site.book)
     search = request.args.get("search", "").strip()
     return render_template(
         "people.html",
         page=page_of([each for each in everyone if matches(each, search)] if search else everyone),
         size=len(everyone),
-        without_link=site.book.remember("linkless", lambda: sum(not e.has_link for e in everyone)),
+        without_link=sum(not each.has_link for each in everyone),
     )
 
 
@@ -71,7 +71,6 @@ def merge() -> ResponseReturnValue:
         for field in ("duplicate", "kept")
     )
     people.merge(site.book, duplicate, kept, signature())
-    site.surveys.expire()
     flash("They are one learner now.")
     return redirect(url_for(".learners", search=kept.key))
 

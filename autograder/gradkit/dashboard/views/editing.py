@@ -13,7 +13,7 @@ from flask import request
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import signature
 from gradkit.errors import GradkitError
-from gradkit.gradebook.decisions import TOTAL, Change, Conflict, Kind
+from gradkit.gradebook.decisions import TOTAL, Change, Conflict, Kind, decide
 from gradkit.gradebook.marks import Mark
 from gradkit.moments import parse_deadline
 
@@ -29,7 +29,7 @@ def save_form(mark: Mark) -> bool:
             version = form.get(f"{kind}_version", -1, type=int)
             changes.append(mark.change(kind, _item(kind), read(text) if text else None, version))
     _require_same_attempt(mark, changes)
-    site.surveys.decide(changes, signature())
+    decide(site.book, changes, signature())
     return bool(changes)
 
 

@@ -45,7 +45,6 @@ def take_roster() -> ResponseReturnValue:
     roster = _chosen_file()
     entries = read_roster(roster.filename or "", roster.read())
     summary, *notes = people.import_roster(site.book, entries, signature())
-    site.surveys.expire()
     flash(summary)
     if text := " ".join(notes):
         flash(text[:_LONGEST_NOTE] + "…" * (len(text) > _LONGEST_NOTE))

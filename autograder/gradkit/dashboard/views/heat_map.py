@@ -35,7 +35,6 @@ def show() -> str:
         survey=whole,
         items=items,
         page=page,
-        cells=whole.cells(page.rows),
         column=column,
         choices=[*_STATES, *(concern.what for concern in whole.concerns)],
     )

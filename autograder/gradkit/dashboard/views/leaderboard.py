@@ -14,7 +14,7 @@ pages = assignment_pages("leaderboard")
 @pages.get("/leaderboard")
 def show() -> str:
     whole = survey()
-    rows = whole.findings.timings
+    rows = whole.timings
     both = [row for row in rows if row.over_budget and row.accuracy is not None]
     drawn = both[:: len(both) // _MOST_POINTS + 1]  # more would only be a blot
     points = [

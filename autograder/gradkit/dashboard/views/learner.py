@@ -9,13 +9,20 @@ from gradkit.dashboard import tasks
 from gradkit.dashboard.display import name_of
 from gradkit.dashboard.listings import Definitions, code_by_file, differences
 from gradkit.dashboard.site import site
-from gradkit.dashboard.views import ID, assignment_pages, learner_or_404, signature, survey
+from gradkit.dashboard.views import (
+    ID,
+    assignment_pages,
+    learner_or_404,
+    learners_mark,
+    signature,
+    survey,
+)
 from gradkit.dashboard.views.editing import save_form
 from gradkit.dashboard.views.lectures import chapters_for
 from gradkit.gradebook import audit, results, work
 from gradkit.gradebook.assignments import exercises_of, items_of
 from gradkit.gradebook.attention import concerns
-from gradkit.gradebook.marks import Attempt, Mark, mark_of, with_cells
+from gradkit.gradebook.marks import Attempt, Mark
 
 _TRAIL_SHOWN = 8
 _PATH = f"/learners/<{ID}:learner_id>"
@@ -25,9 +32,10 @@ pages = assignment_pages("learner")
 
 @pages.get(_PATH)
 def show(learner_id: int) -> str:
-    mark = _mark(learner_id)
+    mark = learners_mark(learner_id)
     attempt, view = _attempt(mark), request.args.get("view")
-    order, at = survey().ordered_by("name"), survey().place_by_name.get(learner_id, -1)
+    whole = survey()
+    order, at = whole.ordered_by("name"), whole.place_by_name.get(learner_id, -1)
     shown = _VIEWS.get(view or "", _results)(mark, attempt) if attempt else {}
     return render_template(
         "learner.html",
@@ -44,7 +52,7 @@ def show(learner_id: int) -> str:
 
 @pages.post(_PATH)
 def save(learner_id: int) -> ResponseReturnValue:
-    flash("Saved." if save_form(_mark(learner_id)) else "Nothing had changed.")
+    flash("Saved." if save_form(learners_mark(learner_id)) else "Nothing had changed.")
     attempt = request.form.get("work", type=int)
     return redirect(url_for(".show", learner_id=learner_id, attempt=attempt))
 
@@ -59,10 +67,6 @@ def regrade(learner_id: int) -> ResponseReturnValue:
     return redirect(url_for("grading.show"))
 
 
-def _mark(learner_id: int) -> Mark:
-    return mark_of(site.book, g.assignment.id, learner_or_404(learner_id).id)
-
-
 def _attempt(mark: Mark) -> Attempt | None:
     if (asked := request.args.get("attempt", type=int)) is None:
         return mark.counted or next(reversed(mark.attempts), None)
@@ -74,7 +78,7 @@ def _results(mark: Mark, attempt: Attempt) -> dict[str, Any]:
     result = results.result_of(site.book, attempt.work.id, exercises_of(site.course, g.assignment))
     return {
         "items": items_of(site.course, g.assignment),
-        "cells": next(with_cells(site.book, [mark]))[1],
+        "cells": mark.cells(),
         "notes": result.notes,
         "judged": {each.id: each for each in result.exercises},
         "written": {each.id: each.text for each in result.written},

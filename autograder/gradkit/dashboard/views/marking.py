@@ -9,9 +9,9 @@ from gradkit import layout
 from gradkit.course import Item
 from gradkit.dashboard.site import site
 from gradkit.dashboard.survey import Survey
-from gradkit.dashboard.views import ID, assignment_pages, learner_or_404, survey
+from gradkit.dashboard.views import ID, assignment_pages, learners_mark, survey
 from gradkit.dashboard.views.editing import save_form
-from gradkit.gradebook.marks import Mark, mark_of, with_cells
+from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.work import written_answers
 from gradkit.sources import read_sources
 from gradkit.submission import Submission
@@ -30,7 +30,7 @@ def questions() -> str:
 
 @pages.get(_PATH)
 def show(question: str, learner_id: int) -> str:
-    item, mark = _question(question), _mark(learner_id)
+    item, mark = _question(question), learners_mark(learner_id)
     whole = survey()
     answered, waiting = whole.answers_to(question)
     before, after = _either_side(whole, answered, learner_id)
@@ -39,7 +39,7 @@ def show(question: str, learner_id: int) -> str:
         "marking.html",
         item=item,
         mark=mark,
-        cell=next(with_cells(site.book, [mark]))[1][question],
+        cell=mark.cell(question),
         text=texts.get(mark.work_id or 0, ""),
         model_answer=_model_answer(question),
         answered=answered,
@@ -55,7 +55,7 @@ def save(question: str, learner_id: int) -> ResponseReturnValue:
     """Then on to the next answer that has no mark."""
     if request.form["item"] != _question(question).id:
         abort(400)
-    save_form(_mark(learner_id))
+    save_form(learners_mark(learner_id))
     whole = survey()
     waiting = whole.answers_to(question)[1]
     if left := _either_side(whole, waiting, learner_id)[1] or waiting:
@@ -75,10 +75,6 @@ def _question(name: str) -> Item:
 def _model_answer(question: str) -> str:
     path = site.course.root / layout.SOLUTIONS / f"{site.course.unit_of[question].id}.py"
     return read_sources(Submission("", {path.name: path.read_bytes()})).written.get(question, "")
-
-
-def _mark(learner_id: int) -> Mark:
-    return mark_of(site.book, g.assignment.id, learner_or_404(learner_id).id)
 
 
 def _either_side(

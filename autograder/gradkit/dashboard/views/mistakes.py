@@ -14,6 +14,7 @@ from gradkit.dashboard.views import assignment_pages, signature, survey
 from gradkit.dashboard.views.lectures import catalogue
 from gradkit.errors import GradkitError
 from gradkit.gradebook import results, work
+from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.insights import Group
 from gradkit.records import Diagnosis, ExerciseResult
 from gradkit.video.catalogue import Link
@@ -92,7 +93,6 @@ def comment(kind: str, exercise: str, name: str) -> ResponseReturnValue:
     text = request.form["comment"].replace("\r\n", "\n").strip()
     if not text:
         raise GradkitError("Write a comment first.")
-    site.surveys.expire()
     whole, changes = survey(), []
     groups, at = _find(whole, kind, exercise, name)
     for work_id in groups[at].work_ids:
@@ -100,7 +100,7 @@ def comment(kind: str, exercise: str, name: str) -> ResponseReturnValue:
         earlier = mark.decision("comment", exercise).value or ""
         if f"\n\n{text}\n\n" not in f"\n\n{earlier}\n\n":
             changes.append(mark.change("comment", exercise, f"{earlier}\n\n{text}"))
-    site.surveys.decide(changes, signature(f"To a group on {exercise} in {g.assignment.id}"))
+    decide(site.book, changes, signature(f"To a group on {exercise} in {g.assignment.id}"))
     flash(f"Comment added for {len(changes)} of them. They see it once marks are published.")
     return redirect(request.path)
 

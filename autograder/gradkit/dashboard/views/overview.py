@@ -61,9 +61,7 @@ def publish() -> ResponseReturnValue:
 
 
 def _stuck(whole: Survey) -> list[Stuck]:
-    marks = whole.stuck[:_SHOWN]
-    cells, exercises = whole.cells(marks), whole.findings.exercises
     return [
-        Stuck(mark, [e for e in exercises if cells[mark.learner.id][e].status not in _SETTLED])
-        for mark in marks
+        Stuck(mark, [e for e in mark.scheme.exercises if mark.cell(e).status not in _SETTLED])
+        for mark in whole.stuck[:_SHOWN]
     ]

@@ -16,7 +16,7 @@ from gradkit.exports.feedback import remarks
 from gradkit.gradebook import results
 from gradkit.gradebook.assignments import assignments_of, exercises_of
 from gradkit.gradebook.audit import is_published
-from gradkit.gradebook.marks import Mark, mark_of, with_cells
+from gradkit.gradebook.marks import Mark, mark_of
 from gradkit.gradebook.people import learner_with_link
 from gradkit.gradebook.work import Work, works_of
 from gradkit.grading import receive_upload
@@ -79,7 +79,6 @@ def show(name: str) -> str:
         result = results.result_of(site.book, shown.id, exercises)
     elif shown:
         result = results.public_result(site.book, shown.id)
-    cells = next(with_cells(site.book, [mark]))[1] if published else {}
     return render_template(
         "portal_assignment.html",
         assignment=assignment,
@@ -92,7 +91,7 @@ def show(name: str) -> str:
         videos=lectures.chapters_for(result.exercises) if result else {},
         # The template gets no mark at all until it is published.
         mark=mark if published else None,
-        remarks=list(remarks(site.book, mark, cells)) if published else [],
+        remarks=list(remarks(site.book, mark, mark.cells())) if published else [],
         is_queued=shown and _is_queued(shown, published, result),
         is_closed=_is_closed(mark),
         limits=(MAX_UPLOAD_BYTES // MEGABYTE, UPLOADS_PER_HOUR),

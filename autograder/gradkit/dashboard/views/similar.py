@@ -30,7 +30,7 @@ def pairs() -> str:
         "similar.html",
         survey=whole,
         comparison=found,
-        is_stale=found and not whole.findings.work_ids <= found.work_ids,
+        is_stale=found and not counted.keys() <= found.work_ids,
         page=page_of(current, _PER_PAGE),
         run=runs[-1] if runs else None,
     )

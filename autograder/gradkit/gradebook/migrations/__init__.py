@@ -10,11 +10,11 @@ from sqlalchemy import Connection
 from gradkit.errors import GradkitError
 
 
-def upgrade(db: Connection) -> None:
+def upgrade(db: Connection, revision: str = "head") -> None:
     """Runs inside the caller's transaction, so a failure changes nothing."""
     config = Config(attributes={"connection": db})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     try:
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
     except CommandError as error:
         raise GradkitError(f"A newer gradkit wrote this gradebook: upgrade. ({error})") from None
