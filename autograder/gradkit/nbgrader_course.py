@@ -17,6 +17,7 @@ from gradkit.submission import Submission
 SUBMITTED = "submitted"
 DATABASE = "gradebook.db"
 TIMESTAMP = "timestamp.txt"
+TESTS_MODULE = "course_tests"  # what an exported notebook's test cells call
 COURSE_MARKS = ("nbgrader_config.py", DATABASE, "source", "release")
 _EXCHANGE_FILES = (TIMESTAMP, "submission_secret.txt")  # `release_feedback` reads both
 

@@ -12,10 +12,10 @@ import pytest
 
 from gradkit.errors import GradkitError
 from gradkit.exports import nbgrader as export
-from gradkit.hosted.nbgrader_judge import PRIVATE
+from gradkit.hosted.nbgrader_judge import PRIVATE, SEED
 from gradkit.intake import open_intake
 from gradkit.nbgrader_course import write_back
-from gradkit.suites import Suites, read_suite
+from gradkit.suites import Suites
 from tests.conftest import make_dummy_course
 
 api = pytest.importorskip("nbgrader.api")
@@ -136,10 +136,11 @@ def test_feedback_has_the_diagnoses_and_no_lab_ran(autograded):
 
 
 def test_no_solution_or_hidden_case_gets_out(autograded, course):
-    suites = [read_suite(path) for path in (autograded / PRIVATE).rglob("*.suite")]
-    hidden = [case for suite in suites for case in suite.cases if case.hidden]
+    seed = (autograded / PRIVATE / "first" / SEED).read_bytes()
+    suites = Suites(course, seed, cached=False)
+    hidden = [case for name in course.points for case in suites[name].cases if case.hidden]
     numbers = [x for case in hidden for x in case.arguments[0].flat]
-    canaries = [b"CANARY-", b"np.negative(x)", b"Because three copies", b"def cubes"]
+    canaries = [b"CANARY-", b"np.negative(x)", b"Because three copies", b"def cubes", seed]
     canaries += [x.tobytes() for x in numbers]
     folders = ("release", "autograded", "feedback")
     paths = [p for folder in folders for p in (autograded / folder).rglob("*") if p.is_file()]

@@ -2,13 +2,14 @@
 
 import textwrap
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from functools import partial
 
 from gradkit.course import Course, find_course
-from gradkit.errors import GradkitError
+from gradkit.parallel import parallel_map
 from gradkit.progress import progress_bar
-from gradkit.verify.prover import Prover
+from gradkit.verify.prover import Proof, prove
 from gradkit.verify.structure import orphans, unit_problems
 
 
@@ -24,12 +25,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     course = find_course()
-    found = 0
-    with closing(Prover(course)) as prover:
-        for found, problem in enumerate(_problems(course, prover, arguments), start=1):
-            first, _, detail = problem.partition("\n")
-            print(f"{found}. {first}\n{textwrap.indent(detail, '     ')}".rstrip())
-    counts = prover.counts
+    found, proofs = 0, list[Proof]()
+    for found, problem in enumerate(_problems(course, arguments, proofs), start=1):
+        first, _, detail = problem.partition("\n")
+        print(f"{found}. {first}\n{textwrap.indent(detail, '     ')}".rstrip())
+    counts = sum((proof.counts for proof in proofs), Counter[str]())
+    unchanged = [mutant for proof in proofs for mutant in proof.unchanged_mutants]
     print(
         f"Tried {counts['solutions']} solutions, {counts['stubs']} stubs, {counts['variants']} "
         f"right variants and {counts['mistakes']} known mistakes."
@@ -37,27 +38,27 @@ def run(arguments: Namespace) -> int:
     if arguments.mutants:
         print(
             f"Of {counts['mutants']} mutants the hidden cases caught {counts['mutants caught']}. "
-            f"No case tells these {len(prover.unchanged_mutants)} from the solution; "
+            f"No case tells these {len(unchanged)} from the solution; "
             "each should be a right answer:"
         )
-        print(textwrap.indent("\n".join(prover.unchanged_mutants), "  "))
+        print(textwrap.indent("\n".join(unchanged), "  "))
     print(f"{found} problem{'s' * (found != 1)}." if found else "The course is sound.")
     return 1 if found else 0
 
 
-def _problems(course: Course, prover: Prover, arguments: Namespace) -> Iterator[str]:
+def _problems(course: Course, arguments: Namespace, proofs: list[Proof]) -> Iterator[str]:
+    """Each as it is found. Every exercise's proof is added to `proofs`."""
     exercises = course.select(arguments.only)
     yield from orphans(course)
     for unit in course.settings.units:
         if arguments.only is None or any(item.id in exercises for item in unit.exercises):
             yield from unit_problems(course, unit)
-    with progress_bar("Verifying", len(exercises), "exercises") as advance_to:
-        for done, exercise in enumerate(exercises):
-            advance_to(done)
-            try:
-                for problem in prover.problems(
-                    exercise, max(arguments.seeds, 1), arguments.mutants
-                ):
-                    yield f"{exercise}: {problem}"
-            except GradkitError as error:
-                yield str(error)
+    task = partial(prove, course, max(arguments.seeds, 1), arguments.mutants)
+    with (
+        parallel_map(task, exercises) as proved,
+        progress_bar("Verifying", len(exercises), "exercises") as advance_to,
+    ):
+        for proof in proved:
+            proofs.append(proof)
+            advance_to(len(proofs))
+            yield from proof.problems

@@ -4,29 +4,32 @@ import hmac
 import math
 import re
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC
 from pathlib import Path
 
 import msgspec
-import nbformat
 
 import gradkit
 from gradkit import layout
 from gradkit.course import Course
 from gradkit.errors import GradkitError
-from gradkit.exports.nbgrader_notebook import TESTS_MODULE, source_notebook
-from gradkit.files import replacing
 from gradkit.gradebook.assignments import chosen_assignments, exercises_of
-from gradkit.hosted.nbgrader_judge import PRIVATE
+from gradkit.hosted.nbgrader_judge import PRIVATE, SEED
 from gradkit.kit.contents import engine_files
+from gradkit.kit.recordings import recording, recording_name
+from gradkit.kit.workspace import write as write_file
+from gradkit.nbgrader_course import TESTS_MODULE
 from gradkit.stubs import stub_text
 from gradkit.suite import Suite
-from gradkit.suites import Suites, suite_path
+from gradkit.suites import Suites
 
 Files = dict[str, bytes]
 CONFIG = "nbgrader_config.py"
-_RUNTIME = ("nbgrader_course", "hosted/__init__", "hosted/nbgrader_kernel", "hosted/nbgrader_judge")
+_BESIDE_THE_KITS_ENGINE = (
+    *("nbgrader_course.py", "catalogue.py", "recording.py"),
+    *("hosted/__init__.py", "hosted/nbgrader_kernel.py", "hosted/nbgrader_judge.py"),
+)
 _TRIAL_SECONDS = 900
 _TRIES = 3  # as handed in, with borrowed prerequisites, and with the whole file
 _SETTINGS = """\
@@ -52,49 +55,56 @@ mark = Examiner(_FOLDER).mark
 
 def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> list[str]:
     """One assignment, or all of them. `out` may be an nbgrader course that is in use."""
-    assignments = chosen_assignments(course, assignment)
-    plan = {each.id: exercises_of(course, each) for each in assignments}
-    lines = write_exercises(course, secret, out, plan)
-    for each in assignments:
-        if each.due:
-            due = f"{each.due.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
-            lines.append(
-                f'Set the deadline: nbgrader db assignment add {each.id} --duedate="{due}"'
-            )
-    return lines
-
-
-def write_exercises(
-    course: Course, secret: bytes, out: Path, plan: Mapping[str, Sequence[str]]
-) -> list[str]:
-    """`plan` gives each nbgrader assignment's exercises. Each of their units becomes a notebook."""
-    public = Suites(course)
-    # Stock nbgrader cannot keep these cases from a learner who looks, so they are not the
-    # gradebook's. They are not cached either, which would push the gradebook's own out.
-    hidden = Suites(course, hmac.digest(secret, b"nbgrader", "sha256"), cached=False)
-    chosen = [public[exercise] for exercises in plan.values() for exercise in exercises]
+    assignments, suites = chosen_assignments(course, assignment), Suites(course)
+    plan = {each.id: [suites[name] for name in exercises_of(course, each)] for each in assignments}
+    chosen = [suite for each in plan.values() for suite in each]
     settings = _SETTINGS.format(timeout=_cell_timeout(course, chosen))
-    files = {f"{PRIVATE}/{name}": data for name, data in _private_files(hidden, chosen).items()}
-    for name, exercises in plan.items():
-        source = _assignment_files(public, exercises) | {CONFIG: settings.encode()}
-        files |= {f"source/{name}/{path}": data for path, data in source.items()}
+    files: Files = {f"{PRIVATE}/.gitignore": b"*\n"}
+    with recording(course, _with_prerequisites(course, chosen)) as recorded:
+        for name, own in plan.items():
+            files |= _within(f"{PRIVATE}/{name}", _private_files(course, secret, own))
+            files |= _within(f"source/{name}", _assignment_files(course, own))
+            files[f"source/{name}/{CONFIG}"] = settings.encode()
+        recordings = dict(recorded)
+    for name, own in plan.items():
+        for path in map(recording_name, _with_prerequisites(course, own)):
+            files[f"source/{name}/{path}"] = recordings[path]
+
     _refuse_to_overwrite_notebooks(out, files)
     (out / PRIVATE).mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in plan:
+        shutil.rmtree(out / PRIVATE / name, ignore_errors=True)
         shutil.rmtree(out / "source" / name / layout.KIT, ignore_errors=True)
     for name, data in files.items():
-        with replacing(out / name) as draft:
-            draft.write_bytes(data)
+        write_file(out / name, data)
     return [
         f"Wrote an nbgrader course to {out}. Keep its source/ and {PRIVATE}/ from learners.",
         *_configure(out, settings),
         *(f"In that folder, run: nbgrader generate_assignment {name}" for name in plan),
+        *(
+            f"Set the deadline: nbgrader db assignment add {each.id} "
+            f'--duedate="{each.due.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"'
+            for each in assignments
+            if each.due
+        ),
     ]
 
 
-def _assignment_files(public: Suites, exercises: Sequence[str]) -> Files:
+def _with_prerequisites(course: Course, suites: Sequence[Suite]) -> list[str]:
+    names = {name for suite in suites for name in (suite.id, suite.function, *suite.needs)}
+    return [name for name in course.points if name in names]
+
+
+def _within(folder: str, files: Files) -> Files:
+    return {f"{folder}/{name}": data for name, data in files.items()}
+
+
+def _assignment_files(course: Course, suites: Sequence[Suite]) -> Files:
     """nbgrader hands all of these to learners, with only the notebooks' solutions taken out."""
-    course, suites = public.course, [public[exercise] for exercise in exercises]
+    import nbformat  # beside Jupyter this takes a second, which the recording can use
+
+    from gradkit.exports.nbgrader_notebook import source_notebook
+
     scripts = {path.stem: path.read_text("utf-8") for path in layout.solution_files(course.root)}
     units = {course.unit_of[suite.id].id: course.unit_of[suite.id] for suite in suites}
     files = {f"{TESTS_MODULE}.py": _TESTS_MODULE.encode()}
@@ -105,41 +115,27 @@ def _assignment_files(public: Suites, exercises: Sequence[str]) -> Files:
     for name in sorted(scripts.keys() - {unit.id for unit in course.settings.units}):
         files[f"{name}.py"] = stub_text(scripts[name], f"{name}.py").encode()
     files[layout.KIT_SETTINGS] = msgspec.json.encode(course.settings)
-    files |= _recordings(public, suites)
-    files |= _copies(
-        _public_checks(course), course.root / layout.PUBLIC_CHECKS, layout.KIT_PUBLIC_CHECKS
-    )
-    files |= _engine()
+    files |= _within(layout.KIT_PUBLIC_CHECKS, _copies(course.root / layout.PUBLIC_CHECKS))
+    files |= _within(f"{layout.KIT}/gradkit", _engine())
     uses_data = any(re.search(r"^\s*(from|import) course_data", scripts[u], re.M) for u in units)
     return files | (_data(course) if uses_data or any(suite.trial for suite in suites) else {})
 
 
-def _private_files(hidden: Suites, chosen: Sequence[Suite]) -> Files:
-    course = hidden.course
-    files = {layout.COURSE_FILE: msgspec.json.encode(course.settings)}  # JSON is YAML too
-    files[".gitignore"] = b"*\n"
-    files |= _recordings(hidden, chosen)
-    files |= _copies([*layout.solution_files(course.root), *_public_checks(course)], course.root)
-    return files | (_data(course) if any(suite.trial for suite in chosen) else {})
-
-
-def _recordings(suites: Suites, chosen: Sequence[Suite]) -> Files:
-    names = {name for suite in chosen for name in (suite.id, suite.function, *suite.needs)}
-    folder = Path(layout.KIT_SUITES)
-    return {
-        suite_path(folder, name).as_posix(): msgspec.msgpack.encode(suites.portable(name))
-        for name in suites.course.points
-        if name in names
+def _private_files(course: Course, secret: bytes, suites: Sequence[Suite]) -> Files:
+    """A copy of the course, from which the judge draws the hidden cases."""
+    files = {
+        layout.COURSE_FILE: msgspec.json.encode(course.settings),  # JSON is YAML too
+        # Stock nbgrader cannot keep it from a learner who looks, so it is not the gradebook's.
+        SEED: hmac.digest(secret, b"nbgrader", "sha256"),
     }
-
-
-def _public_checks(course: Course) -> list[Path]:
-    return sorted((course.root / layout.PUBLIC_CHECKS).rglob("*.py"))
+    for folder in (layout.SOLUTIONS, layout.CHECKS):
+        files |= _within(folder, _copies(course.root / folder))
+    return files | (_data(course) if any(suite.trial for suite in suites) else {})
 
 
 def _data(course: Course) -> Files:
     paths = layout.course_files(course.root)
-    return _copies((p for p in paths if p.is_relative_to(course.root / layout.DATA)), course.root)
+    return _read((p for p in paths if p.is_relative_to(course.root / layout.DATA)), course.root)
 
 
 def _engine() -> Files:
@@ -150,12 +146,15 @@ def _engine() -> Files:
         for path in engine_files().values()
         if path.relative_to(package).parent.name in ("", "judge", "worker", "sandbox")
     ]
-    paths += [package / f"{name}.py" for name in _RUNTIME]
-    return _copies(paths, package, f"{layout.KIT}/gradkit")
+    return _read([*paths, *(package / name for name in _BESIDE_THE_KITS_ENGINE)], package)
 
 
-def _copies(paths: Iterable[Path], top: Path, into: str = "") -> Files:
-    return {Path(into, path.relative_to(top)).as_posix(): path.read_bytes() for path in paths}
+def _copies(folder: Path) -> Files:
+    return _read(folder.rglob("*.py"), folder)
+
+
+def _read(paths: Iterable[Path], top: Path) -> Files:
+    return {path.relative_to(top).as_posix(): path.read_bytes() for path in paths}
 
 
 def _cell_timeout(course: Course, suites: Sequence[Suite]) -> int:

@@ -14,21 +14,12 @@ from gradkit.launcher import Launcher
 from gradkit.nbgrader_course import SUBMITTED
 from gradkit.records import ExerciseResult
 from gradkit.submission import Submission
-from gradkit.suite import Suite
-from gradkit.suites import Suites, read_suite, suite_path
+from gradkit.suites import Suites
 
-# At the top of the nbgrader course. It is laid out as a course, so that the judge lends
-# prerequisites from its solutions, but its checks are recordings and it holds no secret.
+# At the top of the nbgrader course. It holds a copy of the course for each assignment, so that
+# exporting a later one never changes how an earlier one is marked.
 PRIVATE = "gradkit_private"
-
-
-class _RecordedSuites(Suites):
-    def __init__(self, course: Course) -> None:
-        super().__init__(course)
-        self.has_hidden_cases = True
-
-    def _load(self, exercise: str) -> Suite:
-        return read_suite(suite_path(self.course.root / layout.KIT_SUITES, exercise))
+SEED = "seed"
 
 
 def serve(place: str, stage: str) -> None:
@@ -55,16 +46,16 @@ def _judge_for(folder: Path, stage: str) -> Judge:
 
 def _hidden_suites(folder: Path) -> Suites:
     for parent in folder.parents:
-        if (settings := parent / PRIVATE / layout.COURSE_FILE).is_file():
-            decoded = msgspec.json.decode(settings.read_bytes(), type=Settings)
-            return _RecordedSuites(Course(settings.parent, decoded))
-    raise GradkitError(f"The folder {PRIVATE} is missing from the nbgrader course.")
+        if (root := parent / PRIVATE / folder.name).is_dir():
+            settings = msgspec.json.decode((root / layout.COURSE_FILE).read_bytes(), type=Settings)
+            return Suites(Course(root, settings), (root / SEED).read_bytes())
+    raise GradkitError(f"The folder {PRIVATE}/{folder.name} is missing from the nbgrader course.")
 
 
 def _result(judge: Judge, folder: Path, request: Request) -> ExerciseResult:
     home = folder.parent
     if judge.suites.has_hidden_cases:  # earlier assignments may never have been autograded
-        home = judge.course.root.parent / SUBMITTED / home.name
+        home = judge.course.root.parents[1] / SUBMITTED / home.name
     files = work_in(judge.course, folder, home)
     if request.cells is not None:
         unit = judge.course.unit_of[request.exercise].id

@@ -11,17 +11,16 @@ from pathlib import Path
 
 import jinja2
 import msgspec
-import nbformat
 
 from gradkit import layout
 from gradkit.course import Course, bundled_root
 from gradkit.errors import GradkitError
 from gradkit.files import replacing
 from gradkit.kit import contents, selection, workspace
+from gradkit.kit.recordings import recording
 from gradkit.kit.update import EXERCISES_README, MANIFEST, Manifest, manifest_in, unpack
-from gradkit.notebooks import learner_notebook
 from gradkit.stubs import SOLUTION_REGION, stub_files
-from gradkit.suites import Suites, suite_path
+from gradkit.suites import Suites
 from gradkit.video import catalogue
 from gradkit.video.page import write_index
 
@@ -53,7 +52,7 @@ def release(
         selection.require_deadline_passed(course, unit_id, now, undated)
     asked = [unit for name in assignments for unit in course.assignment(name).units]
     asked = asked or [unit.id for unit in course.settings.units]
-    suites = Suites(course)  # without the secret, so that no hidden case is even drawn
+    suites = Suites(course)
     units = selection.with_prerequisites(
         suites, asked + solved + (earlier.units if earlier else [])
     )
@@ -62,8 +61,11 @@ def release(
     copied = contents.engine_files() | contents.course_files(course.root)
     files = {name: path.read_bytes() for name, path in copied.items()}
     files[layout.KIT_SETTINGS] = msgspec.json.encode(settings)
-    files.update([*_lessons(suites, units), *_solutions(course, solved)])
-    files.update([*_videos(course, units), *_packaging(course)])
+    exercises = [item.id for unit in settings.units for item in unit.exercises]
+    with recording(course, exercises) as recorded:
+        files.update([*_lessons(suites, units), *_solutions(course, solved)])
+        files.update([*_videos(course, units), *_packaging(course)])
+        files.update(recorded)
     listed = [each.id for each in settings.assignments]
     manifest = Manifest(settings.title, now, listed, units, solved, sorted(files))
     files[MANIFEST] = msgspec.json.encode(manifest)
@@ -95,17 +97,17 @@ def _is_release(archive: Path) -> bool:
 
 def _lessons(suites: Suites, unit_ids: list[str]) -> Files:
     """Stubs are made afresh, since someone may have tried out an answer in exercises/."""
+    import nbformat  # beside Jupyter this takes a second, which the recording can use
+
+    from gradkit.notebooks import learner_notebook
+
     units = {unit.id: unit for unit in suites.course.settings.units}
     for path, text in stub_files(suites.course, unit_ids).items():
         yield f"{workspace.STUBS}/{path.name}", text.encode()
-        if path.stem not in units:
-            continue
-        functions = {item.id: suites[item.id].function for item in units[path.stem].exercises}
-        notebook = nbformat.writes(learner_notebook(text, functions)) + "\n"
-        yield f"{workspace.STUBS}/{path.stem}.ipynb", notebook.encode()
-        for exercise in functions:
-            name = suite_path(Path(layout.KIT_SUITES), exercise).as_posix()
-            yield name, msgspec.msgpack.encode(suites.portable(exercise))
+        if unit := units.get(path.stem):
+            functions = {item.id: suites[item.id].function for item in unit.exercises}
+            notebook = nbformat.writes(learner_notebook(text, functions)) + "\n"
+            yield f"{workspace.STUBS}/{unit.id}.ipynb", notebook.encode()
 
 
 def _solutions(course: Course, unit_ids: list[str]) -> Files:

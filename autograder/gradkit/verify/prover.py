@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -10,6 +12,7 @@ from gradkit import layout
 from gradkit.catalogue import Catalogue, outcome_of
 from gradkit.content import public_check
 from gradkit.course import Course
+from gradkit.errors import GradkitError
 from gradkit.judge import Judge
 from gradkit.judge.compare import examine
 from gradkit.recording import checks_of, record, reference_of
@@ -23,12 +26,26 @@ from gradkit.verify.mutants import mutants
 from gradkit.worker.protocol import Returned
 
 _WITNESS_SEEDS = 10
+_provers: dict[Path, "Prover"] = {}
+
+
+class Proof(NamedTuple):
+    problems: list[str]
+    counts: Counter[str]  # of the answers tried, by kind
+    unchanged_mutants: list[str]
+
+
+def prove(course: Course, seeds: int, mutate: bool, exercise: str) -> Proof:
+    """A task for a pool. Each process keeps one prover, whose workers end when it does."""
+    if course.root not in _provers:
+        _provers[course.root] = Prover(course)
+    return _provers[course.root].prove(exercise, seeds, mutate)
 
 
 class Prover:
-    def __init__(self, course: Course, show_progress: bool = False) -> None:
+    def __init__(self, course: Course) -> None:
         self.course = course
-        self.judge = Judge(Suites(course, _secret(0), cached=False), show_progress=show_progress)
+        self.judge = Judge(Suites(course, _secret(0), cached=False))
         self.counts: Counter[str] = Counter()
         self.unchanged_mutants: list[str] = []
         paths = layout.solution_files(course.root)
@@ -36,6 +53,15 @@ class Prover:
 
     def close(self) -> None:
         self.judge.close()
+
+    def prove(self, exercise: str, seeds: int, mutate: bool) -> Proof:
+        self.counts, self.unchanged_mutants, found = Counter(), [], []
+        try:
+            for problem in self.problems(exercise, seeds, mutate):
+                found.append(f"{exercise}: {problem}")
+        except GradkitError as error:
+            found.append(str(error))
+        return Proof(found, self.counts, self.unchanged_mutants)
 
     def problems(self, exercise: str, seeds: int, mutate: bool) -> Iterator[str]:
         suite = record(self.course, exercise, _secret(0))
@@ -84,8 +110,9 @@ class Prover:
                 continue
             for flag, mistake in family.mistakes.items():
                 self.counts["mistakes"] += 1
+                source = source_with([flag])
                 for cases, where in ((suite, "all cases"), (public, "the public cases")):
-                    result = self._verdict(cases, source_with([flag]))
+                    result = self._verdict(cases, source)
                     if result.status == "passed":
                         yield f"the mistake {mistake.id} is not caught by {where}."
                     elif result.mistakes != [mistake.id]:

@@ -25,8 +25,11 @@ def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
     stub = stubs[course.root / layout.EXERCISES / solution.name]
     listed = {item.id for item in unit.exercises}
     for node in ast.parse(stub).body:
-        is_stub = isinstance(node, ast.FunctionDef) and Statement(node, "").is_stub
-        if is_stub and isinstance(node, ast.FunctionDef) and node.name not in listed:
+        if (
+            isinstance(node, ast.FunctionDef)
+            and Statement(node, "").is_stub
+            and node.name not in listed
+        ):
             yield f"{node.name} has a solution but no entry in {layout.COURSE_FILE}."
     for question in {item.id for item in unit.written} - set(ANSWER_HEADING.findall(stub)):
         yield f"{unit.id} has no cell that starts **Your answer ({question}):**"
