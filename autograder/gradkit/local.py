@@ -1,28 +1,21 @@
-"""A learner's own files on their own disk, for `check` and its relatives."""
+"""Reads a learner's scripts and notebooks from a disk."""
 
 import os
 import re
 from pathlib import Path
 
 from gradkit import layout
-from gradkit.course import Course
 from gradkit.errors import GradkitError
 from gradkit.submission import CODE_SUFFIXES, Submission
-from gradkit.suites import Suites
 
+PACKED = "-submission"  # ends the name of the zip that `gradkit submit` packs
 MAX_FILES = 200
 MAX_FILE_BYTES = 50 * 2**20  # a notebook keeps its pictures
 _IMPORTED = re.compile(rb"(?:from|import) +([\w.]+(?: +as +\w+)?(?: *, *[\w.]+(?: +as +\w+)?)*)")
 _NOT_WORK = {"__pycache__", "__MACOSX", "site-packages", "venv", layout.KIT}
 
 
-def work_folder(course: Course) -> Path:
-    """Where `check` looks when it is given no path."""
-    is_ours = course.is_kit or Path.cwd().resolve().is_relative_to(course.root)
-    return course.root / layout.EXERCISES if is_ours else Path.cwd()
-
-
-def code_files(folder: Path) -> list[Path]:
+def _code_files(folder: Path) -> list[Path]:
     found: list[Path] = []
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(n for n in folders if not n.startswith(".") and n not in _NOT_WORK)
@@ -41,7 +34,7 @@ def read_work(path: Path) -> Submission:
     if not path.exists():
         raise GradkitError(f"There is no file or folder {path}.")
     if path.is_dir():
-        files = {file.relative_to(path).as_posix(): _read(file) for file in code_files(path)}
+        files = {file.relative_to(path).as_posix(): _read(file) for file in _code_files(path)}
         return Submission(path.resolve().name, files)
     if not _is_code(path.name):
         raise GradkitError(f"{path} is neither a .py file nor a notebook.")
@@ -65,14 +58,3 @@ def _read(path: Path) -> bytes:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise GradkitError(f"{path} is larger than {MAX_FILE_BYTES // 2**20} MB.")
     return path.read_bytes()
-
-
-def exercises_in(suites: Suites, data: bytes) -> list[str]:
-    """The exercises that a file defines, stubs included, with the trials of their functions."""
-    names = re.findall(rb"def +(\w+)", data)
-    if b"lambda" in data:
-        names += re.findall(rb'[\n"](\w+) *= *lambda\b', b"\n" + data)
-    defined = {name.decode() for name in names}
-    units = [[item.id for item in unit.exercises] for unit in suites.course.settings.units]
-    nearby = [exercise for unit in units if defined.intersection(unit) for exercise in unit]
-    return [exercise for exercise in nearby if suites[exercise].function in defined]

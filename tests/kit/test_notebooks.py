@@ -51,6 +51,7 @@ def test_check_judges_the_live_function(execute):
     texts = [each["text/plain"] for each in outputs]
     assert [text.split()[0] for text in texts] == ["not", "not", *(status for _, status in steps)]
     assert "It cubes" in outputs[2]["text/html"] and "<svg" in outputs[2]["text/html"]
+    assert "!gradkit hint triple" in texts[2] and "hint" not in texts[5]
     assert "the cell of `triple`, line 3" in texts[-2]
     assert "&lt;b&gt;" in outputs[-2]["text/html"]
 
@@ -69,6 +70,16 @@ def test_a_later_notebook_finds_earlier_answers(kit, execute, suffix):
     texts = [each["text/plain"] for each in execute("unit2_totals.ipynb", *cells)]
     assert "Fix `triple` first" in texts[0]
     assert [text.split()[0] for text in texts[1:]] == ["10", "15", "passed", "passed"]
+
+
+def test_check_carries_on_after_an_interrupt(execute):
+    interrupted = (
+        "import os, signal, threading\ndef triple(x):\n    while True: pass\n"
+        "threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()\n"
+        "try:\n    check(triple)\nexcept KeyboardInterrupt:\n    pass"
+    )
+    outputs = execute("unit1_scaling.ipynb", interrupted, "triple = lambda x: 3 * x\ncheck(triple)")
+    assert [each["text/plain"].split()[0] for each in outputs] == ["not", "not", "passed"]
 
 
 def test_check_works_in_a_plain_script(kit):

@@ -42,17 +42,18 @@ def run(arguments: Namespace) -> int:
             f"The report's name must end in .html. To check {arguments.report}, put it first."
         )
     gc.disable()  # imports make no garbage, so looking for it now or at exit only costs time
-    from gradkit import local
     from gradkit.learner.checker import Checker
+    from gradkit.learner.work import exercises_in
+    from gradkit.local import read_work
 
     gc.freeze()
     gc.enable()
 
     with Checker(course) as checker:
         path, exercises = _target(course, arguments.path, exercises)
-        work = local.read_work(path)
+        work = read_work(path)
         if path.is_file() and arguments.only is None:
-            exercises = local.exercises_in(checker.suites, work.files[path.name])
+            exercises = exercises_in(checker.suites, work.files[path.name])
             if not exercises:
                 raise GradkitError(f"{path} defines none of the course's functions.")
         if arguments.watch:

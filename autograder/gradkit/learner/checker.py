@@ -32,7 +32,9 @@ class Checker:
         touched = Submission(
             work.learner, with_imports(self.course, work.files, map(module_of, own))
         )
-        slow = [suite for name in chosen if (suite := self.suites[name]).trial]
+        code = b"".join(touched.files.values())
+        suites = (self.suites[name] for name in chosen)
+        slow = [suite for suite in suites if suite.trial and suite.function.encode() in code]
         results: dict[str, ExerciseResult] = {}
         if slow:
             from gradkit.learner.trial_memory import TrialMemory
@@ -65,11 +67,14 @@ class Checker:
                         idea.message = result.message
                     return
 
+    def close(self) -> None:
+        self._judge.close()
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._judge.close()
+        self.close()
 
 
 def next_to_fix(results: list[ExerciseResult]) -> ExerciseResult | None:

@@ -1,9 +1,11 @@
 """`check(softmax)` in a notebook: judges the function as it is in the running kernel."""
 
+import atexit
 import inspect
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -21,12 +23,14 @@ from gradkit.suite import Suite
 from gradkit.terminal import result_text, show
 from gradkit.video.catalogue import Link
 
+_idle: list[Checker] = []  # kept between calls, since starting one takes longer than checking
+
 
 def check(exercise: Callable[..., Any] | str) -> None:
     """Judge a function, such as `check(softmax)`, or an exercise by its id, and show the result."""
     namespace = sys._getframe(1).f_globals
     course = find_course()
-    with Checker(course) as checker:
+    with _checker_for(course) as checker:
         suite = checker.suites[_exercise_id(course, exercise, namespace)]
         if not isinstance(exercise, str) and namespace.get(suite.function) is not exercise:
             namespace = getattr(inspect.unwrap(exercise), "__globals__", namespace)
@@ -34,7 +38,29 @@ def check(exercise: Callable[..., Any] | str) -> None:
         result = checker.check(work, [suite.id], trials="rerun").exercises[0]
         video = videos_for(checker.suites, [result]).get(suite.id)
     result.message = re.sub(r"\S+, cell \d+", lambda at: places.get(at[0], at[0]), result.message)
+    if suite.hints and result.status in ("failed", "error", "timeout") and not result.fix_first:
+        result.message += f"\nStuck? Run `!gradkit hint {suite.id}` in a cell."
     _display(result, video)
+
+
+@contextmanager
+def _checker_for(course: Course) -> Iterator[Checker]:
+    if _idle and (_idle[0].course.root, _idle[0].course.settings) != (course.root, course.settings):
+        _close_idle()
+    checker = _idle.pop() if _idle else Checker(course)
+    checker.suites.loaded.clear()  # an update may have brought other cases
+    try:
+        yield checker
+    except BaseException:  # an interrupt can leave it halfway through an exchange
+        checker.close()
+        raise
+    _idle.append(checker)
+
+
+@atexit.register
+def _close_idle() -> None:
+    while _idle:
+        _idle.pop().close()
 
 
 def _exercise_id(course: Course, exercise: Any, namespace: dict[str, Any]) -> str:

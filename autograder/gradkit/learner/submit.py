@@ -17,9 +17,9 @@ from gradkit.course import Assignment, Course
 from gradkit.errors import GradkitError
 from gradkit.files import replacing
 from gradkit.judge.failures import plain_text
+from gradkit.kit.workspace import write
 from gradkit.learner.checker import Checker
-from gradkit.learner.work import edited, module_of, with_imports
-from gradkit.local import exercises_in
+from gradkit.learner.work import edited, exercises_in, module_of, with_imports
 from gradkit.submission import Submission
 from gradkit.suites import Suites
 
@@ -52,8 +52,7 @@ def remembered_sender(course: Course) -> Sender:
 
 
 def remember_sender(course: Course, sender: Sender) -> None:
-    with replacing(course.make_state() / _SENDER) as draft:
-        draft.write_bytes(msgspec.json.encode(sender))
+    write(course.make_state() / _SENDER, msgspec.json.encode(sender))
 
 
 def current_assignment(course: Course, work: Submission) -> Assignment:
@@ -102,11 +101,9 @@ def warnings(checker: Checker, work: Submission, assignment: Assignment) -> Iter
 def pack(work: Submission, assignment: Assignment, learner: str, path: Path) -> None:
     manifest = {"format": 1, "assignment": assignment.id, "learner": learner}
     with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as packed:
-        for name, data in {
-            **work.files,
-            layout.SUBMISSION_MANIFEST: msgspec.json.encode(manifest),
-        }.items():
+        for name, data in work.files.items():
             packed.writestr(name, data)
+        packed.writestr(layout.SUBMISSION_MANIFEST, msgspec.json.encode(manifest))
 
 
 def clean_link(link: str) -> str:

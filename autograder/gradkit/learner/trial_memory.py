@@ -11,7 +11,7 @@ import msgspec
 
 from gradkit import layout
 from gradkit.course import Course
-from gradkit.files import replacing
+from gradkit.kit.workspace import write
 from gradkit.records import ExerciseResult
 from gradkit.sources import read_sources
 from gradkit.submission import Submission
@@ -48,8 +48,7 @@ class TrialMemory:
                 suite = trials[result.id]
                 with contextlib.suppress(OSError):  # a read-only folder only costs time
                     self.course.make_state()
-                    with replacing(self._path(suite)) as draft:
-                        draft.write_bytes(msgspec.json.encode((self._key(suite), result)))
+                    write(self._path(suite), msgspec.json.encode((self._key(suite), result)))
 
     def is_written(self, suite: Suite) -> bool:
         return any(each.kind != "stub" for each in self._library.definitions(suite.function))

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gradkit.learner.checker import Checker
-from gradkit.learner.work import module_of
-from gradkit.local import exercises_in, imported_modules, read_work
+from gradkit.learner.work import exercises_in, module_of
+from gradkit.local import imported_modules, read_work
 from gradkit.records import SubmissionResult
 from gradkit.submission import Submission
 

@@ -1,16 +1,16 @@
 """Where a learner's work is, and which of their files matter."""
 
+import ast
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
+from gradkit import layout
 from gradkit.course import Course
 from gradkit.kit.workspace import ENGINE, STUBS, hand_out
-from gradkit.local import imported_modules, work_folder
-
-if TYPE_CHECKING:
-    import ast
+from gradkit.local import imported_modules
+from gradkit.suites import Suites
 
 Files = Mapping[str, bytes]
 _STALE_ENGINE = (
@@ -26,7 +26,8 @@ def prepared_folder(course: Course) -> Path:
             print(note, file=sys.stderr)
         if _engine_is_stale(course):
             print(_STALE_ENGINE.format(course.root), file=sys.stderr)
-    return work_folder(course)
+    is_ours = course.is_kit or Path.cwd().resolve().is_relative_to(course.root)
+    return course.root / layout.EXERCISES if is_ours else Path.cwd()
 
 
 def _engine_is_stale(course: Course) -> bool:
@@ -66,13 +67,24 @@ def with_imports(course: Course, files: Files, modules: Iterable[str]) -> dict[s
     return dict(sorted(chosen.items()))
 
 
+def exercises_in(suites: Suites, data: bytes) -> list[str]:
+    """The exercises that a file defines, stubs included, with the trials of their functions."""
+    names = re.findall(rb"def +(\w+)", data)
+    if b"lambda" in data:
+        names += re.findall(rb'[\n"](\w+) *= *lambda\b', b"\n" + data)
+    defined = {name.decode() for name in names}
+    units = [[item.id for item in unit.exercises] for unit in suites.course.settings.units]
+    nearby = [exercise for unit in units if defined.intersection(unit) for exercise in unit]
+    return [exercise for exercise in nearby if suites[exercise].function in defined]
+
+
 def shown_path(path: Path) -> str:
     """As short as the working directory allows."""
     here = Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
-def line_span(node: "ast.stmt") -> tuple[int, int]:
+def line_span(node: ast.stmt) -> tuple[int, int]:
     """A statement's lines, decorators included, as the bounds of a slice."""
     first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
     return first - 1, node.end_lineno or first
