@@ -45,6 +45,18 @@ def test_a_deleted_function_comes_back(kit):
     assert all(b"def triple" in data for name, data in kit.work().items() if "unit1" in name)
 
 
+def test_an_nbgrader_test_cell_shifts_nothing(kit):
+    path = kit.exercises / "unit1_scaling.ipynb"
+    test = nbformat.v4.new_code_cell("assert True")
+    test.metadata.nbgrader = {"grade": True, "solution": False}
+    notebook = nbformat.read(path, 4)
+    notebook.cells.insert(0, test)
+    nbformat.write(notebook, path)
+    kit.answer(path.name, "triple", "return x**3")
+    reset(kit, "triple")
+    assert nbformat.read(path, 4) == notebook
+
+
 def test_a_damaged_notebook_is_left_alone(kit):
     kit.answer("unit1_scaling.py", "triple", "return x")
     (kit.exercises / "unit1_scaling.ipynb").write_text('{"cells": [')

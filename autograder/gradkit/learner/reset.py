@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -79,16 +80,16 @@ def _revised(path: Path, replacements: dict[str, list[str]]) -> bytes | None:
     """None where nothing would change."""
     data = path.read_bytes()
     try:
-        before = [code for _, code in read_cells(path.name, data)[0]]
+        before = dict(read_cells(path.name, data)[0])
         text = data.decode("utf-8-sig")
     except ValueError as error:
         raise GradkitError(
             f"{path} cannot be read: {error}. Rename it, and `gradkit check` brings a fresh copy."
         ) from None
-    cells = list(before)
+    cells = list(before.values())
     for function, pieces in replacements.items():
         _replace(cells, function, pieces)
-    if cells == before:
+    if cells == list(before.values()):
         return None
     if path.suffix == ".py":
         script = "\n\n\n# %%\n".join([*(cell.rstrip() for cell in cells[:-1]), cells[-1]])
@@ -138,17 +139,19 @@ def _assigns_lambda(node: ast.stmt, function: str) -> bool:
     return [getattr(target, "id", "") for target in node.targets] == [function]
 
 
-def _with_code(notebook: dict[str, Any], before: list[str], after: list[str]) -> bytes:
-    cells = [cell for cell in notebook["cells"] if cell.get("cell_type", "code") == "code"]
-    for index, code in enumerate(after):
-        if index >= len(before):
-            cells.append({"cell_type": "code", "metadata": {}})
+def _with_code(notebook: dict[str, Any], before: dict[str, str], after: list[str]) -> bytes:
+    """`before` is by place, which ends with the cell's number. Not every code cell is in it."""
+    cells = notebook["cells"]
+    for place, code in zip_longest(before, after):
+        if place is None:
+            cells.append(cell := {"cell_type": "code", "metadata": {}})
             if notebook.get("nbformat_minor", 0) >= 5:
-                cells[-1]["id"] = f"restored-{len(notebook['cells'])}"
-            notebook["cells"].append(cells[-1])
-        elif code == before[index]:
+                cell["id"] = f"restored-{len(cells)}"
+        elif code == before[place]:
             continue
-        cells[index].update(source=code.splitlines(True), outputs=[], execution_count=None)
+        else:
+            cell = cells[int(place.rpartition(" ")[2]) - 1]
+        cell.update(source=code.splitlines(True), outputs=[], execution_count=None)
     return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode()
 
 
