@@ -1,9 +1,11 @@
 import json
 from datetime import UTC, datetime
 
+import msgspec
 import pytest
 
 from gradkit.errors import GradkitError
+from gradkit.intake import open_intake
 from tests.intake.downloads import NEGATE, PDF, RIGHT, WRONG, notebook, read, written, zipped
 
 
@@ -106,6 +108,35 @@ def test_an_nbgrader_assignment_brings_the_earlier_notebooks(download):
     files |= {f"ida/second/{name}": data for name, data in two.items()}
     _, (first, second) = download(files, name="submitted")
     assert (first.files, second.files) == (one, one | two)
+
+
+@pytest.mark.parametrize(
+    ("zone", "stamp", "hour"),
+    [
+        ("America/New_York", "2031-03-04 17:05:09.123456 EST", 22),
+        ("America/New_York", "2031-11-02 01:05:09.123456 EST", 6),
+        ("America/New_York", "2031-03-04 17:05:09.123456", 17),
+        ("Europe/Zurich", "2031-03-04 17:05:09.123456 +03", 14),
+        ("Europe/Zurich", "2031-03-04 17:05:09.123456 EST", None),
+    ],
+)
+def test_nbgrader_timestamps_in_a_local_zone(dummy_course, tmp_path, zone, stamp, hour):
+    folder = tmp_path / "submitted/ida/first"
+    folder.mkdir(parents=True)
+    (folder / "a.py").write_bytes(RIGHT)
+    (folder / "timestamp.txt").write_text(stamp)
+    dummy_course.settings = msgspec.structs.replace(dummy_course.settings, timezone=zone)
+    with open_intake(tmp_path / "submitted", dummy_course) as intake:
+        [submission] = intake
+    assert (submission.submitted_at and submission.submitted_at.hour) == hour
+    assert bool(submission.notes) == (hour is None)
+
+
+def test_a_packed_hand_in_that_names_nobody_is_noted(download):
+    files = {"gradkit-submission.json": b'{"assignment": "first"}', "a.py": RIGHT}
+    intake, _ = download(files, name="first-submission")
+    assert "names no learner" in intake.notes[0]
+    assert not download(files, name="ida")[0].notes
 
 
 def test_nbgrader_without_timestamps(download):

@@ -19,7 +19,7 @@ from gradkit.intake.entries import (
     zip_entries,
 )
 from gradkit.intake.hand_in import HandIn, is_code, listed
-from gradkit.local import read_work
+from gradkit.local import PACKED, read_work
 from gradkit.nbgrader_course import COURSE_MARKS, SUBMITTED, is_nbgrader_course
 from gradkit.submission import CODE_SUFFIXES, Submission
 
@@ -110,6 +110,11 @@ def _recognise(
         each for each in trail[1:] if each != trail[0] and not folders.names_work(course, each)
     ]
     hand_in = folders.one_hand_in(entries, [*people, trail[0]][0])
+    if PACKED in (learner := hand_in.about.learner):
+        notes.append(
+            f"The hand-in names no learner, so it is recorded as {learner}, and anyone else's of "
+            "that name would count as a later attempt. Name each zip after its learner."
+        )
     tops = by_top_name(entries)
     unclear = [top for top in tops if not folders.names_work(course, top)]
     if len(tops) > 1 and unclear and not folders.is_marked_as_one(entries):

@@ -19,7 +19,7 @@ from gradkit import layout
 from gradkit.errors import GradkitError
 from gradkit.intake import limits
 from gradkit.intake.names import moodle_name
-from gradkit.kit.contents import ENGINE
+from gradkit.kit.workspace import ENGINE
 
 Parts = tuple[str, ...]
 KIT_MARK: Parts = tuple(layout.KIT_SETTINGS.split("/"))

@@ -11,6 +11,7 @@ from gradkit.course import Course
 from gradkit.intake import limits, names
 from gradkit.intake.entries import Entry, Unreadable, below, by_top_name, clean_name
 from gradkit.intake.hand_in import HandIn, is_code, listed
+from gradkit.moments import time_zone
 from gradkit.nbgrader_course import TIMESTAMP, earlier_files
 from gradkit.submission import Submission
 
@@ -19,6 +20,7 @@ Groups = dict[str, list[Entry]]
 _RECEIPT_NAME = re.compile(r"[^:\n]+: *(?P<name>.*?) *\((?P<login>[^()\n]+)\)")
 _RECEIPT_FILE = re.compile(r"^\t[^:\n]+: (.+)\n\t[^:\n]+: (.+)$", re.MULTILINE)
 _MAX_RECEIPT_LINE = 300
+_NO_TIME = f"{TIMESTAMP} holds no date, or one in a time zone that is not the course's."
 
 
 def lms_hand_ins(groups: Groups, notes: list[str]) -> list[HandIn]:
@@ -153,7 +155,7 @@ def nbgrader_hand_ins(course: Course, entries: list[Entry], notes: list[str]) ->
             if not (files := below(found)):
                 continue
             stamps = [entry for entry in files if entry.parts == (TIMESTAMP,)]
-            at = _timestamp(_text(stamps[0])) if stamps else None
+            at = _timestamp(course, _text(stamps[0])) if stamps else None
             about = Submission(
                 student,
                 {},
@@ -162,7 +164,7 @@ def nbgrader_hand_ins(course: Course, entries: list[Entry], notes: list[str]) ->
                 source_id=student,
                 source_name=f"{student}/{assignment}",
                 assignment=assignment,
-                notes=(f"{TIMESTAMP} holds no date.",) if stamps and not at else (),
+                notes=(_NO_TIME,) if stamps and not at else (),
             )
             own = [entry for entry in files if entry not in stamps]
             yield HandIn(about, own + _earlier_work(course, assignment, theirs))
@@ -178,14 +180,20 @@ def _earlier_work(course: Course, assignment: str, theirs: list[Entry]) -> list[
     return [entry._replace(parts=entry.parts[2:]) for entry in theirs if entry.parts[1:] in wanted]
 
 
-def _timestamp(text: str) -> datetime | None:
+def _timestamp(course: Course, text: str) -> datetime | None:
+    """nbgrader writes its zone as an abbreviation, such as CST, which several zones may share."""
     from dateutil import parser
 
+    zone = time_zone(course.settings.timezone)
     try:
-        moment = parser.parse(text[:100])
+        moment = parser.parse(
+            text[:100],
+            tzinfos=lambda name, offset: zone if name and offset is None else offset or 0,
+        )
+        is_elsewhere = moment.tzinfo is zone and moment.tzname() not in text.split()
+        return None if is_elsewhere else moment.astimezone(UTC)
     except (ValueError, OverflowError):
         return None
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _text(entry: Entry) -> str:
