@@ -14,6 +14,8 @@ import pytest
 from benchmarks.render import compare, stock_command
 from gradkit.cli import main
 from gradkit.video.catalogue import Catalogue
+from gradkit.video.film import film
+from gradkit.video.playback import load_lecture
 from gradkit.video.quality import DRAFT
 
 ENDLESS = """
@@ -81,6 +83,16 @@ def test_plain_manim_draws_the_same_video(small_course, tmp_path):
     likeness = compare(tmp_path / "unit01_adding.mp4", stock, DRAFT.rate)
     assert likeness.frames == 60
     assert likeness.psnr >= 45
+
+
+def test_a_failure_in_the_encoders_thread_leaves_no_video(small_course, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("cannot convert")
+
+    monkeypatch.setattr("gradkit.video.encoder.Encoder._convert", fail)
+    with pytest.raises(RuntimeError, match="cannot convert"):
+        film(load_lecture(small_course / "animations/unit01_adding.py"), small_course, "x", DRAFT)
+    assert not list(small_course.glob("x.*"))
 
 
 def test_only_a_change_that_matters_renders_again(small_course, capsys):

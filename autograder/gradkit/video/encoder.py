@@ -1,6 +1,8 @@
 """H.264 in which a still is one long frame, and the MP4 that adds chapters and sound to it."""
 
+from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 from typing import IO, Any
@@ -14,50 +16,66 @@ from gradkit.video.catalogue import Chapter
 KEYFRAME_SECONDS = 5
 LONGEST_FRAME_SECONDS = 0.5  # players seek and show progress badly across longer ones
 FILTER_MARGIN = 8  # rows around a changed band that the chroma filter reads
+BACKLOG = 16  # pictures that may wait to be encoded, at up to 8 MB each
 BT601 = 6  # FFmpeg's code for the matrix that it converts with; untagged, players guess another
 # A constant quantiser, since rate control would starve the one frame that a still consists of.
 X264 = {"preset": "superfast", "qp": "17", "bf": "0", "g": "9999", "sc_threshold": "0"}
 
 
 class Encoder:
+    """Converts and encodes in a thread of its own, while the caller paints the next frames."""
+
     def __init__(self, file: IO[bytes], width: int, height: int, rate: int) -> None:
         self.container = av.open(file, "w", format="mp4")
         self.stream: Any = self.container.add_stream("libx264", rate=rate, options=X264)
         self.stream.width, self.stream.height, self.stream.pix_fmt = width, height, "yuv420p"
         self.stream.codec_context.colorspace = BT601
-        self.stream.codec_context.thread_count = 1  # videos run side by side instead
+        self.stream.codec_context.thread_count = 1  # one keeps up with the painter
         self.rate = rate
         self.frame = av.VideoFrame(width, height, "yuv420p")
         self.frame.time_base = Fraction(1, rate)
         self.reformatter = VideoReformatter()
         self.frames = 0
         self.last_sent = self.last_keyframe = -KEYFRAME_SECONDS * rate
+        self.thread = ThreadPoolExecutor(1)
+        self.backlog: deque[Future[None]] = deque()
 
     def add(self, pixels: np.ndarray, changed: range, frames: int = 1) -> None:
         """Show `pixels`, of which only the rows `changed` are new, for some frames."""
-        if changed:
-            self._convert(pixels, changed)
-        # A fade leaves faint traces that a still would keep in view. A keyframe clears them.
-        settling = frames >= self.rate // 2
-        if changed or settling:
-            self._send(self.frames, settling)
-        self.frames += frames
-        longest = int(LONGEST_FRAME_SECONDS * self.rate)
-        while self.last_sent + longest < self.frames:
-            self._send(self.last_sent + longest)
+        band = pixels[_with_margin(changed)].copy()
+        shown = range(self.frames, self.frames + frames)
+        self.backlog.append(self.thread.submit(self._encode, band, changed, shown))
+        self.frames = shown.stop
+        self._catch_up(BACKLOG)
 
     def finish(self) -> None:
+        self._catch_up(0)
         if self.last_sent < self.frames - 1:
             self._send(self.frames - 1)
         self.container.mux(self.stream.encode())
 
     def close(self) -> None:
+        self.thread.shutdown(cancel_futures=True)
         self.container.close()
 
-    def _convert(self, pixels: np.ndarray, changed: range) -> None:
-        start = max(changed.start - FILTER_MARGIN, 0)
-        band = av.VideoFrame.from_numpy_buffer(pixels[start : changed.stop + FILTER_MARGIN], "rgba")
-        converted = self.reformatter.reformat(band, format="yuv420p", threads=1)
+    def _catch_up(self, waiting: int) -> None:
+        while len(self.backlog) > waiting:
+            self.backlog.popleft().result()
+
+    def _encode(self, band: np.ndarray, changed: range, shown: range) -> None:
+        if changed:
+            self._convert(band, changed)
+        # A fade leaves faint traces that a still would keep in view. A keyframe clears them.
+        settling = len(shown) >= self.rate // 2
+        if changed or settling:
+            self._send(shown.start, settling)
+        longest = int(LONGEST_FRAME_SECONDS * self.rate)
+        while self.last_sent + longest < shown.stop:
+            self._send(self.last_sent + longest)
+
+    def _convert(self, band: np.ndarray, changed: range) -> None:
+        start, rgba = _with_margin(changed).start, av.VideoFrame.from_numpy_buffer(band, "rgba")
+        converted = self.reformatter.reformat(rgba, format="yuv420p", threads=1)
         for source, target, step in zip(
             converted.planes, self.frame.planes, (1, 2, 2), strict=True
         ):
@@ -72,6 +90,10 @@ class Encoder:
         self.frame.pict_type = kinds.I if keyframe else kinds.NONE
         self.frame.pts = self.last_sent = number
         self.container.mux(self.stream.encode(self.frame))
+
+
+def _with_margin(rows: range) -> slice:
+    return slice(max(rows.start - FILTER_MARGIN, 0), rows.stop + FILTER_MARGIN)
 
 
 def _rows(plane: Any) -> np.ndarray:

@@ -144,9 +144,10 @@ def _shapes(mobjects: Iterable[Mobject]) -> list[Mobject]:
 
 
 def _look(shape: VMobject) -> tuple[Any, ...]:
-    colours = np.concatenate([shape.fill_rgbas, shape.stroke_rgbas, shape.background_stroke_rgbas])
-    widths = round(shape.stroke_width, 6), round(shape.background_stroke_width, 6)
-    return colours.astype(np.float32).tobytes(), *widths, shape.joint_type, shape.cap_style
+    colours = shape.fill_rgbas, shape.stroke_rgbas, shape.background_stroke_rgbas
+    widths = shape.stroke_width, shape.background_stroke_width
+    paint = np.concatenate([*colours, widths], axis=None, dtype=np.float32)
+    return paint.tobytes(), shape.joint_type, shape.cap_style
 
 
 def _tile_span(low: float, high: float) -> slice:
