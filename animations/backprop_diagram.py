@@ -8,26 +8,20 @@ from manim import DOWN, UP, VGroup
 
 from course_functions import solutions
 from vocabulary import (
-    ACTIVATION,
-    BIAS,
-    GRADIENT,
     INK,
-    LOSS,
     NORMAL,
     SMALL,
-    WEIGHT,
-    Formula,
     Network,
     Number,
     at,
+    maths,
     row,
 )
+from vocabulary.style import BY_LETTER
 
 neurons = solutions("unit01_neurons")
 backprop = solutions("unit04_backprop")
 
-# By a name's first letter: p is the prediction, l the loss, and d any gradient.
-COLOURS = dict.fromkeys("xap", ACTIVATION) | {"w": WEIGHT, "b": BIAS, "l": LOSS, "d": GRADIENT}
 THICKEST_WEIGHT = 2
 
 
@@ -51,7 +45,7 @@ class Passes(SimpleNamespace):
         values = getattr(self, name)
         entry = np.ravel(values)[index] if len(index) == 1 else np.asarray(values)[index]
         form = ".3f" if name[0] in "dls" else ".2f"
-        return Number(entry, name, index, form, COLOURS.get(name[0], INK), size)
+        return Number(entry, name, index, form, BY_LETTER.get(name[0], INK), size)
 
 
 class Diagram(VGroup):
@@ -95,11 +89,3 @@ class Diagram(VGroup):
                 label.set_value(value)
         self.meter[1].set_value(v.loss)
         return self
-
-
-def maths(source: str, size: float = NORMAL) -> Formula:
-    """A formula whose terms take the colour of the quantity that they are named after."""
-    formula = Formula(source, size=size)
-    for name, term in formula.terms.items():
-        term.set_color(COLOURS.get(name, INK))
-    return formula

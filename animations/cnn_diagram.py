@@ -1,14 +1,13 @@
 """The CNN of unit 11: every array that one digit gives rise to, and the diagram that shows them."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from manim import LEFT, RIGHT, Animation, AnimationGroup, Group, Rectangle, VGroup
+from manim import Animation, AnimationGroup, Group, VGroup
 
 from course_functions import solutions
-from image_pieces import Map, arrow, shape_of
-from vocabulary import ACTIVATION, GRADIENT, INK, MUTED, SMALL, Label, Number, at, drive
+from image_pieces import Answers, Map, arrow, shape_of
+from vocabulary import ACTIVATION, GRADIENT, INK, SMALL, Label, at
 
 cnn = solutions("unit11_mnist_cnn")
 dense = solutions("unit04_backprop")
@@ -27,7 +26,6 @@ STAGES = {
     "hidden": ("dense", 4.1, 1, 3.4),
 }
 MIDDLE, HEADINGS, SHAPES = 0.2, 2.9, -2.5
-BAR_START, BAR_LENGTH = 5.35, 0.85
 
 
 class Trace:
@@ -73,27 +71,11 @@ class Diagram:
             )
             for name, (heading, x, _, _) in STAGES.items()
         }
-        self.digits, self.bars, self.numbers = VGroup(), VGroup(), VGroup()
-        for k, y in enumerate(MIDDLE + np.linspace(2.07, -2.07, len(trace.probs))):
-            self.digits.add(Label(str(k), size=26).move_to(at(BAR_START - 0.25, y - 0.03)))
-            self.bars.add(Rectangle(ACTIVATION, 0.3, 1, stroke_width=0, fill_opacity=1).set_y(y))
-            number = Number(0, "probs", (k,), ".0%", MUTED, 22, RIGHT)
-            self.numbers.add(number.move_to(at(6.92, y), aligned_edge=RIGHT))
-        heading = Label("probability", INK, SMALL).move_to(at(5.95, HEADINGS))
-        self.output = VGroup(heading, self.digits, self.bars, self.numbers)
-        stages = [*self.maps.values(), self.digits]
+        ys = MIDDLE + np.linspace(2.07, -2.07, 10)
+        self.answers = Answers((at(4.75, y) for y in ys), range(10), 0.85)
+        self.heading = Label("probability", INK, SMALL).move_to(at(5.95, HEADINGS))
+        stages = [*self.maps.values(), self.answers.names]
         self.arrows = VGroup(*(arrow(*pair, gap=0.06) for pair in pairwise(stages)))
-        self.set_probs(np.zeros_like(trace.probs))
-
-    def set_probs(self, probs: np.ndarray) -> None:
-        self.probs = probs
-        for bar, number, p in zip(self.bars, self.numbers, probs, strict=True):
-            bar.stretch_to_fit_width(0.02 + BAR_LENGTH * p).set_x(BAR_START, LEFT)
-            number.set_value(p)
-
-    def predict(self, probs: np.ndarray, **timing: Any) -> Animation:
-        start = self.probs
-        return drive(self.output, lambda t: self.set_probs((1 - t) * start + t * probs), **timing)
 
     def show(self, name: str, array: np.ndarray, backward: bool = False) -> Animation:
         """Fade a stage's maps over to `array`: values, or on the way back their gradients."""

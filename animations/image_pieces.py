@@ -1,9 +1,10 @@
 """What the lectures on images share: maps that can be repainted, and ways to fill and name them."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from manim import DOWN, RIGHT, UP, Animation, Arrow, Group, Mobject, Rectangle, VGroup, linear
+from manim import DOWN, LEFT, RIGHT, UP, Animation, Arrow, Group, Mobject, Rectangle, VGroup, linear
 
 from course_functions import solutions
 from vocabulary import (
@@ -18,7 +19,9 @@ from vocabulary import (
     Picture,
     Window,
     drive,
+    joined,
     row,
+    tween,
 )
 
 load_mnist = solutions("course_data").load_mnist
@@ -52,23 +55,50 @@ class Map(Picture):
         return self
 
     def to(self, values: Any, **timing: Any) -> Animation:
-        start, end = self.values, np.asarray(values, dtype=float)
-        self.values = end
-        return drive(self, lambda t: self.paint((1 - t) * start + t * end), **timing)
+        start, self.values = self.values, np.asarray(values, dtype=float)
+        return tween(self, self.paint, start, self.values, **timing)
 
     def turn_into(self, other: "Map") -> Animation:
         """Fade over to another map's pixels, colour included."""
-        start, end = self.pixel_array.astype(float), other.pixel_array
 
-        def update(t: float) -> None:
-            self.pixel_array = np.round((1 - t) * start + t * end).astype(np.uint8)
+        def show(pixels: np.ndarray) -> None:
+            self.pixel_array = np.round(pixels).astype(np.uint8)
 
-        return drive(self, update)
+        return tween(self, show, self.pixel_array.astype(float), other.pixel_array)
+
+
+class Answers(VGroup):
+    """Right of each output, a neuron or a point: its class, and its probability as a bar."""
+
+    def __init__(self, outputs: Iterable[Any], classes: range, length: float) -> None:
+        self.names, self.bars, self.numbers = VGroup(), VGroup(), VGroup()
+        for k, (name, output) in enumerate(zip(classes, outputs, strict=True)):
+            self.names.add(Label(str(name), INK, 26).next_to(output, RIGHT, 0.2).shift(0.03 * DOWN))
+            bar = Rectangle(ACTIVATION, 0.28, length, stroke_width=0, fill_opacity=1)
+            self.bars.add(bar.next_to(output, RIGHT, 0.55))
+            self.numbers.add(Number(0, "probs", (k,), ".0%", MUTED, 22))
+        super().__init__(self.names, self.bars, self.numbers)
+        self.longest = length
+        self.set_probs(np.zeros(len(classes)))
+
+    def set_probs(self, probs: np.ndarray) -> None:
+        self.probs = probs
+        for bar, number, p in zip(self.bars, self.numbers, probs, strict=True):
+            bar.stretch_to_fit_width(0.02 + self.longest * p, about_edge=LEFT)
+            number.set_value(p).next_to(bar, RIGHT, 0.12)
+
+    def to(self, probs: np.ndarray) -> Animation:
+        return tween(self, self.set_probs, self.probs, probs)
 
 
 def digit_map(image: np.ndarray, height: float) -> Map:
     """One MNIST image, flattened or not."""
     return Map(image.reshape(28, 28), height, INK, full=1)
+
+
+def mosaic(images: np.ndarray, columns: int) -> np.ndarray:
+    """MNIST images in rows of `columns`, as one image."""
+    return images.reshape(-1, columns, 28, 28).swapaxes(1, 2).reshape(-1, columns * 28)
 
 
 def landscape(side: int) -> np.ndarray:
@@ -117,8 +147,7 @@ def reading(*parts: str | Number, size: float = 30) -> VGroup:
 def shape_of(shape: tuple[int, ...], quantity: str, size: float = SMALL) -> VGroup:
     """Such as 8 × 24 × 24."""
     sides = [Number(side, quantity, (k,), "d", MUTED, size) for k, side in enumerate(shape)]
-    parts = [part for side in sides for part in (Label("×", MUTED, size), side)]
-    return row(*parts[1:], gap=0.06)
+    return row(*joined(Label("×", MUTED, size), sides), gap=0.06)
 
 
 def above(mobject: Mobject, text: str, colour: str = MUTED, size: float = 26) -> Label:

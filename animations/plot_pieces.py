@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from manim import LEFT, RIGHT, UP, Animation, VGroup, VMobject
 
-from backprop_diagram import maths
-from vocabulary import INK, MUTED, NORMAL, Label, Number, Plot, drive
+from vocabulary import INK, MUTED, NORMAL, Label, Number, Plot, drive, maths
 
 Shapes = list[VMobject]
 

@@ -4,14 +4,13 @@ import numpy as np
 from manim import DOWN, LEFT, UP, Create, FadeIn, FadeOut, Indicate, Line, VGroup, linear
 
 import vocabulary as vo
-from backprop_diagram import maths
 from course_functions import solutions
 from plot_pieces import Live, Shapes, block, canvas, pointer, readout, strokes
 from ring_pictures import Lift, level_line, neurons, two_classes
 from vocabulary import ACTIVATION, BIAS, FAINT, FOCUS, GRADIENT, INK, LARGE, LOSS, MUTED, WEIGHT
 from vocabulary.motion import in_turn, pulse
 from vocabulary.style import at, shade
-from vocabulary.text import Formula, Label, Number
+from vocabulary.text import Formula, Label, Number, maths
 
 weighted_sums = solutions("unit00_arrays").weighted_sums
 dense_forward = solutions("unit04_backprop").dense_forward

@@ -8,15 +8,15 @@ import numpy as np
 from manim import DOWN, RIGHT, UP, Create, FadeIn, FadeOut, Mobject, VGroup
 
 import vocabulary as vo
-from backprop_diagram import maths, neurons
 from bar_columns import COLUMNS, chart, grow
 from course_functions import solutions
 from plot_pieces import Live, Shapes, between, block, canvas, readout
 from vocabulary import ACTIVATION, FOCUS, GRADIENT, INK, MUTED
-from vocabulary.motion import drive, fly, in_turn, pulse
+from vocabulary.motion import fly, in_turn, pulse, swap, tween
 from vocabulary.style import at
-from vocabulary.text import Formula, Label
+from vocabulary.text import Formula, Label, maths
 
+neurons = solutions("unit01_neurons")
 activations = solutions("unit02_activations")
 
 SIGMOID, TANH, RELU, LEAKY, SOFTPLUS, SELU = range(6)
@@ -93,8 +93,7 @@ class Activations(vo.Lecture):
 
     def bend(self, kind: int, *others: Any) -> None:
         old, self.heading = self.heading, self.names(kind)
-        swap = in_turn([FadeOut(old), FadeIn(self.heading)], 1.6, 1)
-        self.play(self.pair.to(kind), swap, *others, run_time=1.6)
+        self.play(self.pair.to(kind), swap(old, self.heading, 1.6), *others, run_time=1.6)
 
     def chain(self, slope: float, kind: int) -> vo.Bars:
         """Send a gradient of 1 back through neurons that each have this slope."""
@@ -172,7 +171,7 @@ class Activations(vo.Lecture):
         self.say(
             "Fed by tanh, they can move in every direction.",
             cloud.to(TANH),
-            in_turn([FadeOut(name), FadeIn(self.names(TANH)[:2])], 2, 1),
+            swap(name, self.names(TANH)[:2], 2),
             spoken="Fed by tanch, they can move in every direction.",
         )
 
@@ -213,7 +212,7 @@ class Activations(vo.Lecture):
             self.bend(LEAKY, dots.to(LEAKY, dead))
             self.play(dots.to(LEAKY, revived, run_time=2.5))
         self.point = Live(self.probe, LEAKY, -2)
-        self.play(in_turn([FadeOut(dots), FadeIn(self.point)], 0.6, 1))
+        self.play(swap(dots, self.point, 0.6))
 
     def smooth_relatives(self) -> None:
         self.chapter("Softplus", ["softplus", "softplus_grad"])
@@ -263,14 +262,13 @@ class Activations(vo.Lecture):
 
         stack = Live(shares, z)
 
-        def move(start: np.ndarray, end: np.ndarray) -> Any:
-            def update(t: float) -> None:
-                logits[0].set_values(now := between([start, end], t))
-                exps[0].set_values(np.exp(now))
-                probs[0].set_values(activations.softmax(now))
-                stack.show(now)
+        def show(now: np.ndarray) -> None:
+            logits[0].set_values(now)
+            exps[0].set_values(np.exp(now))
+            probs[0].set_values(activations.softmax(now))
+            stack.show(now)
 
-            return drive(VGroup(logits, exps, probs, stack), update, run_time=2.2)
+        move = partial(tween, VGroup(logits, exps, probs, stack), show, run_time=2.2)
 
         with self.saying("To pick a class, a network gives each a score: its logit."):
             self.wipe()

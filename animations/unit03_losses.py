@@ -7,15 +7,15 @@ import numpy as np
 from manim import DOWN, LEFT, UP, Create, FadeIn, FadeOut, VGroup
 
 import vocabulary as vo
-from backprop_diagram import maths, neurons
 from bar_columns import COLUMNS, chart, grow
 from course_functions import solutions
 from plot_pieces import Live, Shapes, between, block, pointer, readout, strokes
 from vocabulary import ACTIVATION, FOCUS, GRADIENT, INK, LOSS, MUTED
-from vocabulary.motion import drive, fly, in_turn, outline
+from vocabulary.motion import drive, fly, in_turn, outline, swap
 from vocabulary.style import at
-from vocabulary.text import Formula, Label, Number
+from vocabulary.text import Formula, Label, Number, maths
 
+neurons = solutions("unit01_neurons")
 losses = solutions("unit03_losses")
 softmax = solutions("unit02_activations").softmax
 gradient_step = solutions("unit05_optimisation").gradient_step
@@ -105,8 +105,7 @@ class Losses(vo.Lecture):
         with self.saying(
             "The absolute error charges in proportion, and the line returns to the crowd."
         ):
-            swap = in_turn([FadeOut(rule), FadeIn(absolute)], 2, 1)
-            self.play(live.to(dragged, self.spoilt, ABSOLUTE), swap)
+            self.play(live.to(dragged, self.spoilt, ABSOLUTE), swap(rule, absolute, 2))
             self.play(live.to(self.best_beta(ABSOLUTE, self.spoilt), self.spoilt, ABSOLUTE))
         self.huber()
 

@@ -9,12 +9,13 @@ import numpy as np
 from manim import DOWN, LEFT, RIGHT, UP, Create, FadeIn, FadeOut, VGroup
 
 import vocabulary as vo
-from backprop_diagram import Diagram, Passes, backprop, maths, neurons
+from backprop_diagram import Diagram, Passes, backprop, neurons
 from course_functions import solutions
+from plot_pieces import between
 from vocabulary import ACTIVATION, FOCUS, GRADIENT, INK, LARGE, LOSS, MUTED, SMALL
-from vocabulary.motion import drive, fly, in_turn, outline, pulse
+from vocabulary.motion import fly, in_turn, outline, pulse, tween
 from vocabulary.style import at
-from vocabulary.text import Formula, Label, row
+from vocabulary.text import Formula, Label, joined, maths, row
 
 descent = solutions("unit05_optimisation")
 
@@ -147,13 +148,11 @@ class Backprop(vo.Lecture):
         plot = vo.Plot((w - 1, w + 1), span, 4.2, 3.3, *labels).move_to(at(PANEL, 0.9))
         dot = plot.dot(w, self.now.loss)
 
-        def move(start: float, end: float) -> Any:
-            def update(t: float) -> None:
-                value = w + self.wiggle * (start + t * (end - start))
-                d.display(v := with_weight(value))
-                dot.move_to(plot.point(value, v.loss))
+        def show(offset: float) -> None:
+            d.display(v := with_weight(value := w + self.wiggle * offset))
+            dot.move_to(plot.point(value, v.loss))
 
-            return drive(VGroup(d, dot), update, run_time=1.8)
+        move = partial(tween, VGroup(d, dot), show, run_time=1.8)
 
         with self.saying(
             "To learn is to make the loss smaller. So pick one weight, and wiggle it."
@@ -285,7 +284,7 @@ class Backprop(vo.Lecture):
         dws = d.on_edges(v, "dw", colour=GRADIENT, form=".3f")
 
         def working(y: float, heading: str, *numbers: Any) -> Any:
-            product = [part for factor in numbers[:-1] for part in ("times", factor)][1:]
+            product = joined("times", numbers[:-1])
             lines = VGroup(Label(heading, MUTED, SMALL), row(*product, "=", numbers[-1], gap=0.1))
             return FadeIn(lines.arrange(DOWN, buff=0.15).move_to(at(PANEL, y)))
 
@@ -331,12 +330,8 @@ class Backprop(vo.Lecture):
 
     def learn(self) -> None:
         self.chapter("Learning")
-        d, passes, history, losses = (
-            self.diagram,
-            partial(Passes, self.x, self.targets),
-            [self.weights],
-            [],
-        )
+        d, passes = self.diagram, partial(Passes, self.x, self.targets)
+        history, losses = [self.weights], []
         for _ in range(self.steps + 1):
             losses.append((v := passes(history[-1])).loss)
             pairs = zip(history[-1], v.gradients, strict=True)
@@ -349,18 +344,15 @@ class Backprop(vo.Lecture):
         rule = maths("{{w:w}} <- {{w:w}} - eta {{(partial L)/(partial w):d}}", 34)
 
         def train(first: int, last: int, **timing: Any) -> Any:
-            def update(t: float) -> None:
-                done, part = divmod(step := first + t * (last - first), 1)
-                ends = zip(*history[int(done) : int(done) + 2], strict=True)
-                d.display(v := passes([a + part * (b - a) for a, b in ends]))
+            def show(step: float) -> None:
+                d.display(v := passes([between(each, step) for each in zip(*history, strict=True)]))
                 dot.move_to(plot.point(step, v.loss))
-                past = np.arange(int(done) + 1)
+                past = np.arange(int(step) + 1)
                 if step:
-                    trail.set_points(
-                        plot.curve([*past, step], [*np.take(losses, past), v.loss]).points
-                    )
+                    walked = plot.curve([*past, step], [*np.take(losses, past), v.loss])
+                    trail.set_points(walked.points)
 
-            return drive(VGroup(d, trail, dot), update, **timing)
+            return tween(VGroup(d, trail, dot), show, first, last, **timing)
 
         def round_trip() -> Any:
             there = [pulse(edges, ACTIVATION) for edges in d.net.edges]

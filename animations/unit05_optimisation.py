@@ -5,13 +5,12 @@ from manim import DOWN, LEFT, UP, Create, FadeIn, FadeOut, ReplacementTransform,
 
 import descent_paths as paths
 import vocabulary as vo
-from backprop_diagram import maths
 from descent_paths import Regression, contours, descent
 from plot_pieces import Live, Shapes, between, canvas, marks_at, pointer, readout, strokes, trail
 from vocabulary import ACTIVATION, BIAS, FOCUS, GRADIENT, INK, LARGE, LOSS, MUTED, WEIGHT
 from vocabulary.motion import in_turn, outline
 from vocabulary.style import at
-from vocabulary.text import Formula, Label
+from vocabulary.text import Formula, Label, maths
 
 RACERS = {"gradient descent": ACTIVATION, "momentum": WEIGHT, "Adam": BIAS}
 

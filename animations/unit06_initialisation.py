@@ -7,14 +7,14 @@ import numpy as np
 from manim import DOWN, RIGHT, UP, Create, FadeIn, FadeOut, VGroup
 
 import vocabulary as vo
-from backprop_diagram import backprop, maths
 from course_functions import solutions
 from plot_pieces import Live, Shapes, between, block, canvas, patch, readout, strokes
 from vocabulary import ACTIVATION, FAINT, FOCUS, GRADIENT, INK, LARGE, MUTED, WEIGHT
-from vocabulary.motion import fly, in_turn, pulse
+from vocabulary.motion import fly, in_turn, pulse, swap
 from vocabulary.style import at
-from vocabulary.text import Formula, Label, Number
+from vocabulary.text import Formula, Label, Number, maths
 
+backprop = solutions("unit04_backprop")
 init = solutions("unit06_initialisation")
 activations = solutions("unit02_activations")
 gradient_step = solutions("unit05_optimisation").gradient_step
@@ -185,7 +185,7 @@ class Initialisation(vo.Lecture):
             m.Line(each.get_center(), cell.get_center()) for grid in grids for each in grid.cells
         ]
         sides = [Number(n, "filter", (k,), "d", WEIGHT) for k, n in enumerate(self.filters)]
-        factors = [part for number in sides[1:] for part in ("times", number)][1:]
+        factors = vo.joined("times", sides[1:])
         total = Number(init.fan_in(self.filters), "filter fan-in", form="d")
         with self.saying(
             "An image filter's fan-in is every pixel that it reads, in every channel."
@@ -261,7 +261,7 @@ class Initialisation(vo.Lecture):
         self, name: str, start: Any, activation: Any, span: tuple[float, float]
     ) -> None:
         old, self.setting = self.setting, Label(name, WEIGHT).move_to(self.setting)
-        self.play(in_turn([FadeOut(old), FadeIn(self.setting)], 0.8, 1))
+        self.play(swap(old, self.setting, 0.8))
         changes = [
             m.AnimationGroup(m.Transform(shape, new[0]), spread.to(new[1].value))
             for (shape, spread), new in zip(
@@ -341,7 +341,7 @@ class Initialisation(vo.Lecture):
             self.show_depth(
                 "Xavier weights, ReLU (zeros left out)", init.xavier_init, activations.relu, (0, 3)
             )
-        faded = m.Group(*(each for each in self.mobjects if each not in self.furniture.values()))
+        faded = self.on_stage()
         z, edges = self.sums(self.width, init.xavier_init), np.linspace(-5, 5, 61)
         plot = vo.Plot((-5, 5), (0, 1.2), 8, 4.2, None, None, (-5, 0, 5), ()).move_to(at(-2.4, 0))
         heights, middle = density(z, edges), len(edges) // 2

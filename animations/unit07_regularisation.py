@@ -7,13 +7,12 @@ from manim import DOWN, LEFT, UP, Create, FadeIn, FadeOut, Transform, VGroup, li
 
 import overfitting_experiments as experiments
 import vocabulary as vo
-from backprop_diagram import maths
 from overfitting_experiments import losses, regularisation
 from plot_pieces import Live, Shapes, between, block, canvas, pointer, readout, trail
 from vocabulary import ACTIVATION, FAINT, FOCUS, GRADIENT, INK, LOSS, MUTED, WEIGHT
-from vocabulary.motion import fly, in_turn, pulse
+from vocabulary.motion import fly, in_turn, pulse, swap
 from vocabulary.style import at
-from vocabulary.text import Formula, Label
+from vocabulary.text import Formula, Label, maths
 
 SETS = {"training": ACTIVATION, "validation": WEIGHT}
 
@@ -295,8 +294,7 @@ class Regularisation(vo.Lecture):
             "L1 drives most of the useless ones to zero.",
         ]
         for k, caption in enumerate(captions, start=1):
-            swap = in_turn([FadeOut(names[k - 1]), FadeIn(names[k])], 1, 1)
-            self.say(caption, bars.to(fits[k], run_time=2.2), swap)
+            self.say(caption, bars.to(fits[k], run_time=2.2), swap(names[k - 1], names[k], 1))
 
     def early_stopping(self) -> None:
         self.chapter("Early stopping", ["early_stopping"])

@@ -8,7 +8,6 @@ import numpy as np
 from manim import DOWN, LEFT, RIGHT, UP, Create, FadeIn, FadeOut, Group, VGroup
 
 import vocabulary as vo
-from backprop_diagram import maths
 from course_functions import solutions
 from image_pieces import (
     EDGE_FILTERS,
@@ -24,13 +23,12 @@ from image_pieces import (
     whole_numbers,
 )
 from vocabulary import ACTIVATION, BIAS, FOCUS, GRADIENT, INK, LARGE, MUTED, WEIGHT, Window
-from vocabulary.motion import drive, fly, in_turn, outline, pulse
+from vocabulary.motion import fly, in_turn, outline, pulse, tween
 from vocabulary.style import at
-from vocabulary.text import Formula, Label, Number, row
+from vocabulary.text import Formula, Label, Number, joined, maths, row
 
 conv = solutions("unit08_convolution")
 
-PALE = "#B5E2FF"  # lighter than the colour of negative values, so as not to rely on hue
 CHANNELS = {"red": "#FF6B5E", "green": "#5FD38D", "blue": "#5E9BFF"}
 
 
@@ -78,17 +76,15 @@ class Convolution(vo.Lecture):
         few = wires(window, 3, 2)
         shared = Label("the same few\nweights everywhere", WEIGHT).next_to(neuron, RIGHT, 0.4)
 
-        def look(start: np.ndarray, end: np.ndarray) -> Any:
-            def update(t: float) -> None:
-                few.become(wires(window.move_to((1 - t) * start + t * end), 3, 2))
-
-            return drive(VGroup(window, few), update)
+        def look(place: np.ndarray) -> None:
+            few.become(wires(window.move_to(place), 3, 2))
 
         with self.saying("But an edge is local, and looks the same anywhere. One window will do."):
             self.wipe(picture, neuron)
             self.play(FadeIn(window, few, shared))
             for stops in pairwise([(6, 6), (7, 18), (15, 15), (23, 10)]):
-                self.play(look(*(window.covered(*stop).get_center() for stop in stops)))
+                start, end = (window.covered(*stop).get_center() for stop in stops)
+                self.play(tween(VGroup(window, few), look, start, end))
 
     def slide(self) -> None:
         sections = ["Sliding a filter", "The convolution's forward pass"]
@@ -105,8 +101,7 @@ class Convolution(vo.Lecture):
             weight = Number(self.w[u, v], "w", (u, v), "d", WEIGHT, 36)
             terms.add(row(pixel, "times", weight, gap=0.05))
         total = Number(z[0, 0], "z", (0, 0), "d", FOCUS, LARGE)
-        signed = [part for term in terms for part in ("+", term)][1:]
-        line = row(*signed, "=", total, gap=0.18).move_to(at(0, -2.1))
+        line = row(*joined("+", terms), "=", total, gap=0.18).move_to(at(0, -2.1))
 
         def read(i: int, j: int) -> None:
             for (u, v), term in zip(np.ndindex(k, k), terms, strict=True):
@@ -218,8 +213,8 @@ class Convolution(vo.Lecture):
         for x, (name, w) in zip((-1.6, 1.8, 5.2), EDGE_FILTERS.items(), strict=True):
             kernel = whole_numbers(w, name, WEIGHT, 0.6, full=2).move_to(at(x, 1.75))
             tops.append(VGroup(kernel, above(kernel, name)))
-            maps.append(Map(convolved(self.digit, w), 3.1, PALE, blank=True).move_to(at(x, -1)))
-        key = vo.legend({"above zero": PALE, "below zero": vo.NEGATIVE})
+            maps.append(Map(convolved(self.digit, w), 3.1, blank=True).move_to(at(x, -1)))
+        key = vo.legend({"above zero": ACTIVATION, "below zero": vo.NEGATIVE})
         with self.saying("On a real digit, this filter finds where ink begins, and where it ends."):
             self.wipe()
             self.play(FadeIn(picture, window, tops[0], maps[0], key.move_to(at(-5.2, 1.75))))
@@ -243,9 +238,7 @@ class Convolution(vo.Lecture):
             names.add(Label(name, colour, 26).next_to(planes[c], LEFT, 0.15))
             kernels.add(Map(w[0, c], 1, WEIGHT).move_to(at(-2.7, planes[c].get_y())))
             windows.append(Window(planes[c], k).set_stroke(width=3))
-        maps = [
-            Map(each, 2.2, PALE, blank=not f).move_to(at(0.3, 0.25)) for f, each in enumerate(z)
-        ]
+        maps = [Map(each, 2.2, blank=not f).move_to(at(0.3, 0.25)) for f, each in enumerate(z)]
         links = VGroup(*(m.Line(each.get_right(), maps[0].get_left()) for each in kernels))
         with self.saying("A colour image is a stack of three grids: its channels."):
             self.wipe()

@@ -1,5 +1,6 @@
 """Max pooling and its gradient, on the worked examples of the lesson and on a real digit."""
 
+from functools import partial
 from typing import Any
 
 import manim as m
@@ -207,13 +208,10 @@ class Pooling(vo.Lecture):
 
     def wiggle(self) -> None:
         self.chapter("The backward pass", ["max_pool_backward"], ["The pooling backward pass"])
-        image, out = self.pair(self.x, ("x", "out"))
-        image, out = (
-            Grid(grid.values, name, form=".1f", cell=self.cell, size=28, full=grid.full).move_to(
-                grid
-            )
-            for grid, name in ((image, "nudged"), (out, "pooled nudged"))
-        )
+        grid = partial(Grid, form=".1f", cell=self.cell, size=28, full=1.2 * self.x.max())
+        image = grid(self.x, "nudged").move_to(at(LEFT_X, 0.4))
+        out = grid(pooled(self.x, self.size, self.stride), "pooled nudged")
+        out.move_to(at(RIGHT_X, 0.4))
         first = self.x[: self.size, : self.size]
         best, worst = (np.unravel_index(k, first.shape) for k in (first.argmax(), first.argmin()))
         spot, frames = ring(image.cell(*best)), [Window(image, self.size), Window(out, 1)]

@@ -1,7 +1,5 @@
 """A dense network learns MNIST: the data, the training loop, the choices and the errors."""
 
-from typing import Any
-
 import manim as m
 import numpy as np
 from manim import DOWN, LEFT, RIGHT, Create, FadeIn, FadeOut, Group, VGroup
@@ -11,15 +9,26 @@ from course_functions import solutions
 from dense_errors import confusion, lender, shifted_digit, worst_errors
 from dense_experiments import accuracy_by_epoch, losses_of_descent
 from digit_reader import (
-    Answers,
     DrawnLayers,
     Layers,
     activations,
     card,
+    parameters,
     probabilities,
     single_precision,
 )
-from image_pieces import Map, above, arrow, below, count, digit_map, load_mnist, reading
+from image_pieces import (
+    Answers,
+    Map,
+    above,
+    arrow,
+    below,
+    count,
+    digit_map,
+    load_mnist,
+    mosaic,
+    reading,
+)
 from vocabulary import ACTIVATION, BIAS, FOCUS, INK, LOSS, MUTED, WEIGHT
 from vocabulary.motion import drive, fly, in_turn, outline
 from vocabulary.style import at
@@ -130,7 +139,7 @@ class MnistDense(vo.Lecture):
         net = DrawnLayers(self.start, 5.6).move_to(at(0, 0.45))
         picture = digit_map(image, 2.4).move_to(at(-5.4, 0.25))
         answers = Answers(net.neurons[-1], range(10), 2.2)
-        total = count(sum(w.size + b.size for w, b in self.start), "parameters", WEIGHT)
+        total = count(parameters(self.start), "parameters", WEIGHT)
         self.extras = VGroup(arrow(picture, net), reading(total, "parameters").set_y(-2.5))
         with self.saying(
             "The task fixes both ends: an input for each pixel, an output for each digit."
@@ -151,22 +160,16 @@ class MnistDense(vo.Lecture):
         batches = list(descent.minibatches(self.x[rows], self.labels[rows], self.batch, self.rng))
         self.batches, self.losses = batches, losses_of_descent(self.start, batches, self.lr)
 
-        def mosaic(step: int) -> np.ndarray:
-            return batches[step][0].reshape(-1, 4, 28, 28).swapaxes(1, 2).reshape(-1, 4 * 28)
-
-        tray = Map(mosaic(0), 4.4, INK, 1).move_to(at(-5.6, 0.25))
+        tray = Map(mosaic(batches[0][0], 4), 4.4, INK, 1).move_to(at(-5.6, 0.25))
         plot = vo.Plot((0, self.steps), (0, 3), 4, 3.7, "step", "loss").move_to(at(4.4, 0.15))
         trail = plot.curve([0, 1e-3], self.losses[:1] * 2, LOSS, 3)
         meter = Number(self.losses[0], "loss", colour=LOSS, size=40).move_to(at(5.6, 2))
 
-        def run(first: int, last: int, **timing: Any) -> Any:
-            def update(t: float) -> None:
-                step = max(1, round(first + t * (last - first)))
-                tray.paint(mosaic(step))
-                trail.set_points(plot.curve(range(step + 1), self.losses[: step + 1]).points)
-                meter.set_value(self.losses[step])
-
-            return drive(Group(tray, trail, meter), update, rate_func=m.linear, **timing)
+        def show(progress: float) -> None:
+            step = max(1, round(progress * (self.steps - 1)))
+            tray.paint(mosaic(batches[step][0], 4))
+            trail.set_points(plot.curve(range(step + 1), self.losses[: step + 1]).points)
+            meter.set_value(self.losses[step])
 
         with self.saying(
             "Take a mini-batch. Forward for its loss, backward for the gradients, and step."
@@ -181,7 +184,7 @@ class MnistDense(vo.Lecture):
         with self.saying(
             "Then the next batch, and the next. The loss is noisy, but it falls fast."
         ):
-            self.play(run(0, self.steps - 1, run_time=4))
+            self.play(drive(Group(tray, trail, meter), show, run_time=4, rate_func=m.linear))
         with self.saying("A few passes through the data later, the same digit is no trouble."):
             self.wipe(net)
             answers.set_probs(0 * answers.probs)

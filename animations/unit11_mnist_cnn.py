@@ -8,7 +8,6 @@ import numpy as np
 from manim import LEFT, RIGHT, UP, Create, FadeIn, FadeOut, Group, VGroup
 
 import vocabulary as vo
-from backprop_diagram import maths
 from cnn_diagram import STAGES, Diagram, Trace, activations, cnn
 from course_functions import solutions
 from image_pieces import (
@@ -25,7 +24,7 @@ from image_pieces import (
 from vocabulary import ACTIVATION, FOCUS, GRADIENT, LARGE, LOSS, MUTED, WEIGHT, Window
 from vocabulary.motion import fly, in_turn, outline
 from vocabulary.style import at
-from vocabulary.text import Formula, Label, Number, row
+from vocabulary.text import Formula, Label, Number, maths, row
 
 accuracy = solutions("unit10_mnist_dense").accuracy
 gradient_step = solutions("unit05_optimisation").gradient_step
@@ -216,7 +215,7 @@ class MnistCnn(vo.Lecture):
         ):
             light("flat")
             light("hidden")
-            self.play(FadeIn(d.output, d.arrows[-1]), d.predict(trace.probs))
+            self.play(FadeIn(d.heading, d.answers, d.arrows[-1]), d.answers.to(trace.probs))
         return d
 
     def backward(self, d: Diagram) -> None:
@@ -231,7 +230,7 @@ class MnistCnn(vo.Lecture):
 
         def run(trace: Trace) -> Any:
             stages = [d.show(name, trace.values[name]) for name in STAGES]
-            return in_turn([*stages, d.predict(trace.probs)], 2.4, 0.6)
+            return in_turn([*stages, d.answers.to(trace.probs)], 2.4, 0.6)
 
         def back(*names: str) -> None:
             for name in names:
@@ -243,10 +242,8 @@ class MnistCnn(vo.Lecture):
             f"On this {label} from the training set, the network is unsure, so the loss is high."
         ):
             self.play(run(trace))
-            self.play(
-                FadeIn(meter),
-                Create(outline(VGroup(d.digits[label], d.numbers[label]), margin=0.03)),
-            )
+            truth = d.answers.names[label]
+            self.play(FadeIn(meter), Create(outline(truth, margin=0.08)))
         with self.saying(
             "The gradient runs back through the dense layers, and is folded into maps."
         ):
@@ -291,15 +288,14 @@ class MnistCnn(vo.Lecture):
             )
             self.wait(0.5)
             self.play(*map(Map.to, kernels, after), right.to(score(self.params)), run_time=3)
-        for caption, (maps, name) in {
-            "The change is not random. It forms bands: more weight here, less beside it.": line(
-                after - before, WEIGHT, -0.15, "change"
-            ),
-            "Nobody asked for edge detectors. They are simply what lowered the loss.": line(
-                responses, ACTIVATION, -1.85, "response"
-            ),
-        }.items():
-            self.say(caption, FadeIn(name), in_turn(map(fly, kernels, maps), 2.2))
+        maps, name = line(after - before, WEIGHT, -0.15, "change")
+        with self.saying(
+            "The change is not random. It forms bands: more weight here, less beside it."
+        ):
+            self.play(FadeIn(name), in_turn(map(fly, kernels, maps), 2.2))
+        maps, name = line(responses, ACTIVATION, -1.85, "response")
+        with self.saying("Nobody asked for edge detectors. They are simply what lowered the loss."):
+            self.play(FadeIn(name), in_turn(map(fly, kernels, maps), 2.2))
 
     def weights_and_work(self) -> None:
         self.chapter("Where the time goes", ["cnn_speed"], ["The time budget", "Going faster"])

@@ -7,22 +7,33 @@ import numpy as np
 from manim import DOWN, LEFT, RIGHT, UP, Create, FadeIn, FadeOut, Group, VGroup
 
 import vocabulary as vo
-from backprop_diagram import maths
 from course_functions import solutions
 from digit_reader import (
-    Answers,
     DrawnLayers,
     Layers,
     card,
     mlp_forward,
+    parameters,
     probabilities,
     single_precision,
+    sizes_of,
 )
-from image_pieces import Map, above, arrow, below, count, digit_map, load_mnist, reading
+from image_pieces import (
+    Answers,
+    Map,
+    above,
+    arrow,
+    below,
+    count,
+    digit_map,
+    load_mnist,
+    mosaic,
+    reading,
+)
 from vocabulary import ACTIVATION, FOCUS, GRADIENT, INK, MUTED, WEIGHT
 from vocabulary.motion import fly, in_turn, outline, pulse
 from vocabulary.style import at
-from vocabulary.text import Label, Number, row
+from vocabulary.text import Label, Number, maths, row
 
 transfer = solutions("unit12_transfer")
 mnist = solutions("unit10_mnist_dense")
@@ -123,7 +134,7 @@ class Transfer(vo.Lecture):
         busiest = np.argsort(-w.std(axis=0))[:10]
         features = Group(*(Map(w[:, k].reshape(28, 28), 2.2, WEIGHT) for k in busiest))
         features.arrange_in_grid(2, 5, buff=0.25).move_to(at(0, -0.05))
-        stage = Group(*(each for each in self.mobjects if each not in self.furniture.values()))
+        stage = self.on_stage()
         title = above(features, "the weights of ten neurons in the first layer")
         with self.saying(
             "Yet its first layer looks for strokes and edges, and every digit has those."
@@ -145,7 +156,7 @@ class Transfer(vo.Lecture):
         for name, (edges, layers) in parts.items():
             brace = m.Brace(edges, DOWN, color=MUTED).set_y(-2.12)
             braces.add(VGroup(brace, below(brace, name, INK, 30).shift(0.07 * UP)))
-            total = count(sum(w.size + b.size for w, b in layers), name, WEIGHT)
+            total = count(parameters(layers), name, WEIGHT)
             totals.add(reading("kept:" if name == "body" else "new:", total).move_to(braces[-1][1]))
         self.say(
             "So think of two parts. The body finds features, and the head names the class.",
@@ -229,8 +240,7 @@ class Transfer(vo.Lecture):
         self.chapter("Fine-tuning", ["fine_tune"], ["Fine-tuning"])
         self.rows = rows = self.sample(100)
         x, labels, every = self.x[rows], self.labels[rows], 5
-        mosaic = x.reshape(-1, 5, 28, 28).swapaxes(1, 2).reshape(-1, 5 * 28)
-        tray = Map(mosaic, 4.8, INK, 1).move_to(at(-6.1, 0.1))
+        tray = Map(mosaic(x, 5), 4.8, INK, 1).move_to(at(-6.1, 0.1))
         net = DrawnLayers(self.fresh, 5.6).move_to(at(-2.1, 0.3))
         plot = vo.Plot((0, self.steps), (0, 100), 4.3, 3.8, "step", "test accuracy (%)")
         plot.move_to(at(3.7, 0.1))
@@ -329,9 +339,8 @@ class Transfer(vo.Lecture):
     def try_plans(self, examples: int) -> list[Layers]:
         """A network for each plan, all tuned on one random sample."""
         rows = self.sample(examples)
-        sizes = [self.x.shape[1], *(len(b) for _, b in self.fresh)]
         starts = [transfer.replace_head(self.source, len(TARGET), self.rng)] * 3
-        starts.append(single_precision(mnist.init_mlp(sizes, self.rng)))
+        starts.append(single_precision(mnist.init_mlp(sizes_of(self.fresh), self.rng)))
         return [
             transfer.fine_tune(start, self.x[rows], self.labels[rows], frozen, self.lr, self.steps)
             for start, frozen in zip(starts, PLANS.values(), strict=True)

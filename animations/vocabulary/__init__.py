@@ -6,7 +6,7 @@ Learner kits ship this package, so it computes no exercise's answer and imports 
 from vocabulary.charts import Bars, Plot, legend
 from vocabulary.grid import Grid, Picture, Window
 from vocabulary.lecture import Lecture
-from vocabulary.motion import drive, fly, in_turn, outline, pulse
+from vocabulary.motion import drive, fly, in_turn, outline, pulse, swap, tween
 from vocabulary.network import Network, neuron
 from vocabulary.style import (
     ACTIVATION,
@@ -21,13 +21,12 @@ from vocabulary.style import (
     MUTED,
     NEGATIVE,
     NORMAL,
-    SERIES,
     SMALL,
     WEIGHT,
     at,
     shade,
 )
-from vocabulary.text import Formula, Label, Number, backed, row
+from vocabulary.text import Formula, Label, Number, backed, joined, maths, row
 
 __all__ = [
     "ACTIVATION",
@@ -42,7 +41,6 @@ __all__ = [
     "MUTED",
     "NEGATIVE",
     "NORMAL",
-    "SERIES",
     "SMALL",
     "WEIGHT",
     "Bars",
@@ -60,10 +58,14 @@ __all__ = [
     "drive",
     "fly",
     "in_turn",
+    "joined",
     "legend",
+    "maths",
     "neuron",
     "outline",
     "pulse",
     "row",
     "shade",
+    "swap",
+    "tween",
 ]

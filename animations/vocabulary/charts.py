@@ -22,7 +22,7 @@ from manim import (
 
 from vocabulary import style
 from vocabulary.grid import Picture
-from vocabulary.motion import drive
+from vocabulary.motion import tween
 from vocabulary.text import Label, Number, written
 
 Range = tuple[float, float]
@@ -177,14 +177,13 @@ class Bars(VGroup):
         return self
 
     def to(self, values: Any, **timing: Any) -> Animation:
-        start, end = self.values, np.ravel(values)
-        return drive(self, lambda t: self.set_values((1 - t) * start + t * end), **timing)
+        return tween(self, self.set_values, self.values, np.ravel(values), **timing)
 
 
 def legend(colours: dict[str, str], size: float = style.SMALL) -> VGroup:
     """A stroke of each colour beside its name."""
     entries = [
-        VGroup(Line(LEFT, 0.6 * LEFT, color=colour), Label(name, colour, size)).arrange(RIGHT, 0.15)
+        VGroup(Line(LEFT, 0.6 * LEFT, color=colour), Label(name, size=size)).arrange(RIGHT, 0.15)
         for name, colour in colours.items()
     ]
     return VGroup(*entries).arrange(DOWN, buff=0.12, aligned_edge=LEFT)

@@ -16,7 +16,7 @@ from manim import (
 )
 
 from vocabulary import style
-from vocabulary.motion import drive, fly
+from vocabulary.motion import fly, tween
 from vocabulary.text import Label, Number
 
 
@@ -87,8 +87,8 @@ class Grid(VGroup):
 
     def to(self, values: Any, **timing: Any) -> Animation:
         """Count every cell up or down to `values`."""
-        start, end = self.values, np.reshape(values, self.values.shape)
-        return drive(self, lambda t: self.set_values((1 - t) * start + t * end), **timing)
+        end = np.reshape(values, self.values.shape)
+        return tween(self, self.set_values, self.values, end, **timing)
 
     def _fill(self, row: int, column: int) -> None:
         box, value = self.cell(row + self.pad, column + self.pad), self.values[row, column]

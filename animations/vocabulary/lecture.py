@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from manim import LEFT, RIGHT, Animation, FadeOut, Mobject, Rectangle, Scene, Wait, config
+from manim import LEFT, RIGHT, Animation, FadeOut, Group, Mobject, Rectangle, Scene, Wait, config
 
 from gradkit.video.camera import ImageCamera
 from gradkit.video.catalogue import Caption, Chapter
@@ -93,6 +93,10 @@ class Lecture(Scene):
         if drawn := [each for each in leaving if each.family_members_with_points()]:
             self.play(FadeOut(*drawn), run_time=run_time)
         self.remove(*leaving)
+
+    def on_stage(self) -> Group:
+        """The whole picture, to fade out and bring back later."""
+        return Group(*(each for each in self.mobjects if each not in self.furniture.values()))
 
     def visible(self) -> list[Mobject]:
         """Every shape that a viewer can see now."""

@@ -3,19 +3,23 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 from manim import (
     Animation,
-    AnimationGroup,
+    FadeIn,
+    FadeOut,
     LaggedStart,
     Mobject,
-    ShowPassingFlash,
     SurroundingRectangle,
     Transform,
     VMobject,
+    interpolate,
     linear,
 )
 
 from vocabulary import style
+
+SPARK_LENGTH = 0.45  # as a share of its line
 
 
 class _Driven(Animation):
@@ -35,17 +39,28 @@ def drive(mobject: Mobject, update: Callable[[float], object], **timing: Any) ->
     return _Driven(mobject, update, **timing)
 
 
-def pulse(
-    paths: Iterable[VMobject], colour: str, backward: bool = False, run_time: float = 1.2
+def tween(
+    mobject: Mobject, show: Callable[[Any], object], start: Any, end: Any, **timing: Any
 ) -> Animation:
-    """Send a spark along each path: a value going forward, or a gradient coming back."""
-    sparks = [VMobject().set_points(path.points[:: -1 if backward else 1]) for path in paths]
-    width = 9 if len(sparks) <= 24 else 2.5
-    flashes = [
-        ShowPassingFlash(spark.set_stroke(colour, width), time_width=0.45, rate_func=linear)
-        for spark in sparks
-    ]
-    return AnimationGroup(*flashes, run_time=run_time)
+    """Call `show(values)` in each frame as the values go from `start` to `end`."""
+    return drive(mobject, lambda t: show(interpolate(start, end, t)), **timing)
+
+
+def pulse(
+    lines: Iterable[VMobject], colour: str, backward: bool = False, run_time: float = 1.2
+) -> Animation:
+    """Send a spark along each straight line: a value going forward, or a gradient coming back."""
+    ends = np.array([line.points[[-1, 0] if backward else [0, -1]] for line in lines])
+    # As one shape, a hundred sparks cost little more than one.
+    sparks = VMobject(stroke_color=colour, stroke_width=9 if len(ends) <= 24 else 2)
+
+    def show(tip: float) -> None:
+        along = np.linspace(max(tip - SPARK_LENGTH, 0), min(tip, 1), 4)[:, None]
+        sparks.set_points(interpolate(ends[:, :1], ends[:, 1:], along).reshape(-1, 3))
+
+    return tween(
+        sparks, show, 0, 1 + SPARK_LENGTH, run_time=run_time, rate_func=linear, remover=True
+    )
 
 
 class _Flight(Transform):
@@ -68,6 +83,11 @@ def fly(source: Mobject, target: Mobject, **timing: Any) -> Animation:
 def in_turn(animations: Iterable[Any], run_time: float = 1.5, lag: float = 0.3) -> Animation:
     """Start each animation when the one before is `lag` of the way through."""
     return LaggedStart(*animations, lag_ratio=lag, run_time=run_time)
+
+
+def swap(old: Mobject, new: Mobject, run_time: float) -> Animation:
+    """Fade `old` out and only then `new` in, so that the two can share a place."""
+    return in_turn([FadeOut(old), FadeIn(new)], run_time, 1)
 
 
 def outline(mobject: Mobject, colour: str = style.FOCUS, margin: float = 0.1) -> VMobject:

@@ -64,16 +64,13 @@ class Network(VGroup):
             circle.set_fill(style.shade(colour, brightest * strength))
         return self
 
-    def set_weights(
-        self, layer: int, w: Any, colour: str = style.WEIGHT, full: float = 1, signed: bool = False
-    ) -> Self:
-        """Draw `edges[layer]` thickest at a magnitude of `full`; if `signed`, colour by sign."""
+    def set_weights(self, layer: int, w: Any, colour: str = style.WEIGHT, full: float = 1) -> Self:
+        """Draw `edges[layer]` thickest at a magnitude of `full`."""
         drawn = np.asarray(w)[np.ix_(self.drawn[layer], self.drawn[layer + 1])].ravel()
         thickest = 7.0 if drawn.size <= 24 else 2.0
         for line, weight in zip(self.edges[layer], drawn, strict=True):
             strength = min(abs(weight) / full, 1)
-            sign = -1 if signed and weight < 0 else 1
-            tint = style.shade(colour, sign * (0.45 + 0.55 * strength))
+            tint = style.shade(colour, 0.45 + 0.55 * strength)
             line.set_stroke(tint, thickest * (0.2 + 0.8 * strength))
         return self
 

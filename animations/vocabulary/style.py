@@ -10,8 +10,9 @@ BIAS = "#009E73"
 GRADIENT = "#CC79A7"
 LOSS = "#D55E00"
 FOCUS = "#F0E442"  # where to look now; never a quantity
-NEGATIVE = "#8F7BF5"  # values below zero in a heat map
-SERIES = (ACTIVATION, WEIGHT, BIAS, GRADIENT, LOSS, FOCUS)
+NEGATIVE = "#8B2CFF"  # below zero in a heat map; darker than the rest, so as not to rely on hue
+# p is the prediction, l the loss, and d any gradient.
+BY_LETTER = dict.fromkeys("xap", ACTIVATION) | {"w": WEIGHT, "b": BIAS, "l": LOSS, "d": GRADIENT}
 
 INK = "#F2F2F2"
 MUTED = "#A3ABB8"

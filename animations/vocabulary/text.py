@@ -1,14 +1,15 @@
 """Words, numbers and formulas. Each knows what it reads, and how large it is on screen."""
 
+import copy
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 from manim import ORIGIN, RIGHT, Animation, RoundedRectangle, VGroup, VMobject
 
 from vocabulary import glyphs, style
-from vocabulary.motion import drive
+from vocabulary.motion import drive, tween
 
 CAP_HEIGHT, DESCENT = 0.68, 0.2  # in ems
 _TERM = re.compile(r"\{\{(.+?):\s*(\w+)\s*\}\}")
@@ -103,7 +104,7 @@ class Number(Writing):
         start, end = self.value, float(np.asarray(value).item())
         if not np.isfinite([start, end]).all():
             return drive(self, lambda t: self.set_value(end if t > 0.5 else start), **timing)
-        return drive(self, lambda t: self.set_value((1 - t) * start + t * end), **timing)
+        return tween(self, self.set_value, start, end, **timing)
 
     def interpolate_color(self, start: Any, end: Any, alpha: float) -> Self:
         nearer = end if alpha >= 0.5 else start
@@ -144,6 +145,14 @@ class Formula(VGroup):
         return self.terms[name]
 
 
+def maths(source: str, size: float = style.NORMAL) -> Formula:
+    """A formula whose terms take their colours from their names, as in `style.BY_LETTER`."""
+    formula = Formula(source, size=size)
+    for name, term in formula.terms.items():
+        term.set_color(style.BY_LETTER.get(name, style.INK))
+    return formula
+
+
 def written(value: float, form: str) -> str:
     """The text of a number, with a true minus sign and no negative zero."""
     text = format(value, form.replace("d", ".0f"))
@@ -156,6 +165,11 @@ def row(*items: VMobject | str, size: float = style.NORMAL, gap: float = 0.14) -
     """Numbers and symbols side by side. A string is Typst maths: `row(a, "times", b, "=", c)`."""
     parts = [Formula(item, size=size) if isinstance(item, str) else item for item in items]
     return VGroup(*parts).arrange(RIGHT, buff=gap)
+
+
+def joined(sign: VMobject | str, items: Iterable[VMobject]) -> list[VMobject | str]:
+    """The items with `sign` between them, for a `row`."""
+    return [part for item in items for part in (copy.deepcopy(sign), item)][1:]
 
 
 def backed(writing: VMobject, margin: float = 0.07) -> VGroup:

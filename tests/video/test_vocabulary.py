@@ -4,7 +4,7 @@ import ast
 
 import numpy as np
 import pytest
-from manim import DOWN, Create, FadeIn, Group, Square, Transform
+from manim import DOWN, Create, FadeIn, Group, Line, Square, Transform
 
 import vocabulary as vo
 from gradkit.video.camera import ImageCamera
@@ -30,7 +30,7 @@ class Tour(vo.Lecture):
         window, lens = vo.Window(grid, 3, stride=2), vo.Window(picture, 2)
         network = vo.Network([784, 3], 2, 4, most=8).move_to(vo.at(5.5, 0))
         network.set_values(0, np.linspace(0, 1, 784))
-        network.set_weights(0, np.random.default_rng(0).normal(size=(784, 3)), signed=True)
+        network.set_weights(0, np.random.default_rng(0).normal(size=(784, 3)))
         self.play(FadeIn(Group(grid, out, picture, window, lens, network)))
         self.play(window.slide(1, 1), lens.slide(0, 1), out.reveal(1, 1, window))
         self.landed = window.get_center() - grid.cell(3, 3).get_center()
@@ -92,6 +92,15 @@ def test_picture_has_its_pixels_the_right_way_up():
     top_left, top_right, bottom_left = camera.pixel_array[[20, 20, 70], [60, 100, 60], :3]
     colours = ["#" + bytes(pixel).hex().upper() for pixel in (top_left, top_right, bottom_left)]
     assert colours == [vo.WEIGHT, vo.style.BAND, vo.NEGATIVE]
+
+
+@pytest.mark.parametrize(("backward", "xs"), [(False, [0, 2.9]), (True, [10, 7.1])])
+def test_a_spark_sets_off_from_its_end_of_each_line(backward, xs):
+    animation = vo.pulse([Line(vo.at(0, y), vo.at(10, y)) for y in (0, 1)], vo.INK, backward)
+    animation.begin()
+    animation.interpolate(0.2)
+    ends = [[each[0], each[-1]] for each in animation.mobject.get_subpaths()]
+    np.testing.assert_allclose(ends, [[vo.at(x, y) for x in xs] for y in (0, 1)])
 
 
 def test_curve_is_cut_off_at_the_axes():
