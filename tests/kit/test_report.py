@@ -15,7 +15,8 @@ from gradkit.records import (
     SubmissionResult,
     WrittenAnswer,
 )
-from gradkit.report import picture_svg, render_report
+from gradkit.report import picture_svg, render_card, render_report
+from gradkit.suite import UNCHANGED
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\">`<i>`"
 
@@ -37,6 +38,18 @@ def test_heat_maps_outline_neighbouring_wrong_entries_as_one_window():
 
 def test_no_data_gives_no_picture():
     assert picture_svg(failed()) == ""
+
+
+@pytest.mark.parametrize("values_are_right", [False, True])
+def test_only_changed_arguments_get_a_cross(values_are_right):
+    ideas = [IdeaResult("a vector", values_are_right), IdeaResult(UNCHANGED, False)]
+    assert (UNCHANGED in render_card(failed(ideas=ideas))) == values_are_right
+
+
+@pytest.mark.parametrize("printed", ["", "x is 3"])
+def test_what_was_printed_is_not_folded_away(printed):
+    example = Example("", {}, printed=printed, grid=Grid("dx", [[1]], [[2]], [(0, 0)]))
+    assert ("<details open>" in render_card(failed(example=example))) == bool(printed)
 
 
 @pytest.fixture

@@ -12,8 +12,9 @@ from markupsafe import Markup, escape
 from gradkit.course import Course
 from gradkit.judge.examples import example_text
 from gradkit.judge.verdict import diagnosis_text
-from gradkit.records import ExerciseResult, SubmissionResult
+from gradkit.records import ExerciseResult, IdeaResult, SubmissionResult
 from gradkit.report.pictures import picture_svg
+from gradkit.suite import UNCHANGED
 from gradkit.terminal import score_text
 from gradkit.video.catalogue import Link
 
@@ -63,7 +64,9 @@ def _template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(prose=_prose, picture=picture_svg, remainder=_remainder)
+    environment.filters.update(
+        prose=_prose, picture=picture_svg, remainder=_remainder, telling_ideas=_telling_ideas
+    )
     environment.globals["score_text"] = score_text
     return environment.get_template(f"{name}.html.jinja")
 
@@ -71,6 +74,12 @@ def _template(name: str) -> jinja2.Template:
 def _prose(text: str) -> Markup:
     """Sets names in backticks, and the indented lines that quote a learner's code, as code."""
     return Markup(_CODE.sub(r"<code>\1\2</code>", str(escape(text))))
+
+
+def _telling_ideas(result: ExerciseResult) -> list[IdeaResult]:
+    """Unchanged arguments earn nothing alone, and a cross would claim that they were changed."""
+    something_is_right = any(idea.passed for idea in result.ideas)
+    return [idea for idea in result.ideas if something_is_right or idea.idea != UNCHANGED]
 
 
 def _remainder(result: ExerciseResult) -> str:
