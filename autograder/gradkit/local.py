@@ -8,11 +8,15 @@ from gradkit import layout
 from gradkit.errors import GradkitError
 from gradkit.submission import CODE_SUFFIXES, Submission
 
-PACKED = "-submission"  # ends the name of the zip that `gradkit submit` packs
 MAX_FILES = 200
 MAX_FILE_BYTES = 50 * 2**20  # a notebook keeps its pictures
 _IMPORTED = re.compile(rb"(?:from|import) +([\w.]+(?: +as +\w+)?(?: *, *[\w.]+(?: +as +\w+)?)*)")
 _NOT_WORK = {"__pycache__", "__MACOSX", "site-packages", "venv", layout.KIT}
+
+
+def packed_name(assignment: str) -> str:
+    """What `gradkit submit` calls its zip, less the suffix."""
+    return f"{assignment or 'course'}-submission"
 
 
 def _code_files(folder: Path) -> list[Path]:

@@ -71,7 +71,6 @@ def run(arguments: Namespace) -> int:
 
 def _target(course: Course, path: Path | None, exercises: list[str]) -> tuple[Path, list[str]]:
     """A word that is not a path may be the name of an exercise, unit or assignment."""
-    from gradkit.learner.names import exercises_named
     from gradkit.learner.work import prepared_folder
 
     folder = prepared_folder(course)
@@ -79,6 +78,8 @@ def _target(course: Course, path: Path | None, exercises: list[str]) -> tuple[Pa
         return folder, exercises
     if path.exists() or path.suffix or len(path.parts) > 1:
         return path, exercises
+    from gradkit.learner.names import exercises_named
+
     try:
         ids = set(exercises_named(course, path.name))
     except GradkitError as error:

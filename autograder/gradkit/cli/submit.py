@@ -9,7 +9,7 @@ from gradkit.judge.failures import plain_text
 from gradkit.learner import submit
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import prepared_folder, shown_path
-from gradkit.local import PACKED, read_work
+from gradkit.local import packed_name, read_work
 from gradkit.terminal import show, styled
 
 
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
     assignment = (
         course.assignment(named) if named else submit.current_assignment(course, everything)
     )
-    path = arguments.out or Path(f"{assignment.id or 'course'}{PACKED}.zip")
+    path = arguments.out or Path(f"{packed_name(assignment.id)}.zip")
 
     with Checker(course) as checker:
         work = submit.needed_work(checker.suites, everything, assignment)

@@ -19,7 +19,7 @@ from gradkit.intake.entries import (
     zip_entries,
 )
 from gradkit.intake.hand_in import HandIn, is_code, listed
-from gradkit.local import PACKED, read_work
+from gradkit.local import packed_name, read_work
 from gradkit.nbgrader_course import COURSE_MARKS, SUBMITTED, is_nbgrader_course
 from gradkit.submission import CODE_SUFFIXES, Submission
 
@@ -53,6 +53,11 @@ def open_intake(path: Path, course: Course) -> Iterator[Intake]:
             raise GradkitError(f"{path} cannot be read: {error}. Nothing was graded.") from None
         if not hand_ins:
             raise GradkitError(" ".join([f"{path} holds no submissions.", *notes]))
+        if nameless := [each.about.learner for each in hand_ins if _is_nameless(each.about)]:
+            notes.append(
+                f"Recorded under the zip's own name, as it names no learner: {listed(nameless)}. "
+                "Anyone else's of that name would count as a later attempt, so rename each zip."
+            )
         named = {hand_in.about.assignment for hand_in in hand_ins} - {""}
         yield Intake(hand_ins, notes, _assignment_in(course, named or {path.resolve().name}))
 
@@ -64,6 +69,10 @@ def read_upload(learner: str, filename: str, data: bytes) -> Submission:
     entry = bytes_entry(name, data)
     with ExitStack() as stack:
         return HandIn(about, _unzipped(entry, 0, stack) or [entry]).collect()
+
+
+def _is_nameless(about: Submission) -> bool:
+    return about.learner.startswith(packed_name(about.assignment))
 
 
 def _hand_ins(path: Path, course: Course, notes: list[str], stack: ExitStack) -> list[HandIn]:
@@ -110,11 +119,6 @@ def _recognise(
         each for each in trail[1:] if each != trail[0] and not folders.names_work(course, each)
     ]
     hand_in = folders.one_hand_in(entries, [*people, trail[0]][0])
-    if PACKED in (learner := hand_in.about.learner):
-        notes.append(
-            f"The hand-in names no learner, so it is recorded as {learner}, and anyone else's of "
-            "that name would count as a later attempt. Name each zip after its learner."
-        )
     tops = by_top_name(entries)
     unclear = [top for top in tops if not folders.names_work(course, top)]
     if len(tops) > 1 and unclear and not folders.is_marked_as_one(entries):

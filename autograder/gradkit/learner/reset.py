@@ -144,7 +144,8 @@ def _with_code(notebook: dict[str, Any], before: dict[str, str], after: list[str
     cells = notebook["cells"]
     for place, code in zip_longest(before, after):
         if place is None:
-            cells.append(cell := {"cell_type": "code", "metadata": {}})
+            cell: dict[str, Any] = {"cell_type": "code", "metadata": {}}
+            cells.append(cell)
             if notebook.get("nbformat_minor", 0) >= 5:
                 cell["id"] = f"restored-{len(cells)}"
         elif code == before[place]:
