@@ -15,6 +15,7 @@ from tests.gradebook.classroom import (
     RIGHT,
     TOTALS,
     WRITTEN,
+    handed_in,
     write_class,
     write_zip,
 )
@@ -128,3 +129,12 @@ def test_git_ignores_what_commands_leave_in_a_course(run, tmp_path, is_new):
     subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
     asked = ["git", "check-ignore", *left, "course.yml", "tests/kit/test_a.py"]
     assert subprocess.run(asked, cwd=folder, capture_output=True, text=True).stdout.split() == left
+
+
+def test_a_comma_that_may_set_off_thousands_is_refused(room, monkeypatch, capsys):
+    room.grade(handed_in("ann", RIGHT))
+    monkeypatch.chdir(room.root)
+    for points, status in (("2,5", 0), ("1,000", 2), ("0_1", 2)):
+        assert main(["gradebook", "mark", "ann", "first", points, "--why", "asked"]) == status
+    assert room.outcome("ann") == 2.5
+    assert "'1,000' is not a number" in capsys.readouterr().err

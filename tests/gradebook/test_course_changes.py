@@ -7,8 +7,10 @@ from gradkit.course import open_course
 from gradkit.errors import GradkitError
 from gradkit.exports import export
 from gradkit.gradebook.attention import concerns
+from gradkit.gradebook.results import notes_of
 from gradkit.grading.summary import left_by_regrade
-from tests.gradebook.classroom import IN_TURN, RIGHT, WRITTEN, handed_in
+from gradkit.submission import Submission
+from tests.gradebook.classroom import CUBES, IN_TURN, RIGHT, WRITTEN, handed_in
 
 
 @pytest.mark.parametrize("points", [1, 5])
@@ -67,3 +69,21 @@ def test_a_spoilt_course_file_is_explained(dummy_course, text, cause):
     (dummy_course.root / "course.yml").write_text(text)
     with pytest.raises(GradkitError, match=cause):
         open_course(dummy_course.root)
+
+
+def test_full_marks_can_be_given_when_points_do_not_add_up_exactly(room):
+    for item, old, new in (("triple", 3, 0.7), ("negate", 1, 0.1), ("why_triple", 2, 0)):
+        room.edit("course.yml", f"id: {item}, points: {old}", f"id: {item}, points: {new}")
+    room.grade(handed_in("ann", "x = 1"), assignment="first")
+    room.decide("ann", "score", "", 0.8)
+    assert room.outcome("ann") == 0.8
+
+
+def test_regrading_one_exercise_keeps_the_notes_about_others(room):
+    files = {"unit1_scaling.py": RIGHT.encode(), "old.py": CUBES.encode()}
+    room.grade(Submission("ann", files))
+    work_id = room.mark("ann").work_id
+    [note] = notes_of(room.book, [work_id])[work_id]
+    room.edit("course.yml", "negate, points: 1", "negate, points: 2")
+    assert grading.regrade(room.book, IN_TURN).judged == 1
+    assert notes_of(room.book, [work_id])[work_id] == [note]

@@ -94,3 +94,10 @@ def test_two_moodle_numbers_for_one_assignment_are_two_people(room):
     assert "by name alone" in download("20", "first")[0]
     assert "kept apart" in download("21", "first")[0]
     assert room.learners() == ["Ann Lee", "Ann Lee-2"]
+
+
+def test_a_merged_learner_keeps_their_personal_link(room):
+    arrive(room, ("folder", "a", ""), ("folder", "b", ""))
+    [token] = people.issue_links(room.book, people.everyone(room.book)[:1], STAFF)
+    people.merge(room.book, *people.everyone(room.book), STAFF)
+    assert people.learner_with_link(room.book, token).key == "b"

@@ -1,6 +1,6 @@
 """`gradkit gradebook`"""
 
-import getpass
+import re
 import textwrap
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -15,6 +15,7 @@ from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.book import restore
 from gradkit.gradebook.decisions import TOTAL, Kind, decide
 from gradkit.gradebook.marks import Mark, class_marks, mark_of
+from gradkit.gradebook.typed import parse_lateness, parse_points
 from gradkit.grading import listings
 from gradkit.grading.summary import mark_text, printable
 from gradkit.moments import parse_deadline
@@ -65,7 +66,7 @@ def configure(parser: ArgumentParser) -> None:
     late = decision(
         "late", "say how late an attempt was: days, or its time", _late, "assignment", "when?"
     )
-    late.add_argument("--attempt", type=int, help="default: the one that counts")
+    late.add_argument("--attempt", help="default: the one that counts")
     decision("count", "choose the attempt that counts", _count, "assignment", "attempt?")
     decision("withdraw", "set an attempt aside", _withdraw, "assignment", "attempt")
     publish = signed(add("publish", "let learners see their marks", _publish, "assignment"))
@@ -84,7 +85,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _signature(given: Namespace) -> Signature:
-    return Signature(given.who or getpass.getuser(), given.why)
+    return Signature(given.who or audit.login_name(), given.why)
 
 
 def _class(book: Gradebook, given: Namespace) -> list[list[Mark]]:
@@ -112,7 +113,9 @@ def _log(book: Gradebook, given: Namespace) -> str:
 
 def _files(book: Gradebook, given: Namespace) -> str:
     folder = Path(given.folder).resolve()
-    files = work.submission_of(book, _number(given.attempt, int)).files
+    if not re.fullmatch(r"\d{1,18}", given.attempt):
+        raise GradkitError(f"{given.attempt!r} is not an attempt's number.")
+    files = work.submission_of(book, int(given.attempt)).files
     if not all((folder / name).resolve().is_relative_to(folder) for name in files):
         raise GradkitError("A file of this attempt has a path that leaves the folder.")
     folder.mkdir(parents=True)
@@ -147,7 +150,7 @@ def _backup(book: Gradebook, given: Namespace) -> str:
 
 def _mark(book: Gradebook, given: Namespace) -> str:
     item = _locate(book, given)
-    return _decide(book, given, "score", item, lambda: _number(_need(given, "points"), float))
+    return _decide(book, given, "score", item, lambda: parse_points(_need(given, "points")))
 
 
 def _comment(book: Gradebook, given: Namespace) -> str:
@@ -166,15 +169,10 @@ def _excuse(book: Gradebook, given: Namespace) -> str:
 
 
 def _late(book: Gradebook, given: Namespace) -> str:
-    def value() -> Any:
-        when = _need(given, "when")
-        return (
-            int(when)
-            if when.removeprefix("-").isdecimal()
-            else parse_deadline(when, book.course.settings.timezone)
-        )
-
-    return _decide(book, given, "lateness", given.attempt and str(given.attempt), value)
+    zone, item = book.course.settings.timezone, given.attempt
+    return _decide(
+        book, given, "lateness", item, lambda: parse_lateness(_need(given, "when"), zone)
+    )
 
 
 def _count(book: Gradebook, given: Namespace) -> str:
@@ -228,10 +226,3 @@ def _need(given: Namespace, word: str) -> str:
     if getattr(given, word) is None:
         raise GradkitError(f"Give {word.upper()}, or --undo.")
     return getattr(given, word)
-
-
-def _number(text: str, kind: Callable[[str], Any]) -> Any:
-    try:
-        return kind(text.replace(",", "."))
-    except ValueError:
-        raise GradkitError(f"{text!r} is not a number.") from None

@@ -1,9 +1,9 @@
 """The gradebook. Each module's functions take an open `Gradebook`.
 
-people     learners, rosters and personal links      work       files as they were handed in
-identity   which learner an LMS's id means           results    what the judge found
-decisions  what staff decided, and the audit trail   marks      marks, after policy and decisions
-insights   the class's mistakes and pass rates       attention  what staff have yet to settle
+people     learners, rosters and personal links    work       files as they were handed in
+identity   which learner an LMS's id means         results    what the judge found; see `outcomes`
+decisions  what staff decided; see `audit`         marks      marks, after policy and decisions
+insights   the class's mistakes and pass rates     attention  what staff have yet to settle
 """
 
 from gradkit.gradebook.book import Gradebook

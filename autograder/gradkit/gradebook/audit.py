@@ -1,5 +1,6 @@
 """The audit trail, and the course-wide switches that it also records."""
 
+import getpass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -27,10 +28,24 @@ class Entry(NamedTuple):
     after: Any
 
 
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "staff"
+
+
 def log(db: Connection, by: Signature, kind: str, **details: Any) -> None:
     """`details` are columns of the audit table."""
     row = {"at": datetime.now(UTC), "kind": kind, "assignment": "", "item": "", **details}
     db.execute(audit.insert(), row | by._asdict())
+
+
+def log_regrade(
+    book: Gradebook, by: Signature, learner_id: int | None = None, assignment: str = ""
+) -> None:
+    with book.writing() as db:
+        log(db, by, "regrade", learner_id=learner_id, assignment=assignment)
 
 
 def trail(

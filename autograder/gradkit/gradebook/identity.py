@@ -29,12 +29,13 @@ class Directory:
     def __init__(self, db: Connection) -> None:
         self.db = db
         self.keys: dict[str, int] = {}
+        self.key_of: dict[int, str] = {}
         self.exact: dict[Alias, int] = {}
         self.aliases_of: dict[int, set[Alias]] = defaultdict(set)
         self._loose: dict[str, set[int]] = defaultdict(set)
         self._named: dict[tuple[str, ...], set[int]] = defaultdict(set)
         for row in db.execute(select(learners.c.id, learners.c.key, learners.c.name)):
-            self.keys[row.key] = row.id
+            self.set_key(row.id, row.key)
             self._named[name_words(row.name)].add(row.id)
         for kind, value, learner_id in db.execute(select(aliases)):
             self._index((kind, value), learner_id)
@@ -55,7 +56,8 @@ class Directory:
         }
 
     def named(self, name: str) -> set[int]:
-        return set(self._named.get(name_words(name), ())) if name.strip() else set()
+        found = self._named.get(name_words(name), ()) if name.strip() else ()
+        return {each for each in found if each in self.key_of}
 
     def add(self, key: str, name: str) -> int:
         free, number = key, 1
@@ -63,8 +65,19 @@ class Directory:
             number += 1
             free = f"{key}-{number}"
         row = {"key": free, "name": name, "email": "", "section": "", "on_roster": False}
-        self.keys[free] = self.db.execute(learners.insert(), row).lastrowid
+        self.set_key(self.db.execute(learners.insert(), row).lastrowid, free)
         return self.keys[free]
+
+    def set_key(self, learner_id: int, key: str) -> None:
+        self.keys[key], self.key_of[learner_id] = learner_id, key
+
+    def note_merge(self, duplicate: int, kept: int) -> None:
+        del self.keys[self.key_of.pop(duplicate)]
+        for alias in self.aliases_of.pop(duplicate, ()):
+            self._index(alias, kept)
+
+    def listed(self, learner_ids: Iterable[int], joiner: str) -> str:
+        return f" {joiner} ".join(sorted(self.key_of[each] for each in learner_ids))
 
     def attach(self, learner_id: int, new: Iterable[Alias]) -> None:
         for kind, value in new:
@@ -112,7 +125,6 @@ def identify(
     by_name = {alias for alias in distinct if alias[0] == "moodle" and not matches[alias]}
     matches |= {alias: directory.named(distinct[alias].name) for alias in by_name}
     wanted = Counter(learner for found in matches.values() for learner in found)
-    keys = {learner_id: key for key, learner_id in directory.keys.items()}
     chosen, named = {}, []
     numbered = _numbered_by_moodle(db, assignment) if by_name else set()
     for alias, claim in distinct.items():
@@ -122,12 +134,12 @@ def identify(
             chosen[alias] = min(found)
             named += [claim.name] * (alias in by_name)
         else:
-            found = found or {directory.keys.get(claim.key, 0)} & keys.keys()
+            found = found or {directory.keys.get(claim.key, 0)} - {0}
             chosen[alias] = directory.add(claim.key, claim.name)
             if found:
                 notes.append(
-                    f"{claim.key} may be {' or '.join(sorted(keys[each] for each in found))}, and "
-                    "is kept apart. If they are one person, run `gradkit gradebook merge`."
+                    f"{claim.key} may be {directory.listed(found, 'or')}, and is kept apart. "
+                    "If they are one person, see `gradkit gradebook merge`."
                 )
         directory.attach(chosen[alias], [alias])
     directory.save()

@@ -25,7 +25,6 @@ class Cell(NamedTuple):
 
     status: str  # a result's, or: missing, excused, pending, marked, overridden
     score: float | None = None
-    automatic: float | None = None  # the judge's, where staff overrode it
 
 
 @dataclass(slots=True)
@@ -95,10 +94,9 @@ class Mark:
         if self.decision("excused").value:
             return Cell("excused")
         if item in self.scheme.exercises:
-            judged = attempt.outcomes.get(item) if attempt else None
             if decision.value is not None:
-                return Cell("overridden", decision.value, judged.score if judged else None)
-            if judged:
+                return Cell("overridden", decision.value)
+            if attempt and (judged := attempt.outcomes.get(item)):
                 return Cell(judged.status, judged.score)
             return Cell("pending" if attempt else "missing")
         answer = attempt.answers.get(item, "") if attempt else ""

@@ -93,19 +93,20 @@ def import_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signatu
             if found & seen or len(found & listed) > 1 or _contradicts(directory, found, own):
                 raise GradkitError(
                     f"The roster's row for {entry.learner} has ids that belong to different people"
-                    f" ({_keys(directory, found)}). Nothing was imported."
+                    f" ({directory.listed(found, 'and')}). Nothing was imported."
                 )
             added += not found
             kept = min(found & listed or found or {directory.add(entry.learner, entry.name)})
             for other in sorted(found - {kept}):
-                notes.append(f"{_keys(directory, {kept, other})} are one person, and were merged.")
+                both = directory.listed((kept, other), "and")
+                notes.append(f"{both} are one person, and were merged.")
                 directory.save()
                 _merge(db, other, kept, by)
-                directory = Directory(db)
+                directory.note_merge(other, kept)
             directory.attach(kept, own)
             details = {"name": entry.name, "email": entry.email, "section": entry.section}
             if kept not in listed and entry.learner not in directory.keys:
-                directory.keys[entry.learner] = kept
+                directory.set_key(kept, entry.learner)
                 details["key"] = entry.learner
             changes = {name: value for name, value in details.items() if value}
             db.execute(
@@ -158,12 +159,8 @@ def _contradicts(directory: Directory, found: set[int], own: list[Alias]) -> boo
     return any(sum(kind == single for kind, _ in held) > 1 for single in _ONE_EACH)
 
 
-def _keys(directory: Directory, ids: set[int]) -> str:
-    return " and ".join(sorted(key for key, each in directory.keys.items() if each in ids))
-
-
 def merge(book: Gradebook, duplicate: Learner, kept: Learner, by: Signature) -> None:
-    """Give all of `duplicate`'s work, ids and decisions to `kept`."""
+    """Give `duplicate`'s work, ids and decisions to `kept`, and its link if `kept` has none."""
     if duplicate.id == kept.id:
         raise GradkitError(f"Both names mean {kept.key} already.")
     with book.writing() as db:
@@ -171,7 +168,7 @@ def merge(book: Gradebook, duplicate: Learner, kept: Learner, by: Signature) -> 
 
 
 def _merge(db: Connection, duplicate: int, kept: int, by: Signature) -> None:
-    old, new = (db.execute(_LEARNERS.where(learners.c.id == i)).one() for i in (duplicate, kept))
+    old, new = (db.execute(select(learners).filter_by(id=i)).one() for i in (duplicate, kept))
     theirs = decisions.c.learner_id.in_([duplicate, kept])
     db.execute(decisions.delete().where(theirs, decisions.c.value.is_(None)))
     subjects = select(decisions.c.kind, decisions.c.assignment, decisions.c.item).where(theirs)
@@ -186,7 +183,7 @@ def _merge(db: Connection, duplicate: int, kept: int, by: Signature) -> None:
     db.execute(learners.delete().where(learners.c.id == duplicate))
     filled = {
         name: getattr(new, name) or getattr(old, name)
-        for name in ("name", "email", "section", "on_roster")
+        for name in ("name", "email", "section", "on_roster", "link_digest")
     }
     db.execute(learners.update().where(learners.c.id == kept), filled)
     log(db, by, "merged", learner_id=kept, before=old.key, after=new.key)

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 import msgspec
 from sqlalchemy import Connection, bindparam, func, select
 
+from gradkit.course import Course
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.outcomes import Outcome, Stored, read_outcomes, write_outcomes
 from gradkit.gradebook.schema import contents, learners, queue, works
@@ -15,6 +16,8 @@ from gradkit.gradebook.work import Blobs, answer_digests, read_blobs
 from gradkit.records import ExerciseResult, SubmissionResult, WrittenAnswer
 
 _WORKS_PER_READ = 50
+# The judge's note about one exercise starts with its id, or has it between backticks.
+_SUBJECT = re.compile(r"^\w+(?=: )|(?<=`)\w+(?=`)")
 _RECORD = msgspec.msgpack.Decoder(ExerciseResult)
 
 
@@ -116,16 +119,16 @@ def save(book: Gradebook, judged: Mapping[int, SubmissionResult]) -> None:
         write_outcomes(db, {work_id: old.get(work_id, {}) | new[work_id] for work_id in new})
         noted = []
         for work_id, result in judged.items():
-            kept = _naming(old.get(work_id, {}).keys() - new[work_id].keys(), notes[work_id])
-            lost = [note for note in kept if note not in result.notes]
-            noted.append({"work": work_id, "notes": [*result.notes, *lost]})
+            unjudged = old.get(work_id, {}).keys() - new[work_id].keys()
+            kept = [note for note in notes[work_id] if _subject(book.course, note) in unjudged]
+            noted.append({"work": work_id, "notes": list(dict.fromkeys(result.notes + kept))})
         db.execute(contents.update().where(contents.c.work_id == bindparam("work")), noted)
         _dequeue(db, new)
 
 
-def _naming(exercises: Collection[str], notes: list[str]) -> list[str]:
-    """The notes about these exercises, which judging others does not write again."""
-    return [note for note in notes if any(word in exercises for word in re.findall(r"\w+", note))]
+def _subject(course: Course, note: str) -> str | None:
+    """The exercise that a note is about. None if it is about the files as a whole."""
+    return next((word for word in _SUBJECT.findall(note) if word in course.points), None)
 
 
 def _notes(db: Connection, work_ids: Iterable[int]) -> dict[int, list[str]]:
@@ -186,7 +189,11 @@ def _read_results(
             for question in unit.written
         ]
         judged = [_RECORD.decode(data[digest]) for digest in digests]
-        yield SubmissionResult.of(keys[work_id], judged, written, notes[work_id])
+        # A note can quote a score, and another assignment's marks may not be published yet.
+        told = [
+            note for note in notes[work_id] if _subject(book.course, note) in (None, *exercises)
+        ]
+        yield SubmissionResult.of(keys[work_id], judged, written, told)
 
 
 def save_public_result(book: Gradebook, work_id: int, result: SubmissionResult) -> None:

@@ -155,7 +155,7 @@ def file_attempts(db: Connection, filings: Mapping[int, Mapping[str, Filing]]) -
         for assignment, filing in each.items()
     ]
     if rows:
-        db.execute(insert(attempts).prefix_with("OR REPLACE"), rows)
+        db.execute(attempts.insert().prefix_with("OR REPLACE"), rows)
 
 
 def is_collected(db: Connection, assignment: str) -> bool:
@@ -163,6 +163,14 @@ def is_collected(db: Connection, assignment: str) -> bool:
     nearest = select(func.min(attempts.c.distance).label("distance")).join_from(attempts, works)
     each = nearest.where(attempts.c.assignment == assignment).group_by(works.c.learner_id)
     return (db.scalar(select(func.avg(each.subquery().c.distance == 0, type_=Float))) or 0) >= 0.5
+
+
+def hand_in_counts(book: Gradebook) -> dict[str, int]:
+    """By assignment: how many learners have handed it in by itself, where any have."""
+    query = select(attempts.c.assignment, func.count(works.c.learner_id.distinct())).join(works)
+    query = query.where(attempts.c.distance == 0).group_by(attempts.c.assignment)
+    with book.reading() as db:
+        return dict(db.execute(query).all())
 
 
 def works_of(book: Gradebook, learner_id: int, assignment: str | None = None) -> list[Work]:
