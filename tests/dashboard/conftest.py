@@ -17,9 +17,10 @@ from tests.dashboard import support
 from tests.dashboard.support import CUBES, MARKUP, ODD, ORIGINAL, RENAMED, RIGHT, answer
 
 RAISES = RIGHT.replace("return -x", f"raise ValueError({MARKUP!r})")
+FORMULAS = r"It scales: $3x$, so $$\begin{aligned} y &= 3x \\ \color{red} y/x &= 3 \end{aligned}$$"
 WORK = [
     ("ann", RIGHT.replace("x * 3", "x * 2")),
-    ("ann", CUBES + ORIGINAL + "# ANN-ONLY\n" + answer("ANN-ONLY: three copies.")),
+    ("ann", CUBES + ORIGINAL + "# ANN-ONLY\n" + answer(f"ANN-ONLY: {FORMULAS}")),
     ("bo", CUBES + RENAMED + answer("It scales.")),
     ("cy", ODD),
     ("di", ODD.replace("x * x + 17", "17 + x * x")),

@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from gradkit.dashboard.app import create_app
+from gradkit.dashboard.comparisons import last_comparison
 from gradkit.dashboard.site import Site
-from gradkit.dashboard.tasks import last_comparison
 from gradkit.gradebook import audit, people
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import mark_of

@@ -10,6 +10,8 @@ from gradkit.gradebook import audit, people, results
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import mark_of
 from gradkit.gradebook.work import works_of
+from gradkit.grading import Options, grade
+from gradkit.submission import Submission
 from tests.dashboard.support import (
     CUBES,
     RIGHT,
@@ -20,6 +22,7 @@ from tests.dashboard.support import (
     wait_until,
     zipped,
 )
+from tests.gradebook.classroom import TOTALS
 
 GOOD = zipped({"unit1_scaling.py": RIGHT})
 
@@ -128,3 +131,15 @@ def test_gradkit_submit(gradkit, book, tmp_path):
         sent = gradkit("submit", "first", "--link", address + link_of(book, "fay"), cwd=kit)
     [work] = works(book, "fay")
     assert f"Receipt: {work.receipt}" in sent.stdout
+
+
+def test_a_note_tells_no_score_of_an_unpublished_assignment(app, book):
+    files = {"unit1_scaling.py": RIGHT, "old.py": CUBES, "unit2_totals.py": TOTALS}
+    whole = Submission("fay", {name: text.encode() for name, text in files.items()})
+    for assignment in ("second", "first"):
+        grade(book, [whole], Options(1), assignment)
+    audit.set_published(book, "second", True, STAFF)
+    client, link = app.test_client(), link_of(book, "fay")
+    assert "earns" not in client.get(f"{link}/assignments/second").text
+    audit.set_published(book, "first", True, STAFF)
+    assert "unit1_scaling.py earns 3" in client.get(f"{link}/assignments/first").text

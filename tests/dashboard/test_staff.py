@@ -9,6 +9,8 @@ from gradkit.dashboard import tasks
 from gradkit.gradebook import audit, people
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import mark_of
+from gradkit.grading import Options, grade
+from gradkit.submission import Submission
 from tests.dashboard.support import CUBES, STAFF, Staff, settle, zipped
 
 FIRST = "/assignments/first"
@@ -150,3 +152,26 @@ def test_a_change_made_elsewhere_shows_on_the_next_page(staff, book):
     assert listed(staff, "show=excused") == []
     decide(book, [mark(book, "di").change("excused", "", True)], STAFF._replace(why="ill"))
     assert listed(staff, "show=excused") == ["Di"]
+
+
+def test_regrading_the_course_judges_what_was_left_out(staff, site, book):
+    grade(book, [Submission("fay", {"a.py": CUBES.encode()})], Options(1), "first", ["triple"])
+    assert mark(book, "fay").state == "pending"
+    staff.post("/grading/regrade")
+    settle(site)
+    assert mark(book, "fay").state == "graded"
+
+
+def test_warnings_name_pages_and_not_commands(staff, site):
+    work = zipped({"gus/a.py": "x = 1", "hal/a.py": "x = 2"})
+    staff.post("/grading/download", file=(io.BytesIO(work), "work.zip"))
+    staff.post("/exports", format="csv")
+    settle(site)
+    nobody = staff.post("/people/merge", duplicate="nobody", kept="ann").text
+    for page, advice in (
+        (staff.text("/grading"), "the Assignment menu"),
+        (staff.text("/exports"), "See Written answers."),
+        (nobody, "See People and links."),
+    ):
+        assert advice in page
+        assert not re.search(r"<code>gradkit | --\w", page)

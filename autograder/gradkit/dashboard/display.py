@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from flask import request
 from markupsafe import Markup
 
+from gradkit.dashboard.formulas import with_formulas
 from gradkit.dashboard.site import site
 from gradkit.gradebook.people import Learner
 from gradkit.moments import time_zone
@@ -18,6 +19,15 @@ from gradkit.report import render_card
 
 PAGE_SIZE = 50
 T = TypeVar("T")
+# Messages are worded for the command line. This is where the dashboard does the same.
+_PLACES = {
+    "`gradkit gradebook answers`": "Written answers",
+    "`gradkit gradebook (?:show|late|count)`": "each learner's page",
+    "`gradkit gradebook (?:merge|learners)`": "People and links",
+    "`gradkit gradebook roster`": "“Import roster”",
+    "`gradkit regrade`": "“Regrade the course”",
+    "--assignment(?: ID)?": "the Assignment menu",
+}
 
 
 class Page(NamedTuple, Generic[T]):
@@ -58,7 +68,7 @@ def moment(value: datetime | str | None, form: str = "%d %b %Y, %H:%M %Z") -> st
 
 
 def number(value: float | None) -> str:
-    return "" if value is None else f"{round(value, 2):g}"
+    return "" if value is None else f"{round(value, 2):.12g}"
 
 
 def _counted(count: int, noun: str) -> str:
@@ -73,6 +83,13 @@ def _ticked(text: str) -> Markup:
     )
 
 
+def _for_browser(message: str) -> str:
+    for command, place in _PLACES.items():
+        message = re.sub(f"Run (?={command})", "Use ", message)
+        message = re.sub(command, place, message)
+    return message
+
+
 def _card(result: ExerciseResult) -> Markup:
     """The report's own card. Its styles come from exercise.css, as inline ones are forbidden."""
     return Markup(render_card(result, styles=False))
@@ -84,6 +101,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "number": number,
     "counted": _counted,
     "ticked": _ticked,
+    "for_browser": _for_browser,
+    "with_formulas": with_formulas,
     "card": _card,
     "words": lambda status: status.replace("_", " "),
     "percent": lambda share, digits=0: f"{share:.{digits}%}",

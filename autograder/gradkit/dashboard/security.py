@@ -1,6 +1,5 @@
 """Who may see what. Every page is for staff, unless it is opened to others here."""
 
-import getpass
 import hashlib
 import logging
 import re
@@ -14,6 +13,7 @@ from werkzeug import Response
 
 from gradkit.dashboard.site import MAX_DOWNLOAD_BYTES, MAX_UPLOAD_BYTES, Site, site
 from gradkit.dashboard.views import portal
+from gradkit.gradebook.audit import login_name
 
 _OPEN = ("static", "exercise_styles", "sign_in")
 _HEADERS = {
@@ -72,10 +72,7 @@ def _require_staff() -> None:
 def _sign_in() -> ResponseReturnValue:
     if not secrets.compare_digest(request.args.get("token", "").encode(), site.token.encode()):
         abort(403, "That link does not work. `gradkit dashboard` prints a new one at each start.")
-    try:
-        session.setdefault("who", getpass.getuser())
-    except (KeyError, OSError):  # a container's user may have no name
-        session.setdefault("who", "staff")
+    session.setdefault("who", login_name())
     return redirect(url_for("overview.home"))
 
 

@@ -3,26 +3,19 @@
 import secrets
 import shutil
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-
-import msgspec
-from msgspec import Struct
 
 from gradkit import exports, grading
 from gradkit.batch import Bench, Job, judge_all
 from gradkit.course import Course
+from gradkit.dashboard.comparisons import compare_class
 from gradkit.errors import GradkitError
-from gradkit.files import replacing
 from gradkit.gradebook import Gradebook, results, work
 from gradkit.gradebook.assignments import assignments_of, exercises_of
-from gradkit.gradebook.marks import class_marks, counted_works
 from gradkit.grading import Options
 from gradkit.grading.judging import fresh_suites, judge_works
 from gradkit.grading.summary import mark_text
-from gradkit.similarity import Comparer, Excerpt, Pair
-from gradkit.stubs import stub_files
-from gradkit.submission import Submission
 
 _INCOMING = "incoming"
 _UNSTATED = "_"  # no assignment's id starts so
@@ -81,9 +74,10 @@ def check_uploads(book: Gradebook, options: Options) -> list[str]:
 
 
 def regrade(
-    book: Gradebook, options: Options, only: list[str] | None, learner_id: int | None
+    book: Gradebook, options: Options, exercises: list[str], learner_id: int | None
 ) -> list[str]:
-    judged, moves = grading.regrade(book, options, only, learner_id)
+    """As the exercises are named, those that an attempt was never judged on are judged too."""
+    judged, moves = grading.regrade(book, options, exercises, learner_id)
     if not judged:
         return ["Every result is up to date: the checks have not changed since."]
     return [
@@ -112,50 +106,9 @@ def export(
     return [line.replace(str(written), written.name) for line in lines]
 
 
-class Comparison(Struct):
-    at: datetime
-    work_ids: frozenset[int]
-    pairs: list[Pair]  # of work ids
-    lines: list[int]  # for each pair, how many match
-    excerpts: list[msgspec.Raw]  # for each pair; decoded only when it is opened
-
-    def side_by_side(self, index: int) -> list[tuple[Excerpt, Excerpt]]:
-        return msgspec.msgpack.decode(self.excerpts[index], type=list[tuple[Excerpt, Excerpt]])
-
-
 def compare(book: Gradebook, options: Options, assignment: str) -> list[str]:
-    work_ids = list(counted_works(class_marks(book, assignment)))
-
-    def submissions() -> Iterator[tuple[int, Submission]]:
-        for done, work_id in enumerate(work_ids):
-            _report(options, done, len(work_ids))
-            yield work_id, work.submission_of(book, work_id)
-
-    def excerpts(pair: Pair) -> list[tuple[Excerpt, Excerpt]]:
-        first, second = (work.submission_of(book, each) for each in (pair.first, pair.second))
-        return comparer.side_by_side(first, second, is_unusual)
-
-    comparer = Comparer(stub_files(book.course).values())
-    pairs, is_unusual = comparer.pairs(submissions())
-    matched = list(map(excerpts, pairs))
-    lines = [len({(a.text, n) for a, _ in each for n in a.shared_lines}) for each in matched]
-    packed = [msgspec.Raw(msgspec.msgpack.encode(each)) for each in matched]
-    comparison = Comparison(datetime.now(UTC), frozenset(work_ids), pairs, lines, packed)
-    with replacing(_comparison_path(book.course, assignment)) as draft:
-        draft.write_bytes(msgspec.msgpack.encode(comparison))
-    return [f"Pairs to look at: {len(pairs)}."]
-
-
-def last_comparison(course: Course, assignment: str) -> Comparison | None:
-    try:
-        data = _comparison_path(course, assignment).read_bytes()
-        return msgspec.msgpack.decode(data, type=Comparison)
-    except (FileNotFoundError, msgspec.DecodeError):
-        return None
-
-
-def _comparison_path(course: Course, assignment: str) -> Path:
-    return course.state / "cache" / "similar" / assignment
+    found = compare_class(book, assignment, partial(_report, options))
+    return [f"Pairs to look at: {len(found.pairs)}."]
 
 
 def _report(options: Options, done: int, total: int) -> None:

@@ -4,7 +4,6 @@ Each field comes with what the editor saw: `NAME_was` and `NAME_version`. A fiel
 alone changes nothing, and one that someone else has changed meanwhile is refused.
 """
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -12,9 +11,9 @@ from flask import request
 
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import signature
-from gradkit.errors import GradkitError
 from gradkit.gradebook.decisions import TOTAL, Change, Conflict, Kind, decide
 from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.typed import parse_lateness, parse_points
 from gradkit.moments import parse_deadline
 
 
@@ -49,25 +48,16 @@ def _tidy(text: str) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
-def _number(text: str) -> float:
-    try:
-        if math.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise GradkitError(f"{text!r} is not a number. Write it like 1.5.")
-
-
-def _moment(text: str) -> Any:
-    return parse_deadline(text, site.course.settings.timezone)
+def _zone() -> str:
+    return site.course.settings.timezone
 
 
 _READERS: dict[Kind, Callable[[str], Any]] = {
-    "score": _number,
+    "score": parse_points,
     "comment": str,
-    "extension": _moment,
+    "extension": lambda text: parse_deadline(text, _zone()),
     "excused": bool,
-    "lateness": lambda text: int(text) if text.isdecimal() and len(text) < 5 else _moment(text),
+    "lateness": lambda text: parse_lateness(text, _zone()),
     "counts": str,
     "withdrawn": bool,
 }

@@ -59,9 +59,8 @@ def resume() -> ResponseReturnValue:
 
 @pages.post("/regrade")
 def regrade() -> ResponseReturnValue:
-    with site.book.writing() as db:
-        audit.log(db, signature(), "regrade")
-    site.background.marks.add("Regrading the course", tasks.regrade, None, None)
+    audit.log_regrade(site.book, signature())
+    site.background.marks.add("Regrading the course", tasks.regrade, list(site.course.points), None)
     return redirect(url_for(".show"))
 
 

@@ -60,8 +60,7 @@ def save(learner_id: int) -> ResponseReturnValue:
 @pages.post(f"{_PATH}/regrade")
 def regrade(learner_id: int) -> ResponseReturnValue:
     learner = learner_or_404(learner_id)
-    with site.book.writing() as db:
-        audit.log(db, signature(), "regrade", learner_id=learner.id, assignment=g.assignment.id)
+    audit.log_regrade(site.book, signature(), learner.id, g.assignment.id)
     exercises = exercises_of(site.course, g.assignment)
     site.background.marks.add(f"Regrading {name_of(learner)}", tasks.regrade, exercises, learner.id)
     return redirect(url_for("grading.show"))

@@ -40,7 +40,7 @@ class Topic(NamedTuple):
         if diagnosis := self.diagnosis or next(iter(self.example.diagnoses), None):
             return diagnosis.title
         wrong = [idea.idea for idea in self.example.ideas if not idea.passed]
-        if self.example.status != "failed":
+        if self.example.status != "failed" or not wrong:
             return self.example.message.partition("\n")[0][:160]
         return "Wrong on " + ("every case" if len(wrong) == len(self.example.ideas) else wrong[0])
 

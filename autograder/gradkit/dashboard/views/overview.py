@@ -12,7 +12,8 @@ from gradkit.dashboard.views.mistakes import topics
 from gradkit.gradebook.assignments import assignments_of
 from gradkit.gradebook.audit import set_published
 from gradkit.gradebook.marks import Mark
-from gradkit.gradebook.work import is_collected
+from gradkit.gradebook.people import everyone
+from gradkit.gradebook.work import hand_in_counts
 
 _SHOWN = 5
 _SETTLED = ("passed", "overridden")
@@ -30,14 +31,13 @@ class Stuck(NamedTuple):
 @pages.get("/")
 def home() -> ResponseReturnValue:
     """The latest assignment that most of the class has handed in, else the latest with work."""
-    every = assignments_of(site.course)
-    with site.book.reading() as db:
-        begun = [each for each in every if is_collected(db, each.id)] or every[:1]
-    if not begun:
+    every = [each.id for each in assignments_of(site.course)]
+    if not every:
         return redirect(url_for("grading.show"))
-    surveys = map(site.surveys.of, reversed(begun))
-    busy = (each.assignment for each in surveys if 2 * len(each.counted) >= len(each.marks))
-    return redirect(url_for(".assignment.show", assignment=next(busy, begun[-1]).id))
+    counts, size = hand_in_counts(site.book), len(everyone(site.book))
+    begun = [name for name in every if name in counts]
+    busy = [name for name in begun if 2 * counts[name] >= size]
+    return redirect(url_for(".assignment.show", assignment=(busy or begun or every[:1])[-1]))
 
 
 @_own.get("")

@@ -4,6 +4,7 @@ from flask import abort, g, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from gradkit.dashboard import tasks
+from gradkit.dashboard.comparisons import last_comparison
 from gradkit.dashboard.display import page_of
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, assignment_pages, learner_or_404, survey
@@ -16,7 +17,7 @@ pages = assignment_pages("similar")
 
 @pages.get("/similar")
 def pairs() -> str:
-    whole, found = survey(), tasks.last_comparison(site.course, g.assignment.id)
+    whole, found = survey(), last_comparison(site.course, g.assignment.id)
     counted = whole.counted
     current = (
         [p for p in found.pairs if p.first in counted and p.second in counted] if found else []
@@ -45,7 +46,7 @@ def compare() -> ResponseReturnValue:
 
 @pages.get(f"/similar/<{ID}:first>/<{ID}:second>")
 def show(first: int, second: int) -> str:
-    found = tasks.last_comparison(site.course, g.assignment.id)
+    found = last_comparison(site.course, g.assignment.id)
     listed = [(pair.first, pair.second) for pair in found.pairs] if found else []
     works = [each for each in (work_by_id(site.book, i) for i in (first, second)) if each]
     if not found or (first, second) not in listed or len(works) < 2:

@@ -1,0 +1,65 @@
+"""An assignment's last comparison of code, which is kept in the cache."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from gradkit.course import Course
+from gradkit.files import replacing
+from gradkit.gradebook import Gradebook
+from gradkit.gradebook.marks import class_marks, counted_works
+from gradkit.gradebook.work import submission_of
+from gradkit.similarity import Comparer, Excerpt, Pair
+from gradkit.stubs import stub_files
+from gradkit.submission import Submission
+
+
+class Comparison(Struct):
+    at: datetime
+    work_ids: frozenset[int]
+    pairs: list[Pair]  # of work ids
+    lines: list[int]  # for each pair, how many match
+    excerpts: list[msgspec.Raw]  # for each pair; decoded only when it is opened
+
+    def side_by_side(self, index: int) -> list[tuple[Excerpt, Excerpt]]:
+        return msgspec.msgpack.decode(self.excerpts[index], type=list[tuple[Excerpt, Excerpt]])
+
+
+def compare_class(
+    book: Gradebook, assignment: str, on_progress: Callable[[int, int], None]
+) -> Comparison:
+    work_ids = list(counted_works(class_marks(book, assignment)))
+
+    def submissions() -> Iterator[tuple[int, Submission]]:
+        for done, work_id in enumerate(work_ids):
+            on_progress(done, len(work_ids))
+            yield work_id, submission_of(book, work_id)
+
+    def excerpts(pair: Pair) -> list[tuple[Excerpt, Excerpt]]:
+        first, second = (submission_of(book, each) for each in (pair.first, pair.second))
+        return comparer.side_by_side(first, second, is_unusual)
+
+    comparer = Comparer(stub_files(book.course).values())
+    pairs, is_unusual = comparer.pairs(submissions())
+    matched = list(map(excerpts, pairs))
+    lines = [len({(a.text, n) for a, _ in each for n in a.shared_lines}) for each in matched]
+    packed = [msgspec.Raw(msgspec.msgpack.encode(each)) for each in matched]
+    comparison = Comparison(datetime.now(UTC), frozenset(work_ids), pairs, lines, packed)
+    with replacing(_path(book.course, assignment)) as draft:
+        draft.write_bytes(msgspec.msgpack.encode(comparison))
+    return comparison
+
+
+def last_comparison(course: Course, assignment: str) -> Comparison | None:
+    try:
+        data = _path(course, assignment).read_bytes()
+        return msgspec.msgpack.decode(data, type=Comparison)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+
+
+def _path(course: Course, assignment: str) -> Path:
+    return course.state / "cache" / "similar" / assignment
