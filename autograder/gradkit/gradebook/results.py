@@ -53,7 +53,7 @@ def _dequeue(db: Connection, done: Mapping[int, Iterable[str]]) -> None:
 
 def judged_exercises(book: Gradebook) -> set[str]:
     with book.reading() as db:
-        return set[str]().union(*(theirs for _, theirs in read_outcomes(db, Outcome)))
+        return {exercise for _, theirs in read_outcomes(db, Outcome) for exercise in theirs}
 
 
 def left_to_judge(
