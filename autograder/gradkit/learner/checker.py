@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from typing import Literal, Self
 
-from gradkit.course import Course
+from gradkit.course import Course, Unit
 from gradkit.judge import Judge
 from gradkit.learner.work import edited, module_of, with_imports
-from gradkit.records import ExerciseResult, SubmissionResult
-from gradkit.submission import Submission
+from gradkit.records import ExerciseResult, SubmissionResult, WrittenAnswer
+from gradkit.submission import CODE_SUFFIXES, Submission
 from gradkit.suites import Suites
+
+Trials = Literal["recall", "rerun", "skip"]
 
 
 class Checker:
@@ -21,51 +23,60 @@ class Checker:
         self,
         work: Submission,
         exercises: Iterable[str],
-        trials: Literal["recall", "rerun", "skip"] = "recall",
+        trials: Trials = "recall",
     ) -> SubmissionResult:
         """A slow trial gives its last result while its code is unchanged, unless it is "rerun".
 
         With "skip", one that would have to run is left out of the result.
         """
-        chosen = list(exercises)
-        own = edited(self.course, work.files)
-        touched = Submission(
-            work.learner, with_imports(self.course, work.files, map(module_of, own))
-        )
-        code = b"".join(touched.files.values())
-        suites = (self.suites[name] for name in chosen)
-        slow = [suite for suite in suites if suite.trial and suite.function.encode() in code]
-        results: dict[str, ExerciseResult] = {}
-        if slow:
-            from gradkit.learner.trial_memory import TrialMemory
+        course, own = self.course, edited(self.course, work.files)
+        touched = Submission(work.learner, with_imports(course, work.files, map(module_of, own)))
+        stubs, code = self._untouched_stubs(work, own), b"".join(touched.files.values())
+        # Much of a course is not begun, and there is no need to load its suites.
+        unbegun = [unit for unit in stubs if not _is_mentioned(unit, code)]
+        chosen = {name: course.unit_of[name] for name in exercises}
+        judged = self._judged(touched, [n for n in chosen if chosen[n] not in unbegun], trials)
+        found, results = {each.id: each for each in judged.exercises}, []
+        for name, unit in chosen.items():
+            result = found.get(name)
+            is_unwritten = result and result.status == "not_attempted" and result.file not in own
+            if unit in unbegun or (is_unwritten and unit in stubs):
+                results.append(_unwritten(name, course.points[name], stubs[unit]))
+            elif result:
+                results.append(result)
+        texts = {answer.id: answer.text for answer in judged.written}
+        written = [
+            WrittenAnswer(question.id, texts.get(question.id, ""), question.points)
+            for unit in dict.fromkeys(chosen.values())
+            for question in unit.written
+            if unit in unbegun or question.id in texts
+        ]
+        return SubmissionResult.of(work.learner, results, written, judged.notes)
 
-            memory = TrialMemory(self.course, touched)
-            results = {} if trials == "rerun" else memory.recall(slow)
-            if trials == "skip":
-                skipped = {suite.id for suite in slow if memory.is_written(suite)} - {*results}
-                chosen = [name for name in chosen if name not in skipped]
-        judged = self._judge.judge(touched, [name for name in chosen if name not in results])
-        if slow:
-            memory.remember(slow, judged.exercises)
-        for result in judged.exercises:
-            results[result.id] = result
-            if result.status == "not_attempted" and not result.file:
-                self._point_to_stub(result, work, own)
-        ordered = [results[name] for name in chosen]
-        return SubmissionResult.of(work.learner, ordered, judged.written, judged.notes)
+    def _judged(self, work: Submission, exercises: list[str], trials: Trials) -> SubmissionResult:
+        slow = [suite for name in exercises if (suite := self.suites[name]).trial]
+        if not slow:
+            return self._judge.judge(work, exercises)
+        from gradkit.learner.trial_memory import TrialMemory
 
-    def _point_to_stub(self, result: ExerciseResult, work: Submission, own: list[str]) -> None:
-        """The judge saw no untouched file. Name the one of the kind that the learner works in."""
+        memory = TrialMemory(self.course, work)
+        recalled = {} if trials == "rerun" else memory.recall(slow)
+        skipped = {suite.id for suite in slow if trials == "skip" and memory.is_written(suite)}
+        judged = self._judge.judge(work, [n for n in exercises if n not in {*recalled, *skipped}])
+        memory.remember(slow, judged.exercises)
+        results = [*judged.exercises, *recalled.values()]
+        return SubmissionResult.of(work.learner, results, judged.written, judged.notes)
+
+    def _untouched_stubs(self, work: Submission, own: list[str]) -> dict[Unit, str]:
+        """For each unit with no edited file, the one of the kind that the learner works in."""
         prefers_notebooks = 2 * sum(name.endswith(".ipynb") for name in own) > len(own)
-        unit = self.course.unit_of[result.id].id
-        twins = [f"{unit}.py", f"{unit}.ipynb"]
-        if not any(name in own for name in twins):
-            for name in reversed(twins) if prefers_notebooks else twins:
-                if name in work.files:
-                    result.file, result.message = name, "Not written yet."
-                    for idea in result.ideas:
-                        idea.message = result.message
-                    return
+        suffixes = CODE_SUFFIXES[::-1] if prefers_notebooks else CODE_SUFFIXES
+        stubs = {}
+        for unit in self.course.settings.units:
+            twins = [name for suffix in suffixes if (name := unit.id + suffix) in work.files]
+            if twins and set(own).isdisjoint(twins):
+                stubs[unit] = twins[0]
+        return stubs
 
     def close(self) -> None:
         self._judge.close()
@@ -75,6 +86,21 @@ class Checker:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+
+def _unwritten(exercise: str, points: float, file: str) -> ExerciseResult:
+    return ExerciseResult(
+        id=exercise,
+        status="not_attempted",
+        score=0,
+        max_score=points,
+        message="Not written yet.",
+        file=file,
+    )
+
+
+def _is_mentioned(unit: Unit, code: bytes) -> bool:
+    return any(item.id.encode() in code for item in unit.exercises + unit.written)
 
 
 def next_to_fix(results: list[ExerciseResult]) -> ExerciseResult | None:
