@@ -4,11 +4,14 @@ It imports almost nothing, so that a command can have that Python load NumPy whi
 still loading itself.
 """
 
+import contextlib
 import os
 import socket
 import subprocess
 import sys
 from pathlib import Path
+
+from gradkit.errors import GradkitError
 
 CAN_FORK = hasattr(os, "fork")
 _START = (
@@ -29,8 +32,7 @@ _ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
 }
 
-Server = tuple[subprocess.Popen[bytes], socket.socket]
-_started_early: list[Server] = []
+_nursery: list[tuple[subprocess.Popen[bytes], socket.socket]] = []
 
 
 def start_python(mode: str, stdin: int, stdout: int) -> subprocess.Popen[bytes]:
@@ -48,15 +50,30 @@ def start_python(mode: str, stdin: int, stdout: int) -> subprocess.Popen[bytes]:
     )
 
 
-def fork_server() -> Server:
-    """The process that forks workers, and the socket to ask it on. It ends when that closes."""
-    if _started_early:
-        return _started_early.pop()
-    ours, theirs = socket.socketpair()
-    with theirs:
-        return start_python("fork", theirs.fileno(), subprocess.DEVNULL), ours
+def start_nursery(for_a_class: bool = False) -> None:
+    """Start the one process from which all workers descend, unless it is there already.
+
+    It is shared with processes that are forked from this one, and ends after the last of them.
+    """
+    if CAN_FORK and not _nursery:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            mode = "class" if for_a_class else "learner"
+            _nursery.append((start_python(mode, theirs.fileno(), subprocess.DEVNULL), ours))
 
 
-def start_early() -> None:
-    if CAN_FORK:
-        _started_early.append(fork_server())
+def fork_server() -> socket.socket:
+    """A line to a new process that forks workers. It ends when the line closes."""
+    for _ in range(2):  # a long-running program's nursery may have been killed since
+        start_nursery()
+        process, line = _nursery[0]
+        ours, theirs = socket.socketpair()
+        with theirs, contextlib.suppress(OSError):
+            socket.send_fds(line, [b"?"], [theirs.fileno()])
+            if line.recv(1):  # macOS loses a socket that is closed before it has arrived
+                return ours
+        _nursery.clear()
+        ours.close()
+        line.close()
+        reason = process.communicate()[1].decode(errors="replace").strip()
+    raise GradkitError(f"Workers cannot be started. {reason or 'Their Python was killed.'}")

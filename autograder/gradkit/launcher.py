@@ -13,7 +13,7 @@ import msgspec
 
 from gradkit.course import Limits
 from gradkit.errors import GradkitError
-from gradkit.interpreter import CAN_FORK, fork_server, start_python
+from gradkit.interpreter import CAN_FORK, fork_server, start_nursery, start_python
 from gradkit.worker.policy import Policy
 
 _MEGABYTE = 2**20
@@ -39,22 +39,20 @@ class Launcher:
             scratch_bytes=limits.scratch_mb * _MEGABYTE,
             packages=limits.packages,
         )
-        self._server: subprocess.Popen[bytes] | None = None
+        self._server: socket.socket | None = None
         self._greeting = msgspec.json.encode(self.policy) + b"\n"
-        if CAN_FORK:
-            self._server, self._control = fork_server()
-            with contextlib.suppress(OSError):  # if it has died, the first request says why
-                self._control.sendall(self._greeting)
+        start_nursery()
 
     def start(self) -> Process:
-        return self._fork() if self._server else self._spawn()
+        return self._fork() if CAN_FORK else self._spawn()
 
     def close(self) -> None:
         if self._server is None:
             shutil.rmtree(self.policy.scratch, ignore_errors=True)
             return
-        self._control.close()  # the server then ends its workers and removes the scratch space
-        self._server.communicate()
+        with self._server, contextlib.suppress(OSError):
+            self._server.shutdown(socket.SHUT_WR)
+            self._server.recv(1)  # until it has ended its workers and removed the scratch space
 
     def __enter__(self) -> Self:
         return self
@@ -75,12 +73,20 @@ class Launcher:
 
     def _ask_server(self, request: int, fds: list[int]) -> int:
         with contextlib.suppress(OSError):
-            socket.send_fds(self._control, [request.to_bytes(8, "big")], fds)
-            if reply := self._control.recv(8, socket.MSG_WAITALL):
+            self._server = self._server or self._start_server()
+            socket.send_fds(self._server, [request.to_bytes(8, "big")], fds)
+            if reply := self._server.recv(8, socket.MSG_WAITALL):
                 return int.from_bytes(reply, "big", signed=True)
-        assert self._server and self._server.stderr
-        reason = self._server.stderr.read().decode(errors="replace").strip()
-        raise GradkitError(f"Workers cannot be started. {reason or 'Their server was killed.'}")
+        raise GradkitError("Workers cannot be started. Their server was killed.")
+
+    def _start_server(self) -> socket.socket:
+        server = fork_server()
+        server.sendall(self._greeting)
+        with server.makefile(encoding="utf-8") as replies:
+            if problem := replies.readline().strip():
+                server.close()
+                raise GradkitError(f"Workers cannot be started. {problem}")
+        return server
 
     def _spawn(self) -> Process:
         child = start_python("single", subprocess.PIPE, subprocess.PIPE)

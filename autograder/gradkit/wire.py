@@ -4,6 +4,7 @@ import math
 import numbers
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from msgspec import DecodeError, msgpack
 MAX_DEPTH = 16
 _ARRAY, _TUPLE, _RNG, _CODE, _OPAQUE = range(5)
 _NUMERIC_TYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
+_NUMERIC_DTYPES = frozenset(_NUMERIC_TYPES.values())
 _ITEM_BYTES = 16  # charged for every value, so that a million empty lists also count
 
 
@@ -55,19 +57,29 @@ def unpack(data: bytes | memoryview) -> Any:
         raise Malformed(str(error)) from None
 
 
-def _array_data(array: np.ndarray) -> bytes:
-    header = msgpack.encode((array.dtype.str, array.shape))
-    return b"".join((bytes([len(header)]), header, array.tobytes()))
+# Cases are tiny and their shapes repeat, so headers would cost more than the numbers do.
+@lru_cache(maxsize=1024)
+def _write_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
+    header = msgpack.encode((dtype.str, shape))
+    return bytes([len(header)]) + header
+
+
+@lru_cache(maxsize=1024)
+def _read_header(header: bytes) -> tuple[np.dtype[Any], tuple[int, ...]]:
+    type_code, shape = _ARRAY_HEADER.decode(header)
+    if type_code not in _NUMERIC_TYPES or math.prod(max(n, 1) for n in shape) > 2**31:
+        raise ValueError("not an array of numbers")
+    return _NUMERIC_TYPES[type_code], shape
 
 
 class _Packer:
     def __init__(self, room: float) -> None:
         self.room = room
 
-    def charge(self, size: int, what: str = "a very long collection") -> None:
+    def charge(self, size: int, what: str | np.ndarray = "a very long collection") -> None:
         self.room -= size
         if self.room < 0:
-            raise TooLarge(what)
+            raise TooLarge(what if isinstance(what, str) else f"an array of shape {what.shape}")
 
     def plain(self, value: Any, depth: int) -> Any:
         self.charge(_ITEM_BYTES)
@@ -76,6 +88,16 @@ class _Packer:
             return value
         if depth > MAX_DEPTH:
             return msgpack.Ext(_OPAQUE, b"deeply nested value")
+        if kind is np.ndarray:
+            return self.array(value, depth)
+        if kind is list:
+            return [self.plain(item, depth + 1) for item in value]
+        if isinstance(value, tuple):
+            return msgpack.Ext(_TUPLE, msgpack.encode(self.plain(list(value), depth)))
+        return self.unusual(value, depth)
+
+    def unusual(self, value: Any, depth: int) -> Any:
+        kind = type(value)
         if isinstance(value, np.integer | np.bool_ | np.float64):
             return self.plain(value.item(), depth)
         if isinstance(value, np.ndarray | np.generic):
@@ -83,8 +105,6 @@ class _Packer:
         if isinstance(value, str):
             self.charge(len(value), "a very long text")
             return value.encode(errors="replace").decode()
-        if isinstance(value, tuple):
-            return msgpack.Ext(_TUPLE, msgpack.encode([self.plain(v, depth + 1) for v in value]))
         if isinstance(value, list | range | Iterator):
             return [self.plain(item, depth + 1) for item in value]
         if isinstance(value, Mapping):
@@ -99,23 +119,21 @@ class _Packer:
         return msgpack.Ext(_OPAQUE, name[:80].encode(errors="replace"))
 
     def array(self, array: np.ndarray, depth: int) -> Any:
-        if array.dtype.str not in _NUMERIC_TYPES:
-            self.charge(array.size, f"an array of shape {array.shape}")
+        if array.dtype not in _NUMERIC_DTYPES:
+            self.charge(array.size, array)
             if array.dtype.kind not in "fiu":
                 return self.plain(array.tolist(), depth + 1)
             array = array.astype(float)  # long doubles and foreign byte orders
-        self.charge(array.nbytes, f"an array of shape {array.shape}")
-        return msgpack.Ext(_ARRAY, _array_data(array))
+        self.charge(array.nbytes, array)
+        return msgpack.Ext(_ARRAY, _write_header(array.dtype, array.shape) + array.tobytes())
 
 
 def _from_extension(code: int, data: memoryview) -> Any:
     if code == _ARRAY and data:
         start = 1 + data[0]
-        type_code, shape = _ARRAY_HEADER.decode(data[1:start])
-        if type_code not in _NUMERIC_TYPES or math.prod(max(n, 1) for n in shape) > 2**31:
-            raise ValueError("not an array of numbers")
+        dtype, shape = _read_header(bytes(data[1:start]))
         # The bytes that arrived bound the size; the claimed shape allocates nothing.
-        return np.frombuffer(data[start:], _NUMERIC_TYPES[type_code]).reshape(shape).copy()
+        return np.frombuffer(data[start:], dtype).reshape(shape).copy()
     if code == _TUPLE:
         return tuple(_LIST_DECODER.decode(data))
     if code == _RNG:

@@ -4,10 +4,12 @@ A subcommand has `configure(parser)` and `run(arguments) -> int`.
 """
 
 import argparse
+import gc
 import importlib
 import os
 import sys
 from pathlib import Path
+from types import ModuleType
 
 from gradkit.errors import GradkitError
 
@@ -35,10 +37,10 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     # The judge's arrays are tiny: a BLAS thread pool would only slow its start and its forks.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if words[:1] == ["check"]:  # a learner waits for it a hundred times a day
-        from gradkit.interpreter import start_early
+    if words[:1] in (["check"], ["grade"], ["regrade"]):  # it loads on another core meanwhile
+        from gradkit.interpreter import start_nursery
 
-        start_early()
+        start_nursery(for_a_class=words[0] != "check")
     parser = argparse.ArgumentParser(
         prog="gradkit", description="Deep learning in plain NumPy, with a grader that teaches."
     )
@@ -48,7 +50,7 @@ def main(argv: list[str] | None = None) -> int:
             continue  # the learner kit ships only the learner's commands
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         if words[:1] == [name]:
-            module = importlib.import_module(f"gradkit.cli.{name}")
+            module = _load(name)
             module.configure(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(words or ["--help"])
@@ -61,3 +63,13 @@ def main(argv: list[str] | None = None) -> int:
     except (GradkitError, OSError) as error:
         print(f"gradkit: {error}", file=sys.stderr)
         return 2
+
+
+def _load(command: str) -> ModuleType:
+    """Imports make no garbage, so the collector need not look at them: now, later or at exit."""
+    gc.disable()
+    try:
+        return importlib.import_module(f"gradkit.cli.{command}")
+    finally:
+        gc.freeze()
+        gc.enable()

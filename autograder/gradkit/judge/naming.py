@@ -67,27 +67,27 @@ class _Inquiry:
 
     def solve(self) -> Account:
         """Widen the search only while something is left to explain."""
+        if all(wrong and all(map(has_no_numbers, wrong.values())) for wrong in self.seen):
+            return Account({}, set(), [])  # what crashes everywhere could be doing anything
         for family in self.suite.families:
             for mistake in family:
                 self._consider((mistake,))
         account = self._account()
         for search in (self._pairs, self._one_more, self._triples, self._one_more):
-            if account.explained == self.spots:
-                break
-            before = len(self.suspects)
             for index in self._probes(account):
+                before = len(self.suspects)
                 open_labels = [x for x in self.seen[index] if (index, x) not in account.explained]
-                for group in search(index, account):
+                for group in search(index, account) if open_labels else ():
                     if group not in self.suspects and self._matches(index, group, open_labels):
                         self._consider(group)
-            account = self._account() if len(self.suspects) > before else account
+                account = self._account() if len(self.suspects) > before else account
         return account
 
     def _probes(self, account: Account) -> list[int]:
         """A few unexplained cases to search on: the search is what takes the time."""
         left = sorted({index for index, _ in self.spots - account.explained})
         left = [index for index in left if not self.findings[index].case.hidden] or left
-        return sorted({left[0], left[len(left) // 2], left[-1]})
+        return sorted({left[0], left[len(left) // 2], left[-1]}) if left else []
 
     def _pairs(self, index: int, account: Account) -> Iterator[Group]:
         """Also of mistakes that are ruled out alone, since one can make up for another."""
@@ -194,8 +194,6 @@ class _Inquiry:
         simplest_shows = not missed or min(matched) < min(missed)
         if (len(telling) >= 2 and simplest_shows) or (telling and coverage >= 0.5):
             return True
-        if all(wrong and all(map(has_no_numbers, wrong.values())) for wrong in self.seen):
-            return False  # an answer that crashes everywhere could be doing anything
         is_statistical = any(cases[index].tolerances for index, _ in matched)
         return coverage >= (_STATISTIC_COVERAGE if is_statistical else 1)
 

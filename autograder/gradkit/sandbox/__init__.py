@@ -6,6 +6,7 @@ import sys
 import sysconfig
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 
 from gradkit.worker.policy import Policy
 
@@ -21,11 +22,7 @@ def prepare(policy: Policy) -> Callable[[], None]:
     if policy.sandboxed:
         limits[resource.RLIMIT_FSIZE] = policy.scratch_bytes
         limits[resource.RLIMIT_NOFILE] = _MAX_OPEN_FILES
-        if sys.platform == "darwin":
-            from gradkit.sandbox.macos import prepare_lock
-        else:
-            from gradkit.sandbox.linux import prepare_lock
-        lock = prepare_lock(readable_paths(policy), Path(policy.scratch))
+        lock = _platform().prepare_lock(readable_paths(policy), Path(policy.scratch))
 
     def confine() -> None:
         for kind, limit in limits.items():
@@ -36,6 +33,16 @@ def prepare(policy: Policy) -> Callable[[], None]:
             lock()
 
     return confine
+
+
+def load() -> None:
+    """Import the platform's libraries ahead of time. If that fails, `prepare` will say why."""
+    with contextlib.suppress(Exception):
+        _platform()
+
+
+def _platform() -> ModuleType:
+    return importlib.import_module(f"{__name__}.{'macos' if sys.platform == 'darwin' else 'linux'}")
 
 
 class _HideOtherPackages:
