@@ -1,5 +1,7 @@
 """Judges many submissions, on all cores, in bounded memory. No submission stops the batch."""
 
+import contextlib
+import gc
 import multiprocessing
 import os
 import signal
@@ -155,6 +157,10 @@ def _join_pool(bench: Bench) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()
+    gc.freeze()  # a collection would copy every page that is shared with the parent
+    if sys.platform == "linux":  # then a reply does not interrupt the worker that sent it
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     take_seat(bench)
 
 

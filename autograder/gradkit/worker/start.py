@@ -49,7 +49,8 @@ def _fork_servers(requests: socket.socket) -> None:
             requests.close()
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             with socket.socket(fileno=fds[0]) as judge:
-                return serve_judge(judge, _enter(judge.fileno()))
+                serve_judge(judge, _enter(judge.fileno()))
+            return
         os.close(fds[0])
         requests.sendall(b"!")
 
