@@ -25,7 +25,6 @@ from typing import Any
 from gradkit.errors import GradkitError
 from gradkit.judge import Judge
 from gradkit.judge.verdict import blank_result
-from gradkit.launcher import Launcher
 from gradkit.records import SubmissionResult
 from gradkit.submission import Submission
 from gradkit.suites import Suites
@@ -49,8 +48,7 @@ class Bench:
     sandboxed: bool = True  # False only for our own samples
 
     def judge(self, show_progress: bool = False) -> Judge:
-        launcher = Launcher(self.suites.course.settings.limits, self.sandboxed)
-        return Judge(self.suites, launcher, self.protected, show_progress)
+        return Judge(self.suites, self.sandboxed, self.protected, show_progress)
 
 
 def available_cores() -> int:

@@ -14,7 +14,7 @@ import msgspec
 from gradkit.course import Limits
 from gradkit.errors import GradkitError
 from gradkit.interpreter import CAN_FORK, fork_server, start_nursery, start_python
-from gradkit.worker.policy import Policy
+from gradkit.policy import Policy
 
 _MEGABYTE = 2**20
 

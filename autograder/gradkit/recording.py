@@ -17,10 +17,10 @@ from gradkit.content import checks_module, describe_fault, solution_module
 from gradkit.course import Course
 from gradkit.errors import GradkitError
 from gradkit.judge.compare import expected_leaves
+from gradkit.protocol import Invocation
 from gradkit.records import Diagnosis
 from gradkit.suite import Case, Suite
 from gradkit.worker.calling import invoke
-from gradkit.worker.protocol import Invocation
 
 JUDGING_RULES = 1  # raise it when a change to the judge can move a mark: regrades follow it
 _REDRAWS = 20

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
+from gradkit.protocol import Source
 from gradkit.submission import Submission
-from gradkit.worker.protocol import Source
 
 MAX_CODE_CHARACTERS = 1_000_000  # per file, about thirty times the longest unit
 MAX_ANSWER_CHARACTERS = 20_000

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Raw, Struct, msgpack
 
 from gradkit import wire
+from gradkit.protocol import Invocation
 from gradkit.records import Diagnosis
-from gradkit.worker.protocol import Invocation
 
 Group = tuple[int, ...]  # known mistakes that are made together, as positions in Suite.mistakes
 Sketch = str | tuple[tuple[int, ...], list[float]]  # words, or a shape and some of the values

@@ -5,11 +5,12 @@ import hashlib
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from gradkit import layout
+from gradkit import content, layout
 from gradkit.course import Course
 from gradkit.files import replacing
 from gradkit.suite import Case, Group, Suite, Wrong
@@ -46,6 +47,9 @@ class Suites:
         from gradkit.catalogue import Catalogue
 
         return Catalogue(self.course, suite).predict
+
+    def public_check(self, address: str) -> Any:
+        return content.public_check(self.course, address)
 
     def _load(self, exercise: str) -> Suite:
         if self.course.is_kit:

@@ -12,10 +12,10 @@ from gradkit import wire
 from gradkit.judge.compare import examine
 from gradkit.judge.failures import Explainer
 from gradkit.judge.verdict import conclude
+from gradkit.protocol import Returned, Source
 from gradkit.sources import read_sources
 from gradkit.submission import Submission
 from gradkit.worker.parsing import parse_cell
-from gradkit.worker.protocol import Returned, Source
 from gradkit.worker.script import Script
 
 seeded = settings(derandomize=True, deadline=None, database=None)

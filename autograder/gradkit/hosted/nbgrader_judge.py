@@ -10,7 +10,6 @@ from gradkit.course import Course, Settings, open_course
 from gradkit.errors import GradkitError
 from gradkit.hosted.nbgrader_kernel import Request, work_in
 from gradkit.judge import Judge
-from gradkit.launcher import Launcher
 from gradkit.nbgrader_course import SUBMITTED
 from gradkit.records import ExerciseResult
 from gradkit.submission import Submission
@@ -41,7 +40,7 @@ def serve(place: str, stage: str) -> None:
 def _judge_for(folder: Path, stage: str) -> Judge:
     suites = _hidden_suites(folder) if stage == "autograde" else Suites(open_course(folder))
     # A sandbox would protect nothing: nbgrader runs the same code in the kernel, unconfined.
-    return Judge(suites, Launcher(suites.course.settings.limits, sandboxed=False))
+    return Judge(suites, sandboxed=False)
 
 
 def _hidden_suites(folder: Path) -> Suites:

@@ -21,12 +21,12 @@ from gradkit.course import Course, open_course
 from gradkit.errors import GradkitError
 from gradkit.local import read_work
 from gradkit.nbgrader_course import earlier_files
+from gradkit.protocol import Load
 from gradkit.records import ExerciseResult
 from gradkit.sources import read_sources
 from gradkit.submission import Submission
 from gradkit.terminal import result_text
 from gradkit.worker.loader import Library, Loader
-from gradkit.worker.protocol import Load
 
 _COLUMNS = 96
 _START = (

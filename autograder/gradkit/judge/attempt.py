@@ -9,8 +9,8 @@ from gradkit.judge.client import Lender, Outcome, Stopped, Worker
 from gradkit.judge.compare import Finding, examine
 from gradkit.judge.failures import UNWRITTEN
 from gradkit.judge.watchdog import Watch
+from gradkit.protocol import Ask, Raised, Returned, Run, Target
 from gradkit.suite import Case, Suite
-from gradkit.worker.protocol import Ask, Raised, Returned, Run, Target
 
 _TIMEOUTS_BEFORE_GIVING_UP = 2
 _IDLE_PER_CPU_SECOND_WHEN_BORROWING = 2  # the worker waits while the reference computes

@@ -9,7 +9,7 @@ from msgspec import DecodeError
 
 from gradkit.judge.watchdog import Overrun, Watch, Watchdog, cpu_seconds
 from gradkit.launcher import Launcher, Process
-from gradkit.worker.protocol import (
+from gradkit.protocol import (
     Answer,
     Ask,
     Channel,

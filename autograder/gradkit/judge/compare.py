@@ -8,8 +8,8 @@ import numpy as np
 
 from gradkit import wire
 from gradkit.judge.client import Outcome, Stopped
+from gradkit.protocol import Raised, Returned
 from gradkit.suite import Case, Suite
-from gradkit.worker.protocol import Raised, Returned
 
 RESULT = "the result"
 _SINGLE_PRECISION_SLACK = 1e-5
@@ -66,7 +66,7 @@ def expected_leaves(suite: Suite, case: Case) -> dict[str, Leaf]:
     if case.measure:
         return {name: as_leaf(value) for name, value in case.right_traits.items()}
     right = case.right_results[0]
-    return {label: leaf for label, leaf, _ in _Aligner(suite, case).leaves(right, right)}
+    return {label: leaf for label, leaf, _ in Aligner(suite, case).leaves(right, right)}
 
 
 def _all_wrong(suite: Suite, case: Case, words: str) -> dict[str, Mismatch]:
@@ -79,7 +79,7 @@ def _examine_result(suite: Suite, finding: Finding, find_measure: Callable[[str]
         return _examine_traits(suite, finding, find_measure(case.measure))
     options = []
     for right in case.right_results:
-        aligner = _Aligner(suite, case)
+        aligner = Aligner(suite, case)
         wrong = {
             label: Mismatch(got, expected)
             for label, got, expected in aligner.leaves(finding.result, right)
@@ -94,7 +94,7 @@ def _examine_result(suite: Suite, finding: Finding, find_measure: Callable[[str]
 
 def _examine_traits(suite: Suite, finding: Finding, measure: Callable[..., Any]) -> Finding:
     case, right = finding.case, finding.case.right_results[0]
-    aligner = _Aligner(suite, case)
+    aligner = Aligner(suite, case)
     for label, got, expected in aligner.leaves(finding.result, right):
         if not aligner.misfit and form_of(got) != form_of(expected):
             aligner.misfit = f"{label} is {form_of(got)}, but should be {form_of(expected)}"
@@ -124,7 +124,7 @@ def _with_arrays(value: Any, like: Any) -> Any:
     return np.asarray(value) if isinstance(like, np.ndarray) else value
 
 
-class _Aligner:
+class Aligner:
     """Walks a result along the structure of the right one."""
 
     def __init__(self, suite: Suite, case: Case) -> None:

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from gradkit.judge.compare import Finding, Leaf, _Aligner, close
+from gradkit.judge.compare import Aligner, Finding, Leaf, close
 from gradkit.judge.failures import plain_text
 from gradkit.judge.hearing import Hearing
 from gradkit.judge.judge import Judge
 from gradkit.judge.patterns import find_patterns
+from gradkit.judge.trials import run_trial
+from gradkit.protocol import Returned
 from gradkit.records import Diagnosis, ExerciseResult
 from gradkit.sources import read_sources
 from gradkit.submission import Submission
 from gradkit.suite import Suite
-from gradkit.worker.protocol import Returned
 
 
 @dataclass(frozen=True)
@@ -49,39 +50,38 @@ Heard = tuple[ExerciseResult, Evidence | None]
 
 def hear_with_evidence(judge: Judge, work: Submission, exercises: Iterable[str]) -> list[Heard]:
     """What `Judge.judge` finds. There is no evidence if no public case returned a wrong value."""
-    hearing = _OpenHearing(judge, read_sources(work), list(exercises))
-    return [(result, hearing.evidence(result)) for result in hearing.hear()]
+    hearing = Hearing(judge, read_sources(work), list(exercises), run_trial)
+    return [(result, _evidence(hearing, result)) for result in hearing.hear()]
 
 
-class _OpenHearing(Hearing):
-    def evidence(self, result: ExerciseResult) -> Evidence | None:
-        attempt = self._attempts.get((result.id, result.file))
-        if attempt is None or result.status == "could_not_grade":
-            return None
-        wrong = [
-            each
-            for each in attempt.findings
-            if isinstance(each.outcome, Returned)
-            and not (each.passed or each.case.hidden or each.case.measure)
-        ]
-        if not wrong:
-            return None
-        finding = min(wrong, key=lambda each: len(each.case.invocation.arguments))
-        suite, case = attempt.suite, finding.case
-        options = [_parts(suite, finding, right) for right in case.right_results]
-        return Evidence(
-            case.idea,
-            dict(zip(suite.parameters, case.arguments, strict=False)),
-            min(options, key=lambda parts: sum(part.errors for part in parts)),
-            plain_text(finding.misfit),
-            len(options) > 1,
-            _diagnoses_of(result, suite, finding),
-        )
+def _evidence(hearing: Hearing, result: ExerciseResult) -> Evidence | None:
+    attempt = hearing.attempts.get((result.id, result.file))
+    if attempt is None or result.status == "could_not_grade":
+        return None
+    wrong = [
+        each
+        for each in attempt.findings
+        if isinstance(each.outcome, Returned)
+        and not (each.passed or each.case.hidden or each.case.measure)
+    ]
+    if not wrong:
+        return None
+    finding = min(wrong, key=lambda each: len(each.case.invocation.arguments))
+    suite, case = attempt.suite, finding.case
+    options = [_parts(suite, finding, right) for right in case.right_results]
+    return Evidence(
+        case.idea,
+        dict(zip(suite.parameters, case.arguments, strict=False)),
+        min(options, key=lambda parts: sum(part.errors for part in parts)),
+        plain_text(finding.misfit),
+        len(options) > 1,
+        _diagnoses_of(result, suite, finding),
+    )
 
 
 def _parts(suite: Suite, finding: Finding, right: Any) -> list[Part]:
     parts = []
-    for label, got, expected in _Aligner(suite, finding.case).leaves(finding.result, right):
+    for label, got, expected in Aligner(suite, finding.case).leaves(finding.result, right):
         assert isinstance(expected, np.ndarray), f"{suite.id} must return numbers to be replayed"
         wrong = None
         if isinstance(got, str):

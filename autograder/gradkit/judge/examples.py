@@ -8,9 +8,9 @@ import numpy as np
 from gradkit import wire
 from gradkit.judge.compare import RESULT, Finding, Leaf, close, form_of, in_words
 from gradkit.judge.failures import plain_text
+from gradkit.protocol import Raised, Returned
 from gradkit.records import Example, Grid, Histogram
 from gradkit.suite import Suite
-from gradkit.worker.protocol import Raised, Returned
 
 _MAX_SHOWN_VALUES = 64
 _MAX_GRID_SIDE = 16

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 from gradkit.course import Limits
 from gradkit.judge.client import Stopped
+from gradkit.protocol import Raised
 from gradkit.records import Status
-from gradkit.worker.protocol import Raised
 
 UNWRITTEN = ("NotImplementedError", "Unwritten")
 UNREADABLE = ("SyntaxError", "IndentationError", "TabError")

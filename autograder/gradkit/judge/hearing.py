@@ -1,41 +1,45 @@
 """The judging of one submission."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
-from gradkit.content import public_check
 from gradkit.errors import GradkitError
 from gradkit.judge.attempt import Attempt
 from gradkit.judge.client import Worker, WorkerLost
+from gradkit.judge.court import Court
 from gradkit.judge.failures import Explainer, plain_text
 from gradkit.judge.verdict import blank_result, conclude, fix_first_text
+from gradkit.protocol import Load, Survey
 from gradkit.records import ExerciseResult
 from gradkit.sources import Reading
 from gradkit.suite import Suite
-from gradkit.worker.protocol import Load, Survey
-
-if TYPE_CHECKING:
-    from gradkit.judge.judge import Judge
 
 _MAX_CANDIDATES = 4
 _MAX_SYNTAX_NOTES = 10
 
 
 class Hearing:
-    def __init__(self, judge: "Judge", reading: Reading, exercises: list[str]) -> None:
-        self.judge = judge
-        self.suites = [judge.suites[exercise] for exercise in exercises]
+    def __init__(
+        self,
+        court: Court,
+        reading: Reading,
+        exercises: list[str],
+        run_trial: Callable[["Hearing", Suite, str], ExerciseResult],
+    ) -> None:
+        self.court = court
+        self.run_trial = run_trial
+        self.suites = [court.suites[exercise] for exercise in exercises]
         self.unreadable = list(reading.unreadable)
         self.notes: list[str] = []
-        course = judge.course
+        course = court.course
         # Trials may call any exercise; otherwise only these files need parsing.
         wanted = {name for suite in self.suites for name in (suite.function, *suite.needs)}
         wanted |= set(course.points) if any(suite.trial for suite in self.suites) else set()
         load = Load(reading.sources, sorted(wanted), [unit.id for unit in course.settings.units])
-        self.worker = Worker(judge.launcher, judge.watchdog, load)
+        self.worker = Worker(court.launcher, court.watchdog, load)
         cells = {place: code for source in reading.sources for place, code in source.cells}
         self.explainer = Explainer(course.settings.limits, cells)
         self.survey = Survey({}, [])
-        self._attempts: dict[tuple[str, str], Attempt] = {}
+        self.attempts: dict[tuple[str, str], Attempt] = {}
 
     def hear(self) -> list[ExerciseResult]:
         try:
@@ -53,7 +57,7 @@ class Hearing:
     def candidates(self, function: str, near: str = "") -> list[str]:
         """The files whose definition of `function` may be the answer."""
         found = self.survey.definitions.get(function, [])
-        units = [unit.id for unit in self.judge.course.settings.units]
+        units = [unit.id for unit in self.court.course.settings.units]
         for kinds in (("function", "broken"), ("assignment",)):
             files = [each.file for each in found if each.kind in kinds]
             if near in files:
@@ -66,14 +70,14 @@ class Hearing:
         return []
 
     def _is_home(self, function: str, file: str) -> bool:
-        unit = self.judge.course.unit_of.get(function)
+        unit = self.court.course.unit_of.get(function)
         return unit is not None and unit.id in file
 
     def passes(self, exercise: str, near: str) -> bool:
         files = self.candidates(exercise, near)
         if not files:
             return False
-        findings = self._attempt(self.judge.suites[exercise], files[0]).findings
+        findings = self._attempt(self.court.suites[exercise], files[0]).findings
         return all(finding.passed for finding in findings if not finding.case.hidden)
 
     def _look_through_files(self) -> None:
@@ -87,12 +91,12 @@ class Hearing:
 
     def _attempt(self, suite: Suite, file: str) -> Attempt:
         """With its public cases run."""
-        if (suite.id, file) not in self._attempts:
-            course, lender = self.judge.course, self.judge.lender
-            attempt = Attempt(suite, file, self.worker, lender, lambda at: public_check(course, at))
+        if (suite.id, file) not in self.attempts:
+            court = self.court
+            attempt = Attempt(suite, file, self.worker, court.lender, court.suites.public_check)
             attempt.run(hidden=False)
-            self._attempts[suite.id, file] = attempt
-        return self._attempts[suite.id, file]
+            self.attempts[suite.id, file] = attempt
+        return self.attempts[suite.id, file]
 
     def _result(self, suite: Suite, files: list[str]) -> ExerciseResult:
         if suite.trial and len(files) > _MAX_CANDIDATES:
@@ -142,18 +146,16 @@ class Hearing:
 
     def _conclude(self, suite: Suite, file: str) -> ExerciseResult:
         if suite.trial:
-            from gradkit.judge.trials import run_trial
-
-            return run_trial(self, suite, file)
+            return self.run_trial(self, suite, file)
         attempt = self._attempt(suite, file)
         if attempt.is_unwritten:
             return blank_result(suite, "not_attempted", "Not written yet.")
-        result = conclude(suite, attempt.findings, self.explainer, self.judge.suites.predictor)
+        result = conclude(suite, attempt.findings, self.explainer, self.court.suites.predictor)
         if attempt.borrowed:
             names = ", ".join(f"`{name}`" for name in attempt.uses)
             note = f"Judged with the course's own {names}, so that one mistake costs once."
             result.message = f"{result.message}\n{note}".lstrip()
-        elif result.status != "passed" and not self.judge.lender:
+        elif result.status != "passed" and not self.court.lender:
             self._blame_prerequisites(result, attempt)
         return result
 

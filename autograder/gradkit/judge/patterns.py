@@ -13,9 +13,9 @@ import numpy as np
 from gradkit.judge.compare import RESULT, Finding, agree, close, expected_leaves, form_of
 from gradkit.judge.factors import explain_factor
 from gradkit.judge.naming import Spot
+from gradkit.protocol import Returned
 from gradkit.records import Diagnosis
 from gradkit.suite import Suite
-from gradkit.worker.protocol import Returned
 
 _MAX_PARTS_LISTED = 4
 

@@ -11,7 +11,7 @@ from gradkit.errors import GradkitError
 from gradkit.judge.client import Worker
 from gradkit.judge.watchdog import Watch, Watchdog
 from gradkit.launcher import Launcher
-from gradkit.worker.protocol import Invocation, Load, Returned, Run, Source, Target
+from gradkit.protocol import Invocation, Load, Returned, Run, Source, Target
 
 _PROBE = """
 import os

@@ -10,8 +10,8 @@ from gradkit.course import Course
 from gradkit.judge.client import Worker
 from gradkit.judge.watchdog import Watch, Watchdog
 from gradkit.launcher import Launcher
+from gradkit.protocol import Ask, Invocation, Load, Returned, Run, Source, Target
 from gradkit.trial import Reply
-from gradkit.worker.protocol import Ask, Invocation, Load, Returned, Run, Source, Target
 
 MAX_REPLY_BYTES = 2**28
 _CPU_SECONDS = 120

@@ -2,40 +2,37 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from gradkit import wire
-from gradkit.content import public_check
 from gradkit.judge.attempt import allowance, lending
 from gradkit.judge.client import Stopped
 from gradkit.judge.failures import status_of
+from gradkit.judge.hearing import Hearing
 from gradkit.judge.reference import MAX_REPLY_BYTES
 from gradkit.judge.verdict import blank_result, diagnosis_text, fix_first_text, marks
 from gradkit.progress import progress_bar
+from gradkit.protocol import Invocation, Raised, Returned, Run, Target
 from gradkit.records import ExerciseResult
 from gradkit.suite import Suite
 from gradkit.trial import CallFailed, Reply
-from gradkit.worker.protocol import Invocation, Raised, Returned, Run, Target
-
-if TYPE_CHECKING:
-    from gradkit.judge.hearing import Hearing
 
 T = TypeVar("T")
 
 
-def run_trial(hearing: "Hearing", suite: Suite, file: str) -> ExerciseResult:
+def run_trial(hearing: Hearing, suite: Suite, file: str) -> ExerciseResult:
     session = TrialSession(hearing, suite, file, borrowed=())
     result = _run_once(session)
-    if suite.timed and session.left_out and result.status != "passed" and hearing.judge.lender:
-        unit = hearing.judge.course.unit_of[session.left_out].id
+    if suite.timed and session.left_out and result.status != "passed" and hearing.court.lender:
+        unit = hearing.court.course.unit_of[session.left_out].id
         message = (
             f"It needs `{session.left_out}`, but {unit} was not handed in, and timed work runs on "
             "the learner's own functions only. Hand in that file too; `gradkit submit` packs it."
         )
         return blank_result(suite, "could_not_grade", message)
-    may_borrow = suite.needs and hearing.judge.lender and not suite.timed
+    may_borrow = suite.needs and hearing.court.lender and not suite.timed
     if result.status != "passed" and may_borrow:
         second = _run_once(TrialSession(hearing, suite, file, borrowed=suite.needs))
         if (second.score or 0) >= (result.score or 0):
@@ -47,7 +44,7 @@ def _run_once(session: "TrialSession") -> ExerciseResult:
     suite, hearing = session.suite, session.hearing
     hearing.worker.close()  # timed work starts in a process that nothing else has used
     try:
-        verdict = public_check(hearing.judge.course, suite.trial)(session)
+        verdict = hearing.court.suites.public_check(suite.trial)(session)
     except CallFailed as failure:
         result = blank_result(suite, failure.status, str(failure))
         result.stalled = failure.stalled
@@ -74,15 +71,15 @@ class TrialSession:
     """See `gradkit.trial.Session`."""
 
     def __init__(
-        self, hearing: "Hearing", suite: Suite, file: str, borrowed: tuple[str, ...]
+        self, hearing: Hearing, suite: Suite, file: str, borrowed: tuple[str, ...]
     ) -> None:
         self.hearing = hearing
         self.suite = suite
         self.file = file
         self.borrowed = borrowed
-        self.root = hearing.judge.course.root
+        self.root = hearing.court.course.root
         self.rng = np.random.default_rng(suite.seed)
-        self.has_reference = not hearing.judge.course.is_kit
+        self.has_reference = not hearing.court.course.is_kit
         self.stalled = False
         self.left_out = ""  # an earlier unit's function that it called, and that no file mentions
         self.passes: Callable[[str], bool] = lambda exercise: hearing.passes(exercise, near=file)
@@ -95,18 +92,18 @@ class TrialSession:
         profile: bool = False,
         label: str = "",
     ) -> Reply:
-        hearing, judge = self.hearing, self.hearing.judge
+        hearing, court = self.hearing, self.hearing.court
         files = hearing.candidates(function, near=self.file)
         if not files:
             raise CallFailed("not_attempted", f"`{function}` is not written yet.")
         target = Target(function, files[0], self.borrowed)
         invocation = Invocation(wire.pack(args), MAX_REPLY_BYTES)
         request = Run(target, [invocation], watch_arguments=False, profile=profile)
-        watch = allowance(judge.course.settings.limits, cpu_seconds, target)
-        shown = bool(label) and judge.show_progress
+        watch = allowance(court.course.settings.limits, cpu_seconds, target)
+        shown = bool(label) and court.show_progress
         with progress_bar(label, cpu_seconds, "s of the time allowed", shown) as advance_to:
             watch.on_tick = advance_to
-            outcome, spent = hearing.worker.run_timed(request, watch, lending(target, judge.lender))
+            outcome, spent = hearing.worker.run_timed(request, watch, lending(target, court.lender))
         if isinstance(outcome, Returned):
             try:
                 (packed,) = outcome.values
@@ -117,14 +114,14 @@ class TrialSession:
             self._note_left_out(outcome.text)
         stalled = isinstance(outcome, Stopped) and outcome.cause == "idle"
         self.stalled |= stalled
-        message = hearing.explainer.explain(outcome, hidden=judge.suites.has_hidden_cases)
+        message = hearing.explainer.explain(outcome, hidden=court.suites.has_hidden_cases)
         culprit = outcome.function if isinstance(outcome, Raised) else function
-        if culprit != function and culprit in judge.course.points and not self.passes(culprit):
+        if culprit != function and culprit in court.course.points and not self.passes(culprit):
             message = f"{fix_first_text([culprit], function)}\n{message}"
         raise CallFailed(status_of(outcome), message, stalled)
 
     def _note_left_out(self, function: str) -> None:
-        unit_of = self.hearing.judge.course.unit_of
+        unit_of = self.hearing.court.course.unit_of
         is_earlier = unit_of.get(function) not in (None, unit_of[self.suite.id])
         if is_earlier and not self.hearing.survey.definitions.get(function):
             self.left_out = function
@@ -140,14 +137,14 @@ class TrialSession:
         }
 
     def reference(self, function: str, *args: Any) -> Reply:
-        return self.hearing.judge.trusted.solution(function, args)
+        return self.hearing.court.trusted.solution(function, args)
 
     def run_own(self, source: str, function: str, *args: Any) -> Reply:
-        return self.hearing.judge.trusted.own(source, function, args)
+        return self.hearing.court.trusted.own(source, function, args)
 
     def progress(self, steps: Iterable[T], label: str) -> Iterator[T]:
         todo = list(steps)
-        with progress_bar(label, len(todo), "steps", self.hearing.judge.show_progress) as advance:
+        with progress_bar(label, len(todo), "steps", self.hearing.court.show_progress) as advance:
             for done, step in enumerate(todo):
                 advance(done)
                 yield step

@@ -13,9 +13,9 @@ from gradkit.judge.failures import UNREADABLE, UNWRITTEN, Explainer, status_of
 from gradkit.judge.naming import name_mistakes
 from gradkit.judge.patterns import find_patterns
 from gradkit.judge.sketches import Predictor, sketches_of
+from gradkit.protocol import Raised, Returned
 from gradkit.records import Diagnosis, ExerciseResult, IdeaResult, Status
 from gradkit.suite import UNCHANGED, Suite
-from gradkit.worker.protocol import Raised, Returned
 
 _MAX_FAILURES_SHOWN = 2
 

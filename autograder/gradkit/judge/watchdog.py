@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from gradkit.worker.policy import Policy
+from gradkit.policy import Policy
 
 Overrun = Literal["cpu", "idle", "scratch", "memory"]
 _POLL_SECONDS = 0.05

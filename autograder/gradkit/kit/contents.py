@@ -16,6 +16,8 @@ ENGINE_FILES = (
         "suite.py",
         "suites.py",
         "wire.py",
+        "protocol.py",
+        "policy.py",
         "launcher.py",
         "interpreter.py",
         "terminal.py",

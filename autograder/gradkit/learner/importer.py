@@ -11,9 +11,9 @@ from typing import Any
 
 from gradkit.course import find_course
 from gradkit.learner.work import prepared_folder
+from gradkit.protocol import Source
 from gradkit.sources import read_cells
 from gradkit.submission import CODE_SUFFIXES
-from gradkit.worker.protocol import Source
 from gradkit.worker.script import Script, Statement
 
 

@@ -15,9 +15,9 @@ from gradkit.course import Course, Unit
 from gradkit.errors import GradkitError
 from gradkit.kit import workspace
 from gradkit.learner.work import edited, line_span, shown_path
+from gradkit.protocol import Source
 from gradkit.sources import read_cells
 from gradkit.worker.parsing import parse_cell
-from gradkit.worker.protocol import Source
 from gradkit.worker.script import Script
 
 _TOP_LEVEL = re.compile(r"# ?%%|[^\s#)\]}]")

@@ -12,12 +12,12 @@ import msgspec
 from gradkit import layout
 from gradkit.course import Course
 from gradkit.kit.workspace import write
+from gradkit.protocol import Load
 from gradkit.records import ExerciseResult
 from gradkit.sources import read_sources
 from gradkit.submission import Submission
 from gradkit.suite import Suite
 from gradkit.worker.loader import Library
-from gradkit.worker.protocol import Load
 from gradkit.worker.script import Statement
 
 

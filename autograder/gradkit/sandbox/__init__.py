@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
-from gradkit.worker.policy import Policy
+from gradkit.policy import Policy
 
 _MAX_OPEN_FILES = 32
 

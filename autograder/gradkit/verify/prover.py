@@ -15,6 +15,7 @@ from gradkit.course import Course
 from gradkit.errors import GradkitError
 from gradkit.judge import Judge
 from gradkit.judge.compare import examine
+from gradkit.protocol import Returned
 from gradkit.recording import checks_of, record, reference_of
 from gradkit.records import ExerciseResult
 from gradkit.standalone import as_module, as_source
@@ -23,7 +24,6 @@ from gradkit.submission import Submission
 from gradkit.suite import Suite
 from gradkit.suites import Suites
 from gradkit.verify.mutants import mutants
-from gradkit.worker.protocol import Returned
 
 _WITNESS_SEEDS = 10
 _provers: dict[Path, "Prover"] = {}
@@ -45,7 +45,8 @@ def prove(course: Course, seeds: int, mutate: bool, exercise: str) -> Proof:
 class Prover:
     def __init__(self, course: Course) -> None:
         self.course = course
-        self.judge = Judge(Suites(course, _secret(0), cached=False))
+        self.suites = Suites(course, _secret(0), cached=False)
+        self.judge = Judge(self.suites)
         self.counts: Counter[str] = Counter()
         self.unchanged_mutants: list[str] = []
         paths = layout.solution_files(course.root)
@@ -73,7 +74,7 @@ class Prover:
             yield from self._mutants_are_caught(suite) if mutate else ()
 
     def _verdict(self, suite: Suite, files: dict[str, bytes] | str) -> ExerciseResult:
-        self.judge.suites.loaded[suite.id] = suite
+        self.suites.loaded[suite.id] = suite
         files = {"answer.py": files.encode()} if isinstance(files, str) else files
         return self.judge.judge(Submission("verify", files), [suite.id]).exercises[0]
 

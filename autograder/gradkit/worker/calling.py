@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from gradkit import wire
+from gradkit.protocol import Invocation, Raised, Returned
 from gradkit.worker.loader import Unavailable, Unwritten
-from gradkit.worker.protocol import Invocation, Raised, Returned
 
 _KEPT_OUTPUT = 1000
 _RECURSION_LIMIT = 1000

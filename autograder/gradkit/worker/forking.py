@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from gradkit import sandbox
-from gradkit.worker.policy import Policy
+from gradkit.policy import Policy
 from gradkit.worker.serve import Server
 from gradkit.worker.warm_up import warm_up
 

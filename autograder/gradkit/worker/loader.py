@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from types import ModuleType
 from typing import Any, NoReturn
 
-from gradkit.worker.protocol import Definition, Load, Source, Survey
+from gradkit.protocol import Definition, Load, Source, Survey
 from gradkit.worker.script import Script, Statement, imports_first
 
 _PLOTTING = ("matplotlib", "seaborn", "IPython", "lab_tools")

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from types import CodeType
 
+from gradkit.protocol import Source, SyntaxProblem
 from gradkit.worker.parsing import parse_cell
-from gradkit.worker.protocol import Source, SyntaxProblem
 
 _BLOCKS = (ast.stmt, ast.alias, ast.excepthandler, ast.withitem, ast.match_case)
 _WRITES = (ast.Store, ast.Del)

@@ -7,10 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gradkit import wire
-from gradkit.worker import calling
-from gradkit.worker.loader import Library, Loader, Unwritten
-from gradkit.worker.policy import Policy
-from gradkit.worker.protocol import (
+from gradkit.policy import Policy
+from gradkit.protocol import (
     Ask,
     Channel,
     Invocation,
@@ -22,6 +20,8 @@ from gradkit.worker.protocol import (
     Run,
     Target,
 )
+from gradkit.worker import calling
+from gradkit.worker.loader import Library, Loader, Unwritten
 
 
 class _Loaded(NamedTuple):

@@ -14,9 +14,9 @@ from typing import NoReturn
 import msgspec
 
 from gradkit import sandbox
+from gradkit.policy import Policy
 from gradkit.worker import calling
 from gradkit.worker.forking import serve_judge
-from gradkit.worker.policy import Policy
 from gradkit.worker.serve import Server
 from gradkit.worker.warm_up import warm_up
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from gradkit import wire
-from gradkit.worker.policy import Policy
-from gradkit.worker.protocol import Invocation, Load, Run, Source, Target
+from gradkit.policy import Policy
+from gradkit.protocol import Invocation, Load, Run, Source, Target
 from gradkit.worker.serve import Server
 
 _ROUNDS = 10  # Python specialises a function's bytecode after eight calls
