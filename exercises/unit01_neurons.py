@@ -335,9 +335,10 @@ def collapse_layers(
 
 
 # %% [markdown]
-# **Written question (marked by staff).** Prove that a network of any number of layers, with no
-# activation between them, computes $xW + b$ for a single matrix $W$ and vector $b$. Give $W$ and
-# $b$ for two layers, with their shapes, and then extend the argument. What follows for the rings?
+# **Written question (collapse_proof), marked by staff.** Prove that a network of any number of
+# layers, with no activation between them, computes $xW + b$ for a single matrix $W$ and vector $b$.
+# Give $W$ and $b$ for two layers, with their shapes, and then extend the argument. What follows for
+# the rings?
 
 # %% [markdown]
 # **Your answer (collapse_proof):**

@@ -29,10 +29,12 @@ _REFERENCE_BYTES = 2**26
 
 def checks_of(course: Course, exercise: str) -> Exercise:
     unit = course.unit_of[exercise].id
-    for value in vars(checks_module(course, unit)).values():
+    module = checks_module(course, unit)
+    for value in vars(module).values():
         if isinstance(value, Exercise) and value.id == exercise:
             return value
-    raise GradkitError(f'{layout.CHECKS}/{unit} has no Exercise("{exercise}").')
+    place = module.__file__ or f"{layout.CHECKS}/{unit}/__init__.py"
+    raise GradkitError(f'{place} neither defines nor imports Exercise("{exercise}").')
 
 
 def reference_of(course: Course, checks: Exercise) -> Callable[..., Any]:

@@ -1,7 +1,6 @@
 """Reads a submission's scripts and notebooks into code cells and written answers."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,13 +8,14 @@ import msgspec
 
 from gradkit.protocol import Source
 from gradkit.submission import Submission
+from gradkit.written import Prose, written_answers
 
 MAX_CODE_CHARACTERS = 1_000_000  # per file, about thirty times the longest unit
 MAX_ANSWER_CHARACTERS = 20_000
-ANSWER_PLACEHOLDER = "YOUR ANSWER HERE"
-ANSWER_HEADING = re.compile(r"\**Your answer \(`?(\w+)`?\)[:*]*")
-_NOT_AN_ANSWER = re.compile(rf"^.*(BEGIN|END) SOLUTION.*$|{ANSWER_PLACEHOLDER}", re.MULTILINE)
-_CELL_MARK = re.compile(r"^# ?%%", re.MULTILINE)
+_CELL_MARK = re.compile(r"^# ?%%(.*)", re.MULTILINE)
+_COMMENT_MARK = re.compile(r"^# ?", re.MULTILINE)
+_CODE_LINE = re.compile(r"^[^#\s]", re.MULTILINE)
+_DOCUMENT = re.compile(r"\s*(?:\{\\rtf|%PDF-|<!doctype html|<html)", re.IGNORECASE)
 
 
 class _Cell(msgspec.Struct):
@@ -53,28 +53,41 @@ def read_sources(submission: Submission) -> Reading:
             reading.unreadable.append(f"{name} cannot be read: {error}.")
             continue
         reading.sources.append(Source(name, code))
-        for question, answer in _written_answers(prose):
+        for question, answer in written_answers(prose).items():
             earlier = reading.written.get(question, answer)
             both = answer if earlier == answer else f"{earlier}\n\n[Also, in {name}:]\n{answer}"
             reading.written[question] = both[:MAX_ANSWER_CHARACTERS]
     return reading
 
 
-def read_cells(name: str, data: bytes) -> tuple[list[tuple[str, str]], list[str]]:
+def read_cells(name: str, data: bytes) -> tuple[list[tuple[str, str]], list[Prose]]:
     """A file's code cells, each with its place, and its prose. ValueError says why not."""
     text = data.decode("utf-8-sig", errors="replace")
     if "\0" in text:
         raise ValueError("it is not UTF-8 text (save it as UTF-8)")
+    if _DOCUMENT.match(text):
+        raise ValueError("it is a formatted document or a web page (save it as plain text)")
     if name.lower().endswith(".ipynb") or _looks_like_notebook(text):
         code, prose = _notebook_cells(name, text)
     else:
         text = _unix_lines(text)
         code = [(name, text)]
-        cells = _CELL_MARK.split(text) if "Your answer" in text else []
-        prose = [re.sub(r"(?m)^# ?", "", cell) for cell in cells]
+        prose = _script_prose(text)
     if sum(len(cell) for _, cell in code) > MAX_CODE_CHARACTERS:
         raise ValueError(f"it holds more than {MAX_CODE_CHARACTERS:,} characters of code")
     return code, prose
+
+
+def _script_prose(text: str) -> list[Prose]:
+    if "Your answer" not in text and "Written question" not in text:
+        return []
+    pieces = ["[markdown]", *_CELL_MARK.split(text)]  # each cell's kind, then its text
+    return [
+        _COMMENT_MARK.sub("", cell)
+        if "[markdown]" in kind or "Your answer" in cell or not _CODE_LINE.search(cell)
+        else None
+        for kind, cell in zip(pieces[::2], pieces[1::2], strict=True)
+    ]
 
 
 def _looks_like_notebook(text: str) -> bool:
@@ -82,27 +95,20 @@ def _looks_like_notebook(text: str) -> bool:
     return text.lstrip().startswith("{") and '"cell_type"' in text
 
 
-def _notebook_cells(name: str, text: str) -> tuple[list[tuple[str, str]], list[str]]:
+def _notebook_cells(name: str, text: str) -> tuple[list[tuple[str, str]], list[Prose]]:
     try:
         notebook = msgspec.json.decode(text, type=_Notebook)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(f"it is not a valid notebook ({error})") from None
-    code, prose = [], []
+    code, prose = [], list[Prose]()
     for number, cell in enumerate(notebook.cells, start=1):
         source = _unix_lines("".join(cell.source or ""))
-        if cell.cell_type != "code":
-            prose.append(source)
-        elif not cell.is_only_a_test(source):
+        is_code = cell.cell_type == "code"
+        prose.append(None if is_code and source.strip() else source)
+        if is_code and not cell.is_only_a_test(source):
             code.append((f"{name}, cell {number}", source))
     return code, prose
 
 
 def _unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _written_answers(prose: list[str]) -> Iterator[tuple[str, str]]:
-    for cell in prose:
-        heading = ANSWER_HEADING.search(cell)
-        if heading and (answer := _NOT_AN_ANSWER.sub("", cell[heading.end() :]).strip()):
-            yield heading[1], answer

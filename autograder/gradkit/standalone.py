@@ -123,6 +123,10 @@ class _Simplifier(ast.NodeTransformer):
             return None
         return ast.copy_location(ast.Assign([node.target], node.value), node)
 
+    def visit_Assign(self, node: ast.Assign) -> ast.stmt | None:
+        self.generic_visit(node)
+        return None if list(map(ast.unparse, node.targets)) == [ast.unparse(node.value)] else node
+
     def visit_Name(self, node: ast.Name) -> ast.expr:
         return ast.Constant(self.flags[node.id]) if node.id in self.flags else node
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from gradkit import layout
 from gradkit.course import Course
 from gradkit.errors import GradkitError
-from gradkit.sources import ANSWER_PLACEHOLDER
+from gradkit.written import ANSWER_PLACEHOLDER
 
 SOLUTION_REGION = re.compile(
     r"^(?P<indent>[ \t]*)#[# ]*BEGIN SOLUTION[^\n]*\n(?P<body>.*?)"

@@ -107,6 +107,19 @@ def test_a_syntax_error_is_reported_with_its_line(dummy_judge):
     assert "a.py, line 7" in result.notes[0]
 
 
+def test_a_body_that_lost_its_indentation_is_a_syntax_error(grade_dummy):
+    result = grade_dummy('def triple(x):\n    """Three times."""\nreturn 3 * x', "triple")["triple"]
+    assert result.status == "error"
+    assert "'return' outside function" in result.message
+    assert grade_dummy(f"{RIGHT}return 3", "triple")["triple"].status == "passed"
+
+
+def test_an_answer_under_the_main_guard_counts_only_if_there_is_no_other(grade_dummy):
+    guarded = 'if __name__ == "__main__":\n    def triple(x):\n        return {} * x\n    exit()'
+    assert grade_dummy(STUB + guarded.format(3), "triple")["triple"].status == "passed"
+    assert grade_dummy(RIGHT + guarded.format(4), "triple")["triple"].status == "passed"
+
+
 def notebook(*cells):
     return json.dumps({"cells": [{"cell_type": "code", "source": [cell]} for cell in cells]})
 
@@ -131,7 +144,13 @@ def test_files_as_windows_saves_them(grade_dummy):
 
 
 @pytest.mark.parametrize(
-    "files", [{"a.ipynb": '{"cells": ['}, {"a.py": RIGHT.encode("utf-16")}, {"a.py": "#" * 10**7}]
+    "files",
+    [
+        {"a.py": r"{\rtf1\ansi def triple(x):\par}"},
+        {"a.ipynb": '{"cells": ['},
+        {"a.py": RIGHT.encode("utf-16")},
+        {"a.py": "#" * 10**7},
+    ],
 )
 def test_an_unreadable_file_is_not_a_zero(grade_dummy, files):
     results = grade_dummy({**files, "b.py": "def negate(x): return -x"}, "triple", "negate")

@@ -10,9 +10,9 @@ from gradkit.course import Unit
 from gradkit.errors import GradkitError
 from gradkit.nbgrader_course import TESTS_MODULE, cell_id_for
 from gradkit.notebooks import notebook_of
-from gradkit.sources import ANSWER_HEADING
 from gradkit.stubs import SOLUTION_REGION
 from gradkit.suite import Suite
+from gradkit.written import ANSWER_HEADING
 
 _LAB_GUARD = re.compile(r"""^(if __name__ == ["']__main__["']):""", re.MULTILINE)
 

@@ -16,6 +16,7 @@ ENGINE_FILES = (
         "suite.py",
         "suites.py",
         "wire.py",
+        "written.py",
         "protocol.py",
         "policy.py",
         "launcher.py",

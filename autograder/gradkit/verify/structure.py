@@ -8,9 +8,10 @@ from gradkit import layout
 from gradkit.authoring import Exercise
 from gradkit.content import checks_module
 from gradkit.course import Course, Unit
-from gradkit.sources import ANSWER_HEADING
+from gradkit.sources import read_cells
 from gradkit.stubs import stub_files
 from gradkit.worker.script import Statement
+from gradkit.written import ANSWER_HEADING, written_answers
 
 
 def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
@@ -33,6 +34,8 @@ def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
             yield f"{node.name} has a solution but no entry in {layout.COURSE_FILE}."
     for question in {item.id for item in unit.written} - set(ANSWER_HEADING.findall(stub)):
         yield f"{unit.id} has no cell that starts **Your answer ({question}):**"
+    for question in written_answers(read_cells(solution.name, stub.encode())[1]):
+        yield f"The text after {question}'s answer would count as part of it. Start a ## section."
     headings = set(re.findall(r"^# #+ (.+?)\s*$", stub, re.MULTILINE))
     for checks in vars(checks_module(course, unit.id)).values():
         if isinstance(checks, Exercise):

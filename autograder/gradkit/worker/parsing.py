@@ -3,6 +3,7 @@
 import ast
 import re
 import textwrap
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,9 +29,20 @@ def parse_cell(code: str) -> tuple[list[ast.stmt], list[Broken]]:
         code = textwrap.dedent(code)  # as IPython does
     lines = code.split("\n")
     try:
-        return _parse(lines, 0), []
+        statements, broken = _parse(lines, 0), list[Broken]()
     except SyntaxError:
-        return _parse_blocks(lines)
+        statements, broken = _parse_blocks(lines)
+    return statements, [*broken, *_stray_returns(statements)]
+
+
+def _stray_returns(statements: list[ast.stmt]) -> Iterator[Broken]:
+    """A body that lost its indentation parses, and would leave what looks like a stub."""
+    last_function: list[str] = []
+    for node in statements:
+        if isinstance(node, ast.FunctionDef):
+            last_function = [node.name]
+        elif isinstance(node, ast.Return):
+            yield Broken(node.lineno, "'return' outside function", last_function)
 
 
 def _parse(lines: list[str], offset: int) -> list[ast.stmt]:

@@ -85,6 +85,13 @@ class Statement:
             return any(isinstance(each, ast.Name) and each.id == name for each in value.args)
         return isinstance(value, ast.Name | ast.Attribute)
 
+    @property
+    def is_main_guard(self) -> bool:
+        match self.node:
+            case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()]), orelse=[]):
+                return True
+        return False
+
     @cached_property
     def is_stub(self) -> bool:
         return isinstance(self.node, ast.FunctionDef) and all(map(_is_filler, self.node.body))
@@ -100,6 +107,7 @@ class Script:
             nodes, broken = parse_cell(code)
             self.statements += [Statement(one, place) for node in nodes for one in _split(node)]
             self.problems += [SyntaxProblem(self.name, place, *each) for each in broken]
+        self.statements += _stranded_under_main_guard(self.statements)
         answered = {name for each in self.statements if not each.is_stub for name in each.functions}
         imported = {name for each in self.statements for name in each.imports}
         bound = {name for s in self.statements if not s.is_stub for name in s.binds - s.imports}
@@ -152,6 +160,18 @@ class Script:
 def imports_first(statements: Iterable[Statement]) -> list[Statement]:
     """Notebook cells are often out of order, and a definition should beat an import."""
     return sorted(statements, key=lambda statement: not statement.is_import)
+
+
+def _stranded_under_main_guard(statements: list[Statement]) -> list[Statement]:
+    """Functions that only `if __name__ == "__main__":` defines. They work when the file is run."""
+    guards = [s for s in statements if s.is_main_guard]
+    elsewhere = {name for s in statements if not (s.is_stub or s in guards) for name in s.binds}
+    return [
+        Statement(node, guard.place)
+        for guard in guards
+        for node in ast.iter_child_nodes(guard.node)
+        if isinstance(node, ast.FunctionDef) and node.name not in elsewhere
+    ]
 
 
 def _split(node: ast.stmt) -> Iterator[ast.stmt]:
