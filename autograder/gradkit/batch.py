@@ -1,12 +1,5 @@
 """Judges many submissions, on all cores, in bounded memory. No submission stops the batch."""
 
-import contextlib
-import gc
-import multiprocessing
-import os
-import signal
-import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -25,6 +18,7 @@ from typing import Any
 from gradkit.errors import GradkitError
 from gradkit.judge import Judge
 from gradkit.judge.verdict import blank_result
+from gradkit.parallel import process_pool
 from gradkit.records import SubmissionResult
 from gradkit.submission import Submission
 from gradkit.suites import Suites
@@ -51,10 +45,6 @@ class Bench:
         return Judge(self.suites, self.sandboxed, self.protected, show_progress)
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def judge_all(
     bench: Bench, jobs: Iterable[Job], processes: int, executor: Executor | None = None
 ) -> Iterator[tuple[Job, SubmissionResult]]:
@@ -67,7 +57,8 @@ def judge_all(
     if executor:
         outcomes = _spread(lambda: executor, iter(jobs), processes)
     elif processes > 1:
-        outcomes = _spread(partial(_local_pool, bench, processes), iter(jobs), processes)
+        make_pool = partial(process_pool, processes, partial(take_seat, bench))
+        outcomes = _spread(make_pool, iter(jobs), processes)
     else:
         outcomes = _in_turn(bench, jobs)
     for job, result in outcomes:
@@ -137,29 +128,6 @@ def _spread(
             for process in executor._processes.values():  # interrupted: do not wait for them
                 process.kill()
         executor.shutdown(wait=False, cancel_futures=True)
-
-
-def _local_pool(bench: Bench, processes: int) -> Executor:
-    # Forking shares the loaded suites, but is safe only in a process without threads.
-    may_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if may_fork else "spawn")
-    return ProcessPoolExecutor(processes, context, initializer=_join_pool, initargs=(bench,))
-
-
-def _join_pool(bench: Bench) -> None:
-    def leave_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-    gc.freeze()  # a collection would copy every page that is shared with the parent
-    if sys.platform == "linux":  # then a reply does not interrupt the worker that sent it
-        with contextlib.suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    take_seat(bench)
 
 
 _seat: dict[str, Any] = {}

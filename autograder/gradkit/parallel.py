@@ -1,5 +1,7 @@
 """Spreads independent tasks over the cores."""
 
+import contextlib
+import gc
 import multiprocessing
 import os
 import signal
@@ -7,36 +9,49 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 from typing import TypeVar
-
-from gradkit.batch import available_cores
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
-@contextmanager
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@contextlib.contextmanager
 def parallel_map(
     function: Callable[[Task], Result], tasks: Sequence[Task]
 ) -> Iterator[Iterator[Result]]:
     """The results, in order. Other processes start on them at once, so the block can do more."""
-    # Forking shares what is loaded, but is safe only in a process without threads.
-    may_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if may_fork else "spawn")
-    pool = ProcessPoolExecutor(min(available_cores(), len(tasks)) or 1, context, _end_with_parent)
+    pool = process_pool(min(available_cores(), len(tasks)) or 1)
     try:
         yield pool.map(function, tasks)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _end_with_parent() -> None:
-    def wait() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
+def process_pool(size: int, prepare: Callable[[], None] | None = None) -> ProcessPoolExecutor:
+    """Its processes end with this one, even if that is killed. Each first calls `prepare`."""
+    # Forking shares what is loaded, but is safe only in a process without threads.
+    may_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if may_fork else "spawn")
+    return ProcessPoolExecutor(size, context, _join_pool, (prepare,))
 
+
+def _join_pool(prepare: Callable[[], None] | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it, with no traceback
-    threading.Thread(target=wait, daemon=True).start()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.freeze()  # a collection would copy every page that is shared with the parent
+    if sys.platform == "linux":  # then a worker's reply does not interrupt that worker
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    if prepare:
+        prepare()
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)

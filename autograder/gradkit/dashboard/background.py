@@ -18,12 +18,12 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, Literal
 
-from gradkit.batch import available_cores
 from gradkit.course import Course
 from gradkit.dashboard import tasks
 from gradkit.errors import GradkitError
 from gradkit.gradebook import Gradebook, results
 from gradkit.grading import Options
+from gradkit.parallel import available_cores
 
 _RUNS_KEPT = 12
 

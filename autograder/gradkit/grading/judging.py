@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gradkit import content
-from gradkit.batch import Bench, Job, available_cores, judge_all
+from gradkit.batch import Bench, Job, judge_all
 from gradkit.gradebook import Gradebook, results, work
+from gradkit.parallel import available_cores
 from gradkit.records import SubmissionResult
 from gradkit.suites import Suites
 
