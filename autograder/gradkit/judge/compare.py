@@ -196,7 +196,9 @@ def form_of(leaf: Leaf) -> str:
 def agree(got: Leaf, expected: Leaf, rtol: float, atol: float) -> bool:
     if isinstance(got, str) or isinstance(expected, str):
         return isinstance(got, str) and isinstance(expected, str) and got == expected
-    return got.shape == expected.shape and bool(close(got, expected, rtol, atol).all())
+    if got.shape != expected.shape:
+        return False
+    return np.count_nonzero(close(got, expected, rtol, atol)) == got.size  # quicker than `all`
 
 
 def close(got: np.ndarray, expected: np.ndarray, rtol: float, atol: float) -> np.ndarray:
