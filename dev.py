@@ -2,7 +2,7 @@
 
 python dev.py demo          install gradkit, and grade a generated class
 python dev.py test [ARGS]   install everything, and run pytest
-python dev.py lint          install everything, and run ruff and mypy
+python dev.py lint          install everything, and run ruff, import-linter and mypy
 """
 
 import hashlib
@@ -69,6 +69,7 @@ def main(task: str = "", *words: str) -> None:
     else:
         run(PYTHON, "-m", "ruff", "check")
         run(PYTHON, "-m", "ruff", "format", "--check")
+        run(PYTHON.with_name("lint-imports"), "--no-cache", "--no-logo")
         run(PYTHON, "-m", "mypy")
         # Apart, because a scene has the same module name as its unit's solution.
         os.environ["MYPYPATH"] = "animations"

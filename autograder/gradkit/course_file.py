@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 import yaml
 
-from gradkit.course import Settings, unknown
-from gradkit.errors import GradkitError
+from gradkit.errors import GradkitError, unknown
 from gradkit.moments import parse_deadline, time_zone
+from gradkit.settings import Settings
 
 MAX_BYTES = 1_000_000
 MAX_FLOW_DEPTH = 50

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from gradkit import layout
-from gradkit.course import Assignment, Course
+from gradkit.course import Course
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.assignments import assignments_of, exercises_of
 from gradkit.gradebook.audit import Signature, set_generated
@@ -17,6 +17,7 @@ from gradkit.gradebook.people import import_roster
 from gradkit.recording import checks_of
 from gradkit.roster import RosterEntry
 from gradkit.samples import SampleClass, learner_ids
+from gradkit.settings import Assignment
 from gradkit.sources import read_sources
 from gradkit.standalone import as_source
 from gradkit.submission import Submission

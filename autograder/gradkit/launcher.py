@@ -11,10 +11,10 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from gradkit.course import Limits
 from gradkit.errors import GradkitError
 from gradkit.interpreter import CAN_FORK, fork_server, start_nursery, start_python
 from gradkit.policy import Policy
+from gradkit.settings import Limits
 
 _MEGABYTE = 2**20
 

@@ -8,11 +8,12 @@ from typing import Any
 
 import pytest
 
-from gradkit.course import Course, Unit, find_course
+from gradkit.course import Course, find_course
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import prepared_folder
 from gradkit.local import read_work
 from gradkit.records import ExerciseResult
+from gradkit.settings import Unit
 from gradkit.submission import CODE_SUFFIXES, Submission
 from gradkit.suites import Suites
 

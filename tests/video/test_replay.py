@@ -11,6 +11,7 @@ from gradkit.judge import Judge
 from gradkit.judge.compare import expected_leaves
 from gradkit.judge.evidence import Evidence, Part
 from gradkit.judge.verdict import blank_result
+from gradkit.learner.replay import find_bug, replay_scene
 from gradkit.recording import checks_of, reference_of
 from gradkit.standalone import as_source
 from gradkit.submission import Submission
@@ -18,7 +19,6 @@ from gradkit.suites import Suites
 from gradkit.video.playback import staged
 from gradkit.video.quality import DRAFT
 from gradkit.video.rehearsal import rehearse
-from gradkit.video.replay import find_bug, replay_scene
 from gradkit.video.sources import replay_scripts
 from tests.video.lectures import COURSE, assert_numbers
 

@@ -7,7 +7,7 @@ from gradkit import exports
 from gradkit.course import find_course
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.assignments import find_assignment
-from gradkit.grading.summary import printable
+from gradkit.printable import printable
 
 
 def configure(parser: ArgumentParser) -> None:

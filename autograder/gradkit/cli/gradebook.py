@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gradkit.course import find_course, unknown
-from gradkit.errors import GradkitError
+from gradkit.course import find_course
+from gradkit.errors import GradkitError, unknown
 from gradkit.gradebook import Gradebook, audit, people, work
 from gradkit.gradebook.assignments import assignments_of, chosen_assignments
 from gradkit.gradebook.audit import Signature
@@ -17,8 +17,9 @@ from gradkit.gradebook.decisions import TOTAL, Kind, decide
 from gradkit.gradebook.marks import Mark, class_marks, mark_of
 from gradkit.gradebook.typed import parse_lateness, parse_points
 from gradkit.grading import listings
-from gradkit.grading.summary import mark_text, printable
+from gradkit.grading.summary import mark_text
 from gradkit.moments import parse_deadline
+from gradkit.printable import printable
 
 Action = Callable[[Gradebook, Namespace], str]
 

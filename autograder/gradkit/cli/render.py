@@ -131,9 +131,9 @@ def _show_sheets(rehearsal: "Rehearsal", faults: list[str], folder: Path, name: 
 def _replay(course: Course, folder: Path, arguments: argparse.Namespace) -> int:
     from gradkit import local, terminal
     from gradkit.judge import Judge
+    from gradkit.learner.replay import find_bug, replay_scene, replayable
     from gradkit.learner.work import prepared_folder
     from gradkit.suites import Suites
-    from gradkit.video.replay import find_bug, replay_scene, replayable
 
     if arguments.units or arguments.narrate:
         raise GradkitError("A replay takes no UNIT and no --narrate. Choose it with --only ID.")

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from gradkit.course import find_course, unknown
-from gradkit.errors import GradkitError
+from gradkit.course import find_course
+from gradkit.errors import GradkitError, unknown
 from gradkit.learner.reset import restore
 from gradkit.learner.work import prepared_folder
 from gradkit.suites import Suites

@@ -5,13 +5,14 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from gradkit.course import Assignment, Course
+from gradkit.course import Course
 from gradkit.dashboard.timings import Timing, timings
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.assignments import Scheme
 from gradkit.gradebook.attention import Concern, concerns
 from gradkit.gradebook.insights import Findings
 from gradkit.gradebook.marks import Mark, class_marks, counted_works
+from gradkit.settings import Assignment
 
 _STUCK_BELOW = 0.8
 _BINS = 10

@@ -2,19 +2,16 @@
 
 import secrets
 import shutil
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from gradkit import exports, grading
-from gradkit.batch import Bench, Job, judge_all
 from gradkit.course import Course
 from gradkit.dashboard.comparisons import compare_class
 from gradkit.errors import GradkitError
-from gradkit.gradebook import Gradebook, results, work
-from gradkit.gradebook.assignments import assignments_of, exercises_of
+from gradkit.gradebook import Gradebook, results
 from gradkit.grading import Options
-from gradkit.grading.judging import fresh_suites, judge_works
+from gradkit.grading.judging import judge_uploads_publicly, judge_works
 from gradkit.grading.summary import mark_text
 
 _INCOMING = "incoming"
@@ -51,25 +48,7 @@ def grade_queued(book: Gradebook, options: Options) -> list[str]:
 
 
 def check_uploads(book: Gradebook, options: Options) -> list[str]:
-    """Public cases only. Trials are left out: they take minutes, and others are waiting."""
-    suites, course = fresh_suites(book, hidden=False), book.course
-    exercises = {each.id: exercises_of(course, each) for each in assignments_of(course)}
-
-    def jobs() -> Iterator[Job]:
-        while waiting := sorted(set(results.uploads_without_public_result(book)) - begun):
-            begun.update(waiting)
-            with book.reading() as db:
-                filed = work.filings_of(db, waiting)
-            for work_id in waiting:
-                named = (each for name in filed[work_id] for each in exercises.get(name, ()))
-                quick = [each for each in named if not suites[each].trial]
-                yield Job(work.submission_of(book, work_id), quick, work_id)
-
-    begun: set[int] = set()
-    if results.uploads_without_public_result(book):
-        for job, result in judge_all(Bench(suites), jobs(), processes=1):
-            results.save_public_result(book, job.tag, result)
-            _report(options, 0, 0)  # this ends the task if the server has gone
+    judge_uploads_publicly(book, options)
     return []
 
 

@@ -10,7 +10,7 @@ from gradkit.files import replacing
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.assignments import exercises_of, find_assignment
 from gradkit.gradebook.decisions import TOTAL
-from gradkit.gradebook.marks import Cell, Mark, with_cells
+from gradkit.gradebook.marks import Cell, Mark
 from gradkit.gradebook.results import results_of
 from gradkit.records import SubmissionResult
 from gradkit.report import render_report
@@ -48,7 +48,8 @@ def _pages(book: Gradebook, name: str, marks: list[Mark]) -> Iterator[tuple[Mark
     course, assignment = book.course, find_assignment(book.course, name)
     exercises = exercises_of(course, assignment)
     judged = results_of(book, ((m.work_id, exercises) for m in marks if m.work_id is not None))
-    for mark, cells in with_cells(book, marks):
+    for mark in marks:
+        cells = mark.cells()
         result = SubmissionResult.of("", []) if mark.work_id is None else next(judged)
         for each in result.exercises:
             if cells[each.id].status == "overridden":

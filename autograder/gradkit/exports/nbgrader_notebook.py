@@ -6,10 +6,10 @@ from typing import Any
 
 from nbformat import NotebookNode, from_dict, v4
 
-from gradkit.course import Unit
 from gradkit.errors import GradkitError
 from gradkit.nbgrader_course import TESTS_MODULE, cell_id_for
 from gradkit.notebooks import notebook_of
+from gradkit.settings import Unit
 from gradkit.stubs import SOLUTION_REGION
 from gradkit.suite import Suite
 from gradkit.written import ANSWER_HEADING

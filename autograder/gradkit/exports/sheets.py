@@ -8,7 +8,7 @@ from gradkit.exports.common import Marks, Value, comments_on, write_rows
 from gradkit.files import replacing
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.assignments import find_assignment, items_of
-from gradkit.gradebook.marks import Cell, Mark, with_cells
+from gradkit.gradebook.marks import Mark
 
 _WHO = ("learner", "name", "email", "section")
 _ABOUT = ("max", "days late", "penalty %", "comments")
@@ -21,13 +21,13 @@ def rows(book: Gradebook, marks: Marks) -> Iterator[list[Value]]:
         items = items_of(book.course, find_assignment(book.course, name))
         headings += [f"{name} {each}" for each in ("total", *_ABOUT)] + [i.id for i in items]
     yield headings
-    for parts in zip(*(with_cells(book, each) for each in marks.values()), strict=True):
-        who = parts[0][0].learner
-        values = [value for mark, cells in parts for value in _values(mark, cells)]
+    for theirs in zip(*marks.values(), strict=True):
+        who = theirs[0].learner
+        values = [value for mark in theirs for value in _values(mark)]
         yield [who.key, who.name, who.email, who.section, *values]
 
 
-def _values(mark: Mark, cells: dict[str, Cell]) -> list[Value]:
+def _values(mark: Mark) -> list[Value]:
     days = "unknown" if mark.lateness.days is None else mark.lateness.days
     return [
         mark.state if mark.score is None else mark.score,
@@ -35,7 +35,7 @@ def _values(mark: Mark, cells: dict[str, Cell]) -> list[Value]:
         days or None,
         mark.penalty_percent or None,
         "\n".join(comments_on(mark)),
-        *(cell.status if cell.score is None else cell.score for cell in cells.values()),
+        *(cell.status if cell.score is None else cell.score for cell in mark.cells().values()),
     ]
 
 

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from gradkit.course import Assignment, Course, Item, LatePolicy, unknown
+from gradkit.course import Course
+from gradkit.errors import unknown
+from gradkit.settings import Assignment, Item, LatePolicy
 
 
 class Scheme(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gradkit.course import Course, unknown
-from gradkit.errors import GradkitError
+from gradkit.course import Course
+from gradkit.errors import GradkitError, unknown
 from gradkit.gradebook.assignments import Scheme, find_assignment
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among

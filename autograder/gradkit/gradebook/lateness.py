@@ -4,8 +4,8 @@ import math
 from datetime import datetime
 from typing import NamedTuple
 
-from gradkit.course import LatePolicy
 from gradkit.gradebook.work import Work
+from gradkit.settings import LatePolicy
 
 _DAY = 24 * 60 * 60
 

@@ -1,7 +1,7 @@
 """Marks: the judge's scores, after the course's policies and staff's decisions."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -135,10 +135,6 @@ def mark_of(book: Gradebook, assignment: str, learner_id: int) -> Mark:
 
 def counted_works(marks: Iterable[Mark]) -> dict[int, Mark]:
     return {m.counted.work.id: m for m in marks if m.counted and m.state != "excused"}
-
-
-def with_cells(book: Gradebook, marks: Iterable[Mark]) -> Iterator[tuple[Mark, dict[str, Cell]]]:
-    return ((mark, mark.cells()) for mark in marks)
 
 
 def _read(

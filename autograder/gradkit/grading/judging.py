@@ -9,6 +9,7 @@ from pathlib import Path
 from gradkit import content
 from gradkit.batch import Bench, Job, judge_all
 from gradkit.gradebook import Gradebook, results, work
+from gradkit.gradebook.assignments import assignments_of, exercises_of
 from gradkit.parallel import available_cores
 from gradkit.records import SubmissionResult
 from gradkit.suites import Suites
@@ -39,14 +40,33 @@ def versions_of(suites: Suites, exercises: Iterable[str]) -> dict[str, str]:
 
 def judge_queued(book: Gradebook, options: Options) -> int:
     """Judge whatever waits, such as uploads or an interrupted run. Returns how many works."""
+    judge_uploads_publicly(book, replace(options, on_progress=None))
     waiting = results.queued(book)
-    uploads = set(results.uploads_without_public_result(book)) & waiting.keys()
-    if uploads:
-        public = fresh_suites(book, hidden=False)
-        wanted = {each: list(versions_of(public, waiting[each])) for each in sorted(uploads)}
-        for work_id, result in _judged(book, public, wanted, replace(options, on_progress=None)):
-            results.save_public_result(book, work_id, result)
     return judge_works(book, waiting, options) if waiting else 0
+
+
+def judge_uploads_publicly(book: Gradebook, options: Options) -> None:
+    """What a learner sees at once. Trials are left out: they take minutes, and others wait."""
+    if not results.uploads_without_public_result(book):
+        return
+    suites, course = fresh_suites(book, hidden=False), book.course
+    exercises = {each.id: exercises_of(course, each) for each in assignments_of(course)}
+    begun: set[int] = set()
+
+    def jobs() -> Iterator[Job]:
+        while waiting := sorted(set(results.uploads_without_public_result(book)) - begun):
+            begun.update(waiting)
+            with book.reading() as db:
+                filed = work.filings_of(db, waiting)
+            for work_id in waiting:
+                named = (each for name in filed[work_id] for each in exercises.get(name, ()))
+                quick = [each for each in named if not suites[each].trial]
+                yield Job(work.submission_of(book, work_id), quick, work_id)
+
+    for job, result in judge_all(Bench(suites), jobs(), processes=1):
+        results.save_public_result(book, job.tag, result)
+        if options.on_progress:
+            options.on_progress(0, 0)  # a dashboard's task ends here if its server has gone
 
 
 def judge_works(book: Gradebook, wanted: Mapping[int, Sequence[str]], options: Options) -> int:

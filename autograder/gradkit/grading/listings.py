@@ -7,12 +7,13 @@ from datetime import datetime
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.audit import Entry
-from gradkit.gradebook.marks import Attempt, Mark, with_cells
+from gradkit.gradebook.marks import Attempt, Mark
 from gradkit.gradebook.people import everyone
 from gradkit.gradebook.results import notes_of
 from gradkit.gradebook.work import written_answers
-from gradkit.grading.summary import mark_text, printable, table
+from gradkit.grading.summary import mark_text, table
 from gradkit.moments import time_zone
+from gradkit.printable import printable
 from gradkit.terminal import styled
 
 
@@ -39,10 +40,9 @@ def learner_text(book: Gradebook, mark: Mark) -> str:
         headings = ["Attempt", "From", "Handed in", "Days late", "Points", ""]
         parts.append(table([headings, *(_attempt_row(book, mark, a) for a in mark.attempts)]))
     if mark.counted:
-        [(_, cells)] = with_cells(book, [mark])
         rows = [
             [item, cell.status.replace("_", " "), "" if cell.score is None else f"{cell.score:g}"]
-            for item, cell in cells.items()
+            for item, cell in mark.cells().items()
         ]
         notes = notes_of(book, [mark.counted.work.id])[mark.counted.work.id]
         parts += [table([["Item", "Status", "Points"], *rows]), *map(printable, notes)]
@@ -72,10 +72,9 @@ def answers_text(book: Gradebook, by_assignment: Sequence[list[Mark]]) -> str:
     """One question at a time, across the class."""
     waiting: dict[str, dict[int, Mark]] = {}
     for marks in by_assignment:
-        for mark, cells in with_cells(book, (m for m in marks if "marking" in m.waiting_for)):
-            assert mark.counted
-            for question in mark.counted.answers.keys() & cells.keys():
-                if cells[question].status == "pending":
+        for mark in marks:
+            for question in mark.scheme.questions if "marking" in mark.waiting_for else ():
+                if mark.counted and mark.cell(question).status == "pending":
                     waiting.setdefault(question, {})[mark.counted.work.id] = mark
     parts = [
         styled(printable(f"{question}, {theirs[work_id].learner.key}"), "1")

@@ -9,10 +9,11 @@ from gradkit.gradebook import Gradebook, insights
 from gradkit.gradebook.assignments import assignments_of
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.identity import name_some
-from gradkit.gradebook.marks import Mark, class_marks, with_cells
+from gradkit.gradebook.marks import Mark, class_marks
 from gradkit.gradebook.people import everyone
 from gradkit.gradebook.results import notes_of, outcomes_of
 from gradkit.grading.receiving import Batch, wanted_by
+from gradkit.printable import printable
 from gradkit.records import SubmissionResult
 from gradkit.terminal import score_text, styled, submission_text
 
@@ -21,14 +22,9 @@ _ROWS_SHOWN = 40
 _NOTES_SHOWN = 15
 
 
-def printable(text: str) -> str:
-    """Names and answers are learners' text, which must not drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
-
-
 def table(rows: Sequence[Sequence[str]]) -> str:
     """The first row holds the headings."""
-    cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
+    cells = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
     return "\n".join([styled(lines[0], "1"), *lines[1:]])
@@ -94,8 +90,9 @@ def left_by_regrade(book: Gradebook) -> list[str]:
         marks = class_marks(book, assignment.id)
         unjudged = {
             item: None
-            for _, cells in with_cells(book, (m for m in marks if "judging" in m.waiting_for))
-            for item, cell in cells.items()
+            for mark in marks
+            if "judging" in mark.waiting_for
+            for item, cell in mark.cells().items()
             if cell.status == "pending" and item in book.course.points
         }
         if unjudged:

@@ -6,12 +6,13 @@ from pathlib import Path
 import msgspec
 
 from gradkit import layout
-from gradkit.course import Course, Settings, open_course
+from gradkit.course import Course, open_course
 from gradkit.errors import GradkitError
 from gradkit.hosted.nbgrader_kernel import Request, work_in
 from gradkit.judge import Judge
 from gradkit.nbgrader_course import SUBMITTED
 from gradkit.records import ExerciseResult
+from gradkit.settings import Settings
 from gradkit.submission import Submission
 from gradkit.suites import Suites
 

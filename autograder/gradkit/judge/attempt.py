@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from gradkit.course import Limits
 from gradkit.judge.client import Lender, Outcome, Stopped, Worker
 from gradkit.judge.compare import Finding, examine
 from gradkit.judge.failures import UNWRITTEN
 from gradkit.judge.watchdog import Watch
 from gradkit.protocol import Ask, Raised, Returned, Run, Target
+from gradkit.settings import Limits
 from gradkit.suite import Case, Suite
 
 _TIMEOUTS_BEFORE_GIVING_UP = 2

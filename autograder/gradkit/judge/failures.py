@@ -1,14 +1,14 @@
 """Says in words why a call gave no result."""
 
 import builtins
-import re
 import signal
 from collections.abc import Mapping
 
-from gradkit.course import Limits
 from gradkit.judge.client import Stopped
+from gradkit.printable import printable
 from gradkit.protocol import Raised
 from gradkit.records import Status
+from gradkit.settings import Limits
 
 UNWRITTEN = ("NotImplementedError", "Unwritten")
 UNREADABLE = ("SyntaxError", "IndentationError", "TabError")
@@ -32,12 +32,6 @@ _ADVICE = {
     "'NoneType' object": "Some value is None. A function without `return` gives None, and so do "
     "those that work in place, such as `shuffle`.",
 }
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def plain_text(text: str, limit: int = 1000) -> str:
-    """A learner's text, made safe for a terminal."""
-    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text[:limit])
 
 
 def status_of(failure: Raised | Stopped) -> Status:
@@ -55,19 +49,19 @@ class Explainer:
         if isinstance(failure, Stopped):
             return self._stopped(failure, hidden)
         # On a hidden case only a built-in type's name and a line of the submission may be shown.
-        text = "" if hidden else plain_text(failure.text, 500)
+        text = "" if hidden else printable(failure.text, 500)
         lines = [self._cause(failure, text)]
         if source := self.source_line(failure.place, failure.line):
-            lines += [f"  {plain_text(failure.place)}, line {failure.line}:", f"    {source}"]
+            lines += [f"  {printable(failure.place)}, line {failure.line}:", f"    {source}"]
         if failure.shapes and not hidden:
             shapes = (f"{name} has shape {tuple(shape)}" for name, shape in failure.shapes.items())
-            lines.append(f"  where {plain_text(', '.join(shapes))}")
+            lines.append(f"  where {printable(', '.join(shapes), 1000)}")
         lines += [f"  {advice}" for phrase, advice in _ADVICE.items() if phrase in text][:1]
         return "\n".join(lines)
 
     def source_line(self, place: str, line: int) -> str:
         lines = self.cells.get(place, "").split("\n")
-        return plain_text(lines[line - 1].strip(), 200) if 0 < line <= len(lines) else ""
+        return printable(lines[line - 1].strip(), 200) if 0 < line <= len(lines) else ""
 
     def _cause(self, failure: Raised, text: str) -> str:
         limits, kind = self.limits, failure.kind

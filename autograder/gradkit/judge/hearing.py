@@ -6,8 +6,9 @@ from gradkit.errors import GradkitError
 from gradkit.judge.attempt import Attempt
 from gradkit.judge.client import Worker, WorkerLost
 from gradkit.judge.court import Court
-from gradkit.judge.failures import Explainer, plain_text
+from gradkit.judge.failures import Explainer
 from gradkit.judge.verdict import blank_result, conclude, fix_first_text
+from gradkit.printable import printable
 from gradkit.protocol import Load, Survey
 from gradkit.records import ExerciseResult
 from gradkit.sources import Reading
@@ -87,7 +88,7 @@ class Hearing:
             self.unreadable.append("The files are too large or too deeply nested to parse.")
         for problem in self.survey.problems[:_MAX_SYNTAX_NOTES]:
             note = f"{problem.place}, line {problem.line}: syntax error ({problem.text})."
-            self.notes.append(plain_text(note))
+            self.notes.append(printable(note, 1000))
 
     def _attempt(self, suite: Suite, file: str) -> Attempt:
         """With its public cases run."""
@@ -111,13 +112,11 @@ class Hearing:
             homes = [each for each in results if self._is_home(suite.function, each.file)]
             if homes != [best]:
                 return self._competing(suite, listed)
-            self.notes.append(
-                plain_text(f"`{suite.function}` is taken from {best.file}: {listed}.")
-            )
+            self.notes.append(printable(f"`{suite.function}` is taken from {best.file}: {listed}."))
         return results[0]
 
     def _competing(self, suite: Suite, how: str) -> ExerciseResult:
-        message = plain_text(f"Several files compete for `{suite.function}`: {how}. Keep only one.")
+        message = printable(f"Several files compete for `{suite.function}`: {how}. Keep only one.")
         self.notes.append(message)
         return blank_result(suite, "could_not_grade", message)
 
@@ -125,7 +124,7 @@ class Hearing:
         if self.unreadable:
             reason = " ".join(self.unreadable)
             message = f"No answer was found, but it may be in a file that cannot be read. {reason}"
-            return blank_result(suite, "could_not_grade", plain_text(message))
+            return blank_result(suite, "could_not_grade", printable(message, 1000))
         stubs = self.survey.definitions.get(suite.function, [])
         message = "Not written yet." if stubs else f"No function `{suite.function}` was found."
         result = blank_result(suite, "not_attempted", message)
@@ -139,7 +138,7 @@ class Hearing:
             raise
         except Exception as error:  # our fault, or the course's: never the learner's zero
             fault = f"The grader failed on this exercise ({type(error).__name__})."
-            self.notes.append(f"{suite.id}: {fault} {plain_text(str(error), 200)}")
+            self.notes.append(f"{suite.id}: {fault} {printable(str(error), 200)}")
             result = blank_result(suite, "could_not_grade", fault)
         result.file = file
         return result

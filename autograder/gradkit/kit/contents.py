@@ -11,19 +11,9 @@ from gradkit.kit.workspace import ENGINE
 
 ENGINE_FILES = (
     *("__init__.py", "__main__.py", "errors.py", "files.py", "layout.py", "progress.py"),
-    *("course.py", "content.py", "records.py", "submission.py", "sources.py", "local.py"),
-    *(
-        "suite.py",
-        "suites.py",
-        "wire.py",
-        "written.py",
-        "protocol.py",
-        "policy.py",
-        "launcher.py",
-        "interpreter.py",
-        "terminal.py",
-        "pytest_plugin.py",
-    ),
+    *("course.py", "settings.py", "content.py", "records.py", "submission.py", "local.py"),
+    *("sources.py", "written.py", "suite.py", "suites.py", "wire.py", "protocol.py", "policy.py"),
+    *("launcher.py", "interpreter.py", "printable.py", "terminal.py", "pytest_plugin.py"),
     *("trial.py", "authoring.py"),  # the types that public checks are written with
     *(f"cli/{name}.py" for name in ("__init__", "check", "hint", "reset", "submit", "update")),
     *(f"kit/{name}.py" for name in ("__init__", "workspace", "update")),

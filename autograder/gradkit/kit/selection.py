@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from gradkit import layout
-from gradkit.course import Course, Settings
+from gradkit.course import Course
 from gradkit.errors import GradkitError
 from gradkit.local import imported_modules
+from gradkit.settings import Settings
 from gradkit.suites import Suites
 
 

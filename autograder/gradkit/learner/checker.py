@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Literal, Self
 
-from gradkit.course import Course, Unit
+from gradkit.course import Course
 from gradkit.judge import Judge
 from gradkit.learner.work import edited, module_of, with_imports
 from gradkit.records import ExerciseResult, SubmissionResult, WrittenAnswer
+from gradkit.settings import Unit
 from gradkit.submission import CODE_SUFFIXES, Submission
 from gradkit.suites import Suites
 

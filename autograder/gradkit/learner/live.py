@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from gradkit.course import Course, find_course, unknown
-from gradkit.errors import GradkitError
+from gradkit.course import Course, find_course
+from gradkit.errors import GradkitError, unknown
 from gradkit.learner.checker import Checker
 from gradkit.learner.snapshot import Snapshot
 from gradkit.learner.videos import videos_for

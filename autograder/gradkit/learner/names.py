@@ -3,8 +3,8 @@
 import contextlib
 import difflib
 
-from gradkit.course import Course, unknown
-from gradkit.errors import GradkitError
+from gradkit.course import Course
+from gradkit.errors import GradkitError, unknown
 
 
 def exercises_named(course: Course, word: str) -> list[str]:

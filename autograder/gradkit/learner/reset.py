@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from gradkit import layout
-from gradkit.course import Course, Unit
+from gradkit.course import Course
 from gradkit.errors import GradkitError
 from gradkit.kit import workspace
 from gradkit.learner.work import edited, line_span, shown_path
 from gradkit.protocol import Source
+from gradkit.settings import Unit
 from gradkit.sources import read_cells
 from gradkit.worker.parsing import parse_cell
 from gradkit.worker.script import Script

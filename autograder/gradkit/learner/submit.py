@@ -13,13 +13,14 @@ import msgspec
 from msgspec import Struct
 
 from gradkit import layout
-from gradkit.course import Assignment, Course
+from gradkit.course import Course
 from gradkit.errors import GradkitError
 from gradkit.files import replacing
-from gradkit.judge.failures import plain_text
 from gradkit.kit.workspace import write
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import edited, exercises_in, module_of, with_imports
+from gradkit.printable import printable
+from gradkit.settings import Assignment
 from gradkit.submission import Submission
 from gradkit.suites import Suites
 
@@ -131,7 +132,7 @@ def send(path: Path, link: str, assignment: Assignment) -> Receipt:
         reason = "The server's reply was not a receipt. Is the link right?"
     except (OSError, ValueError, http.client.HTTPException) as error:
         reason = f"No answer came from the server ({getattr(error, 'reason', error)})."
-    raise GradkitError(f"NOT handed in. {plain_text(reason)} Your packed work is in {path}.")
+    raise GradkitError(f"NOT handed in. {printable(reason, 1000)} Your packed work is in {path}.")
 
 
 def _refusal(error: urllib.error.HTTPError) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from gradkit import layout
 from gradkit.authoring import Exercise
 from gradkit.content import checks_module
-from gradkit.course import Course, Unit
+from gradkit.course import Course
+from gradkit.settings import Unit
 from gradkit.sources import read_cells
 from gradkit.stubs import stub_files
 from gradkit.worker.script import Statement

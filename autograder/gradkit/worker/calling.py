@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from gradkit import wire
+from gradkit.printable import printable
 from gradkit.protocol import Invocation, Raised, Returned
 from gradkit.worker.loader import Unavailable, Unwritten
 
@@ -131,13 +132,9 @@ def describe(error: BaseException, cells: Mapping[str, str]) -> Raised:
 
 def _safe_text(error: BaseException) -> str:
     try:
-        return printable(str(error)[:500])
+        return printable(str(error), 500)
     except Exception:
         return ""
-
-
-def printable(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 def seed_everything() -> None:

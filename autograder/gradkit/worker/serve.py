@@ -8,6 +8,7 @@ import numpy as np
 
 from gradkit import wire
 from gradkit.policy import Policy
+from gradkit.printable import printable
 from gradkit.protocol import (
     Ask,
     Channel,
@@ -80,7 +81,7 @@ class Server:
             # A name is undefined because its statement failed: that failure is the news.
             cause = isinstance(error, NameError) and loaded.loader.failures.get(error.name or "")
             reply = calling.describe(cause or error, self.library.cells)
-        reply.printed = calling.printable(output.start)
+        reply.printed = printable(output.start)
         return reply
 
     def ask(self, function: str, /, *args: Any, **kwargs: Any) -> Any:

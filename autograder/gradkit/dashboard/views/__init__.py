@@ -4,7 +4,6 @@ from typing import Any
 
 from flask import Blueprint, abort, g, request, session
 
-from gradkit.course import Assignment
 from gradkit.dashboard.site import site
 from gradkit.dashboard.survey import Survey
 from gradkit.errors import GradkitError
@@ -12,6 +11,7 @@ from gradkit.gradebook.assignments import find_assignment
 from gradkit.gradebook.audit import Signature, is_published
 from gradkit.gradebook.marks import Mark, mark_of
 from gradkit.gradebook.people import Learner, learner_by_id
+from gradkit.settings import Assignment
 
 # The longest number that SQLite is sure to take.
 ID = "int(max=999999999999999999)"

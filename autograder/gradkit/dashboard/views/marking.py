@@ -6,13 +6,13 @@ from flask import abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gradkit import layout
-from gradkit.course import Item
 from gradkit.dashboard.site import site
 from gradkit.dashboard.survey import Survey
 from gradkit.dashboard.views import ID, assignment_pages, learners_mark, survey
 from gradkit.dashboard.views.editing import save_form
 from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.work import written_answers
+from gradkit.settings import Item
 from gradkit.sources import read_sources
 from gradkit.submission import Submission
 

@@ -7,7 +7,6 @@ from flask import Blueprint, abort, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import TooManyRequests
 
-from gradkit.course import Assignment
 from gradkit.dashboard.display import moment
 from gradkit.dashboard.site import MAX_UPLOAD_BYTES, UPLOADS_PER_HOUR, site
 from gradkit.dashboard.views import assignment_or_404, lectures
@@ -25,6 +24,7 @@ from gradkit.intake import read_upload
 from gradkit.intake.limits import MEGABYTE
 from gradkit.local import MAX_FILES
 from gradkit.records import SubmissionResult
+from gradkit.settings import Assignment
 from gradkit.sources import read_sources
 from gradkit.submission import Submission
 
