@@ -91,6 +91,7 @@ class Exercise:
     section: str = ""  # the lesson heading that teaches it
     hints: Sequence[str] = ()  # from a nudge to nearly the method
     needs: Sequence[str] = ()  # earlier exercises that an answer may call
+    same_as: str = ""  # an earlier exercise that would be the whole answer, so is never lent
     parts: Sequence[str] = ()  # names for the items of a returned tuple
     rtol: float = 1e-5
     atol: float = 1e-7

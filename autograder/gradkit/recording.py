@@ -22,7 +22,7 @@ from gradkit.records import Diagnosis
 from gradkit.suite import Case, Suite
 from gradkit.worker.calling import invoke
 
-JUDGING_RULES = 1  # raise it when a change to the judge can move a mark: regrades follow it
+JUDGING_RULES = 2  # raise it when a change to the judge can move a mark: regrades follow it
 _REDRAWS = 20
 _REFERENCE_BYTES = 2**26
 
@@ -60,6 +60,7 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
         parameters=list(inspect.signature(reference).parameters),
         parts=list(checks.parts),
         needs=_all_prerequisites(course, checks),
+        same_as=checks.same_as,
         section=checks.section,
         hints=list(checks.hints),
         rtol=checks.rtol,
@@ -91,9 +92,10 @@ def _diagnosis(checks: Exercise, mistake: Mistake) -> Diagnosis:
 def _all_prerequisites(course: Course, checks: Exercise) -> tuple[str, ...]:
     order = list(course.points)
     found: set[str] = set()
-    for name in checks.needs:
+    for name in filter(None, [*checks.needs, checks.same_as]):
         if name not in order[: order.index(checks.id)]:
             raise GradkitError(f"{checks.id} needs {name!r}, which is not an earlier exercise.")
+    for name in checks.needs:
         found |= {name, *_all_prerequisites(course, checks_of(course, name))}
     return tuple(name for name in order if name in found and name != checks.function)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from gradkit.copies import rival_modules
 from gradkit.protocol import Source
 from gradkit.submission import Submission
 from gradkit.written import Prose, written_answers
@@ -41,11 +42,15 @@ class _Notebook(msgspec.Struct):
 class Reading:
     sources: list[Source] = field(default_factory=list)
     written: dict[str, str] = field(default_factory=dict)
+    pointers: dict[str, str] = field(default_factory=dict)  # for staff, where an answer is blank
     unreadable: list[str] = field(default_factory=list)
+    rivals: dict[str, list[str]] = field(default_factory=dict)  # an imported module's versions
 
 
 def read_sources(submission: Submission) -> Reading:
-    reading = Reading(unreadable=list(submission.unreadable))
+    reading = Reading(
+        unreadable=list(submission.unreadable), rivals=rival_modules(submission.files)
+    )
     for name, data in sorted(submission.files.items()):
         try:
             code, prose = read_cells(name, data)

@@ -18,4 +18,5 @@ class Submission(Struct, frozen=True):
     source_name: str = ""  # the download's own file or folder name, for sending feedback back
     assignment: str = ""  # what the source says it is for, which need not be one of ours
     unreadable: tuple[str, ...] = ()  # a sentence for each file that may hold answers but is lost
+    documents: tuple[str, ...] = ()  # the names of PDFs, photos and the like, which are not kept
     notes: tuple[str, ...] = ()  # anything else that the instructor should be told

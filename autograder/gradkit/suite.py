@@ -75,6 +75,7 @@ class Suite(Struct, kw_only=True):
     parameters: list[str]
     parts: list[str] = []
     needs: tuple[str, ...] = ()  # prerequisites, and theirs in turn
+    same_as: str = ""  # one more that an answer may call, but that is never lent
     section: str = ""
     hints: list[str] = []
     rtol: float
@@ -86,6 +87,10 @@ class Suite(Struct, kw_only=True):
     trial: str = ""  # "module:function"
     timed: bool = False
     seed: int = 0  # of the trial's generator
+
+    @property
+    def may_call(self) -> tuple[str, ...]:
+        return (*self.needs, self.same_as) if self.same_as else self.needs
 
     @property
     def is_portable(self) -> bool:

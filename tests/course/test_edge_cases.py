@@ -41,3 +41,13 @@ def test_any_integer_type_serves_as_a_size(grade):
 @pytest.mark.parametrize("signature", [UPDATE, "fine_tune(layers, x, labels, frozen, lr, steps)"])
 def test_doing_nothing_earns_nothing(grade, signature):
     assert graded(grade, signature, "return list(layers)").score == 0
+
+
+def test_a_wrong_sigmoid_is_not_named_as_a_mistake_in_softplus_grad(grade):
+    source = """
+        import numpy as np
+        def sigmoid(z): return 1 / (1 + np.exp(z))
+        def softplus_grad(z): return sigmoid(z)
+    """
+    result = grade(source, "softplus_grad")["softplus_grad"]
+    assert (result.score, result.mistakes, result.fix_first) == (0, [], ["sigmoid"])

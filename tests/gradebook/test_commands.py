@@ -51,7 +51,7 @@ def test_a_week_of_an_instructor(run, dummy_course):
     root = dummy_course.root
     assert "no gradebook" in run("export csv", 2)
     write_class(root / "class", ann=RIGHT + WRITTEN, bo=CUBES)
-    assert "not judged yet" in run("grade class --only negate --jobs 1")
+    assert "only some exercises" in run("grade class --only negate --jobs 1")
     told = run("grade class --jobs 1")
     assert all(text in told for text in ("4/4", "It cubes", "wait for a mark: ann"))
     assert "Cubing multiplies" in run("grade class/bo --jobs 1")

@@ -9,7 +9,7 @@ from gradkit.errors import GradkitError
 from gradkit.gradebook import audit, insights, people, results
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.decisions import Conflict, decide
-from gradkit.gradebook.marks import class_marks, counted_works, with_cells
+from gradkit.gradebook.marks import class_marks, counted_works
 from gradkit.roster import RosterEntry
 from gradkit.submission import Submission
 from tests.gradebook.classroom import (
@@ -49,7 +49,8 @@ def test_missing_zero_pending_excused_and_ungradable_are_distinct(room):
     room.decide("rivals", "score", "triple", 2)
     room.decide("writer", "score", "why_triple", 1.5)
     assert (room.outcome("rivals"), room.outcome("writer")) == (3, 5.5)
-    for mark, cells in with_cells(room.book, class_marks(room.book, "first")):
+    for mark in class_marks(room.book, "first"):
+        cells = mark.cells()
         assert mark.points == sum(cell.score or 0 for cell in cells.values())
 
 

@@ -4,6 +4,7 @@ from datetime import datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gradkit.copies import without_copy_mark
 from gradkit.errors import GradkitError
 from gradkit.intake import names, read_upload
 from gradkit.roster import read_roster
@@ -46,7 +47,7 @@ def test_blackboard_names(title, login, at, file):
 @seeded
 @given(words, st.lists(st.sampled_from([" (1)", "(12)", "-2", " - Copy", " copy 2", "-Copy1"])))
 def test_copy_marks(stem, marks):
-    assert names.without_copy_mark(stem + "".join(marks[:5])) == stem
+    assert without_copy_mark(stem + "".join(marks[:5])) == stem
 
 
 @settings(seeded, max_examples=400)

@@ -89,7 +89,8 @@ SOFTPLUS_GRAD = Exercise(
         "Divide the top and the bottom of the formula by e^z.",
         "You have met that function before, and already made it safe for large z.",
     ],
-    needs=["relu", "softplus"],  # not sigmoid, which would be the whole answer
+    needs=["relu", "softplus"],
+    same_as="sigmoid",
 )
 add_shape_ideas(SOFTPLUS_GRAD)
 add_huge_values_idea(SOFTPLUS_GRAD)

@@ -48,7 +48,9 @@ def main(argv: list[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         if not Path(__file__).with_name(f"{name}.py").is_file():
             continue  # the learner kit ships only the learner's commands
-        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         if words[:1] == [name]:
             module = _load(name)
             module.configure(command)

@@ -1,7 +1,6 @@
 """`gradkit gradebook`"""
 
 import re
-import textwrap
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from gradkit.course import find_course
 from gradkit.errors import GradkitError, unknown
-from gradkit.gradebook import Gradebook, audit, people, work
+from gradkit.gradebook import Gradebook, audit, people
 from gradkit.gradebook.assignments import assignments_of, chosen_assignments
 from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.book import restore
@@ -17,6 +16,7 @@ from gradkit.gradebook.decisions import TOTAL, Kind, decide
 from gradkit.gradebook.marks import Mark, class_marks, mark_of
 from gradkit.gradebook.typed import parse_lateness, parse_points
 from gradkit.grading import listings
+from gradkit.grading.repairs import write_for_repair
 from gradkit.grading.summary import mark_text
 from gradkit.moments import parse_deadline
 from gradkit.printable import printable
@@ -49,7 +49,7 @@ def configure(parser: ArgumentParser) -> None:
     add("learners", "list everyone", lambda book, given: listings.learners_text(book))
     add("marks", "list marks, and what needs attention", _marks, "assignment?")
     add("show", "one learner's attempts and marks", _show, "learner", "assignment?")
-    add("files", "write an attempt's files into a new folder", _files, "attempt", "folder")
+    add("files", "write attempts' files into a new folder", _files, "attempt", "folder?")
     add("answers", "print the written answers that wait for a mark", _answers, "assignment?")
     add("log", "print the audit trail", _log, "learner?")
     signed(add("roster", "import a class list", _roster, "file"))
@@ -113,17 +113,10 @@ def _log(book: Gradebook, given: Namespace) -> str:
 
 
 def _files(book: Gradebook, given: Namespace) -> str:
-    folder = Path(given.folder).resolve()
-    if not re.fullmatch(r"\d{1,18}", given.attempt):
+    if not re.fullmatch(r"\d{1,18}(,\d{1,18})*", given.attempt):
         raise GradkitError(f"{given.attempt!r} is not an attempt's number.")
-    files = work.submission_of(book, int(given.attempt)).files
-    if not all((folder / name).resolve().is_relative_to(folder) for name in files):
-        raise GradkitError("A file of this attempt has a path that leaves the folder.")
-    folder.mkdir(parents=True)
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
-    return printable(f"Wrote to {folder}:\n" + textwrap.indent("\n".join(files), "  "))
+    attempts = [int(each) for each in given.attempt.split(",")]
+    return printable(write_for_repair(book, attempts, given.folder and Path(given.folder)))
 
 
 def _roster(book: Gradebook, given: Namespace) -> str:
@@ -190,7 +183,7 @@ def _decide(
     """Without an item, it is about the attempt that counts."""
     try:
         learners = [people.find_learner(book, given.learner)]
-    except GradkitError:  # a name may hold a comma too, so the whole is tried first
+    except people.NoSuchLearner:  # a name may hold a comma too, so the whole is tried first
         names = dict.fromkeys(name.strip() for name in given.learner.split(","))
         learners = list(dict.fromkeys(people.find_learner(book, name) for name in names))
     value = None if given.undo else read()

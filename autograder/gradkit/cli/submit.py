@@ -49,9 +49,7 @@ def run(arguments: Namespace) -> int:
     if link and not arguments.no_send:
         receipt = submit.send(path, link, assignment)
         moment = f"{receipt.received_at:%Y-%m-%d %H:%M:%S %Z}".strip()
-        show(
-            f"{styled('Handed in', '32')} at {moment}. Receipt: {printable(receipt.receipt, 80)}"
-        )
+        show(f"{styled('Handed in', '32')} at {moment}. Receipt: {printable(receipt.receipt, 80)}")
     elif course.settings.server and not link:
         show("Not handed in yet. Add --link with the personal link that your instructor gave you.")
     else:

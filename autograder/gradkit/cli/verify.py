@@ -32,15 +32,13 @@ def run(arguments: Namespace) -> int:
     counts = sum((proof.counts for proof in proofs), Counter[str]())
     unchanged = [mutant for proof in proofs for mutant in proof.unchanged_mutants]
     print(
-        f"Tried {counts['solutions']} solutions, {counts['stubs']} stubs, {counts['variants']} "
-        f"right variants and {counts['mistakes']} known mistakes."
+        f"Solutions tried: {counts['solutions']}. Stubs: {counts['stubs']}. "
+        f"Right variants: {counts['variants']}. Known mistakes: {counts['mistakes']}."
     )
     if arguments.mutants:
-        print(
-            f"Of {counts['mutants']} mutants the hidden cases caught {counts['mutants caught']}. "
-            f"No case tells these {len(unchanged)} from the solution; "
-            "each should be a right answer:"
-        )
+        print(f"Of {counts['mutants']} mutants the hidden cases caught {counts['mutants caught']}.")
+    if unchanged:
+        print("No case tells these from the solution; each should be a right answer:")
         print(textwrap.indent("\n".join(unchanged), "  "))
     print(f"{found} problem{'s' * (found != 1)}." if found else "The course is sound.")
     return 1 if found else 0

@@ -26,6 +26,7 @@ _PLACES = {
     "`gradkit gradebook (?:merge|learners)`": "People and links",
     "`gradkit gradebook roster`": "“Import roster”",
     "`gradkit regrade`": "“Regrade the course”",
+    ", with --why": "",
     "--assignment(?: ID)?": "the Assignment menu",
 }
 

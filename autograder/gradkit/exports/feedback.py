@@ -54,13 +54,21 @@ def _pages(book: Gradebook, name: str, marks: list[Mark]) -> Iterator[tuple[Mark
         for each in result.exercises:
             if cells[each.id].status == "overridden":
                 each.score = cells[each.id].score
+                if each.status == "could_not_grade":
+                    each.status = "passed" if each.score == each.max_score else "failed"
+                    each.message, each.ideas = "Marked by staff.", []
         page = render_report(
             course,
             SubmissionResult.of(mark.learner.key, result.exercises, notes=result.notes),
             heading=f"{assignment.title}: {mark.learner.name or mark.learner.key}",
+            mark=_headline(mark),
             remarks=list(remarks(book, mark, cells)),
         )
         yield mark, page
+
+
+def _headline(mark: Mark) -> str:
+    return "excused" if mark.state == "excused" else score_text(mark.score, mark.max_score)
 
 
 def remarks(book: Gradebook, mark: Mark, cells: dict[str, Cell]) -> Iterator[str]:

@@ -91,7 +91,7 @@ def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> l
 
 
 def _with_prerequisites(course: Course, suites: Sequence[Suite]) -> list[str]:
-    names = {name for suite in suites for name in (suite.id, suite.function, *suite.needs)}
+    names = {name for suite in suites for name in (suite.id, suite.function, *suite.may_call)}
     return [name for name in course.points if name in names]
 
 

@@ -15,6 +15,7 @@ class Scheme(NamedTuple):
     counts: str
     points: dict[str, float]  # of exercises and written questions, in course order
     exercises: dict[str, float]
+    units: list[list[str]]  # the exercises of each
     questions: list[str]
     max_score: float
 
@@ -25,7 +26,8 @@ class Scheme(NamedTuple):
         exercises = {each: points[each] for each in exercises_of(course, assignment)}
         questions = [item for item in points if item not in exercises]
         policies = assignment.late or settings.late, settings.counts
-        return cls(assignment, *policies, points, exercises, questions, sum(points.values()))
+        units = [[item.id for item in unit.exercises] for unit in course.units_in(assignment)]
+        return cls(assignment, *policies, points, exercises, units, questions, sum(points.values()))
 
     def most_for(self, item: str) -> float:
         """Of an item or, for any other name, of the whole: rounded as marks are."""

@@ -30,8 +30,21 @@ def _untimed(mark: Mark) -> bool:
     work = mark.counted and mark.counted.work
     if not (work and mark.due) or work.submitted_at or work.source == "canvas":
         return False
-    is_settled = mark.decision("lateness", str(work.id)).value is not None
-    return work.received_at > mark.due and not is_settled
+    return mark.decision("lateness", str(work.id)).value is None
+
+
+def _on_time_by_default(mark: Mark) -> bool:
+    came_after = mark.counted and mark.due and mark.counted.work.received_at > mark.due
+    return bool(came_after) and not mark.lateness.late and _untimed(mark)
+
+
+def _late_by_default(mark: Mark) -> bool:
+    return mark.lateness.late and _untimed(mark)
+
+
+def _is_blank(mark: Mark) -> bool:
+    outcomes = mark.counted.outcomes.values() if mark.counted and mark.score == 0 else ()
+    return {each.status for each in outcomes} == {"not_attempted"}
 
 
 def _only_came_along(mark: Mark) -> bool:
@@ -66,8 +79,11 @@ _CONCERNS: list[tuple[Callable[[Mark], bool], str, str]] = [
     (_waits("marking"), "written answers wait for a mark", "gradebook answers"),
     (_waits("lateness"), "the LMS says late, but not how late", "gradebook late"),
     (_waits("another attempt"), "an ungraded attempt may be the best", "gradebook count"),
+    (_waits("a missing unit"), "a unit is answered only in another attempt", "gradebook show"),
     (_late_for_free, "late in the LMS, but no deadline or penalty is set here", "gradebook late"),
-    (_untimed, "the files carry no time, so they count as on time", "gradebook late"),
+    (_on_time_by_default, "the files carry no time, so they count as on time", "gradebook late"),
+    (_late_by_default, "untimed files are as late as the attempt before them", "gradebook late"),
+    (_is_blank, "the files answer none of it, and may be the wrong ones", "gradebook show"),
     (_only_came_along, "missing, but other homework holds work on it", "gradebook count"),
     (_fell_back, "the attempt that counts scores less than another", "gradebook count"),
     (_override_predates, "an override was made for another attempt", "gradebook show"),

@@ -94,7 +94,7 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
     value = None if change.value is None else _checked(db, course, change)
     is_marking = change.kind == "score" and change.item not in (TOTAL, *course.points)
     if not (by.why.strip() or is_marking or change.kind == "comment"):
-        raise GradkitError("Give a reason for this change.")
+        raise GradkitError("Give a reason for this change, with --why.")
     basis = f"{ATTEMPT}{change.work_id}" if change.kind == "score" else ""
     if is_marking:
         answer = select(answers.c.digest).filter_by(work_id=change.work_id, question=change.item)

@@ -21,9 +21,16 @@ ON_TIME = Lateness()
 
 
 def lateness_of(
-    work: Work, due: datetime | None, policy: LatePolicy, settled: str | int | None
+    work: Work,
+    due: datetime | None,
+    policy: LatePolicy,
+    settled: str | int | None,
+    before: Lateness,
 ) -> Lateness:
-    """`settled` is staff's word: a time, or days late. The time of grading plays no part."""
+    """`settled` is staff's word: a time, or days late. The time of grading plays no part.
+
+    Files that say nothing, such as repaired ones, are as late as the attempt `before` them.
+    """
     moment = datetime.fromisoformat(settled) if isinstance(settled, str) else work.submitted_at
     if isinstance(settled, int):
         return _after(settled, policy)
@@ -32,7 +39,7 @@ def lateness_of(
     if work.marked_late:
         at_stake = bool(due and policy.percent_per_day and policy.max_percent)
         return Lateness(late=True, days=None, unsettled=at_stake)
-    return ON_TIME
+    return ON_TIME if moment or work.source == "canvas" else before
 
 
 def lateness_at(moment: datetime, due: datetime, policy: LatePolicy) -> Lateness:

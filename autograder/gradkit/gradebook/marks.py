@@ -53,7 +53,7 @@ class Mark:
     state: State = "missing"
     score: float | None = None  # None unless the state is graded
     points: float = 0  # earned so far, before any penalty
-    waiting_for: tuple[str, ...] = ()  # judging, marking, lateness, another attempt, a lower mark
+    waiting_for: tuple[str, ...] = ()  # see `attention` for the reasons
 
     @property
     def assignment(self) -> str:
@@ -179,24 +179,44 @@ def _mark(
     mark = Mark(learner, scheme, scheme.assignment.due, made, tried)
     if extension := mark.decision("extension").value:
         mark.due = datetime.fromisoformat(extension)
+    before = ON_TIME
     for attempt in tried:
         settled = mark.decision("lateness", str(attempt.work.id)).value
-        attempt.lateness = lateness_of(attempt.work, mark.due, scheme.late, settled)
+        attempt.lateness = lateness_of(attempt.work, mark.due, scheme.late, settled, before)
+        if not attempt.distance and not mark.decision("withdrawn", str(attempt.work.id)).value:
+            before = attempt.lateness
     overrides = {
         item: decision.value
         for (kind, item), decision in made.items()
         if kind == "score" and item in scheme.exercises and decision.value is not None
     }
-    rivals = _eligible(mark, collected)
+    rivals = eligible = _eligible(mark, collected)
     if scheme.counts != "best":
         rivals = rivals[:1] if scheme.counts == "first" else rivals[-1:]
     tallies = [_tally(scheme, attempt, overrides) for attempt in reversed(rivals)]
     # Written answers play no part in the choice: only those of the attempt that counts get marked.
     best = max(tallies, key=_standing, default=_Tally(None, sum(overrides.values()), 0, 0))
     mark.counted = best.attempt
-    is_open = any(each.pending or each.ungraded for each in tallies if each is not best)
-    _total(mark, best, overrides, is_open)
+    doubts = {
+        "another attempt": any(t.pending or t.ungraded for t in tallies if t is not best),
+        "a missing unit": len(eligible) > 1 and _lacks_a_unit(mark, eligible, overrides),
+    }
+    _total(mark, best, overrides, doubts)
     return mark
+
+
+def _lacks_a_unit(mark: Mark, eligible: list[Attempt], overrides: dict[str, float]) -> bool:
+    """Learners often send again only the file that they changed, or forgot."""
+
+    def statuses(attempt: Attempt | None, unit: list[str]) -> set[str]:
+        return {o.status for name in unit if attempt and (o := attempt.outcomes.get(name))}
+
+    return mark.scheme.counts != "first" and any(
+        statuses(mark.counted, unit) == {"not_attempted"}
+        and overrides.keys().isdisjoint(unit)
+        and any(statuses(other, unit) - {"not_attempted"} for other in eligible)
+        for unit in mark.scheme.units
+    )
 
 
 def _eligible(mark: Mark, collected: bool) -> list[Attempt]:
@@ -230,8 +250,8 @@ def _standing(tally: _Tally) -> float:
     return round(tally.points * (100 - lateness.percent), 4)
 
 
-def _total(mark: Mark, tally: _Tally, overrides: dict[str, float], has_rival: bool) -> None:
-    """`has_rival`: an attempt that is not graded in full may yet turn out the best."""
+def _total(mark: Mark, tally: _Tally, overrides: dict[str, float], doubts: dict[str, bool]) -> None:
+    """`doubts` are about whether the right attempt counts."""
     written = {question: mark.cell(question) for question in mark.scheme.questions}
     statuses = {cell.status for cell in written.values()}
     marked = {question: cell.score for question, cell in written.items() if cell.score}
@@ -248,7 +268,7 @@ def _total(mark: Mark, tally: _Tally, overrides: dict[str, float], has_rival: bo
             "judging": tally.pending,
             "marking": "pending" in statuses,
             "lateness": mark.lateness.unsettled,
-            "another attempt": has_rival,
+            **doubts,
         }
         mark.waiting_for = tuple(reason for reason, holds in waits.items() if holds)
         if tally.ungraded or "could_not_grade" in statuses:

@@ -51,6 +51,10 @@ def learner_by_id(book: Gradebook, learner_id: int) -> Learner | None:
         return next(iter(read_learners(db, [learner_id])), None)
 
 
+class NoSuchLearner(GradkitError):
+    pass
+
+
 def find_learner(book: Gradebook, text: str) -> Learner:
     """By key, else by any id, login, email or full name that only one learner has."""
     with book.reading() as db:
@@ -62,7 +66,7 @@ def find_learner(book: Gradebook, text: str) -> Learner:
         )
         found = read_learners(db, ids)
     if not found:
-        raise GradkitError(f"There is no learner {text!r}. See `gradkit gradebook learners`.")
+        raise NoSuchLearner(f"There is no learner {text!r}. See `gradkit gradebook learners`.")
     if len(found) > 1:
         raise GradkitError(f"{text!r} could be {' or '.join(each.key for each in found)}.")
     return found[0]

@@ -93,7 +93,8 @@ def pack(course: Course, submission: Submission, reading: Reading, store: Blobs)
     if moment and not moment.tzinfo:
         moment = moment.replace(tzinfo=time_zone(course.settings.timezone))
     files = {name: store.add(data) for name, data in sorted(submission.files.items())}
-    written = {name: store.add(text.encode()) for name, text in reading.written.items()}
+    texts = reading.pointers | reading.written
+    written = {name: store.add(_storable(text).encode()) for name, text in texts.items()}
     light = replace(
         submission,
         files={},
@@ -102,6 +103,7 @@ def pack(course: Course, submission: Submission, reading: Reading, store: Blobs)
     )
     # Notes about unreadable files can quote the path that was graded, so only their number counts.
     essence = [files, len(light.unreadable), moment and moment.timestamp(), light.marked_late]
+    essence += light.documents
     # Canvas numbers each upload in its name, and nbgrader's names say the assignment.
     origin = light.source_name if light.source in ("canvas", "nbgrader") else light.source_id
     digest = hashlib.sha256(json.dumps([*essence, light.source, origin]).encode())

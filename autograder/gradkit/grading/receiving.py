@@ -12,8 +12,8 @@ from gradkit.gradebook.assignments import assignments_of, exercises_of, find_ass
 from gradkit.gradebook.identity import claim_of, identify
 from gradkit.gradebook.people import Learner
 from gradkit.grading import filing
+from gradkit.grading.documents import read_with_documents
 from gradkit.grading.glance import glance
-from gradkit.sources import read_sources
 from gradkit.submission import Submission
 
 _BYTES_PER_WRITE = 8 * 2**20
@@ -43,8 +43,8 @@ def receive(
     course, store = book.course, work.Blobs()
     told = find_assignment(course, assignment).id if assignment is not None else ""
     parcels, glances = [], []
-    for submission in submissions:
-        reading = read_sources(submission)
+    for handed_in in submissions:
+        submission, reading = read_with_documents(course, handed_in)
         parcels.append(work.pack(course, submission, reading, store))
         glances.append(glance(course, submission, reading))
         if store.size > _BYTES_PER_WRITE:
@@ -96,7 +96,7 @@ def receive_upload(
     course, store = book.course, work.Blobs()
     target = find_assignment(course, assignment)
     timed = replace(submission, source="upload", submitted_at=datetime.now(UTC))
-    parcel = work.pack(course, timed, read_sources(timed), store)
+    parcel = work.pack(course, *read_with_documents(course, timed), store)
     with book.writing() as db:
         store.save(db)
         [work_id] = work.add_works(db, [(learner.id, parcel)])

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from gradkit.gradebook import Gradebook, insights
-from gradkit.gradebook.assignments import assignments_of
+from gradkit.gradebook.assignments import assignments_of, exercises_of
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.marks import Mark, class_marks
-from gradkit.gradebook.people import everyone
+from gradkit.gradebook.people import Learner, everyone
 from gradkit.gradebook.results import notes_of, outcomes_of
 from gradkit.grading.receiving import Batch, wanted_by
 from gradkit.printable import printable
@@ -51,7 +51,7 @@ def class_text(book: Gradebook, batch: Batch) -> str:
     wanted = wanted_by(batch.received)
     shown = batch.received[:_ROWS_SHOWN]
     outcomes = outcomes_of(book, (each.work_id for each in shown))
-    rows, keys = [], _keys(book)
+    rows, people = [], _people(book)
     for each in shown:
         mine = [outcomes[each.work_id][exercise] for exercise in each.exercises]
         scores = [score for _, score in mine if score is not None]
@@ -59,12 +59,13 @@ def class_text(book: Gradebook, batch: Batch) -> str:
         statuses = Counter(status.replace("_", " ") for status, _ in mine)
         rows.append(
             [
-                keys[each.learner_id],
+                people[each.learner_id].key,
+                people[each.learner_id].name,
                 score_text(round(sum(scores), 2) if scores else None, possible),
                 ", ".join(f"{count} {status}" for status, count in statuses.most_common()),
             ]
         )
-    parts = [table([["Learner", "Score", "Exercises"], *rows])]
+    parts = [table([["Learner", "Name", "Automatic points", "Exercises"], *rows])]
     if more := len(batch.received) - len(shown):
         parts[0] += f"\n... and {more} more: see `gradkit gradebook marks`."
     exercises = list({exercise for names in wanted.values() for exercise in names})
@@ -74,13 +75,15 @@ def class_text(book: Gradebook, batch: Batch) -> str:
     return "\n\n".join(parts)
 
 
-def _keys(book: Gradebook) -> dict[int, str]:
-    return {learner.id: learner.key for learner in everyone(book)}
+def _people(book: Gradebook) -> dict[int, Learner]:
+    return {learner.id: learner for learner in everyone(book)}
 
 
 def learners_notes(book: Gradebook, batch: Batch) -> list[str]:
-    keys, noted = _keys(book), notes_of(book, (each.work_id for each in batch.received))
-    return [f"{keys[r.learner_id]}: {note}" for r in batch.received for note in noted[r.work_id]]
+    people, noted = _people(book), notes_of(book, (each.work_id for each in batch.received))
+    return [
+        f"{people[r.learner_id].key}: {note}" for r in batch.received for note in noted[r.work_id]
+    ]
 
 
 def left_by_regrade(book: Gradebook) -> list[str]:
@@ -128,6 +131,9 @@ def _about_marks(book: Gradebook, batch: Batch) -> Iterator[str]:
     for assignment in assignments_of(book.course):
         ours = [each for each in batch.received if assignment.id in each.assignments]
         if not ours:
+            continue
+        if not any(set(exercises_of(book.course, assignment)) <= set(r.exercises) for r in ours):
+            yield f"{assignment.id}: only some exercises were judged in this run."
             continue
         whole, ids = class_marks(book, assignment.id), {each.learner_id for each in ours}
         marks = [mark for mark in whole if mark.learner.id in ids]

@@ -8,12 +8,12 @@ from pathlib import PurePosixPath
 import msgspec
 
 from gradkit import layout
+from gradkit.copies import without_copy_mark
 from gradkit.course import Course
 from gradkit.intake import limits
 from gradkit.intake.entries import KIT_MARK, Entry, Unreadable, below, clean_name
 from gradkit.intake.hand_in import DOCUMENTS, OTHER_ARCHIVES, HandIn, is_code, listed
 from gradkit.intake.lms import Groups
-from gradkit.intake.names import without_copy_mark
 from gradkit.local import MAX_FILE_BYTES
 from gradkit.submission import Submission
 

@@ -8,14 +8,15 @@ from pathlib import PurePosixPath
 import msgspec
 
 from gradkit import layout
+from gradkit.copies import with_imported_names
 from gradkit.intake import limits
 from gradkit.intake.entries import KIT_MARK, Entry, Unreadable
-from gradkit.intake.names import without_copy_mark
 from gradkit.local import MAX_FILE_BYTES, MAX_FILES
 from gradkit.submission import CODE_SUFFIXES, Submission
 
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".zipx")
 DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".html", ".htm")
+_PHOTOS = (".jpg", ".jpeg", ".heic", ".png")
 _RENAMED = re.compile(r"(.+\.(?:py|ipynb))(?:\.txt|\.json|[ _-]?\(?\d+\)?)", re.IGNORECASE)
 _MAY_BE_CODE = ("", ".txt", ".json")
 _LOOKS_LIKE_CODE = re.compile(rb'^(?:\xef\xbb\xbf)?def \w+\(|"cell_type"', re.MULTILINE)
@@ -40,8 +41,9 @@ class HandIn:
         collector.account_for_the_rest()
         return msgspec.structs.replace(
             self.about,
-            files=_with_imported_names(collector.files),
+            files=with_imported_names(collector.files),
             unreadable=(*self.about.unreadable, *collector.unreadable[: 4 * _MAX_LISTED]),
+            documents=tuple(n for n in collector.others if n.lower().endswith(DOCUMENTS + _PHOTOS)),
             notes=(*self.about.notes, *collector.notes),
         )
 
@@ -137,17 +139,3 @@ class _Collector:
             if all(member.is_folder for member in members):  # a damaged index can look like this
                 self.others.append(f"{path}, which lists no files")
             self.take_all(members, f"{path}/", nesting + 1)
-
-
-def _with_imported_names(files: dict[str, bytes]) -> dict[str, bytes]:
-    """Gives `helpers-1.py` its name back where the code says `import helpers`."""
-    originals = {path: without_copy_mark(PurePosixPath(path).stem) for path in files}
-    modules = list(originals.values())
-    restored = {}
-    for path, module in originals.items():
-        file = PurePosixPath(path)
-        if module != file.stem and module.isidentifier() and modules.count(module) == 1:
-            imported = re.compile(rb"\b(?:from|import) +\.?%b\b" % module.encode())
-            file = file.with_stem(module) if any(map(imported.search, files.values())) else file
-        restored[file.as_posix()] = files[path]
-    return restored

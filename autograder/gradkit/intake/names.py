@@ -14,7 +14,6 @@ _MOODLE = re.compile(r"(?P<who>.*?)_(?:(?P<id>[0-9]+)_)?assignsubmission_[a-z]+(
 _BLACKBOARD = re.compile(
     r"(?P<head>.+?_.+?)_attempt_(?P<stamp>[0-9]{4}(?:-[0-9]{2}){5})(?:_(?P<file>.+)|\.txt)"
 )
-_COPY_MARK = re.compile(r"^Copy of |(?: ?\(\d+\)|-\d+| - Copy| copy(?: \d+)?|-Copy\d+)+$")
 
 
 class CanvasName(NamedTuple):
@@ -58,8 +57,3 @@ def blackboard_name(name: str) -> BlackboardName | None:
     except ValueError:
         return None
     return BlackboardName(found["head"], at, found["file"] or "")
-
-
-def without_copy_mark(stem: str) -> str:
-    """`softmax`, from what browsers, Colab, Jupyter, file managers and Canvas call a copy."""
-    return _COPY_MARK.sub("", stem[:255])

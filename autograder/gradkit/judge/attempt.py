@@ -63,15 +63,19 @@ class Attempt:
             for finding in self.findings
         )
 
+    @property
+    def lendable(self) -> tuple[str, ...]:
+        return tuple(name for name in self.uses if name in self.suite.needs)
+
     def run(self, hidden: bool) -> None:
         cases = [case for case in self.suite.cases if case.hidden == hidden]
         if not cases:
             return
         own = Target(self.suite.function, self.file)
         findings = self._run(own, cases)
-        if self.uses and self.lender:
+        if self.lender and self.lendable:
             # Even a wrong result is kept: it shows this function's own mistake, and no other's.
-            borrowing = Target(own.function, own.file, borrowed=tuple(self.uses))
+            borrowing = Target(own.function, own.file, borrowed=self.lendable)
             self.borrowed |= self._retry(borrowing, findings, keep_ties=True)
         if self._skipped_state or any(map(_is_name_error, findings)):
             self._retry(Target(own.function, own.file, whole_file=True), findings, keep_ties=False)
@@ -96,7 +100,7 @@ class Attempt:
                 outcomes.append(stopped)
                 continue
             batch = rest[:1] if timeouts else rest
-            request = Run(target, [case.invocation for case in batch], self.suite.needs)
+            request = Run(target, [case.invocation for case in batch], self.suite.may_call)
             for outcome in self.worker.run(
                 request,
                 lambda: allowance(limits, self.suite.cpu_seconds, target),
@@ -114,10 +118,10 @@ class Attempt:
 
     def _note_loading(self) -> None:
         if ready := self.worker.ready:
-            self.uses = [name for name in self.suite.needs if name in ready.uses]
+            self.uses = [name for name in self.suite.may_call if name in ready.uses]
             self._skipped_state = ready.skipped_state
         else:  # it was lost while loading, perhaps in a prerequisite
-            self.uses = list(self.suite.needs)
+            self.uses = list(self.suite.may_call)
 
     def _foregone(self, target: Target, case: Case) -> Stopped | None:
         """Waiting out the limit on every case of an endless loop would hold up the class."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from gradkit.copies import imports
 from gradkit.errors import GradkitError
 from gradkit.judge.attempt import Attempt
 from gradkit.judge.client import Worker, WorkerLost
@@ -29,11 +30,12 @@ class Hearing:
         self.court = court
         self.run_trial = run_trial
         self.suites = [court.suites[exercise] for exercise in exercises]
+        self.reading = reading
         self.unreadable = list(reading.unreadable)
         self.notes: list[str] = []
         course = court.course
         # Trials may call any exercise; otherwise only these files need parsing.
-        wanted = {name for suite in self.suites for name in (suite.function, *suite.needs)}
+        wanted = {name for suite in self.suites for name in (suite.function, *suite.may_call)}
         wanted |= set(course.points) if any(suite.trial for suite in self.suites) else set()
         load = Load(reading.sources, sorted(wanted), [unit.id for unit in course.settings.units])
         self.worker = Worker(court.launcher, court.watchdog, load)
@@ -113,7 +115,19 @@ class Hearing:
             if homes != [best]:
                 return self._competing(suite, listed)
             self.notes.append(printable(f"`{suite.function}` is taken from {best.file}: {listed}."))
+        if results[0].status != "passed" and (versions := self._rival_helpers(results[0].file)):
+            return self._competing(suite, f"its import may mean {' or '.join(versions)}")
         return results[0]
+
+    def _rival_helpers(self, file: str) -> list[str]:
+        """A unit's versions are no helpers: a wrong prerequisite is replaced anyway."""
+        units = {unit.id for unit in self.court.course.settings.units}
+        cells = (code for s in self.reading.sources if s.name == file for _, code in s.cells)
+        code = "\n".join(cells).encode(errors="replace")
+        rivals = self.reading.rivals
+        return [
+            p for name in rivals if name not in units and imports(code, name) for p in rivals[name]
+        ]
 
     def _competing(self, suite: Suite, how: str) -> ExerciseResult:
         message = printable(f"Several files compete for `{suite.function}`: {how}. Keep only one.")
@@ -151,16 +165,18 @@ class Hearing:
             return blank_result(suite, "not_attempted", "Not written yet.")
         result = conclude(suite, attempt.findings, self.explainer, self.court.suites.predictor)
         if attempt.borrowed:
-            names = ", ".join(f"`{name}`" for name in attempt.uses)
+            names = ", ".join(f"`{name}`" for name in attempt.lendable)
             note = f"Judged with the course's own {names}, so that one mistake costs once."
             result.message = f"{result.message}\n{note}".lstrip()
-        elif result.status != "passed" and not self.court.lender:
+        if result.status != "passed":
             self._blame_prerequisites(result, attempt)
         return result
 
     def _blame_prerequisites(self, result: ExerciseResult, attempt: Attempt) -> None:
-        """Without a reference to lend, any diagnosis might really be the prerequisite's."""
-        result.fix_first = [name for name in attempt.uses if not self.passes(name, attempt.file)]
+        """Where no reference was lent, any diagnosis might really be the prerequisite's."""
+        lent = attempt.lendable if self.court.lender else ()
+        own = [name for name in attempt.uses if name not in lent]
+        result.fix_first = [name for name in own if not self.passes(name, attempt.file)]
         if result.fix_first:
             result.message = fix_first_text(result.fix_first, result.id)
             result.mistakes, result.diagnoses, result.example = [], [], None

@@ -12,6 +12,7 @@ from gradkit.kit.workspace import ENGINE
 ENGINE_FILES = (
     *("__init__.py", "__main__.py", "errors.py", "files.py", "layout.py", "progress.py"),
     *("course.py", "settings.py", "content.py", "records.py", "submission.py", "local.py"),
+    "copies.py",
     *("sources.py", "written.py", "suite.py", "suites.py", "wire.py", "protocol.py", "policy.py"),
     *("launcher.py", "interpreter.py", "printable.py", "terminal.py", "pytest_plugin.py"),
     *("trial.py", "authoring.py"),  # the types that public checks are written with

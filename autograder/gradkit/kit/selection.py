@@ -21,7 +21,7 @@ def with_prerequisites(suites: Suites, unit_ids: Iterable[str]) -> list[str]:
         if unit.id in wanted:
             source = course.root / layout.SOLUTIONS / f"{unit.id}.py"
             wanted |= imported_modules(source.read_bytes())
-            needs = (name for item in unit.exercises for name in suites[item.id].needs)
+            needs = (name for item in unit.exercises for name in suites[item.id].may_call)
             wanted |= {course.unit_of[name].id for name in needs}
     return [unit.id for unit in course.settings.units if unit.id in wanted]
 

@@ -73,7 +73,7 @@ def needed_work(suites: Suites, work: Submission, assignment: Assignment) -> Sub
     """The assignment's units, the earlier ones that they use, and any other file with answers."""
     course = suites.course
     exercises = _exercises(course, assignment)
-    functions = {*exercises, *(name for each in exercises for name in suites[each].needs)}
+    functions = {*exercises, *(name for each in exercises for name in suites[each].may_call)}
     modules = {course.unit_of[name].id for name in functions} | set(assignment.units)
     for name in edited(course, work.files):
         if functions.intersection(exercises_in(suites, work.files[name])):

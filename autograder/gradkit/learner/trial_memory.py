@@ -60,7 +60,7 @@ class TrialMemory:
         """From syntax trees, so that comments, labs and other exercises may change freely."""
         order = list(self.course.points)
         called = self._named_in_public_checks.intersection(order[: order.index(suite.id)])
-        pending = sorted({suite.function, *suite.needs, *called})
+        pending = sorted({suite.function, *suite.may_call, *called})
         seen, code = set(pending), {suite.version}
         while pending:
             name = pending.pop()

@@ -63,7 +63,7 @@ def recheck(
         if exercise in touched or checker.course.unit_of[exercise].id in stale_modules:
             return True
         suite = checker.suites[exercise]
-        relies = bool(suite.trial or touched.intersection(suite.needs))
+        relies = bool(suite.trial or touched.intersection(suite.may_call))
         return status == "could_not_grade" or file in stale_files or (relies and file in begun)
 
     stale = [each.id for each in last.exercises if is_stale(each.id, each.file, each.status)]

@@ -32,6 +32,7 @@ def render_report(
     result: SubmissionResult,
     *,
     heading: str = "",
+    mark: str = "",  # shown in place of the exercises' total
     remarks: Sequence[str] = (),
     videos: Mapping[str, Link] | None = None,
 ) -> str:
@@ -43,6 +44,7 @@ def render_report(
     return _template("page").render(
         course=course.settings,
         heading=heading or "Your progress",
+        mark=mark,
         remarks=remarks,
         result=result,
         sections=[_Section(name, SubmissionResult.of("", rows)) for name, rows in by_unit.items()],

@@ -1,0 +1,96 @@
+"""Hand-ins whose answers are not all in one readable place. None may get a silent zero."""
+
+import shlex
+from datetime import timedelta
+
+import pytest
+
+from gradkit import grading
+from gradkit.gradebook.attention import concerns
+from gradkit.gradebook.work import written_answers
+from gradkit.grading.repairs import write_for_repair
+from gradkit.submission import Submission
+from tests.gradebook.classroom import DUE, IN_TURN, RIGHT, TOTALS, handed_in, write_zip
+
+ONE, TWO = "unit1_scaling", "unit2_totals"
+
+
+@pytest.fixture
+def both_units(room):
+    room.edit("course.yml", f"units: [{ONE}]", f"units: [{ONE}, {TWO}]")
+    return room
+
+
+def grade_files(room, files):
+    path = write_zip(room.root / "class.zip", {f"ann/{name}": text for name, text in files.items()})
+    grading.grade_path(room.book, path, IN_TURN, "first")
+
+
+def grade_again(room, *attempts):
+    """As the advice says."""
+    advice = write_for_repair(room.book, attempts, None).splitlines()[-1]
+    grading.grade_path(room.book, room.root / shlex.split(advice)[-3], IN_TURN, "first")
+
+
+def said(room):
+    return " ".join(map(str, concerns([room.mark("ann")])))
+
+
+@pytest.mark.parametrize("other", [{"Unit2.pdf": "%PDF-"}, {f"{TWO}.py": ""}])
+def test_a_unit_that_holds_no_code_is_not_a_zero(both_units, other):
+    grade_files(both_units, {f"{ONE}.py": RIGHT, **other})
+    assert both_units.outcome("ann") == "could_not_grade"
+    assert both_units.mark("ann").points == 4
+
+
+def test_a_printout_beside_its_code_holds_nothing_back(both_units):
+    grade_files(both_units, {f"{ONE}.py": RIGHT, f"{ONE}.pdf": "%PDF-"})
+    assert both_units.outcome("ann") == 4
+
+
+def test_a_written_answer_may_be_in_a_scan(room):
+    grade_files(room, {f"{ONE}.py": RIGHT})
+    assert room.outcome("ann") == 4
+    grade_files(room, {f"{ONE}.py": RIGHT, "proof.jpg": "a photo"})
+    mark = room.mark("ann")
+    assert mark.waiting_for == ("marking",)
+    assert "proof.jpg" in written_answers(room.book, [mark.work_id], "why_triple")[mark.work_id]
+
+
+def test_a_unit_sent_by_itself_waits_until_the_attempts_are_joined(both_units):
+    room = both_units
+    grade_files(room, {f"{ONE}.py": RIGHT})
+    grade_files(room, {f"{TWO}.py": TOTALS})
+    assert room.outcome("ann") == "pending"
+    assert "only in another attempt" in said(room)
+    earned = sum(attempt.automatic for attempt in room.mark("ann").attempts)
+    room.decide("ann", "counts", "", 1)
+    assert room.outcome("ann") == 4
+    room.decide("ann", "counts", "", None)
+    grade_again(room, 1, 2)
+    assert room.outcome("ann") == earned > 4
+    assert room.learners() == ["ann"]
+
+
+def test_repaired_files_stay_late(room):
+    room.set_deadline()
+    late = Submission("ann", {"a.zip/a.py": RIGHT.encode()}, submitted_at=DUE + timedelta(hours=30))
+    room.grade(late, assignment="first")
+    grade_again(room, 1)
+    assert (room.mark("ann").work_id, room.outcome("ann")) == (2, 3.2)
+    assert "as late as the attempt before" in said(room)
+    room.decide("ann", "lateness", "2", 0)
+    assert (room.outcome("ann"), said(room)) == (4, "")
+
+
+def test_the_wrong_homework_is_pointed_out(room):
+    room.grade(handed_in("ann", TOTALS), assignment="first")
+    assert room.outcome("ann") == 0
+    assert "may be the wrong ones" in said(room)
+
+
+@pytest.mark.parametrize(("first", "outcome"), [("4", "could_not_grade"), ("3", 4)])
+def test_a_later_copy_of_a_helper_is_not_passed_over(room, first, outcome):
+    work = "from helpers import K\n" + RIGHT.replace("3 * x", "K * x")
+    grade_files(room, {"work.py": work, "helpers.py": f"K = {first}", "helpers-1.py": "K = 3.0"})
+    assert room.outcome("ann") == outcome
