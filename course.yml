@@ -1,4 +1,5 @@
-# The course's settings. docs/instructor-guide.md describes every key.
+# The course's settings. gradkit's instructor guide describes every key.
+# To set a deadline, add to an assignment:  due: 2031-03-04 17:00
 format: 1
 title: Deep learning in plain NumPy
 timezone: UTC

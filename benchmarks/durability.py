@@ -67,7 +67,7 @@ class Trials:
         self.seconds = time.monotonic() - started
 
     def killed(self, share: float) -> tuple[bool, int, bool]:
-        """Whether the kill came in time, the results saved by then, and whether all ends well."""
+        """Whether the kill came in time, the works saved by then, and whether all ends well."""
         self._reset()
         process = self._start()
         time.sleep(share * self.seconds)
@@ -162,19 +162,19 @@ def main() -> int:
     draw, verdicts, kills = random.Random(0), [], 0
     with tempfile.TemporaryDirectory() as scratch:
         trials = Trials(Path(scratch), course, arguments.learners, only)
-        print(f"Undisturbed: {len(trials.expected[1]['results'])} results, {trials.seconds:.1f} s")
+        print(f"Undisturbed: {len(trials.expected[1]['results'])} works, {trials.seconds:.1f} s")
         while kills < arguments.kills:
             share = draw.random()
             in_time, saved, equal = trials.killed(share)
             kills += in_time
             verdicts.append(equal)
             what = "killed" if in_time else "ended before the kill"
-            print(f"{what} at {share:.0%}: {saved} results saved; equal afterwards: {equal}")
+            print(f"{what} at {share:.0%}: {saved} works saved; equal afterwards: {equal}")
         disk = "tmpfs" if can_mount() else "file-size limit"
         for share in (0.3, 1.0, 1.4, 1.8, 2.4):  # SQLite's log takes room too
             complaint, saved, equal = trials.starved(share)
             verdicts.append(equal and "Traceback" not in complaint)
-            print(f"{disk} at {share:.0%}: {saved} results saved; equal afterwards: {equal}")
+            print(f"{disk} at {share:.0%}: {saved} works saved; equal afterwards: {equal}")
             print(f"  {complaint or 'It had room enough.'}")
         verdicts.append(trials.raced())
         print(f"two graders at once: equal afterwards: {verdicts[-1]}")
