@@ -1,7 +1,7 @@
 """Starts the Python that workers run in.
 
-It imports almost nothing, so that a command can have that Python load NumPy while the command is
-still loading itself.
+It imports almost nothing, not even `pathlib`, so that a command can have that Python load NumPy
+while the command is still loading itself.
 """
 
 import contextlib
@@ -9,7 +9,6 @@ import os
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 from gradkit.errors import GradkitError
 
@@ -38,10 +37,10 @@ _nursery: list[tuple[subprocess.Popen[bytes], socket.socket]] = []
 def start_python(mode: str, stdin: int, stdout: int) -> subprocess.Popen[bytes]:
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     # The working directory is left out: a learner's `random.py` may lie there.
-    here = Path.cwd()
-    paths = [entry for entry in sys.path if entry and Path(entry) != here]
+    paths = [entry for entry in sys.path if os.path.abspath(entry) != os.getcwd()]
+    paths.append(os.path.dirname(os.path.dirname(__file__)))
     return subprocess.Popen(
-        [sys.executable, "-S", "-P", "-c", _START, mode, *paths, str(Path(__file__).parents[1])],
+        [sys.executable, "-S", "-P", "-c", _START, mode, *paths],
         stdin=stdin,
         stdout=stdout,
         stderr=subprocess.PIPE,

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import gradkit
-from gradkit import launcher
+from gradkit import interpreter, launcher
 from gradkit.course import open_course
 from gradkit.errors import GradkitError
 from gradkit.judge import Judge
@@ -254,3 +254,12 @@ def test_workers_without_fork_as_on_windows(dummy_course, monkeypatch):
     assert [each.status for each in results.values()] == ["timeout", "passed"]
     with pytest.raises(GradkitError, match="WSL2"):
         Judge(Suites(dummy_course, b"secret"))
+
+
+def test_a_killed_nursery_is_replaced(dummy_course):
+    interpreter.start_nursery()
+    process, _ = interpreter._nursery[0]
+    process.kill()
+    process.wait()
+    with Judge(Suites(dummy_course)) as judge:
+        assert grading_with(judge)("def triple(x): return 3 * x", "triple")["triple"].score == 3

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from gradkit.cli import COMMANDS
+from gradkit.cli.dispatch import COMMANDS
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,17 +1,18 @@
 """`gradkit check`"""
 
-import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from gradkit import terminal
 from gradkit.course import Course, find_course
 from gradkit.errors import GradkitError
-
-if TYPE_CHECKING:
-    from gradkit.records import SubmissionResult
-    from gradkit.suites import Suites
+from gradkit.learner.checker import Checker
+from gradkit.learner.overview import overview
+from gradkit.learner.work import exercises_in, prepared_folder
+from gradkit.local import read_work
+from gradkit.records import SubmissionResult
+from gradkit.suites import Suites
 
 _CLEAR_SCREEN = "\x1b[2J\x1b[H"
 
@@ -41,14 +42,6 @@ def run(arguments: Namespace) -> int:
         raise GradkitError(
             f"The report's name must end in .html. To check {arguments.report}, put it first."
         )
-    gc.disable()  # imports make no garbage, so looking for it now or at exit only costs time
-    from gradkit.learner.checker import Checker
-    from gradkit.learner.work import exercises_in
-    from gradkit.local import read_work
-
-    gc.freeze()
-    gc.enable()
-
     with Checker(course) as checker:
         path, exercises = _target(course, arguments.path, exercises)
         work = read_work(path)
@@ -71,8 +64,6 @@ def run(arguments: Namespace) -> int:
 
 def _target(course: Course, path: Path | None, exercises: list[str]) -> tuple[Path, list[str]]:
     """A word that is not a path may be the name of an exercise, unit or assignment."""
-    from gradkit.learner.work import prepared_folder
-
     folder = prepared_folder(course)
     if path is None or (course.is_kit and path.resolve() == course.root):  # not the engine too
         return folder, exercises
@@ -89,12 +80,7 @@ def _target(course: Course, path: Path | None, exercises: list[str]) -> tuple[Pa
     return folder, [exercise for exercise in exercises if exercise in ids]
 
 
-def _present(
-    suites: "Suites", result: "SubmissionResult", folder: Path, arguments: Namespace
-) -> None:
-    from gradkit import terminal
-    from gradkit.learner.overview import overview
-
+def _present(suites: Suites, result: SubmissionResult, folder: Path, arguments: Namespace) -> None:
     if arguments.json:
         terminal.print_json([result])
     else:

@@ -19,7 +19,7 @@ ENGINE_FILES = (
     *(f"cli/{name}.py" for name in ("__init__", "check", "hint", "reset", "submit", "update")),
     *(f"kit/{name}.py" for name in ("__init__", "workspace", "update")),
     *("judge/*.py", "worker/*.py", "sandbox/__init__.py", "learner/*.py", "report/*.*"),
-    *("cli/render.py", "video/*.*"),
+    *("cli/dispatch.py", "cli/render.py", "video/*.*"),
 )
 
 # Imported inside functions that a kit never reaches.
