@@ -38,5 +38,6 @@ def show(lab: Callable[[], None]) -> None:
         plt.close("all")
         stub = traceback.extract_tb(error.__traceback__)[-1].name
         print(f"{lab.__name__} needs `{stub}`. Write that, then run this again.")
+        print("If you wrote it in a notebook, run this lab in its notebook too.")
     else:
         plt.show()

@@ -218,7 +218,7 @@ def train_mlp(
 
     The optimiser, learning rate, batch size and number of epochs are yours to choose. Shuffle with
     `rng`. Return a list [(w, b), ...] of the same shapes. The labs reuse this function with other
-    depths and sizes, so assume none, and leave the arguments unchanged.
+    depths and sizes, so assume none. Leave the arguments unchanged (here that is not judged).
 
     The judge passes a new float32 network of sizes [784, 256, 10] and all 60,000 training images.
     It scores the returned layers on the 10,000 test images: 97% earns all the points, and 95% half

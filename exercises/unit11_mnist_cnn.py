@@ -491,7 +491,8 @@ def train_cnn(
     """Train the network, starting from params, and return the trained parameters.
 
     images: (N, 1, 28, 28), float32 in [0, 1]. labels: (N,) integers. Take randomness from rng.
-    Returns a dictionary with the keys and shapes of params. Leave the arguments unchanged.
+    Returns a dictionary with the keys and shapes of params. Leave the arguments unchanged (here
+    that is not judged).
     The optimiser, batch size and default number of epochs are yours to choose.
 
     The grader passes the first four arguments, with all 60,000 training images. The mark is earned

@@ -52,9 +52,9 @@ def select_classes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The samples of `x` (N, ...) whose label is in the list `classes`, and their new labels.
 
-    The samples keep their order. A new label is the old label's position in `classes`, which has
-    no repeats but may be unsorted, have gaps, or name a class that does not occur. Leave the
-    arguments unchanged.
+    The samples keep their order. A new label is the old label's position in `classes`, as an
+    integer. `classes` has no repeats, but may be unsorted, have gaps, or name a class that does not
+    occur. Leave the arguments unchanged.
 
     >>> select_classes(np.array([10, 11, 12, 13, 14]), np.array([5, 0, 7, 5, 9]), [7, 5])
     (array([10, 12, 13]), array([1, 0, 1]))
@@ -87,8 +87,8 @@ def replace_head(layers: Layers, num_classes: int, rng: np.random.Generator) -> 
 
     The other layers keep their values; you need not copy their arrays. The new `w` has as many rows
     as the old one, and is drawn from `rng` by He's rule: normal, with mean 0 and variance 2 / rows.
-    It is judged by its distribution. The new `b` is (num_classes,) and zero. Leave the list that
-    you were given unchanged.
+    It is judged by its distribution. The new `b` is (num_classes,) and zero. The old head may be
+    the only layer. Leave the list that you were given unchanged.
 
     >>> rng = np.random.default_rng(0)
     >>> [w.shape for w, b in replace_head(init_mlp([784, 64, 5], rng), 3, rng)]

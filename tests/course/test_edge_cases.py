@@ -51,3 +51,16 @@ def test_a_wrong_sigmoid_is_not_named_as_a_mistake_in_softplus_grad(grade):
     """
     result = grade(source, "softplus_grad")["softplus_grad"]
     assert (result.score, result.mistakes, result.fix_first) == (0, [], ["sigmoid"])
+
+
+def test_a_head_without_its_brackets_is_not_named_as_an_extra_layer(grade):
+    source = """
+        import numpy as np
+        def replace_head(layers, num_classes, rng):
+            rows = len(layers[-1][0])
+            w = rng.normal(0, (2 / rows) ** 0.5, (rows, num_classes))
+            return layers[:-1] + [w, np.zeros(num_classes)]
+    """
+    result = grade(source, "replace_head")["replace_head"]
+    assert (result.status, result.mistakes) == ("failed", [])
+    assert "2 in no tuple" in result.message

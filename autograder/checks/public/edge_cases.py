@@ -23,3 +23,8 @@ def gradient_around_zero(dz: np.ndarray, dout: np.ndarray, z: np.ndarray) -> dic
 
 def value_and_type(size: float, *_: Any) -> dict[str, Any]:
     return {"the size": size, "the size is an int": np.asarray(size).dtype.kind in "iu"}
+
+
+def labels_and_type(samples: tuple[np.ndarray, np.ndarray], *_: Any) -> dict[str, Any]:
+    labels = samples[1]
+    return {"the labels": labels, "the labels are integers": labels.dtype.kind in "iu"}

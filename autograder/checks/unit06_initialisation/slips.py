@@ -59,7 +59,8 @@ UNSCALED = Mistake(
     "init-not-scaled",
     "The weights keep a standard deviation of 1",
     "Each layer then multiplies the signal's variance by its fan-in. The more inputs a neuron "
-    "has, the smaller its weights must be.",
+    "has, the smaller its weights must be. If you did compute a scale, see where it goes: the "
+    "first argument of `rng.normal` is the mean.",
     section="Fan-in",
 )
 FIXED_SCALE = Mistake(

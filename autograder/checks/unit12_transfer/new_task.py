@@ -9,6 +9,7 @@ from checks.new_layers import add_randomness_ideas, he_traits
 from checks.small_arrays import distinct
 from gradkit.authoring import Call, Exercise, Mistake, call, seeded
 from public.dense_networks import Layers, fresh_head
+from public.edge_cases import labels_and_type
 
 Samples = tuple[np.ndarray, np.ndarray]
 
@@ -60,7 +61,16 @@ def absent_class(rng: np.random.Generator) -> Call:
     return among_digits(rng, [first, first + 1, first + 2], absent=1, shape=(1, 2, 2))
 
 
+select_classes.idea("labels that can be used as indices", measure=labels_and_type)(later_classes)
+
+
 @select_classes.mistakes(
+    as_floats=Mistake(
+        "labels-are-floats",
+        "The new labels are floats",
+        "A label picks a column of the logits, and an index must be an integer. `np.zeros` and "
+        "`np.empty` make floats unless you give them a dtype.",
+    ),
     old_labels=Mistake(
         "labels-not-renumbered",
         "The samples keep their old labels",
@@ -106,6 +116,7 @@ def wrong_selection(
     labels: np.ndarray,
     classes: list[int],
     *,
+    as_floats: bool = False,
     old_labels: bool = False,
     shifted: bool = False,
     by_rank: bool = False,
@@ -116,7 +127,7 @@ def wrong_selection(
 ) -> Samples:
     rows = np.concatenate([np.flatnonzero(labels == each) for each in classes])
     rows = rows if grouped else np.sort(rows)
-    old, new = labels[rows], labels[rows]
+    old, new = labels[rows], labels[rows].astype(float if as_floats else int)
     numbering = sorted(set(old)) if by_presence else sorted(classes) if by_rank else classes
     for number, each in enumerate(numbering):
         new[(new if one_by_one else old) == each] = number
@@ -165,6 +176,9 @@ replace_head.idea("the same number of classes", measure=fresh_head, hidden=1)(
 )
 replace_head.idea("a deeper body", measure=fresh_head, hidden=1)(
     lambda rng: new_head(rng, [3, 4, 2], 5)
+)
+replace_head.idea("a head with no body", measure=fresh_head, hidden=1)(
+    lambda rng: new_head(rng, [], 5)
 )
 add_randomness_ideas(
     replace_head,

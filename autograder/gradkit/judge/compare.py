@@ -183,7 +183,10 @@ def in_words(value: Any) -> str:
     if isinstance(value, dict):
         return f"a dict with the keys {', '.join(map(str, value))[:200]}"
     if isinstance(value, list | tuple):
-        return f"a {type(value).__name__} of {len(value)} item{'s' * (len(value) != 1)}"
+        words = f"a {type(value).__name__} of {len(value)} item{'s' * (len(value) != 1)}"
+        bare = sum(isinstance(item, np.ndarray) for item in value)
+        has_groups = any(isinstance(item, tuple) for item in value)
+        return f"{words} ({bare} in no tuple)" if bare and has_groups else words
     return "a single number" if isinstance(value, int | float) else f"a {type(value).__name__}"
 
 

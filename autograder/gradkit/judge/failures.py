@@ -13,14 +13,19 @@ from gradkit.settings import Limits
 UNWRITTEN = ("NotImplementedError", "Unwritten")
 UNREADABLE = ("SyntaxError", "IndentationError", "TabError")
 # What Python's and NumPy's commonest complaints mean, by a phrase of theirs.
+_WHOLE_NUMBER = (
+    "A size or an index must be an int. `/` and `np.round` always give a float; `//` keeps whole "
+    "numbers whole, and `int` converts."
+)
 _ADVICE = {
     "truth value of an array": "`if`, `and`, `or`, `max` and `min` want one value, and got a whole "
     "array. Use NumPy's entry-by-entry tools, such as comparisons, np.where and np.maximum.",
     "for ^": "In Python a power is written `**`; `^` means something else.",
     "bitwise_xor": "In Python a power is written `**`; `^` means something else.",
-    "cannot be interpreted as an integer": "A size or an index must be a whole number. "
-    "`/` always gives a float, and `//` does not.",
-    "slice indices must be integers": "`/` always gives a float, and `//` does not.",
+    "cannot be interpreted as an integer": _WHOLE_NUMBER,
+    "slice indices must be integers": _WHOLE_NUMBER,
+    "Generator' object has no attribute": "A generator's methods have names of their own: "
+    "`random`, `standard_normal` and `integers` stand for `rand`, `randn` and `randint`.",
     "could not be broadcast": "Line the shapes up from the right: each pair of lengths must be "
     "equal, or one of them 1.",
     "mismatch in its core dimension": "For `a @ b`, a's last length must equal b's first.",
