@@ -12,6 +12,10 @@ def without_copy_mark(stem: str) -> str:
     return _COPY_MARK.sub("", stem[:255])
 
 
+def original_stem(path: str) -> str:
+    return without_copy_mark(PurePosixPath(path).stem)
+
+
 def with_imported_names(files: dict[str, bytes]) -> dict[str, bytes]:
     """Gives `helpers-1.py` its name back where the code says `import helpers`."""
     restored = dict(files)
@@ -27,19 +31,21 @@ def rival_modules(files: Mapping[str, bytes]) -> dict[str, list[str]]:
     return {name: paths for name, paths in versions.items() if len({files[p] for p in paths}) > 1}
 
 
-def imports(code: bytes, module: str) -> bool:
-    return bool(re.search(rb"\b(?:from|import) +\.?%b\b" % module.encode(), code))
+def _imports(code: bytes, module: str) -> bool:
+    return bool(
+        re.search(rb"\b(?:from +\.?|import +(?:[\w. ]{1,80}, *){0,20})%b\b" % module.encode(), code)
+    )
 
 
 def _versions_of_imported(files: Mapping[str, bytes]) -> dict[str, list[str]]:
     """Only of modules that have a copy."""
     versions: dict[str, list[str]] = {}
     for path in files:
-        versions.setdefault(without_copy_mark(PurePosixPath(path).stem), []).append(path)
+        versions.setdefault(original_stem(path), []).append(path)
     return {
         module: paths
         for module, paths in versions.items()
         if module.isidentifier()
         and any(PurePosixPath(path).stem != module for path in paths)
-        and any(imports(code, module) for code in files.values())
+        and any(_imports(code, module) for code in files.values())
     }

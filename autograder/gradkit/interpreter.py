@@ -9,6 +9,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 
 from gradkit.errors import GradkitError
 
@@ -31,7 +32,8 @@ _ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
 }
 
-_nursery: list[tuple[subprocess.Popen[bytes], socket.socket]] = []
+_nursery: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+_one_at_a_time = threading.RLock()
 
 
 def start_python(mode: str, stdin: int, stdout: int) -> subprocess.Popen[bytes]:
@@ -54,25 +56,30 @@ def start_nursery(for_a_class: bool = False) -> None:
 
     It is shared with processes that are forked from this one, and ends after the last of them.
     """
-    if CAN_FORK and not _nursery:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            mode = "class" if for_a_class else "learner"
-            _nursery.append((start_python(mode, theirs.fileno(), subprocess.DEVNULL), ours))
+    global _nursery
+    with _one_at_a_time:
+        if CAN_FORK and not _nursery:
+            ours, theirs = socket.socketpair()
+            with theirs:
+                mode = "class" if for_a_class else "learner"
+                _nursery = start_python(mode, theirs.fileno(), subprocess.DEVNULL), ours
 
 
 def fork_server() -> socket.socket:
     """A line to a new process that forks workers. It ends when the line closes."""
-    for _ in range(2):  # a long-running program's nursery may have been killed since
-        start_nursery()
-        process, line = _nursery[0]
-        ours, theirs = socket.socketpair()
-        with theirs, contextlib.suppress(OSError):
-            socket.send_fds(line, [b"?"], [theirs.fileno()])
-            if line.recv(1):  # macOS loses a socket that is closed before it has arrived
-                return ours
-        _nursery.clear()
-        ours.close()
-        line.close()
-        reason = process.communicate()[1].decode(errors="replace").strip()
+    global _nursery
+    with _one_at_a_time:
+        for _ in range(2):  # a long-running program's nursery may have been killed since
+            start_nursery()
+            assert _nursery
+            process, line = _nursery
+            ours, theirs = socket.socketpair()
+            with theirs, contextlib.suppress(OSError):
+                socket.send_fds(line, [b"?"], [theirs.fileno()])
+                if line.recv(1):  # macOS loses a socket that is closed before it has arrived
+                    return ours
+            _nursery = None
+            ours.close()
+            line.close()
+            reason = process.communicate()[1].decode(errors="replace").strip()
     raise GradkitError(f"Workers cannot be started. {reason or 'Their Python was killed.'}")

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import msgspec
@@ -33,26 +34,29 @@ class Launcher:
         self.limits = limits
         self.policy = Policy(
             sandboxed=sandboxed,
-            scratch=tempfile.mkdtemp(prefix="gradkit-"),
+            scratch=str(Path(tempfile.gettempdir(), f"gradkit-{os.urandom(8).hex()}")),
             memory_bytes=limits.memory_mb * _MEGABYTE,
             output_bytes=limits.output_mb * _MEGABYTE,
             scratch_bytes=limits.scratch_mb * _MEGABYTE,
             packages=limits.packages,
         )
         self._server: socket.socket | None = None
+        self._has_scratch = False
         self._greeting = msgspec.json.encode(self.policy) + b"\n"
         start_nursery()
 
     def start(self) -> Process:
+        if not self._has_scratch:  # only now is there a server to remove it if we are killed
+            Path(self.policy.scratch).mkdir(0o700)
+            self._has_scratch = True
         return self._fork() if CAN_FORK else self._spawn()
 
     def close(self) -> None:
-        if self._server is None:
-            shutil.rmtree(self.policy.scratch, ignore_errors=True)
-            return
-        with self._server, contextlib.suppress(OSError):
-            self._server.shutdown(socket.SHUT_WR)
-            self._server.recv(1)  # until it has ended its workers and removed the scratch space
+        if self._server:
+            with self._server, contextlib.suppress(OSError):
+                self._server.shutdown(socket.SHUT_WR)
+                self._server.recv(1)  # until it has ended its workers
+        shutil.rmtree(self.policy.scratch, ignore_errors=True)
 
     def __enter__(self) -> Self:
         return self

@@ -6,5 +6,9 @@ _SURROGATES = range(0xD800, 0xE000)  # they cannot be encoded
 _UNSAFE = dict.fromkeys((*_CONTROLS, *_DIRECTIONS, *_SURROGATES), "?")
 
 
-def printable(text: str, limit: int | None = None) -> str:
-    return text[:limit].translate(_UNSAFE)
+def excerpt(text: str, limit: int = 1000) -> str:
+    return printable(text[:limit])
+
+
+def printable(text: str) -> str:
+    return text.translate(_UNSAFE)

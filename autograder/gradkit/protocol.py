@@ -70,6 +70,7 @@ class Run(Message):
 class Ready(Message):
     uses: list[str]  # the prerequisites that the function mentions
     skipped_state: bool  # a statement that did not run might have changed what it reads
+    modules: list[str]  # the learner's own that it imported
 
 
 class Returned(Message):

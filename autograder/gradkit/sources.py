@@ -42,7 +42,7 @@ class _Notebook(msgspec.Struct):
 class Reading:
     sources: list[Source] = field(default_factory=list)
     written: dict[str, str] = field(default_factory=dict)
-    pointers: dict[str, str] = field(default_factory=dict)  # for staff, where an answer is blank
+    prose: list[Prose] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     rivals: dict[str, list[str]] = field(default_factory=dict)  # an imported module's versions
 
@@ -58,6 +58,7 @@ def read_sources(submission: Submission) -> Reading:
             reading.unreadable.append(f"{name} cannot be read: {error}.")
             continue
         reading.sources.append(Source(name, code))
+        reading.prose += [*prose, None]
         for question, answer in written_answers(prose).items():
             earlier = reading.written.get(question, answer)
             both = answer if earlier == answer else f"{earlier}\n\n[Also, in {name}:]\n{answer}"

@@ -25,12 +25,25 @@ def written_answers(cells: Iterable[Prose]) -> dict[str, str]:
             answer.append(cell[heading.end() :])
         elif cell and (heading := QUESTION_HEADING.search(cell)):
             answer = parts.setdefault(heading[1], [])
-        elif cell is None or (answer and _SECTION_HEADING.match(cell)):
+        elif cell is None or _SECTION_HEADING.match(cell):
             answer = None
         elif answer is not None:
             answer.append(cell)
     texts = {question: _joined(pieces) for question, pieces in parts.items()}
     return {question: text for question, text in texts.items() if text}
+
+
+def text_added_near(question: str, cells: list[Prose], lesson: list[Prose]) -> list[str]:
+    """The cells in and just after a question that the lesson does not have."""
+    known = {tuple(cell.split()) for cell in lesson if cell}
+    near = (
+        each
+        for position, cell in enumerate(cells)
+        if cell and any(question in h.findall(cell) for h in (QUESTION_HEADING, ANSWER_HEADING))
+        for each in filter(None, cells[position : position + 2])
+    )
+    added = (c for c in near if c.split() and tuple(c.split()) not in known)
+    return list(dict.fromkeys(c.strip() for c in added if not ANSWER_HEADING.search(c)))
 
 
 def _joined(pieces: list[str]) -> str:

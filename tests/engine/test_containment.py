@@ -258,7 +258,7 @@ def test_workers_without_fork_as_on_windows(dummy_course, monkeypatch):
 
 def test_a_killed_nursery_is_replaced(dummy_course):
     interpreter.start_nursery()
-    process, _ = interpreter._nursery[0]
+    process, _ = interpreter._nursery
     process.kill()
     process.wait()
     with Judge(Suites(dummy_course)) as judge:

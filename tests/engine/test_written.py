@@ -34,7 +34,8 @@ def as_script(cells):
         ([QUESTION, BLANK.replace("YOUR ANSWER HERE", "So."), NEXT], "So."),
         ([QUESTION, BLANK, "So.", "### Step 2\nHence.", NEXT], "So.\n\n### Step 2\nHence."),
         ([QUESTION, "So.", BLANK, NEXT], "So."),
-        ([QUESTION, "## Proof\nSo.", NEXT], "## Proof\nSo."),
+        ([QUESTION, "Proof: so.", NEXT], "Proof: so."),
+        ([QUESTION, NEXT], None),
     ],
 )
 def test_an_answer_beside_or_over_its_cell_is_found(saved, cells, answer):

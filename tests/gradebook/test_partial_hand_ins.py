@@ -10,7 +10,7 @@ from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.work import written_answers
 from gradkit.grading.repairs import write_for_repair
 from gradkit.submission import Submission
-from tests.gradebook.classroom import DUE, IN_TURN, RIGHT, TOTALS, handed_in, write_zip
+from tests.gradebook.classroom import DUE, IN_TURN, RIGHT, TOTALS, TOTALS_STUB, handed_in, write_zip
 
 ONE, TWO = "unit1_scaling", "unit2_totals"
 
@@ -43,18 +43,51 @@ def test_a_unit_that_holds_no_code_is_not_a_zero(both_units, other):
     assert both_units.mark("ann").points == 4
 
 
-def test_a_printout_beside_its_code_holds_nothing_back(both_units):
-    grade_files(both_units, {f"{ONE}.py": RIGHT, f"{ONE}.pdf": "%PDF-"})
+@pytest.mark.parametrize("other", [f"{ONE}.pdf", "report.html", "loss.png", f"{TWO}.py"])
+def test_printouts_plots_and_other_homework_hold_nothing_back(room, other):
+    stubs = (room.root / f"exercises/{ONE}.py").read_text()
+    grade_files(room, {f"{ONE}.py": stubs + "\n# %%\ndef triple(x): return 3 * x", other: ""})
+    assert room.outcome("ann") == 3
+
+
+def test_a_written_answer_under_a_heading_of_its_own_reaches_staff(room):
+    lesson = (room.root / f"exercises/{ONE}.py").read_text()
+    grade_files(room, {f"{ONE}.py": f"{lesson}\n# %% [markdown]\n# ## Proof\n# Thrice.\n"})
+    work_id = room.mark("ann").work_id
+    assert "Thrice." in written_answers(room.book, [work_id], "why_triple")[work_id]
+
+
+def test_joining_keeps_answers_that_a_later_stub_would_replace(both_units):
+    room = both_units
+    grade_files(room, {f"{ONE}.py": RIGHT, f"{TWO}.py": TOTALS})
+    grade_files(room, {f"{ONE}.py": RIGHT, f"{TWO}.py": TOTALS_STUB})
+    assert "Attempt 1 holds all" in write_for_repair(room.book, [1, 2], None)
+
+
+def test_an_unreadable_attempt_answers_no_unit(both_units):
+    grade_files(both_units, {"hw.pdf": "%PDF-"})
+    grade_files(both_units, {f"{ONE}.py": RIGHT})
     assert both_units.outcome("ann") == 4
 
 
+def test_a_repair_that_may_be_of_either_attempt_waits_for_its_lateness(room):
+    room.set_deadline()
+    for days in (-1, 3):
+        room.grade(handed_in("ann", RIGHT, submitted_at=DUE + timedelta(days)), assignment="first")
+    grade_again(room, 1)
+    assert room.mark("ann").waiting_for == ("lateness",)
+
+
 def test_a_written_answer_may_be_in_a_scan(room):
-    grade_files(room, {f"{ONE}.py": RIGHT})
-    assert room.outcome("ann") == 4
     grade_files(room, {f"{ONE}.py": RIGHT, "proof.jpg": "a photo"})
     mark = room.mark("ann")
     assert mark.waiting_for == ("marking",)
     assert "proof.jpg" in written_answers(room.book, [mark.work_id], "why_triple")[mark.work_id]
+    room.decide("ann", "score", "why_triple", 2)
+    grade_again(room, mark.work_id)  # the scan is not kept
+    assert room.mark("ann").waiting_for == ("a missing part",)
+    room.decide("ann", "score", "why_triple", 1.5)
+    assert room.outcome("ann") == 5.5
 
 
 def test_a_unit_sent_by_itself_waits_until_the_attempts_are_joined(both_units):
@@ -79,6 +112,8 @@ def test_repaired_files_stay_late(room):
     grade_again(room, 1)
     assert (room.mark("ann").work_id, room.outcome("ann")) == (2, 3.2)
     assert "as late as the attempt before" in said(room)
+    room.decide("ann", "withdrawn", "1", True)
+    assert room.outcome("ann") == 3.2
     room.decide("ann", "lateness", "2", 0)
     assert (room.outcome("ann"), said(room)) == (4, "")
 

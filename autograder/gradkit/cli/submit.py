@@ -9,7 +9,7 @@ from gradkit.learner import submit
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import prepared_folder, shown_path
 from gradkit.local import packed_name, read_work
-from gradkit.printable import printable
+from gradkit.printable import excerpt
 from gradkit.terminal import show, styled
 
 
@@ -49,7 +49,7 @@ def run(arguments: Namespace) -> int:
     if link and not arguments.no_send:
         receipt = submit.send(path, link, assignment)
         moment = f"{receipt.received_at:%Y-%m-%d %H:%M:%S %Z}".strip()
-        show(f"{styled('Handed in', '32')} at {moment}. Receipt: {printable(receipt.receipt, 80)}")
+        show(f"{styled('Handed in', '32')} at {moment}. Receipt: {excerpt(receipt.receipt, 80)}")
     elif course.settings.server and not link:
         show("Not handed in yet. Add --link with the personal link that your instructor gave you.")
     else:

@@ -39,7 +39,7 @@ def _on_time_by_default(mark: Mark) -> bool:
 
 
 def _late_by_default(mark: Mark) -> bool:
-    return mark.lateness.late and _untimed(mark)
+    return bool(mark.lateness.days) and _untimed(mark)
 
 
 def _is_blank(mark: Mark) -> bool:
@@ -77,10 +77,10 @@ _CONCERNS: list[tuple[Callable[[Mark], bool], str, str]] = [
     (_waits("judging"), "some exercises are not judged yet", "regrade"),
     (_waits("a lower mark"), "a mark from staff is above today's points", "gradebook show"),
     (_waits("marking"), "written answers wait for a mark", "gradebook answers"),
-    (_waits("lateness"), "the LMS says late, but not how late", "gradebook late"),
+    (_waits("lateness"), "it is not known how late it was", "gradebook late"),
     (_waits("another attempt"), "an ungraded attempt may be the best", "gradebook count"),
-    (_waits("a missing unit"), "a unit is answered only in another attempt", "gradebook show"),
-    (_late_for_free, "late in the LMS, but no deadline or penalty is set here", "gradebook late"),
+    (_waits("a missing part"), "a part is answered only in another attempt", "gradebook show"),
+    (_late_for_free, "late, but no deadline or penalty is set here", "gradebook late"),
     (_on_time_by_default, "the files carry no time, so they count as on time", "gradebook late"),
     (_late_by_default, "untimed files are as late as the attempt before them", "gradebook late"),
     (_is_blank, "the files answer none of it, and may be the wrong ones", "gradebook show"),

@@ -1,6 +1,7 @@
 """The late policy."""
 
 import math
+from collections.abc import Set
 from datetime import datetime
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ _DAY = 24 * 60 * 60
 
 class Lateness(NamedTuple):
     late: bool = False
-    days: int | None = 0  # None: the LMS says late but gives no time
+    days: int | None = 0  # None: late, but it is not known how late
     percent: float = 0
     unsettled: bool = False  # staff must say how late before the mark is final
 
@@ -25,21 +26,22 @@ def lateness_of(
     due: datetime | None,
     policy: LatePolicy,
     settled: str | int | None,
-    before: Lateness,
+    earlier: Set[Lateness],
 ) -> Lateness:
     """`settled` is staff's word: a time, or days late. The time of grading plays no part.
 
-    Files that say nothing, such as repaired ones, are as late as the attempt `before` them.
+    Files that say nothing, such as repaired ones, may stand for any `earlier` attempt.
     """
     moment = datetime.fromisoformat(settled) if isinstance(settled, str) else work.submitted_at
     if isinstance(settled, int):
         return _after(settled, policy)
     if moment and due:
         return lateness_at(moment, due, policy)
-    if work.marked_late:
+    says_nothing = not moment and work.source != "canvas"
+    if work.marked_late or (says_nothing and len(earlier) > 1):
         at_stake = bool(due and policy.percent_per_day and policy.max_percent)
         return Lateness(late=True, days=None, unsettled=at_stake)
-    return ON_TIME if moment or work.source == "canvas" else before
+    return next(iter(earlier), ON_TIME) if says_nothing else ON_TIME
 
 
 def lateness_at(moment: datetime, due: datetime, policy: LatePolicy) -> Lateness:

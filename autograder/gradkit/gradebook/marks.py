@@ -179,12 +179,12 @@ def _mark(
     mark = Mark(learner, scheme, scheme.assignment.due, made, tried)
     if extension := mark.decision("extension").value:
         mark.due = datetime.fromisoformat(extension)
-    before = ON_TIME
+    earlier: set[Lateness] = set()
     for attempt in tried:
         settled = mark.decision("lateness", str(attempt.work.id)).value
-        attempt.lateness = lateness_of(attempt.work, mark.due, scheme.late, settled, before)
-        if not attempt.distance and not mark.decision("withdrawn", str(attempt.work.id)).value:
-            before = attempt.lateness
+        attempt.lateness = lateness_of(attempt.work, mark.due, scheme.late, settled, earlier)
+        if not attempt.distance:
+            earlier.add(attempt.lateness)
     overrides = {
         item: decision.value
         for (kind, item), decision in made.items()
@@ -199,22 +199,29 @@ def _mark(
     mark.counted = best.attempt
     doubts = {
         "another attempt": any(t.pending or t.ungraded for t in tallies if t is not best),
-        "a missing unit": len(eligible) > 1 and _lacks_a_unit(mark, eligible, overrides),
+        "a missing part": len(eligible) > 1
+        and scheme.counts != "first"
+        and _lacks_a_part(mark, eligible, overrides),
     }
     _total(mark, best, overrides, doubts)
     return mark
 
 
-def _lacks_a_unit(mark: Mark, eligible: list[Attempt], overrides: dict[str, float]) -> bool:
+def _lacks_a_part(mark: Mark, eligible: list[Attempt], overrides: dict[str, float]) -> bool:
     """Learners often send again only the file that they changed, or forgot."""
 
     def statuses(attempt: Attempt | None, unit: list[str]) -> set[str]:
         return {o.status for name in unit if attempt and (o := attempt.outcomes.get(name))}
 
-    return mark.scheme.counts != "first" and any(
+    lacks_written = any(
+        mark.cell(question).status == "not_attempted" and question in other.answers
+        for question in mark.scheme.questions
+        for other in eligible
+    )
+    return lacks_written or any(
         statuses(mark.counted, unit) == {"not_attempted"}
         and overrides.keys().isdisjoint(unit)
-        and any(statuses(other, unit) - {"not_attempted"} for other in eligible)
+        and any(statuses(other, unit) - {"not_attempted", "could_not_grade"} for other in eligible)
         for unit in mark.scheme.units
     )
 

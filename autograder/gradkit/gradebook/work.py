@@ -93,8 +93,7 @@ def pack(course: Course, submission: Submission, reading: Reading, store: Blobs)
     if moment and not moment.tzinfo:
         moment = moment.replace(tzinfo=time_zone(course.settings.timezone))
     files = {name: store.add(data) for name, data in sorted(submission.files.items())}
-    texts = reading.pointers | reading.written
-    written = {name: store.add(_storable(text).encode()) for name, text in texts.items()}
+    written = {name: store.add(_storable(text).encode()) for name, text in reading.written.items()}
     light = replace(
         submission,
         files={},

@@ -12,8 +12,7 @@ from gradkit.gradebook.assignments import assignments_of, exercises_of, find_ass
 from gradkit.gradebook.identity import claim_of, identify
 from gradkit.gradebook.people import Learner
 from gradkit.grading import filing
-from gradkit.grading.documents import read_with_documents
-from gradkit.grading.glance import glance
+from gradkit.grading.documents import look_through
 from gradkit.submission import Submission
 
 _BYTES_PER_WRITE = 8 * 2**20
@@ -44,9 +43,10 @@ def receive(
     told = find_assignment(course, assignment).id if assignment is not None else ""
     parcels, glances = [], []
     for handed_in in submissions:
-        submission, reading = read_with_documents(course, handed_in)
+        meant_for = told or _named_by(course, handed_in) or hint
+        submission, reading, seen = look_through(course, handed_in, meant_for)
         parcels.append(work.pack(course, submission, reading, store))
-        glances.append(glance(course, submission, reading))
+        glances.append(seen)
         if store.size > _BYTES_PER_WRITE:
             with book.writing() as db:
                 store.save(db)
@@ -96,7 +96,8 @@ def receive_upload(
     course, store = book.course, work.Blobs()
     target = find_assignment(course, assignment)
     timed = replace(submission, source="upload", submitted_at=datetime.now(UTC))
-    parcel = work.pack(course, *read_with_documents(course, timed), store)
+    looked = look_through(course, timed, target.id)
+    parcel = work.pack(course, looked.submission, looked.reading, store)
     with book.writing() as db:
         store.save(db)
         [work_id] = work.add_works(db, [(learner.id, parcel)])

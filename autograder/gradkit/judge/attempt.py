@@ -48,6 +48,7 @@ class Attempt:
         self.find_measure = find_measure
         self.findings: list[Finding] = []
         self.uses: list[str] = []  # prerequisites that the answer calls
+        self.modules: list[str] = []  # the learner's own that it imports
         self.borrowed = False  # whether borrowing them made a case better
         self._skipped_state = False
         self._timeouts: dict[Target, dict[str, Stopped]] = defaultdict(dict)
@@ -119,7 +120,7 @@ class Attempt:
     def _note_loading(self) -> None:
         if ready := self.worker.ready:
             self.uses = [name for name in self.suite.may_call if name in ready.uses]
-            self._skipped_state = ready.skipped_state
+            self._skipped_state, self.modules = ready.skipped_state, ready.modules
         else:  # it was lost while loading, perhaps in a prerequisite
             self.uses = list(self.suite.may_call)
 

@@ -11,7 +11,7 @@ from gradkit.judge.hearing import Hearing
 from gradkit.judge.judge import Judge
 from gradkit.judge.patterns import find_patterns
 from gradkit.judge.trials import run_trial
-from gradkit.printable import printable
+from gradkit.printable import excerpt
 from gradkit.protocol import Returned
 from gradkit.records import Diagnosis, ExerciseResult
 from gradkit.sources import read_sources
@@ -73,7 +73,7 @@ def _evidence(hearing: Hearing, result: ExerciseResult) -> Evidence | None:
         case.idea,
         dict(zip(suite.parameters, case.arguments, strict=False)),
         min(options, key=lambda parts: sum(part.errors for part in parts)),
-        printable(finding.misfit, 1000),
+        excerpt(finding.misfit),
         len(options) > 1,
         _diagnoses_of(result, suite, finding),
     )
@@ -85,7 +85,7 @@ def _parts(suite: Suite, finding: Finding, right: Any) -> list[Part]:
         assert isinstance(expected, np.ndarray), f"{suite.id} must return numbers to be replayed"
         wrong = None
         if isinstance(got, str):
-            got = printable(got)
+            got = excerpt(got)
         elif got.shape == expected.shape:
             with np.errstate(all="ignore"):
                 wrong = np.asarray(~close(got, expected, suite.rtol, suite.atol))

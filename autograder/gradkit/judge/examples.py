@@ -7,7 +7,7 @@ import numpy as np
 
 from gradkit import wire
 from gradkit.judge.compare import RESULT, Finding, Leaf, close, form_of, in_words
-from gradkit.printable import printable
+from gradkit.printable import excerpt
 from gradkit.protocol import Raised, Returned
 from gradkit.records import Example, Grid, Histogram
 from gradkit.suite import Suite
@@ -24,7 +24,7 @@ def example_of(suite: Suite, finding: Finding) -> Example:
     arguments = zip(suite.parameters, case.arguments, strict=False)
     example = Example(case.idea, {name: show(value) for name, value in arguments})
     if isinstance(outcome, Returned | Raised):
-        example.printed = printable(outcome.printed, 1000)
+        example.printed = excerpt(outcome.printed)
     if not isinstance(outcome, Returned) or finding.passed or finding.misfit:
         return example
     shown = list(finding.wrong.items())[: 4 if case.measure else 1]
@@ -56,7 +56,7 @@ def _hanging(text: str, prefix: str) -> str:
 
 
 def show_leaf(leaf: Leaf) -> str:
-    return printable(leaf, 1000) if isinstance(leaf, str) else show(leaf)
+    return excerpt(leaf) if isinstance(leaf, str) else show(leaf)
 
 
 def show(value: Any) -> str:

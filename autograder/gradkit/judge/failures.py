@@ -5,7 +5,7 @@ import signal
 from collections.abc import Mapping
 
 from gradkit.judge.client import Stopped
-from gradkit.printable import printable
+from gradkit.printable import excerpt
 from gradkit.protocol import Raised
 from gradkit.records import Status
 from gradkit.settings import Limits
@@ -54,19 +54,19 @@ class Explainer:
         if isinstance(failure, Stopped):
             return self._stopped(failure, hidden)
         # On a hidden case only a built-in type's name and a line of the submission may be shown.
-        text = "" if hidden else printable(failure.text, 500)
+        text = "" if hidden else excerpt(failure.text, 500)
         lines = [self._cause(failure, text)]
         if source := self.source_line(failure.place, failure.line):
-            lines += [f"  {printable(failure.place)}, line {failure.line}:", f"    {source}"]
+            lines += [f"  {excerpt(failure.place)}, line {failure.line}:", f"    {source}"]
         if failure.shapes and not hidden:
             shapes = (f"{name} has shape {tuple(shape)}" for name, shape in failure.shapes.items())
-            lines.append(f"  where {printable(', '.join(shapes), 1000)}")
+            lines.append(f"  where {excerpt(', '.join(shapes))}")
         lines += [f"  {advice}" for phrase, advice in _ADVICE.items() if phrase in text][:1]
         return "\n".join(lines)
 
     def source_line(self, place: str, line: int) -> str:
         lines = self.cells.get(place, "").split("\n")
-        return printable(lines[line - 1].strip(), 200) if 0 < line <= len(lines) else ""
+        return excerpt(lines[line - 1].strip(), 200) if 0 < line <= len(lines) else ""
 
     def _cause(self, failure: Raised, text: str) -> str:
         limits, kind = self.limits, failure.kind

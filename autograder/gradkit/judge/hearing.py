@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-from gradkit.copies import imports
 from gradkit.errors import GradkitError
 from gradkit.judge.attempt import Attempt
 from gradkit.judge.client import Worker, WorkerLost
 from gradkit.judge.court import Court
 from gradkit.judge.failures import Explainer
 from gradkit.judge.verdict import blank_result, conclude, fix_first_text
-from gradkit.printable import printable
+from gradkit.printable import excerpt
 from gradkit.protocol import Load, Survey
 from gradkit.records import ExerciseResult
 from gradkit.sources import Reading
@@ -30,7 +29,7 @@ class Hearing:
         self.court = court
         self.run_trial = run_trial
         self.suites = [court.suites[exercise] for exercise in exercises]
-        self.reading = reading
+        self.rivals = reading.rivals
         self.unreadable = list(reading.unreadable)
         self.notes: list[str] = []
         course = court.course
@@ -90,7 +89,7 @@ class Hearing:
             self.unreadable.append("The files are too large or too deeply nested to parse.")
         for problem in self.survey.problems[:_MAX_SYNTAX_NOTES]:
             note = f"{problem.place}, line {problem.line}: syntax error ({problem.text})."
-            self.notes.append(printable(note, 1000))
+            self.notes.append(excerpt(note))
 
     def _attempt(self, suite: Suite, file: str) -> Attempt:
         """With its public cases run."""
@@ -114,23 +113,19 @@ class Hearing:
             homes = [each for each in results if self._is_home(suite.function, each.file)]
             if homes != [best]:
                 return self._competing(suite, listed)
-            self.notes.append(printable(f"`{suite.function}` is taken from {best.file}: {listed}."))
-        if results[0].status != "passed" and (versions := self._rival_helpers(results[0].file)):
+            self.notes.append(excerpt(f"`{suite.function}` is taken from {best.file}: {listed}."))
+        if results[0].status != "passed" and (versions := self._rival_helpers(results[0])):
             return self._competing(suite, f"its import may mean {' or '.join(versions)}")
         return results[0]
 
-    def _rival_helpers(self, file: str) -> list[str]:
+    def _rival_helpers(self, result: ExerciseResult) -> list[str]:
         """A unit's versions are no helpers: a wrong prerequisite is replaced anyway."""
-        units = {unit.id for unit in self.court.course.settings.units}
-        cells = (code for s in self.reading.sources if s.name == file for _, code in s.cells)
-        code = "\n".join(cells).encode(errors="replace")
-        rivals = self.reading.rivals
-        return [
-            p for name in rivals if name not in units and imports(code, name) for p in rivals[name]
-        ]
+        attempt = self.attempts.get((result.id, result.file))
+        helpers = set(attempt.modules if attempt else ()) - set(self.worker.load.units)
+        return [path for name in sorted(helpers) for path in self.rivals.get(name, ())]
 
     def _competing(self, suite: Suite, how: str) -> ExerciseResult:
-        message = printable(f"Several files compete for `{suite.function}`: {how}. Keep only one.")
+        message = excerpt(f"Several files compete for `{suite.function}`: {how}. Keep only one.")
         self.notes.append(message)
         return blank_result(suite, "could_not_grade", message)
 
@@ -138,7 +133,7 @@ class Hearing:
         if self.unreadable:
             reason = " ".join(self.unreadable)
             message = f"No answer was found, but it may be in a file that cannot be read. {reason}"
-            return blank_result(suite, "could_not_grade", printable(message, 1000))
+            return blank_result(suite, "could_not_grade", excerpt(message))
         stubs = self.survey.definitions.get(suite.function, [])
         message = "Not written yet." if stubs else f"No function `{suite.function}` was found."
         result = blank_result(suite, "not_attempted", message)
@@ -152,7 +147,7 @@ class Hearing:
             raise
         except Exception as error:  # our fault, or the course's: never the learner's zero
             fault = f"The grader failed on this exercise ({type(error).__name__})."
-            self.notes.append(f"{suite.id}: {fault} {printable(str(error), 200)}")
+            self.notes.append(f"{suite.id}: {fault} {excerpt(str(error), 200)}")
             result = blank_result(suite, "could_not_grade", fault)
         result.file = file
         return result

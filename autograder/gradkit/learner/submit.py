@@ -19,7 +19,7 @@ from gradkit.files import replacing
 from gradkit.kit.workspace import write
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import edited, exercises_in, module_of, with_imports
-from gradkit.printable import printable
+from gradkit.printable import excerpt
 from gradkit.settings import Assignment
 from gradkit.submission import Submission
 from gradkit.suites import Suites
@@ -132,7 +132,7 @@ def send(path: Path, link: str, assignment: Assignment) -> Receipt:
         reason = "The server's reply was not a receipt. Is the link right?"
     except (OSError, ValueError, http.client.HTTPException) as error:
         reason = f"No answer came from the server ({getattr(error, 'reason', error)})."
-    raise GradkitError(f"NOT handed in. {printable(reason, 1000)} Your packed work is in {path}.")
+    raise GradkitError(f"NOT handed in. {excerpt(reason)} Your packed work is in {path}.")
 
 
 def _refusal(error: urllib.error.HTTPError) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from gradkit import wire
-from gradkit.printable import printable
+from gradkit.printable import excerpt
 from gradkit.protocol import Invocation, Raised, Returned
 from gradkit.worker.loader import Unavailable, Unwritten
 
@@ -132,7 +132,7 @@ def describe(error: BaseException, cells: Mapping[str, str]) -> Raised:
 
 def _safe_text(error: BaseException) -> str:
     try:
-        return printable(str(error), 500)
+        return excerpt(str(error), 500)
     except Exception:
         return ""
 

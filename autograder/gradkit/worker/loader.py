@@ -64,6 +64,7 @@ class Loader:
         self.library = library
         self.borrowed = borrowed
         self.mentioned: set[str] = set()
+        self.modules: set[str] = set()  # the learner's own that were imported
         self.skipped_state = False
         self.failures: dict[str, BaseException] = {}  # why a name was never bound
         self._values: dict[tuple[str, str], Any] = {}
@@ -159,6 +160,7 @@ class Loader:
         own = {*self.library.by_module, *self.library.units}
         self._imports_whole_modules |= not (last in own and fromlist)
         if last in own and (fromlist or top == last):
+            self.modules.add(last)
             return _OwnModule(self, last)
         if level or last in own or own.intersection(fromlist or ()):
             return _OwnFolder(self)

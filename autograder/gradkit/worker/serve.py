@@ -55,7 +55,7 @@ class Server:
             self.loaded[request.target] = self.load(request.target)
         loaded = self.loaded[request.target]
         uses = [name for name in request.prerequisites if loaded.loader.uses(name)]
-        self.channel.send(Ready(uses, loaded.loader.skipped_state))
+        self.channel.send(Ready(uses, loaded.loader.skipped_state, sorted(loaded.loader.modules)))
         for invocation in request.invocations:
             self.channel.send(self.call(loaded, invocation, request))
 

@@ -25,7 +25,14 @@ def warm(x):
 
 @cache
 def warm_up() -> None:
-    policy = Policy(False, "", 0, math.inf, 0, ("numpy",))
+    policy = Policy(
+        sandboxed=False,
+        scratch="",
+        memory_bytes=0,
+        output_bytes=math.inf,
+        scratch_bytes=0,
+        packages=("numpy",),
+    )
     invocation = Invocation(wire.pack([np.ones((2, 2))]), 2**20)
     with Path(os.devnull).open("r+b") as nowhere:
         for _ in range(_ROUNDS):
