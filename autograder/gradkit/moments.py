@@ -1,18 +1,23 @@
 """Dates and times as people type them."""
 
 from datetime import datetime
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from functools import cache
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from gradkit.errors import GradkitError
 
 EXAMPLE = "Write it like 2031-03-04 17:00."
 
 
+@cache
 def time_zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise GradkitError(f"{name!r} is not a time zone. Use one like Europe/Zurich.") from None
+        spellings = {each.casefold(): each for each in available_timezones()}
+    if name.casefold() not in spellings:
+        raise GradkitError(f"{name!r} is not a time zone. Use one like Europe/Zurich.")
+    return ZoneInfo(spellings[name.casefold()])
 
 
 def parse_deadline(text: str, zone: str) -> datetime:

@@ -34,12 +34,6 @@ def status_mark(status: Status) -> str:
     return styled({"passed": "#", "not_attempted": "."}.get(status, "x"), _LOOK[status][1])
 
 
-def show(text: str) -> None:
-    """Print even where the output's encoding, such as a Windows pipe's, lacks a symbol."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding), flush=True)
-
-
 def result_line(result: ExerciseResult) -> str:
     word, colour = _LOOK[result.status]
     score = score_text(result.score, result.max_score)

@@ -4,6 +4,7 @@ import pytest
 
 from gradkit.course import find_course, open_course
 from gradkit.errors import GradkitError
+from gradkit.moments import time_zone
 
 
 def edited(course, old, new):
@@ -66,3 +67,7 @@ def test_the_nearest_course_else_the_bundled_one(dummy_course, tmp_path):
     bundled = find_course(tmp_path)
     assert "sigmoid_grad" in bundled.points
     assert bundled.state == tmp_path / ".gradkit"
+
+
+def test_a_time_zone_in_any_letter_case():
+    assert time_zone("europe/ZURICH").key == "Europe/Zurich"

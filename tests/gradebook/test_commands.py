@@ -138,3 +138,10 @@ def test_a_comma_that_may_set_off_thousands_is_refused(room, monkeypatch, capsys
         assert main(["gradebook", "mark", "ann", "first", points, "--why", "asked"]) == status
     assert room.outcome("ann") == 2.5
     assert "'1,000' is not a number" in capsys.readouterr().err
+
+
+def test_names_on_a_terminal_that_lacks_their_letters(gradkit, tmp_path, monkeypatch):
+    (tmp_path / "roster.csv").write_text("id,name\nzoe,Zoë\n", encoding="utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    gradkit("gradebook", "roster", "roster.csv", cwd=tmp_path)
+    assert "Zo?" in gradkit("gradebook", "learners", cwd=tmp_path).stdout

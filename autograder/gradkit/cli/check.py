@@ -87,7 +87,7 @@ def _present(suites: Suites, result: SubmissionResult, folder: Path, arguments: 
         text = overview(suites, result, folder, every=arguments.all or bool(arguments.only))
         if arguments.watch:
             text = f"{_CLEAR_SCREEN * sys.stdout.isatty()}{text}\n\nWatching. Ctrl-C stops."
-        terminal.show(text)
+        print(text, flush=True)
     if arguments.report:
         from gradkit.kit.workspace import write
         from gradkit.learner.videos import videos_for

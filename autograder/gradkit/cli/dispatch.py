@@ -6,6 +6,7 @@ A subcommand has `configure(parser)` and `run(arguments) -> int`.
 import argparse
 import gc
 import importlib
+import io
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -33,6 +34,8 @@ COMMANDS = {
 
 
 def dispatch(words: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe's encoding lacks many symbols
+        sys.stdout.reconfigure(errors="replace")
     parser = argparse.ArgumentParser(
         prog="gradkit", description="Deep learning in plain NumPy, with a grader that teaches."
     )

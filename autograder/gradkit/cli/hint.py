@@ -9,7 +9,7 @@ from gradkit.learner.names import exercises_named
 from gradkit.learner.work import prepared_folder
 from gradkit.local import read_work
 from gradkit.suites import Suites
-from gradkit.terminal import show, styled
+from gradkit.terminal import styled
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,14 +28,14 @@ def run(arguments: Namespace) -> int:
     for exercise in exercises:
         suite = Suites(course)[exercise]
         hints = next_hints(course, suite)
-        show(styled(exercise, "1"))
+        print(styled(exercise, "1"))
         for number, hint in enumerate(hints, start=1):
-            show(f"  Hint {number} of {len(suite.hints)}: {hint}")
+            print(f"  Hint {number} of {len(suite.hints)}: {hint}")
         if len(hints) < len(suite.hints):
-            show(f"For one more: gradkit hint {exercise}")
+            print(f"For one more: gradkit hint {exercise}")
         else:
             lesson = f' The lesson\'s section is "{suite.section}".' if suite.section else ""
-            show(f"There are no more hints.{lesson}")
+            print(f"There are no more hints.{lesson}")
     return 0
 
 

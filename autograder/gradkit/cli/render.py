@@ -129,7 +129,7 @@ def _show_sheets(rehearsal: "Rehearsal", faults: list[str], folder: Path, name: 
 
 
 def _replay(course: Course, folder: Path, arguments: argparse.Namespace) -> int:
-    from gradkit import local, terminal
+    from gradkit import local
     from gradkit.judge import Judge
     from gradkit.learner.replay import find_bug, replay_scene, replayable
     from gradkit.learner.work import prepared_folder
@@ -150,7 +150,7 @@ def _replay(course: Course, folder: Path, arguments: argparse.Namespace) -> int:
         right = ", ".join(each.id for each, _ in heard if each.status == "passed")
         print(f"No bug to replay. Right on every public case: {right}.")
         return 0
-    terminal.show(f"{result.id}: {result.message}\n")
+    print(f"{result.id}: {result.message}\n")
     if evidence is None:
         print("Nothing to replay: it returns no wrong value to draw. Fix the above first.")
         return 1

@@ -7,7 +7,6 @@ from gradkit.errors import GradkitError, unknown
 from gradkit.learner.reset import restore
 from gradkit.learner.work import prepared_folder
 from gradkit.suites import Suites
-from gradkit.terminal import show
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,5 +30,5 @@ def run(arguments: Namespace) -> int:
     suites = Suites(course)
     functions = list(dict.fromkeys(suites[exercise].function for exercise in exercises))
     for line in restore(course, prepared_folder(course), unit, functions, arguments.solution):
-        show(line)
+        print(line)
     return 0

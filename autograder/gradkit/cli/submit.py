@@ -10,7 +10,7 @@ from gradkit.learner.checker import Checker
 from gradkit.learner.work import prepared_folder, shown_path
 from gradkit.local import packed_name, read_work
 from gradkit.printable import excerpt
-from gradkit.terminal import show, styled
+from gradkit.terminal import styled
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,18 +42,18 @@ def run(arguments: Namespace) -> int:
         if not work.files:
             raise GradkitError(f"{folder} holds no work for {assignment.title}.")
         submit.pack(work, assignment, learner, path)
-        show(f"Packed {assignment.title} into {shown_path(path)}: {', '.join(work.files)}")
+        print(f"Packed {assignment.title} into {shown_path(path)}: {', '.join(work.files)}")
         for warning in submit.warnings(checker, work, assignment):
-            show(f"{styled('Warning:', '33')} {warning}")
+            print(f"{styled('Warning:', '33')} {warning}")
 
     if link and not arguments.no_send:
         receipt = submit.send(path, link, assignment)
         moment = f"{receipt.received_at:%Y-%m-%d %H:%M:%S %Z}".strip()
-        show(f"{styled('Handed in', '32')} at {moment}. Receipt: {excerpt(receipt.receipt, 80)}")
+        print(f"{styled('Handed in', '32')} at {moment}. Receipt: {excerpt(receipt.receipt, 80)}")
     elif course.settings.server and not link:
-        show("Not handed in yet. Add --link with the personal link that your instructor gave you.")
+        print("Not handed in yet. Add --link with the personal link that your instructor gave you.")
     else:
-        show("Not handed in yet: upload that file where your instructor asked for it.")
+        print("Not handed in yet: upload that file where your instructor asked for it.")
     if (sender := submit.Sender(learner, link)) != known:  # never a link that has just failed
         submit.remember_sender(course, sender)
     return 0

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from gradkit.course import find_course
 from gradkit.kit.update import update
-from gradkit.terminal import show
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -13,5 +12,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    show("\n".join(update(find_course(), arguments.zip.expanduser())))
+    print("\n".join(update(find_course(), arguments.zip.expanduser())))
     return 0

@@ -20,7 +20,7 @@ from gradkit.local import imported_modules, read_work
 from gradkit.records import ExerciseResult
 from gradkit.submission import Submission
 from gradkit.suite import Suite
-from gradkit.terminal import result_text, show
+from gradkit.terminal import result_text
 from gradkit.video.catalogue import Link
 
 _idle: list[Checker] = []  # kept between calls, since starting one takes longer than checking
@@ -106,7 +106,7 @@ def _live_work(
 def _display(result: ExerciseResult, video: Link | None) -> None:
     ipython = sys.modules.get("IPython")
     if ipython is None or ipython.get_ipython() is None:
-        show(result_text(result))
+        print(result_text(result))
         return
     from IPython.display import display
 
