@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
+from gradkit.submission import imported_modules
+
 _COPY_MARK = re.compile(r"^Copy of |(?: ?\(\d+\)|-\d+| - Copy| copy(?: \d+)?|-Copy\d+)+$")
 
 
@@ -31,12 +33,6 @@ def rival_modules(files: Mapping[str, bytes]) -> dict[str, list[str]]:
     return {name: paths for name, paths in versions.items() if len({files[p] for p in paths}) > 1}
 
 
-def _imports(code: bytes, module: str) -> bool:
-    return bool(
-        re.search(rb"\b(?:from +\.?|import +(?:[\w. ]{1,80}, *){0,20})%b\b" % module.encode(), code)
-    )
-
-
 def _versions_of_imported(files: Mapping[str, bytes]) -> dict[str, list[str]]:
     """Only of modules that have a copy."""
     versions: dict[str, list[str]] = {}
@@ -47,5 +43,5 @@ def _versions_of_imported(files: Mapping[str, bytes]) -> dict[str, list[str]]:
         for module, paths in versions.items()
         if module.isidentifier()
         and any(PurePosixPath(path).stem != module for path in paths)
-        and any(_imports(code, module) for code in files.values())
+        and any(module in imported_modules(code) for code in files.values())
     }

@@ -1,16 +1,14 @@
 """Reads a learner's scripts and notebooks from a disk."""
 
 import os
-import re
 from pathlib import Path
 
 from gradkit import layout
 from gradkit.errors import GradkitError
-from gradkit.submission import CODE_SUFFIXES, Submission
+from gradkit.submission import CODE_SUFFIXES, Submission, imported_modules
 
 MAX_FILES = 200
 MAX_FILE_BYTES = 50 * 2**20  # a notebook keeps its pictures
-_IMPORTED = re.compile(rb"(?:from|import) +([\w.]+(?: +as +\w+)?(?: *, *[\w.]+(?: +as +\w+)?)*)")
 _NOT_WORK = {"__pycache__", "__MACOSX", "site-packages", "venv", layout.KIT}
 
 
@@ -50,12 +48,6 @@ def read_work(path: Path) -> Submission:
             modules = imported_modules(data) - {path.stem}
             pending += [path.with_name(m + suffix) for m in modules for suffix in CODE_SUFFIXES]
     return Submission(path.stem, files)
-
-
-def imported_modules(data: bytes) -> set[str]:
-    """Every module that a script or notebook imports, among other words that look like one."""
-    names = b",".join(_IMPORTED.findall(data)).decode().split(",")
-    return {name.strip().partition(" ")[0].rpartition(".")[2] for name in names} - {""}
 
 
 def _read(path: Path) -> bytes:

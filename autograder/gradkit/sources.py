@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 
-from gradkit.copies import rival_modules
 from gradkit.protocol import Source
 from gradkit.submission import Submission
 from gradkit.written import Prose, written_answers
@@ -44,13 +43,10 @@ class Reading:
     written: dict[str, str] = field(default_factory=dict)
     prose: list[Prose] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
-    rivals: dict[str, list[str]] = field(default_factory=dict)  # an imported module's versions
 
 
 def read_sources(submission: Submission) -> Reading:
-    reading = Reading(
-        unreadable=list(submission.unreadable), rivals=rival_modules(submission.files)
-    )
+    reading = Reading(unreadable=list(submission.unreadable))
     for name, data in sorted(submission.files.items()):
         try:
             code, prose = read_cells(name, data)

@@ -1,10 +1,12 @@
 """One learner's files, as they were handed in."""
 
+import re
 from datetime import datetime
 
 from msgspec import Struct
 
 CODE_SUFFIXES = (".py", ".ipynb")
+_IMPORTED = re.compile(rb"(?:from|import) +([\w.]+(?: +as +\w+)?(?: *, *[\w.]+(?: +as +\w+)?)*)")
 
 
 class Submission(Struct, frozen=True):
@@ -20,3 +22,9 @@ class Submission(Struct, frozen=True):
     unreadable: tuple[str, ...] = ()  # a sentence for each file that may hold answers but is lost
     documents: tuple[str, ...] = ()  # the names of PDFs, photos and the like, which are not kept
     notes: tuple[str, ...] = ()  # anything else that the instructor should be told
+
+
+def imported_modules(data: bytes) -> set[str]:
+    """Every module that a script or notebook imports, among other words that look like one."""
+    names = b",".join(_IMPORTED.findall(data)).decode().split(",")
+    return {name.strip().partition(" ")[0].rpartition(".")[2] for name in names} - {""}

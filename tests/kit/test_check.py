@@ -9,7 +9,8 @@ import pytest
 from gradkit.course import open_course
 from gradkit.learner.checker import Checker
 from gradkit.learner.watch import recheck, watch
-from gradkit.local import imported_modules, read_work
+from gradkit.local import read_work
+from gradkit.submission import imported_modules
 from gradkit.video.catalogue import Chapter, Video, write_manifest
 
 TOTALS = "return triple(x)[::step].sum(1), triple(x)[::step].sum(0)"

@@ -2,7 +2,6 @@
 
 import secrets
 import shutil
-from functools import partial
 from pathlib import Path
 
 from gradkit import exports, grading
@@ -86,10 +85,5 @@ def export(
 
 
 def compare(book: Gradebook, options: Options, assignment: str) -> list[str]:
-    found = compare_class(book, assignment, partial(_report, options))
+    found = compare_class(book, assignment, options.on_progress)
     return [f"Pairs to look at: {len(found.pairs)}."]
-
-
-def _report(options: Options, done: int, total: int) -> None:
-    if options.on_progress:
-        options.on_progress(done, total)

@@ -18,13 +18,17 @@ from gradkit.suites import Suites
 _SECONDS_BETWEEN_SAVES = 0.5
 
 
+def _unreported(done: int, total: int) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Options:
     processes: int | None = None  # all cores
     scheduler: str | None = None  # a Dask scheduler's address
     protected: tuple[Path, ...] = ()
     sandboxed: bool = True  # False only for our own samples
-    on_progress: Callable[[int, int], None] | None = None  # works done, and in all
+    on_progress: Callable[[int, int], None] = _unreported  # works done, and in all
 
 
 def fresh_suites(book: Gradebook, hidden: bool = True) -> Suites:
@@ -40,7 +44,7 @@ def versions_of(suites: Suites, exercises: Iterable[str]) -> dict[str, str]:
 
 def judge_queued(book: Gradebook, options: Options) -> int:
     """Judge whatever waits, such as uploads or an interrupted run. Returns how many works."""
-    judge_uploads_publicly(book, replace(options, on_progress=None))
+    judge_uploads_publicly(book, replace(options, on_progress=_unreported))
     waiting = results.queued(book)
     return judge_works(book, waiting, options) if waiting else 0
 
@@ -65,8 +69,7 @@ def judge_uploads_publicly(book: Gradebook, options: Options) -> None:
 
     for job, result in judge_all(Bench(suites), jobs(), processes=1):
         results.save_public_result(book, job.tag, result)
-        if options.on_progress:
-            options.on_progress(0, 0)  # a dashboard's task ends here if its server has gone
+        options.on_progress(0, 0)  # a dashboard's task ends here if its server has gone
 
 
 def judge_works(book: Gradebook, wanted: Mapping[int, Sequence[str]], options: Options) -> int:
@@ -102,8 +105,7 @@ def _judged(
 
             executor = stack.enter_context(Cluster(options.scheduler, bench))
             processes = options.processes or executor.width
-        report = options.on_progress or (lambda done, total: None)
-        report(0, len(wanted))
+        options.on_progress(0, len(wanted))
         for done, (job, result) in enumerate(judge_all(bench, jobs, processes, executor), 1):
             yield job.tag, result
-            report(done, len(wanted))
+            options.on_progress(done, len(wanted))

@@ -14,7 +14,6 @@ from gradkit.judge.trials import run_trial
 from gradkit.printable import excerpt
 from gradkit.protocol import Returned
 from gradkit.records import Diagnosis, ExerciseResult
-from gradkit.sources import read_sources
 from gradkit.submission import Submission
 from gradkit.suite import Suite
 
@@ -50,7 +49,7 @@ Heard = tuple[ExerciseResult, Evidence | None]
 
 def hear_with_evidence(judge: Judge, work: Submission, exercises: Iterable[str]) -> list[Heard]:
     """What `Judge.judge` finds. There is no evidence if no public case returned a wrong value."""
-    hearing = Hearing(judge, read_sources(work), list(exercises), run_trial)
+    hearing = Hearing(judge, work, list(exercises), run_trial)
     return [(result, _evidence(hearing, result)) for result in hearing.hear()]
 
 

@@ -12,11 +12,11 @@ from gradkit.settings import Limits
 
 UNWRITTEN = ("NotImplementedError", "Unwritten")
 UNREADABLE = ("SyntaxError", "IndentationError", "TabError")
-# What Python's and NumPy's commonest complaints mean, by a phrase of theirs.
 _WHOLE_NUMBER = (
     "A size or an index must be an int. `/` and `np.round` always give a float; `//` keeps whole "
     "numbers whole, and `int` converts."
 )
+# What Python's and NumPy's commonest complaints mean, by a phrase of theirs.
 _ADVICE = {
     "truth value of an array": "`if`, `and`, `or`, `max` and `min` want one value, and got a whole "
     "array. Use NumPy's entry-by-entry tools, such as comparisons, np.where and np.maximum.",

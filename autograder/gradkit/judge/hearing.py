@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from gradkit.copies import rival_modules
 from gradkit.errors import GradkitError
 from gradkit.judge.attempt import Attempt
 from gradkit.judge.client import Worker, WorkerLost
@@ -11,7 +12,8 @@ from gradkit.judge.verdict import blank_result, conclude, fix_first_text
 from gradkit.printable import excerpt
 from gradkit.protocol import Load, Survey
 from gradkit.records import ExerciseResult
-from gradkit.sources import Reading
+from gradkit.sources import read_sources
+from gradkit.submission import Submission
 from gradkit.suite import Suite
 
 _MAX_CANDIDATES = 4
@@ -22,14 +24,16 @@ class Hearing:
     def __init__(
         self,
         court: Court,
-        reading: Reading,
+        submission: Submission,
         exercises: list[str],
         run_trial: Callable[["Hearing", Suite, str], ExerciseResult],
     ) -> None:
         self.court = court
         self.run_trial = run_trial
         self.suites = [court.suites[exercise] for exercise in exercises]
-        self.rivals = reading.rivals
+        reading = read_sources(submission)
+        self.written = reading.written
+        self.rivals = rival_modules(submission.files)
         self.unreadable = list(reading.unreadable)
         self.notes: list[str] = []
         course = court.course

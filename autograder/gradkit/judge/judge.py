@@ -6,7 +6,6 @@ from gradkit.judge.court import Court
 from gradkit.judge.hearing import Hearing
 from gradkit.judge.trials import run_trial
 from gradkit.records import SubmissionResult, WrittenAnswer
-from gradkit.sources import read_sources
 from gradkit.submission import Submission
 
 
@@ -16,14 +15,13 @@ class Judge(Court):
     def judge(self, submission: Submission, exercises: Iterable[str]) -> SubmissionResult:
         """Results in the order given. Written answers come from the same exercises' units."""
         chosen = list(exercises)
-        reading = read_sources(submission)
-        hearing = Hearing(self, reading, chosen, run_trial)
+        hearing = Hearing(self, submission, chosen, run_trial)
         results = hearing.hear()
         units = {
             self.course.unit_of[exercise].id: self.course.unit_of[exercise] for exercise in chosen
         }
         written = [
-            WrittenAnswer(question.id, reading.written.get(question.id, ""), question.points)
+            WrittenAnswer(question.id, hearing.written.get(question.id, ""), question.points)
             for unit in units.values()
             for question in unit.written
         ]

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from gradkit import layout
 from gradkit.course import Course
 from gradkit.errors import GradkitError
-from gradkit.local import imported_modules
 from gradkit.settings import Settings
+from gradkit.submission import imported_modules
 from gradkit.suites import Suites
 
 

@@ -16,9 +16,9 @@ from gradkit.learner.checker import Checker
 from gradkit.learner.snapshot import Snapshot
 from gradkit.learner.videos import videos_for
 from gradkit.learner.work import module_of, prepared_folder, with_imports
-from gradkit.local import imported_modules, read_work
+from gradkit.local import read_work
 from gradkit.records import ExerciseResult
-from gradkit.submission import Submission
+from gradkit.submission import Submission, imported_modules
 from gradkit.suite import Suite
 from gradkit.terminal import result_text
 from gradkit.video.catalogue import Link

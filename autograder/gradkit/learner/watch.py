@@ -5,9 +5,9 @@ from pathlib import Path
 
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import exercises_in, module_of
-from gradkit.local import imported_modules, read_work
+from gradkit.local import read_work
 from gradkit.records import SubmissionResult
-from gradkit.submission import Submission
+from gradkit.submission import Submission, imported_modules
 
 _QUIET_MILLISECONDS = 4  # long enough for an editor to finish writing
 _IDLE_MILLISECONDS = 1000  # also look this often, since some shared folders send no events

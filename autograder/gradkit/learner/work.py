@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from gradkit import layout
 from gradkit.course import Course
 from gradkit.kit.workspace import ENGINE, STUBS, hand_out
-from gradkit.local import imported_modules
+from gradkit.submission import imported_modules
 from gradkit.suites import Suites
 
 Files = Mapping[str, bytes]
