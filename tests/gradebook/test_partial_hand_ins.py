@@ -8,6 +8,7 @@ import pytest
 from gradkit import grading
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.work import written_answers
+from gradkit.grading.listings import learner_text
 from gradkit.grading.repairs import write_for_repair
 from gradkit.submission import Submission
 from tests.gradebook.classroom import DUE, IN_TURN, RIGHT, TOTALS, TOTALS_STUB, handed_in, write_zip
@@ -129,3 +130,11 @@ def test_a_later_copy_of_a_helper_is_not_passed_over(room, first, outcome):
     work = "from helpers import K\n" + RIGHT.replace("3 * x", "K * x")
     grade_files(room, {"work.py": work, "helpers.py": f"K = {first}", "helpers-1.py": "K = 3.0"})
     assert room.outcome("ann") == outcome
+
+
+def test_the_advice_to_join_leaves_a_withdrawn_attempt_out(both_units):
+    room = both_units
+    for files in ({f"{ONE}.py": RIGHT}, {"stray.py": RIGHT}, {f"{TWO}.py": TOTALS}):
+        grade_files(room, files)
+    room.decide("ann", "withdrawn", "2", True)
+    assert "files 1,3`" in learner_text(room.book, room.mark("ann"))

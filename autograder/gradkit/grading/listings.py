@@ -47,7 +47,8 @@ def learner_text(book: Gradebook, mark: Mark) -> str:
         notes = notes_of(book, [mark.counted.work.id])[mark.counted.work.id]
         parts += [table([["Item", "Status", "Points"], *rows]), *map(printable, notes)]
     if "a missing part" in mark.waiting_for:
-        numbers = ",".join(str(each.work.id) for each in mark.attempts if not each.distance)
+        handed_in = (str(each.work.id) for each in mark.attempts if not each.distance)
+        numbers = ",".join(n for n in handed_in if not mark.decision("withdrawn", n).value)
         parts.append(
             "A unit or question is answered only in another attempt. Join their files with "
             f"`gradkit gradebook files {numbers}`, or choose one with `gradkit gradebook count`."
