@@ -12,7 +12,7 @@ class BundleCourse(BuildHookInterface):
         if version == "editable":  # it reads the checkout; a copy would go stale
             return
         root = Path(self.root)
-        layout = runpy.run_path(str(root / "autograder/gradkit/layout.py"))
+        layout = runpy.run_path(str(root / "autograder/gradkit/support/layout.py"))
         for path in layout["course_files"](root):
             inside = path.relative_to(root).as_posix()
             build_data["force_include"][str(path)] = f"gradkit/bundled/{inside}"

@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 NAMES = (
-    *("check", "grading", "cnn", "doors", "dashboard", "render"),
+    *("check", "grading", "cnn", "commands", "dashboard", "render"),
     *("cnn_verdicts", "durability", "diagnosis"),
 )
 

@@ -14,9 +14,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from gradkit import layout
 from gradkit.course import find_course
 from gradkit.kit.release import release
+from gradkit.support import layout
 
 CHECK = [sys.executable, "-c", "import sys, gradkit.cli; sys.exit(gradkit.cli.main())", "check"]
 _PAUSE_SECONDS = 0.3  # between saves, so that each is an event of its own

@@ -3,9 +3,9 @@
 Each is the ordinary im2col solution with some of its helpers defined again.
 """
 
+from gradkit.authoring.standalone import as_source
 from gradkit.content import checks_module
 from gradkit.course import Course
-from gradkit.standalone import as_source
 
 PLAIN_ADAM = """
 def train_cnn(params, images, labels, rng):

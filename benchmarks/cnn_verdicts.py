@@ -15,10 +15,10 @@ from statistics import median
 
 from benchmarks.cnn_answers import STYLES, answer
 from gradkit.course import Course, find_course
-from gradkit.judge import Judge
+from gradkit.judge.judge import Judge
 from gradkit.records import ExerciseResult
-from gradkit.submission import Submission
-from gradkit.suites import Suites
+from gradkit.records.submission import Submission
+from gradkit.suite_store import SuiteStore
 
 EXERCISES = ("cnn_speed", "train_cnn")
 
@@ -44,7 +44,7 @@ def another_core_busy() -> Iterator[None]:
 
 def grade(course: Course, style: str, exercise: str, run: int) -> tuple[ExerciseResult, float]:
     submission = Submission(style, {"answer.py": answer(course, style).encode()})
-    with Judge(Suites(course, f"run {run}".encode(), cached=False)) as judge:
+    with Judge(SuiteStore(course, f"run {run}".encode(), cached=False)) as judge:
         start = time.perf_counter()
         return judge.judge(submission, [exercise]).exercises[0], time.perf_counter() - start
 

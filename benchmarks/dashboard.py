@@ -39,9 +39,9 @@ from gradkit.gradebook.audit import Signature, set_published
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import class_marks, mark_of
 from gradkit.grading import Options, grade, receive
+from gradkit.intake.roster import RosterEntry
 from gradkit.records import SubmissionResult
-from gradkit.roster import RosterEntry
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
 
 Samples = dict[str, list[tuple[Submission, SubmissionResult]]]  # by assignment
 Times = tuple[float, float, float]  # a page's milliseconds: usual, after an override, cold

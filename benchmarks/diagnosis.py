@@ -7,12 +7,12 @@ import argparse
 import random
 from collections import Counter
 
+from gradkit.authoring.recorder import checks_of
+from gradkit.authoring.standalone import as_source
 from gradkit.course import find_course
-from gradkit.judge import Judge
-from gradkit.recording import checks_of
-from gradkit.standalone import as_source
-from gradkit.submission import Submission
-from gradkit.suites import Suites
+from gradkit.judge.judge import Judge
+from gradkit.records.submission import Submission
+from gradkit.suite_store import SuiteStore
 
 HEADLINE = (
     *("sigmoid_grad", "softmax", "cross_entropy", "mlp_backprop", "conv2d_forward"),
@@ -27,7 +27,7 @@ def main() -> None:
     arguments = parser.parse_args()
     course, draw = find_course(), random.Random(arguments.seed)
     tally: Counter[str] = Counter()
-    with Judge(Suites(course, draw.randbytes(16), cached=False)) as judge:
+    with Judge(SuiteStore(course, draw.randbytes(16), cached=False)) as judge:
         for exercise in HEADLINE:
             family = max(checks_of(course, exercise).families, key=lambda f: len(f.mistakes))
             for size in (2, 3) * arguments.samples:

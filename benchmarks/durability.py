@@ -19,11 +19,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from gradkit import layout
 from gradkit.course import Course, bundled_root, open_course
+from gradkit.demo.samples import SampleClass
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.book import FILE
-from gradkit.samples import SampleClass
+from gradkit.support import layout
 
 _TABLES = {
     "learners": "*",

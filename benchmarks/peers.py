@@ -13,11 +13,11 @@ import nbformat
 import numpy as np
 from nbformat.v4 import new_code_cell, new_notebook
 
+from gradkit.authoring.recorder import checks_of, reference_of
+from gradkit.authoring.standalone import as_source
 from gradkit.course import Course
-from gradkit.recording import checks_of, reference_of
-from gradkit.samples import SampleClass
-from gradkit.standalone import as_source
-from gradkit.suites import Suites
+from gradkit.demo.samples import SampleClass
+from gradkit.suite_store import SuiteStore
 
 EXERCISES = (
     *("sigmoid_grad", "softmax", "cross_entropy"),
@@ -26,7 +26,7 @@ EXERCISES = (
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 
 
-def assertions(suites: Suites, exercise: str, hidden: bool) -> str:
+def assertions(suites: SuiteStore, exercise: str, hidden: bool) -> str:
     def literal(value: Any) -> str:
         return f"np.array({value.tolist()})" if isinstance(value, np.ndarray) else repr(value)
 
@@ -52,7 +52,7 @@ def _solution(course: Course, exercise: str) -> str:
 
 
 def write_nbgrader_source(course: Course, folder: Path) -> None:
-    suites = Suites(course, b"for the peers", cached=False)
+    suites = SuiteStore(course, b"for the peers", cached=False)
     earlier = {name for each in EXERCISES for name in suites[each].needs} - set(EXERCISES)
     given = [_solution(course, name) for name in course.points if name in earlier]
     cells = [new_code_cell("\n".join(["import numpy as np", *given]))]
@@ -81,7 +81,7 @@ def write_class(course: Course, released: Path, folder: Path, size: int, seed: i
 
 
 def write_otter_autograder(course: Course, path: Path) -> None:
-    suites = Suites(course, b"for the peers", cached=False)
+    suites = SuiteStore(course, b"for the peers", cached=False)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("otter_config.json", "{}")
         for name in EXERCISES:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from gradkit.authoring.stubs import stub_files
 from gradkit.course import open_course
-from gradkit.judge import Judge
-from gradkit.stubs import stub_files
-from gradkit.submission import Submission
-from gradkit.suites import Suites
+from gradkit.judge.judge import Judge
+from gradkit.records.submission import Submission
+from gradkit.suite_store import SuiteStore
 
 ROOT = Path(__file__).parents[1]
 
@@ -57,7 +57,7 @@ def dummy_course(tmp_path):
 @pytest.fixture(scope="session")
 def dummy_judge(tmp_path_factory):
     course = make_dummy_course(tmp_path_factory.mktemp("dummy") / "course")
-    with Judge(Suites(course, b"CANARY-SECRET")) as judge:
+    with Judge(SuiteStore(course, b"CANARY-SECRET")) as judge:
         yield judge
 
 
@@ -75,7 +75,7 @@ def course(tmp_path_factory):
 @pytest.fixture(scope="session")
 def grade(course):
     """Grades on the real course, in the sandbox."""
-    with Judge(Suites(course, b"a secret for tests")) as judge:
+    with Judge(SuiteStore(course, b"a secret for tests")) as judge:
         yield grading_with(judge)
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from gradkit import layout
 from gradkit.course import Course
-from gradkit.errors import GradkitError
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 
 _loaded: dict[Path, dict[str, ModuleType]] = defaultdict(dict)
 _importing = threading.RLock()

@@ -9,13 +9,13 @@ from typing import Any
 import pytest
 
 from gradkit.course import Course, find_course
+from gradkit.course.settings import Unit
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import prepared_folder
-from gradkit.local import read_work
 from gradkit.records import ExerciseResult
-from gradkit.settings import Unit
-from gradkit.submission import CODE_SUFFIXES, Submission
-from gradkit.suites import Suites
+from gradkit.records.submission import CODE_SUFFIXES, Submission
+from gradkit.source.local import read_work
+from gradkit.suite_store import SuiteStore
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -28,7 +28,7 @@ class CoursePlugin:
     def __init__(self, course: Course) -> None:
         self.course = course
         self.folder = prepared_folder(course)
-        self.suites = Suites(course)
+        self.suites = SuiteStore(course)
         self.resources = ExitStack()
         self._results: dict[str, ExerciseResult] = {}
 

@@ -5,7 +5,7 @@ import math
 import pytest
 from scipy import stats
 
-from gradkit.recording import record
+from gradkit.authoring.recorder import record
 
 
 def chance_of_false_alarm(case, trait):

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from gradkit.authoring.recorder import checks_of
 from gradkit.course import open_course
-from gradkit.recording import checks_of
 from gradkit.verify.prover import Prover
 from gradkit.verify.structure import orphans, unit_problems
 from tests.conftest import ROOT

@@ -9,8 +9,8 @@ from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
 from gradkit.gradebook import Gradebook, people
 from gradkit.grading import Options, grade
-from gradkit.roster import RosterEntry
-from gradkit.submission import Submission
+from gradkit.intake.roster import RosterEntry
+from gradkit.records.submission import Submission
 from gradkit.video.catalogue import Chapter, Video, default_folder, write_manifest
 from tests.conftest import make_dummy_course
 from tests.dashboard import support

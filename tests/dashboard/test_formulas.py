@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from gradkit.dashboard.formulas import DEEPEST_BRACES, LONGEST_FORMULA, with_formulas
 from gradkit.gradebook.people import find_learner
-from gradkit.sources import MAX_ANSWER_CHARACTERS
+from gradkit.source.cells import MAX_ANSWER_CHARACTERS
 from tests.dashboard.support import MARKUP
 
 PIECES = [

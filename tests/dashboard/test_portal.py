@@ -11,7 +11,7 @@ from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import mark_of
 from gradkit.gradebook.work import works_of
 from gradkit.grading import Options, grade
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
 from tests.dashboard.support import (
     CUBES,
     RIGHT,

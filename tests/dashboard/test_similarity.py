@@ -1,5 +1,5 @@
-from gradkit.similarity import MOST_HOLDERS, Comparer, functions_in
-from gradkit.submission import Submission
+from gradkit.grading.similarity import MOST_HOLDERS, Comparer, functions_in
+from gradkit.records.submission import Submission
 from tests.dashboard.support import ODD, ORIGINAL, RENAMED, RIGHT
 
 

@@ -10,7 +10,7 @@ from gradkit.gradebook import audit, people
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import mark_of
 from gradkit.grading import Options, grade
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
 from tests.dashboard.support import CUBES, STAFF, Staff, settle, zipped
 
 FIRST = "/assignments/first"

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 import gradkit
-from gradkit import interpreter, launcher
 from gradkit.course import open_course
-from gradkit.errors import GradkitError
-from gradkit.judge import Judge
-from gradkit.judge.probe import require_sandbox
-from gradkit.judge.watchdog import Watchdog
-from gradkit.suites import Suites
+from gradkit.execution import interpreter, launcher
+from gradkit.execution.probe import require_sandbox
+from gradkit.execution.watchdog import Watchdog
+from gradkit.judge.judge import Judge
+from gradkit.suite_store import SuiteStore
+from gradkit.support.errors import GradkitError
 from tests.conftest import grading_with
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="tests the Linux sandbox")
@@ -70,7 +70,7 @@ def forbidden(dummy_judge, tmp_path_factory):
 @pytest.fixture(scope="module")
 def unconfined(dummy_judge):
     """The control: the same answers succeed outside the sandbox."""
-    with Judge(Suites(dummy_judge.course)) as judge:
+    with Judge(SuiteStore(dummy_judge.course)) as judge:
         yield grading_with(judge)
 
 
@@ -132,7 +132,7 @@ def test_nothing_of_the_course_or_a_classmate_is_in_its_memory(dummy_course):
     settings = dummy_course.root / "course.yml"
     settings.write_text(settings.read_text().replace("cpu_seconds: 0.5", "cpu_seconds: 30"))
     course = open_course(dummy_course.root)
-    with Judge(Suites(course, b"CANARY-SECRET")) as judge:
+    with Judge(SuiteStore(course, b"CANARY-SECRET")) as judge:
         grade = grading_with(judge)
         # Borrowing `triple` makes the judge run the solutions in a worker too.
         grade("def tripled_totals(x, step): return triple(x)  # CANARY-CLASSMATE")
@@ -224,9 +224,9 @@ def test_without_landlock_file_permissions_must_do(dummy_course, mode, verdict):
     script = textwrap.dedent(f"""
         import errno, pathlib, tempfile, pyseccomp
         from gradkit.course import open_course
-        from gradkit.judge import Judge
-        from gradkit.submission import Submission
-        from gradkit.suites import Suites
+        from gradkit.judge.judge import Judge
+        from gradkit.records.submission import Submission
+        from gradkit.suite_store import SuiteStore
         old_kernel = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
         old_kernel.add_rule(pyseccomp.ERRNO(errno.ENOSYS), 444)
         old_kernel.load()
@@ -235,7 +235,7 @@ def test_without_landlock_file_permissions_must_do(dummy_course, mode, verdict):
             handed_in.chmod({mode})
             (handed_in / "a.py").write_text("def triple(x): return 3 * x")
             work = Submission("a", {{"a.py": (handed_in / "a.py").read_bytes()}})
-            suites = Suites(open_course(pathlib.Path.cwd()), b"secret")
+            suites = SuiteStore(open_course(pathlib.Path.cwd()), b"secret")
             with Judge(suites, protected=[handed_in]) as judge:
                 print(judge.judge(work, ["triple"]).exercises[0].status)
     """)
@@ -248,18 +248,18 @@ def test_without_landlock_file_permissions_must_do(dummy_course, mode, verdict):
 
 def test_workers_without_fork_as_on_windows(dummy_course, monkeypatch):
     monkeypatch.setattr(launcher, "CAN_FORK", False)
-    with Judge(Suites(dummy_course)) as judge:
+    with Judge(SuiteStore(dummy_course)) as judge:
         source = "def triple(x):\n    while True: pass\ndef negate(x):\n    print(x); return -x"
         results = grading_with(judge)(source, "triple", "negate")
     assert [each.status for each in results.values()] == ["timeout", "passed"]
     with pytest.raises(GradkitError, match="WSL2"):
-        Judge(Suites(dummy_course, b"secret"))
+        Judge(SuiteStore(dummy_course, b"secret"))
 
 
-def test_a_killed_nursery_is_replaced(dummy_course):
-    interpreter.start_nursery()
-    process, _ = interpreter._nursery
+def test_a_killed_warm_python_is_replaced(dummy_course):
+    interpreter.start_warm_python()
+    process, _ = interpreter._warm_python
     process.kill()
     process.wait()
-    with Judge(Suites(dummy_course)) as judge:
+    with Judge(SuiteStore(dummy_course)) as judge:
         assert grading_with(judge)("def triple(x): return 3 * x", "triple")["triple"].score == 3

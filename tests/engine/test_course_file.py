@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from gradkit.course import find_course, open_course
-from gradkit.errors import GradkitError
-from gradkit.moments import time_zone
+from gradkit.support.errors import GradkitError
+from gradkit.support.moments import time_zone
 
 
 def edited(course, old, new):

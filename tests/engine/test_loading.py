@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from gradkit.judge import Judge
-from gradkit.submission import Submission
-from gradkit.suites import Suites
+from gradkit.judge.judge import Judge
+from gradkit.records.submission import Submission
+from gradkit.suite_store import SuiteStore
 from tests.conftest import grading_with
 
 RIGHT = "def triple(x):\n    return 3 * x\n"
@@ -104,7 +104,7 @@ def test_a_syntax_error_is_reported_with_its_line(dummy_judge):
     result = dummy_judge.judge(Submission("a", {"a.py": source.encode()}), ["triple", "negate"])
     assert [each.status for each in result.exercises] == ["error", "passed"]
     assert "a.py, line 7" in result.exercises[0].message
-    assert "a.py, line 7" in result.notes[0]
+    assert "a.py, line 7" in result.notes[0].text
 
 
 def test_a_body_that_lost_its_indentation_is_a_syntax_error(grade_dummy):
@@ -189,7 +189,7 @@ def tripled_totals(x, step):
 
 @pytest.fixture(scope="module")
 def check_dummy(dummy_judge):
-    with Judge(Suites(dummy_judge.course)) as judge:
+    with Judge(SuiteStore(dummy_judge.course)) as judge:
         yield grading_with(judge)
 
 

@@ -4,8 +4,8 @@ import textwrap
 
 import pytest
 
-from gradkit.batch import Bench, Job, judge_all
-from gradkit.submission import Submission
+from gradkit.grading.batch import Job, JudgeSetup, judge_all
+from gradkit.records.submission import Submission
 
 MISBEHAVIOUR = {
     "endless loop": ("while True: pass", "timeout", "endless loop"),
@@ -66,7 +66,7 @@ def batch(dummy_judge):
         Job(Submission(name, {"answer.py": answer_with(body).encode()}), exercises)
         for name, (body, _, _) in MISBEHAVIOUR.items()
     ]
-    finished = judge_all(Bench(dummy_judge.suites), jobs, processes=2)
+    finished = judge_all(JudgeSetup(dummy_judge.suites), jobs, processes=2)
     return {result.learner: result.exercises for _, result in finished}
 
 

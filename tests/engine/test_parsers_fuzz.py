@@ -8,15 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from gradkit import wire
+from gradkit.diagnosis.failures import Explainer
 from gradkit.judge.compare import examine
-from gradkit.judge.failures import Explainer
 from gradkit.judge.verdict import conclude
-from gradkit.protocol import Returned, Source
-from gradkit.sources import read_sources
-from gradkit.submission import Submission
-from gradkit.worker.parsing import parse_cell
-from gradkit.worker.script import Script
+from gradkit.records import wire
+from gradkit.records.messages import Returned, Source
+from gradkit.records.submission import Submission
+from gradkit.source.cells import read_sources
+from gradkit.source.parsing import parse_cell
+from gradkit.source.script import Script
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 dtypes = st.sampled_from(["?", "i1", "u8", "f2", "f4", "f8", "c16"])
@@ -79,7 +79,7 @@ fragments = st.sampled_from(
 @given(st.lists(fragments | st.text(max_size=8), max_size=8))
 def test_any_text_is_parsed_or_reported(lines):
     code = "\n".join(lines)
-    script = Script(Source("a.py", [("a.py", code)]))
+    script = Script(Source.of_script("a.py", code))
     for name in list(script.sources_of):
         assert script.needed_for(name, ())[0]
     with contextlib.suppress(SyntaxError, ValueError):
@@ -91,7 +91,7 @@ def test_any_text_is_parsed_or_reported(lines):
 @given(st.lists(fragments.filter(lambda line: line[0] not in " \t\f\\)e"), max_size=6))
 def test_rubbish_after_a_function_does_not_cost_it(lines):
     code = "\n".join(["def answer(x):", "    return x", *lines])
-    assert Script(Source("a.py", [("a.py", code)])).kind_of("answer") == "function"
+    assert Script(Source.of_script("a.py", code)).kind_of("answer") == "function"
 
 
 @seeded

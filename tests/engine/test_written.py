@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from gradkit.sources import read_sources
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
+from gradkit.source.cells import read_sources
 
 QUESTION = "**Written question (proof), marked by staff.** Prove it."
 BLANK = "**Your answer (proof):**\n\nYOUR ANSWER HERE"

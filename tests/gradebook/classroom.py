@@ -9,7 +9,7 @@ from gradkit.gradebook import Gradebook, people
 from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import mark_of
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
 
 RIGHT = "def triple(x):\n    return 3 * x\n\ndef negate(x):\n    return -x\n"  # 4 of first's 6
 CUBES = RIGHT.replace("3 * x", "x**3")  # 1

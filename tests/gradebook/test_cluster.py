@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
-from gradkit import cluster, grading
-from gradkit.errors import GradkitError
+from gradkit import grading
 from gradkit.gradebook import results
+from gradkit.grading import cluster
+from gradkit.support.errors import GradkitError
 from tests.gradebook.classroom import (
     CUBES,
     RIGHT,
@@ -54,7 +55,9 @@ def test_another_course_on_the_workers_is_refused(room, dask, monkeypatch):
 
 def test_a_worker_is_killed_mid_run(room, dask, monkeypatch):
     address, workers = dask
-    monkeypatch.setattr("gradkit.batch.Bench.judge", None)  # nothing may be judged at home
+    monkeypatch.setattr(
+        "gradkit.grading.batch.JudgeSetup.judge", None
+    )  # nothing may be judged at home
     canary = room.root / "canary"
     canary.write_text("3")
     snoop = RIGHT.replace("3 * x", f"int(open({str(canary)!r}).read()) * x")

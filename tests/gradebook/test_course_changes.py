@@ -4,12 +4,12 @@ import pytest
 
 from gradkit import grading
 from gradkit.course import open_course
-from gradkit.errors import GradkitError
 from gradkit.exports import export
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.results import notes_of
-from gradkit.grading.summary import left_by_regrade
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
+from gradkit.report.staff.summary import left_by_regrade
+from gradkit.support.errors import GradkitError
 from tests.gradebook.classroom import CUBES, IN_TURN, RIGHT, WRITTEN, handed_in
 
 

@@ -5,10 +5,10 @@ import openpyxl
 import pytest
 
 from gradkit import grading
-from gradkit.errors import GradkitError
 from gradkit.exports import export
 from gradkit.gradebook import people
-from gradkit.roster import RosterEntry
+from gradkit.intake.roster import RosterEntry
+from gradkit.support.errors import GradkitError
 from tests.gradebook.classroom import (
     CUBES,
     IN_TURN,

@@ -5,14 +5,14 @@ import json
 import pytest
 
 from gradkit import grading
+from gradkit.authoring.notebooks import notebook_of
+from gradkit.authoring.stubs import stub_files
 from gradkit.course import open_course
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.marks import class_marks
-from gradkit.grading.glance import glance
-from gradkit.notebooks import notebook_of
-from gradkit.sources import read_sources
-from gradkit.stubs import stub_files
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
+from gradkit.source.cells import read_sources
+from gradkit.source.coverage import coverage_of
 from tests.gradebook.classroom import (
     handed_in,
 )
@@ -47,7 +47,7 @@ def works_in(batch):
 def test_every_real_stub_is_seen_as_one_and_every_solution_as_an_answer(course):
     def seen(name, text):
         given = Submission("a", {name: text.encode()})
-        return glance(course, given, read_sources(given))
+        return coverage_of(course, given, read_sources(given))
 
     stubs = {path.stem: text for path, text in stub_files(course).items()}
     for unit in course.settings.units:

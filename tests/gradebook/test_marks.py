@@ -5,13 +5,14 @@ from datetime import timedelta
 import pytest
 
 from gradkit import grading
-from gradkit.errors import GradkitError
 from gradkit.gradebook import audit, insights, people, results
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.decisions import Conflict, decide
 from gradkit.gradebook.marks import class_marks, counted_works
-from gradkit.roster import RosterEntry
-from gradkit.submission import Submission
+from gradkit.gradebook.versions import stale_works
+from gradkit.intake.roster import RosterEntry
+from gradkit.records.submission import Submission
+from gradkit.support.errors import GradkitError
 from tests.gradebook.classroom import (
     CUBES,
     DUE,
@@ -129,7 +130,7 @@ def test_regrade_touches_what_changed_and_keeps_decisions(room):
     assert grading.regrade(room.book, IN_TURN) == (0, [])
     idea = 'triple.idea("a cube")(lambda rng: call(rng.normal(size=(2, 2, 2))))\n'
     room.edit(CHECKS, 'triple.idea("a matrix")', idea + 'triple.idea("a matrix")')
-    assert list(grading.stale_works(room.book, ["triple", "negate"]).values()) == [["triple"]] * 3
+    assert list(stale_works(room.book, ["triple", "negate"]).values()) == [["triple"]] * 3
     judged, [move] = grading.regrade(room.book, IN_TURN)
     assert (judged, move.before.learner.key, move.before.score) == (3, "ann", 4)
     assert move.after.score < 4

@@ -51,6 +51,9 @@ def first_revision(room, tmp_path):
         db.execute("ATTACH ? AS new", [str(room.book.path)])
         for name in schema.metadata.tables.keys() - {"results", "touches"}:
             db.execute(f"INSERT INTO main.{name} SELECT * FROM new.{name}")
+        for column in ("unreadable", "intake_notes", "notes"):
+            texts = f"SELECT json_group_array(value ->> 'text') FROM json_each({column})"
+            db.execute(f"UPDATE main.contents SET {column} = ({texts})")
         for work_id, theirs in stored(room.book).items():
             for exercise, o in theirs.items():
                 row = [work_id, exercise, o.status, o.score, o.version, o.behaviour]

@@ -8,9 +8,9 @@ import pytest
 from gradkit import grading
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.work import written_answers
-from gradkit.grading.listings import learner_text
 from gradkit.grading.repairs import write_for_repair
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
+from gradkit.report.staff.listings import learner_text
 from tests.gradebook.classroom import DUE, IN_TURN, RIGHT, TOTALS, TOTALS_STUB, handed_in, write_zip
 
 ONE, TWO = "unit1_scaling", "unit2_totals"

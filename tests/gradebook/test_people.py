@@ -3,9 +3,9 @@
 import pytest
 
 from gradkit import grading
-from gradkit.errors import GradkitError
 from gradkit.gradebook import people, work
-from gradkit.roster import RosterEntry, read_roster
+from gradkit.intake.roster import RosterEntry, read_roster
+from gradkit.support.errors import GradkitError
 from tests.gradebook.classroom import (
     RIGHT,
     STAFF,

@@ -3,7 +3,7 @@
 from gradkit import grading
 from gradkit.gradebook import Gradebook, people, results
 from gradkit.gradebook.marks import class_marks
-from gradkit.roster import RosterEntry
+from gradkit.intake.roster import RosterEntry
 from tests.gradebook.classroom import CUBES, IN_TURN, RIGHT, STAFF, TOTALS, WRITTEN, handed_in
 
 

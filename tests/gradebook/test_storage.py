@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from benchmarks.durability import Trials
-from gradkit.errors import GradkitError
 from gradkit.gradebook import Gradebook
+from gradkit.support.errors import GradkitError
 from tests.conftest import make_dummy_course
 
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import msgspec
 import pytest
 
-from gradkit.errors import GradkitError
 from gradkit.intake import open_intake
+from gradkit.support.errors import GradkitError
 from tests.intake.downloads import NEGATE, PDF, RIGHT, WRONG, notebook, read, written, zipped
 
 
@@ -33,7 +33,7 @@ def test_canvas(download):
     assert ida.files == {"unit1_scaling-1.py": RIGHT, "more_2_3_work.py": NEGATE}
     assert (ida.learner, ida.source_id, ida.name) == ("4417", "4417", "quillida")
     assert (ida.marked_late, bo.marked_late, bo.files) == (False, True, {"work.zip/a.py": WRONG})
-    assert "text.html" in al.unreadable[0]
+    assert "text.html" in al.unreadable[0].text
 
 
 def test_names_that_only_look_like_canvas(download):
@@ -82,7 +82,7 @@ def test_blackboard(download):
     assert (earlier.learner, earlier.name) == ("i_quill", "Ida Quill")
     assert earlier.files == {"größe.py": WRONG}
     assert (later.learner, later.submitted_at) == ("i_quill", datetime(2031, 3, 5, 8))
-    assert al.learner == "areed" and "No file is attached" in al.unreadable[0]
+    assert al.learner == "areed" and "No file is attached" in al.unreadable[0].text
 
 
 @pytest.mark.parametrize("top", ["", "submitted/"])

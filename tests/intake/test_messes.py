@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from gradkit.errors import GradkitError
 from gradkit.intake import limits, open_intake, read_upload
+from gradkit.support.errors import GradkitError
 from tests.intake.downloads import (
     PDF,
     RIGHT,
@@ -113,13 +113,13 @@ def test_links_and_pipes_are_never_opened(tmp_path, dummy_course):
     os.mkfifo(tmp_path / "class/bo/c.py")
     _, (_, bo, cy) = read(tmp_path / "class", dummy_course)
     assert bo.files == {"a.py": WRONG} and len(bo.unreadable) == 3
-    assert not cy.files and "symbolic link" in cy.unreadable[0]
+    assert not cy.files and "symbolic link" in cy.unreadable[0].text
 
 
 def test_a_huge_file_is_refused_unread():
     data = zipped({"a.py": bytes(51 * limits.MEGABYTE), "b.py": RIGHT})
     upload = read_upload("ann", "w.zip", data)
-    assert list(upload.files) == ["b.py"] and "larger than 50 MB" in upload.unreadable[0]
+    assert list(upload.files) == ["b.py"] and "larger than 50 MB" in upload.unreadable[0].text
 
 
 @pytest.mark.parametrize(
@@ -156,8 +156,8 @@ def test_names_that_no_terminal_or_database_should_get(tmp_path, dummy_course):
 def test_uploads():
     assert read_upload("ann", "C:\\work\\a.py", RIGHT).files == {"a.py": RIGHT}
     assert read_upload("ann", "w.ZIP", zipped(KIT)).files["kit/exercises/unit1_scaling.py"] == RIGHT
-    assert "damaged" in read_upload("ann", "w.zip", b"PK").unreadable[0]
-    assert "only a.pdf" in read_upload("ann", "a.pdf", PDF).unreadable[0]
+    assert "damaged" in read_upload("ann", "w.zip", b"PK").unreadable[0].text
+    assert "only a.pdf" in read_upload("ann", "a.pdf", PDF).unreadable[0].text
 
 
 def test_a_class_is_never_held_in_memory(tmp_path, dummy_course):

@@ -4,10 +4,10 @@ from datetime import datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gradkit.copies import without_copy_mark
-from gradkit.errors import GradkitError
 from gradkit.intake import names, read_upload
-from gradkit.roster import read_roster
+from gradkit.intake.roster import read_roster
+from gradkit.source.copies import without_copy_mark
+from gradkit.support.errors import GradkitError
 from tests.intake.downloads import RIGHT, zipped
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)

@@ -3,9 +3,9 @@ import io
 import openpyxl
 import pytest
 
-from gradkit import tables
-from gradkit.errors import GradkitError
-from gradkit.roster import RosterEntry, read_roster
+from gradkit.intake import tables
+from gradkit.intake.roster import RosterEntry, read_roster
+from gradkit.support.errors import GradkitError
 from tests.intake.downloads import zipped
 
 CLEAN = "id,name,email\n007,Zoë Quill,z@example.org\n12,Al Reed,a@example.org\n"

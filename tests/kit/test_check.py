@@ -9,8 +9,8 @@ import pytest
 from gradkit.course import open_course
 from gradkit.learner.checker import Checker
 from gradkit.learner.watch import recheck, watch
-from gradkit.local import read_work
-from gradkit.submission import imported_modules
+from gradkit.records.submission import imported_modules
+from gradkit.source.local import read_work
 from gradkit.video.catalogue import Chapter, Video, write_manifest
 
 TOTALS = "return triple(x)[::step].sum(1), triple(x)[::step].sum(0)"
@@ -81,7 +81,7 @@ def test_a_rendered_video_is_shipped_and_linked(dummy_course, gradkit, kit_at, t
 
 def test_an_engine_from_another_release_is_pointed_out(kit, gradkit):
     assert gradkit("check", cwd=kit.root).stderr == ""
-    with (kit.root / "engine/gradkit/suite.py").open("a") as file:
+    with (kit.root / "engine/gradkit/records/suite.py").open("a") as file:
         file.write("# changed\n")
     assert "pip install -e" in gradkit("check", cwd=kit.root).stderr
 

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from gradkit.notebooks import notebook_of
+from gradkit.authoring.notebooks import notebook_of
 
 
 @pytest.fixture

@@ -15,13 +15,12 @@ from contextlib import closing
 import nbformat
 import pytest
 
+from gradkit.authoring.recorder import checks_of, record
+from gradkit.authoring.stubs import SOLUTION_REGION
 from gradkit.course import open_course
 from gradkit.gradebook import Gradebook
-from gradkit.kit import contents
 from gradkit.kit.release import release
-from gradkit.recording import checks_of, record
-from gradkit.stubs import SOLUTION_REGION
-from gradkit.suites import read_suite
+from gradkit.suite_store import read_suite
 
 SHORTEST_TELLING_LINE = 24  # without spaces. Shorter ones, like `return dx, dw, db`, are anyone's
 ANYONES_LINES = {"rng=np.random.default_rng(0)", ")->tuple[np.ndarray,np.ndarray]:"}
@@ -158,11 +157,11 @@ def test_the_allowlist_is_closed_under_imports(real_kit, course):
     missing = set()
     for path in real_kit.rglob("*.py"):
         tree = ast.parse(path.read_bytes())
-        wanted = {*imports(tree.body), *({*imports(ast.walk(tree))} - {*contents.LEFT_OUT})}
+        wanted = set(imports(ast.walk(tree)))
         absent = {name for name in wanted if exists(whole, name) and not exists(engine, name)}
         missing |= {(path.name, name) for name in absent if name.startswith("gradkit")}
     assert not missing
-    assert not any(exists(engine, name) for name in (*contents.LEFT_OUT, "gradkit.verify"))
+    assert not any(exists(engine, name) for name in ("gradkit.gradebook", "gradkit.verify"))
 
 
 def test_every_exercise_has_its_check_cell(course, real_kit):

@@ -3,11 +3,11 @@ import zipfile
 
 import pytest
 
-from gradkit import layout
 from gradkit.course import bundled_root, open_course
-from gradkit.errors import GradkitError
 from gradkit.kit.release import release
-from gradkit.kit.update import update
+from gradkit.learner.update import update
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 
 
 def with_deadline(course, due):

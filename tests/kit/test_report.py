@@ -12,11 +12,13 @@ from gradkit.records import (
     Grid,
     Histogram,
     IdeaResult,
+    Note,
     SubmissionResult,
     WrittenAnswer,
 )
-from gradkit.report import picture_svg, render_card, render_report
-from gradkit.suite import UNCHANGED
+from gradkit.records.suite import UNCHANGED
+from gradkit.report.page import render_card, render_report
+from gradkit.report.pictures import picture_svg
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\">`<i>`"
 
@@ -74,7 +76,7 @@ def test_pictures_need_no_styles_or_scripts(result):
 
 
 def test_the_page_in_a_browser(dummy_course, result):
-    marks = SubmissionResult.of(MARKUP, [result], [WrittenAnswer("why", MARKUP, 2)], [MARKUP])
+    marks = SubmissionResult.of(MARKUP, [result], [WrittenAnswer("why", MARKUP, 2)], [Note(MARKUP)])
     html = render_report(dummy_course, marks, heading=MARKUP, remarks=[MARKUP])
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -2,9 +2,9 @@ import nbformat
 import pytest
 
 from gradkit.course import open_course
-from gradkit.errors import GradkitError
 from gradkit.kit.release import release
 from gradkit.learner.reset import restore
+from gradkit.support.errors import GradkitError
 
 
 def reset(kit, function, **options):

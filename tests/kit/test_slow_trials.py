@@ -4,7 +4,8 @@ from gradkit.course import open_course
 from gradkit.kit.release import release
 from gradkit.learner.checker import Checker
 from gradkit.learner.watch import watch
-from gradkit.local import read_work
+from gradkit.records import Note
+from gradkit.source.local import read_work
 
 TRIAL = """
 import numpy as np
@@ -68,6 +69,6 @@ def test_watch_gives_the_other_results_before_a_trial_runs(kit):
         results = watch(checker, kit.exercises, list(checker.course.points))
         early = next(results)
         assert not (kit.root / "runs").exists()
-        assert len(early.exercises) == 3 and early.notes == ["Still running: long_run."]
+        assert len(early.exercises) == 3 and early.notes == [Note("Still running: long_run.")]
         full = next(results)
     assert [each.status for each in full.exercises] == ["passed"] * 4 and not full.notes

@@ -7,11 +7,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from gradkit.course import open_course
-from gradkit.errors import GradkitError
-from gradkit.judge import Judge
+from gradkit.judge.judge import Judge
 from gradkit.learner.submit import clean_link, send
-from gradkit.submission import Submission
-from gradkit.suites import Suites
+from gradkit.records.submission import Submission
+from gradkit.suite_store import SuiteStore
+from gradkit.support.errors import GradkitError
 
 RECEIPT = b'{"receipt": "R-17", "received_at": "2031-03-04T16:59:00Z"}'
 
@@ -57,7 +57,7 @@ def test_the_zip_holds_what_grading_needs(kit, released):
     manifest = json.loads(files.pop("gradkit-submission.json"))
     assert manifest == {"format": 1, "assignment": "second", "learner": "s17"}
     assert set(files) == {"tools.py", "unit1_scaling.ipynb", "unit2_totals.py"}
-    with Judge(Suites(open_course(released.with_name("course")), b"secret")) as judge:
+    with Judge(SuiteStore(open_course(released.with_name("course")), b"secret")) as judge:
         assert judge.judge(Submission("s17", files), ["triple", "tripled_totals"]).score == 7
 
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 from gradkit.course import open_course
-from gradkit.exports import gradescope
-from gradkit.hosted.gradescope import leaderboard
+from gradkit.integrations.gradescope import export as gradescope
+from gradkit.integrations.gradescope.hosted import leaderboard
 from gradkit.records import ExerciseResult, SubmissionResult
-from gradkit.submission import Submission
-from gradkit.suites import Suites
+from gradkit.records.submission import Submission
+from gradkit.suite_store import SuiteStore
 from tests.conftest import make_dummy_course
 from tests.intake.downloads import NEGATE, PDF, RIGHT, WRONG, written, zipped
 
@@ -83,7 +83,7 @@ def test_an_answer_cannot_read_the_zip(run, tmp_path):
 
 
 def test_the_engine_comes_from_the_zip_and_a_fault_is_no_zero(run, tmp_path):
-    engine = tmp_path / "source/engine/gradkit/batch.py"
+    engine = tmp_path / "source/engine/gradkit/grading/batch.py"
     engine.write_text(engine.read_text() + "def judge_all(*_, **__):\n    raise OSError\n")
     results = run({"a.py": RIGHT})
     assert "score" not in results and "Could not grade" in results["output"]
@@ -95,4 +95,4 @@ def test_the_leaderboard_ranks_measured_cnn_time_only(course, status, listed):
     metrics = {"seconds_per_epoch": 4.567}
     speed = ExerciseResult(id="cnn_speed", status=status, score=0, max_score=4, metrics=metrics)
     column = {"name": "cnn_speed: seconds per epoch", "value": 4.57, "order": "asc"}
-    assert leaderboard(Suites(course), SubmissionResult.of("", [speed])) == [column] * listed
+    assert leaderboard(SuiteStore(course), SubmissionResult.of("", [speed])) == [column] * listed

@@ -10,12 +10,12 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from gradkit.errors import GradkitError
-from gradkit.exports import nbgrader as export
-from gradkit.hosted.nbgrader_judge import PRIVATE, SEED
 from gradkit.intake import open_intake
-from gradkit.nbgrader_course import write_back
-from gradkit.suites import Suites
+from gradkit.integrations.nbgrader import export as export
+from gradkit.integrations.nbgrader.hosted.judge import PRIVATE, SEED
+from gradkit.integrations.nbgrader.marks import write_back
+from gradkit.suite_store import SuiteStore
+from gradkit.support.errors import GradkitError
 from tests.conftest import make_dummy_course
 
 api = pytest.importorskip("nbgrader.api")
@@ -137,7 +137,7 @@ def test_feedback_has_the_diagnoses_and_no_lab_ran(autograded):
 
 def test_no_solution_or_hidden_case_gets_out(autograded, course):
     seed = (autograded / PRIVATE / "first" / SEED).read_bytes()
-    suites = Suites(course, seed, cached=False)
+    suites = SuiteStore(course, seed, cached=False)
     hidden = [case for name in course.points for case in suites[name].cases if case.hidden]
     numbers = [x for case in hidden for x in case.arguments[0].flat]
     canaries = [b"CANARY-", b"np.negative(x)", b"Because three copies", b"def cubes", seed]
@@ -156,7 +156,7 @@ def test_no_solution_or_hidden_case_gets_out(autograded, course):
     assert "It cubes" in "".join(outputs)
     assert not [x for x in numbers if f"{abs(x):.8f}"[:7] in "".join(outputs)]
     assert b"NBGRADER_EXECUTION" in (autograded / "snooped").read_bytes()
-    ours = {case.invocation.arguments for case in Suites(course, SECRET)["triple"].cases}
+    ours = {case.invocation.arguments for case in SuiteStore(course, SECRET)["triple"].cases}
     assert not ours & {case.invocation.arguments for case in hidden}
 
 

@@ -4,10 +4,10 @@ import ast
 
 import pytest
 
-from gradkit.exports.nbgrader_notebook import source_notebook
-from gradkit.recording import checks_of
-from gradkit.stubs import stub_text
-from gradkit.suite import Suite
+from gradkit.authoring.recorder import checks_of
+from gradkit.authoring.stubs import stub_text
+from gradkit.integrations.nbgrader.notebook import source_notebook
+from gradkit.records.suite import Suite
 
 steps = pytest.importorskip("nbgrader.preprocessors")
 

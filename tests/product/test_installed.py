@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from gradkit import layout
+from gradkit.support import layout
 from tests.conftest import ROOT
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gradkit import layout
 from gradkit.content import solution_module
 from gradkit.course import find_course
+from gradkit.support import layout
 from gradkit.video.playback import load_lecture
 from gradkit.video.rehearsal import rehearse
 from gradkit.video.sources import scripts

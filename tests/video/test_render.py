@@ -187,7 +187,7 @@ def test_sheet_reports_faults_and_renders_no_video(small_course, capsys):
 
 
 def test_narration_sets_the_pace_and_is_cached(small_course, tmp_path, monkeypatch):
-    from gradkit.errors import GradkitError
+    from gradkit.support.errors import GradkitError
     from gradkit.video import narration
 
     try:

@@ -6,16 +6,16 @@ from itertools import product
 import numpy as np
 import pytest
 
-from gradkit import wire
-from gradkit.judge import Judge
+from gradkit.authoring.recorder import checks_of, reference_of
+from gradkit.authoring.standalone import as_source
 from gradkit.judge.compare import expected_leaves
 from gradkit.judge.evidence import Evidence, Part
+from gradkit.judge.judge import Judge
 from gradkit.judge.verdict import blank_result
 from gradkit.learner.replay import find_bug, replay_scene
-from gradkit.recording import checks_of, reference_of
-from gradkit.standalone import as_source
-from gradkit.submission import Submission
-from gradkit.suites import Suites
+from gradkit.records import wire
+from gradkit.records.submission import Submission
+from gradkit.suite_store import SuiteStore
 from gradkit.video.playback import staged
 from gradkit.video.quality import DRAFT
 from gradkit.video.rehearsal import rehearse
@@ -40,7 +40,7 @@ MISTAKES = [
 
 @pytest.fixture(scope="module")
 def judge(course):
-    with Judge(Suites(course)) as judge:
+    with Judge(SuiteStore(course)) as judge:
         yield judge
 
 
@@ -53,7 +53,7 @@ def mistaken(course, exercise, mistake):
     )
 
 
-def heard(judge, exercise, source):
+def judged(judge, exercise, source):
     return find_bug(judge, Submission("learner", {"answer.py": source.encode()}), [exercise])[0]
 
 
@@ -76,7 +76,7 @@ def part_of(result, label, names):
 @pytest.mark.parametrize(("exercise", "mistake"), MISTAKES)
 def test_replay_shows_the_learners_numbers_and_names_the_mistake(course, judge, exercise, mistake):
     source, suite, names = mistaken(course, exercise, mistake), judge.suites[exercise], {}
-    result, evidence = heard(judge, exercise, source)
+    result, evidence = judged(judge, exercise, source)
     scene = faultless(result, evidence)
 
     [case] = [case for case in suite.cases if case.idea == result.example.idea]
@@ -105,7 +105,7 @@ def test_nothing_after_the_first_difference_shows_while_it_is_explained(course, 
     seen = []
 
     def watched(**options):
-        scene = replay_scene(course, *heard(judge, "conv2d_forward", source))(**options)
+        scene = replay_scene(course, *judged(judge, "conv2d_forward", source))(**options)
         scene.diagnose = lambda: seen.extend(scene.shown)
         return scene
 
@@ -126,7 +126,7 @@ def max_pool_backward(dout, x, size=2, stride=2):
         dx[n, c, row, column] += dout[n, c, i, j] * (2 if c and len(winners) > 1 else 1)
     return dx
 """
-    _, evidence = heard(judge, "max_pool_backward", last_winner_but_doubled_in_channel_one)
+    _, evidence = judged(judge, "max_pool_backward", last_winner_but_doubled_in_channel_one)
     assert np.argwhere(evidence.parts[0].wrong)[:, 1].tolist() == [1]
 
 
@@ -150,26 +150,26 @@ def max_pool_backward(dout, x, size=2, stride=2):
 def test_odd_result_gets_a_clear_picture(judge, exercise, returned, words):
     parameters = ", ".join(f"{name}=None" for name in judge.suites[exercise].parameters)
     source = f"import numpy as np\ndef {exercise}({parameters}):\n    return {returned}\n"
-    assert words in script(faultless(*heard(judge, exercise, source)))
+    assert words in script(faultless(*judged(judge, exercise, source)))
 
 
 def test_learners_text_stays_text(judge):
     markup = '\\") #panic("x") $'
-    scene = faultless(*heard(judge, "softmax", f"def softmax(z):\n    return {markup!r}\n"))
+    scene = faultless(*judged(judge, "softmax", f"def softmax(z):\n    return {markup!r}\n"))
     assert repr(markup) in [each.text for each in scene.writings()]
 
 
 def test_a_slight_error_gets_the_digits_that_show_it(course, judge):
     right = as_source(reference_of(course, checks_of(course, "softmax")), "right")
     source = f"{right}\ndef softmax(z):\n    return right(z) * 1.00003\n"
-    scene = faultless(*heard(judge, "softmax", source))
+    scene = faultless(*judged(judge, "softmax", source))
     texts = {each.text for each in scene.shown if each.position == (0, 0) and each.quantity != "z"}
     assert len(texts) == 2
 
 
 def test_general_diagnosis_speaks_of_the_case_on_screen(judge):
     source = "def conv2d_forward(x, w, b, stride=1, pad=0):\n    return x[0]\n"
-    result, evidence = heard(judge, "conv2d_forward", source)
+    result, evidence = judged(judge, "conv2d_forward", source)
     assert "(1, 4, 4)" in result.diagnoses[0].title
     assert "(1, 2, 2)" in evidence.diagnoses[0].title
 
@@ -181,7 +181,7 @@ def conv_output_size(size, kernel, stride=1, pad=0):
 def max_pool_forward(x, size=2, stride=2):
     return x[:, :, : conv_output_size(x.shape[2], size, stride)]
 """
-    scene = faultless(*heard(judge, "max_pool_forward", source))
+    scene = faultless(*judged(judge, "max_pool_forward", source))
     assert scene.captions[-1].text.startswith("Fix conv_output_size first")
 
 

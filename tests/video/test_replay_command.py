@@ -3,10 +3,10 @@
 import av
 import pytest
 
+from gradkit.authoring.recorder import checks_of, reference_of
+from gradkit.authoring.standalone import as_source
 from gradkit.cli import main
 from gradkit.kit.release import release
-from gradkit.recording import checks_of, reference_of
-from gradkit.standalone import as_source
 from gradkit.video.catalogue import Catalogue
 from tests.kit.conftest import Kit
 

@@ -51,8 +51,8 @@ def test_numbers_come_from_the_course(setting):
         *({"window": scene.row_x[j : j + 2]} for j in range(2)),
         *({"field": 1 + layers * (k - 1)} for layers in range(1, scene.depth + 1)),
     ]
-    for heard in ([0, 0], [1, 0], [1, 1]):
-        rows = (heard * scene.row_dout, scene.row_x, scene.row_w)
+    for judged in ([0, 0], [1, 0], [1, 1]):
+        rows = (judged * scene.row_dout, scene.row_x, scene.row_w)
         dx, dw, db = conv.conv2d_backward(*(each[None, None, None] for each in rows))
         states.append({"dx": dx, "dw": dw, "db": db})
     assert_numbers(scene, *states)

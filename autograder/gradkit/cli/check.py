@@ -4,15 +4,15 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gradkit import terminal
 from gradkit.course import Course, find_course
-from gradkit.errors import GradkitError
 from gradkit.learner.checker import Checker
 from gradkit.learner.overview import overview
 from gradkit.learner.work import exercises_in, prepared_folder
-from gradkit.local import read_work
 from gradkit.records import SubmissionResult
-from gradkit.suites import Suites
+from gradkit.report import terminal
+from gradkit.source.local import read_work
+from gradkit.suite_store import SuiteStore
+from gradkit.support.errors import GradkitError
 
 _CLEAR_SCREEN = "\x1b[2J\x1b[H"
 
@@ -80,7 +80,9 @@ def _target(course: Course, path: Path | None, exercises: list[str]) -> tuple[Pa
     return folder, [exercise for exercise in exercises if exercise in ids]
 
 
-def _present(suites: Suites, result: SubmissionResult, folder: Path, arguments: Namespace) -> None:
+def _present(
+    suites: SuiteStore, result: SubmissionResult, folder: Path, arguments: Namespace
+) -> None:
     if arguments.json:
         terminal.print_json([result])
     else:
@@ -89,9 +91,9 @@ def _present(suites: Suites, result: SubmissionResult, folder: Path, arguments: 
             text = f"{_CLEAR_SCREEN * sys.stdout.isatty()}{text}\n\nWatching. Ctrl-C stops."
         print(text, flush=True)
     if arguments.report:
-        from gradkit.kit.workspace import write
         from gradkit.learner.videos import videos_for
-        from gradkit.report import render_report
+        from gradkit.learner.workspace import write
+        from gradkit.report.page import render_report
 
         page = render_report(suites.course, result, videos=videos_for(suites, result.exercises))
         write(arguments.report, page.encode())

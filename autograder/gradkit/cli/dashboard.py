@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from gradkit.course import find_course
 from gradkit.dashboard.server import DEFAULT_PORT, LOOPBACK, serve
-from gradkit.errors import GradkitError
 from gradkit.gradebook.book import FILE, Gradebook
+from gradkit.support.errors import GradkitError
 from gradkit.video.catalogue import default_folder
 
 

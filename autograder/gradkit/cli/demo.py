@@ -10,10 +10,11 @@ from sysconfig import get_path
 from gradkit import demo
 from gradkit.course import find_course
 from gradkit.gradebook import Gradebook, results
-from gradkit.grading import Batch, Options, judge_queued, receive, summary
-from gradkit.progress import progress_bar
+from gradkit.grading import Batch, Options, judge_queued, receive
 from gradkit.records import ExerciseResult
-from gradkit.terminal import result_text, styled
+from gradkit.report.staff import summary
+from gradkit.report.terminal import result_text, styled
+from gradkit.support.progress import progress_bar
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from gradkit.errors import GradkitError
+from gradkit.support.errors import GradkitError
 
 COMMANDS = {
     "demo": "grade a generated sample class, end to end",

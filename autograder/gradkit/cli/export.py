@@ -5,9 +5,9 @@ from pathlib import Path
 
 from gradkit import exports
 from gradkit.course import find_course
+from gradkit.course.assignments import find_assignment
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.assignments import find_assignment
-from gradkit.printable import printable
+from gradkit.support.printable import printable
 
 
 def configure(parser: ArgumentParser) -> None:

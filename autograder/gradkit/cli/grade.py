@@ -6,12 +6,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gradkit import terminal
 from gradkit.cli import judging
 from gradkit.course import find_course
-from gradkit.errors import GradkitError
-from gradkit.gradebook import Gradebook, results
-from gradkit.grading import grade_path, summary
+from gradkit.course.nbgrader_layout import is_nbgrader_course
+from gradkit.gradebook import Gradebook, results, work
+from gradkit.grading import Batch, grade_path
+from gradkit.report import terminal
+from gradkit.report.staff import summary
+from gradkit.support.errors import GradkitError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,6 +31,8 @@ def run(arguments: Namespace) -> int:
     with Gradebook(course) as book:
         with judging.options_from(arguments) as options:
             batch = grade_path(book, arguments.path, options, arguments.assignment, only)
+        if is_nbgrader_course(arguments.path):
+            batch.notes.extend(_write_to_nbgrader(book, arguments.path, batch))
         stored = results.results_of(book, ((r.work_id, r.exercises) for r in batch.received))
         judged = (
             replace(result, learner=each.learner)
@@ -45,3 +49,11 @@ def run(arguments: Namespace) -> int:
         if attention := summary.attention_text(book, batch, notes):
             print(f"\n{attention}", file=sys.stderr if arguments.json else sys.stdout)
     return 0
+
+
+def _write_to_nbgrader(book: Gradebook, path: Path, batch: Batch) -> list[str]:
+    from gradkit.integrations.nbgrader.marks import write_back
+
+    works = (work.submission_of(book, each.work_id, each.learner) for each in batch.received)
+    judged = results.results_of(book, ((r.work_id, r.exercises) for r in batch.received))
+    return write_back(path, book.course, zip(works, judged, strict=True))

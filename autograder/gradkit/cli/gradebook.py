@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from gradkit.course import find_course
-from gradkit.errors import GradkitError, unknown
+from gradkit.course.assignments import assignments_of, chosen_assignments
 from gradkit.gradebook import Gradebook, audit, people
-from gradkit.gradebook.assignments import assignments_of, chosen_assignments
 from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.book import restore
 from gradkit.gradebook.decisions import TOTAL, Kind, decide
 from gradkit.gradebook.marks import Mark, class_marks, mark_of
 from gradkit.gradebook.typed import parse_lateness, parse_points
-from gradkit.grading import listings
 from gradkit.grading.repairs import write_for_repair
-from gradkit.grading.summary import mark_text
-from gradkit.moments import parse_deadline
-from gradkit.printable import printable
+from gradkit.report.staff import listings
+from gradkit.report.staff.summary import mark_text
+from gradkit.support.errors import GradkitError, unknown
+from gradkit.support.moments import parse_deadline
+from gradkit.support.printable import printable
 
 Action = Callable[[Gradebook, Namespace], str]
 
@@ -120,7 +120,7 @@ def _files(book: Gradebook, given: Namespace) -> str:
 
 
 def _roster(book: Gradebook, given: Namespace) -> str:
-    from gradkit.roster import read_roster
+    from gradkit.intake.roster import read_roster
 
     entries = read_roster(given.file, Path(given.file).read_bytes())
     return printable("\n".join(people.import_roster(book, entries, _signature(given))))

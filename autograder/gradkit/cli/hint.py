@@ -7,9 +7,9 @@ from gradkit.learner.checker import Checker, next_to_fix
 from gradkit.learner.hints import next_hints
 from gradkit.learner.names import exercises_named
 from gradkit.learner.work import prepared_folder
-from gradkit.local import read_work
-from gradkit.suites import Suites
-from gradkit.terminal import styled
+from gradkit.report.terminal import styled
+from gradkit.source.local import read_work
+from gradkit.suite_store import SuiteStore
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
     if not exercises:
         print("Everything passes, so you need no hint.")
     for exercise in exercises:
-        suite = Suites(course)[exercise]
+        suite = SuiteStore(course)[exercise]
         hints = next_hints(course, suite)
         print(styled(exercise, "1"))
         for number, hint in enumerate(hints, start=1):

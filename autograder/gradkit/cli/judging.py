@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from gradkit.errors import GradkitError
 from gradkit.grading import Options
-from gradkit.progress import progress_bar
+from gradkit.support.errors import GradkitError
+from gradkit.support.progress import progress_bar
 
 
 def add_options(parser: ArgumentParser) -> None:

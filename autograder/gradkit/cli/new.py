@@ -4,9 +4,10 @@ import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gradkit import exports, layout
+from gradkit import exports
 from gradkit.course import bundled_root
-from gradkit.errors import GradkitError
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 
 # What commands leave in a course folder. Much of it holds marks, learners' work or the secret.
 IGNORED = (

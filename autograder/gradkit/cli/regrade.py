@@ -6,8 +6,8 @@ from gradkit.cli import judging
 from gradkit.course import find_course
 from gradkit.gradebook import Gradebook
 from gradkit.grading import regrade
-from gradkit.grading.summary import left_by_regrade, mark_text, table
-from gradkit.printable import printable
+from gradkit.report.staff.summary import left_by_regrade, mark_text, table
+from gradkit.support.printable import printable
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -7,9 +7,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gradkit import layout
 from gradkit.course import Course, find_course
-from gradkit.errors import GradkitError
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 from gradkit.video.catalogue import clock, default_folder
 from gradkit.video.quality import DRAFT, FINAL
 from gradkit.video.requirements import require_manim, require_piper
@@ -129,25 +129,25 @@ def _show_sheets(rehearsal: "Rehearsal", faults: list[str], folder: Path, name: 
 
 
 def _replay(course: Course, folder: Path, arguments: argparse.Namespace) -> int:
-    from gradkit import local
-    from gradkit.judge import Judge
+    from gradkit.judge.judge import Judge
     from gradkit.learner.replay import find_bug, replay_scene, replayable
     from gradkit.learner.work import prepared_folder
-    from gradkit.suites import Suites
+    from gradkit.source import local
+    from gradkit.suite_store import SuiteStore
 
     if arguments.units or arguments.narrate:
         raise GradkitError("A replay takes no UNIT and no --narrate. Choose it with --only ID.")
     exercises = replayable(course, arguments.only)
     path = (arguments.work or prepared_folder(course)).expanduser()
     work = local.read_work(path)
-    with Judge(Suites(course)) as judge:
-        heard = find_bug(judge, work, exercises)
-    result, evidence = heard[0]
+    with Judge(SuiteStore(course)) as judge:
+        judged = find_bug(judge, work, exercises)
+    result, evidence = judged[0]
     if result.status == "not_attempted":
         print(f"Nothing to replay: {path} has no answer yet to {', '.join(exercises)}.")
         return 1
     if result.status == "passed":
-        right = ", ".join(each.id for each, _ in heard if each.status == "passed")
+        right = ", ".join(each.id for each, _ in judged if each.status == "passed")
         print(f"No bug to replay. Right on every public case: {right}.")
         return 0
     print(f"{result.id}: {result.message}\n")

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from gradkit.course import find_course
-from gradkit.errors import GradkitError, unknown
 from gradkit.learner.reset import restore
 from gradkit.learner.work import prepared_folder
-from gradkit.suites import Suites
+from gradkit.suite_store import SuiteStore
+from gradkit.support.errors import GradkitError, unknown
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> int:
             known = [*course.points, *(each.id for each in course.settings.units)]
             raise unknown("exercise or unit", name, known) from None
         exercises = [item.id for item in unit.exercises]
-    suites = Suites(course)
+    suites = SuiteStore(course)
     functions = list(dict.fromkeys(suites[exercise].function for exercise in exercises))
     for line in restore(course, prepared_folder(course), unit, functions, arguments.solution):
         print(line)

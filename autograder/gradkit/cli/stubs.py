@@ -2,10 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
+from gradkit.authoring.stubs import stub_files
 from gradkit.course import find_course
-from gradkit.errors import GradkitError
-from gradkit.files import replacing
-from gradkit.stubs import stub_files
+from gradkit.support.errors import GradkitError
+from gradkit.support.files import replacing
 
 
 def configure(parser: ArgumentParser) -> None:

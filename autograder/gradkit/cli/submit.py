@@ -4,13 +4,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gradkit.course import find_course
-from gradkit.errors import GradkitError
 from gradkit.learner import submit
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import prepared_folder, shown_path
-from gradkit.local import packed_name, read_work
-from gradkit.printable import excerpt
-from gradkit.terminal import styled
+from gradkit.report.terminal import styled
+from gradkit.source.local import packed_name, read_work
+from gradkit.support.errors import GradkitError
+from gradkit.support.printable import excerpt
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gradkit.course import find_course
-from gradkit.kit.update import update
+from gradkit.learner.update import update
 
 
 def configure(parser: ArgumentParser) -> None:

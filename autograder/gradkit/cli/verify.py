@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from gradkit.course import Course, find_course
-from gradkit.parallel import parallel_map
-from gradkit.progress import progress_bar
+from gradkit.support.parallel import parallel_map
+from gradkit.support.progress import progress_bar
 from gradkit.verify.prover import Proof, prove
 from gradkit.verify.structure import orphans, unit_problems
 

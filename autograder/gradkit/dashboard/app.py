@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
 from gradkit import report
+from gradkit.course.assignments import assignments_of
 from gradkit.dashboard import display, listings, security
 from gradkit.dashboard.site import Site, site
 from gradkit.dashboard.views import (
@@ -24,10 +25,9 @@ from gradkit.dashboard.views import (
     portal,
     similar,
 )
-from gradkit.errors import GradkitError
-from gradkit.gradebook.assignments import assignments_of
 from gradkit.gradebook.decisions import Conflict
 from gradkit.intake.limits import MEGABYTE
+from gradkit.support.errors import GradkitError
 
 _VIEWS = (
     *(overview, mistakes, heat_map, learner, marking, leaderboard, similar),

@@ -20,10 +20,10 @@ from typing import Any, Literal
 
 from gradkit.course import Course
 from gradkit.dashboard import tasks
-from gradkit.errors import GradkitError
 from gradkit.gradebook import Gradebook, results
 from gradkit.grading import Options
-from gradkit.parallel import available_cores
+from gradkit.support.errors import GradkitError
+from gradkit.support.parallel import available_cores
 
 _RUNS_KEPT = 12
 

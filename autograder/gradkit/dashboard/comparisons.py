@@ -7,14 +7,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from gradkit.authoring.stubs import stub_files
 from gradkit.course import Course
-from gradkit.files import replacing
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.marks import class_marks, counted_works
 from gradkit.gradebook.work import submission_of
-from gradkit.similarity import Comparer, Excerpt, Pair
-from gradkit.stubs import stub_files
-from gradkit.submission import Submission
+from gradkit.grading.similarity import Comparer, Excerpt, Pair
+from gradkit.records.submission import Submission
+from gradkit.support.files import replacing
 
 
 class Comparison(Struct):

@@ -13,9 +13,9 @@ from markupsafe import Markup
 from gradkit.dashboard.formulas import with_formulas
 from gradkit.dashboard.site import site
 from gradkit.gradebook.people import Learner
-from gradkit.moments import time_zone
 from gradkit.records import ExerciseResult
-from gradkit.report import render_card
+from gradkit.report.page import render_card
+from gradkit.support.moments import time_zone
 
 PAGE_SIZE = 50
 T = TypeVar("T")

@@ -9,9 +9,9 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from gradkit.similarity import functions_in
-from gradkit.sources import read_sources
-from gradkit.submission import Submission
+from gradkit.grading.similarity import functions_in
+from gradkit.records.submission import Submission
+from gradkit.source.cells import read_sources
 
 # Highlighting and comparing can take quadratic time on odd text, so that is shown plain.
 _MOST_CHARACTERS = 60_000

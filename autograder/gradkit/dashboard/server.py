@@ -14,8 +14,8 @@ from waitress.server import create_server
 
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import MAX_DOWNLOAD_BYTES, Site
-from gradkit.errors import GradkitError
 from gradkit.gradebook import Gradebook
+from gradkit.support.errors import GradkitError
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8350

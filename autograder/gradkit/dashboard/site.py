@@ -10,7 +10,7 @@ from flask import current_app
 from werkzeug.local import LocalProxy
 
 from gradkit.dashboard.background import Background
-from gradkit.dashboard.survey import Surveys
+from gradkit.dashboard.class_view import ClassViews
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_generated
 from gradkit.intake.limits import MEGABYTE
@@ -30,7 +30,7 @@ class Site:
         self.address = address  # as a browser sees it
         self.token = secrets.token_urlsafe(24)
         self.is_generated = is_generated(book)
-        self.surveys = Surveys(book)
+        self.class_views = ClassViews(book)
         self.background = Background(book, jobs)
         self.uploading = threading.Lock()
         self.scratch = Path(tempfile.mkdtemp(prefix="exports-", dir=self.course.state))

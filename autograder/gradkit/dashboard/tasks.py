@@ -7,11 +7,11 @@ from pathlib import Path
 from gradkit import exports, grading
 from gradkit.course import Course
 from gradkit.dashboard.comparisons import compare_class
-from gradkit.errors import GradkitError
 from gradkit.gradebook import Gradebook, results
 from gradkit.grading import Options
 from gradkit.grading.judging import judge_uploads_publicly, judge_works
-from gradkit.grading.summary import mark_text
+from gradkit.report.staff.summary import mark_text
+from gradkit.support.errors import GradkitError
 
 _INCOMING = "incoming"
 _UNSTATED = "_"  # no assignment's id starts so

@@ -4,7 +4,7 @@ import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gradkit.errors import GradkitError
+from gradkit.support.errors import GradkitError
 
 if TYPE_CHECKING:
     from gradkit.gradebook import Gradebook
@@ -37,7 +37,7 @@ def export(
     if form not in FORMATS:
         raise GradkitError(f"There is no format {form!r}. Choose from: {', '.join(FORMATS)}.")
     if form in PACKAGES:
-        package = importlib.import_module(f"gradkit.exports.{form}")
+        package = importlib.import_module(f"gradkit.integrations.{form}.export")
         return package.write(book.course, book.secret, out, assignment)
     from gradkit.exports import canvas, common, feedback, moodle, sheets
 

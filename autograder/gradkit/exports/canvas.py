@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from gradkit.course.assignments import find_assignment
 from gradkit.exports.common import Marks, Value, write_rows
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.assignments import find_assignment
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.people import ids_of_kind
 

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from gradkit.errors import GradkitError
-from gradkit.files import replacing
+from gradkit.course.assignments import chosen_assignments, exercises_of, find_assignment
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.assignments import chosen_assignments, exercises_of, find_assignment
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.marks import Mark, class_marks
-from gradkit.grading import stale_works
+from gradkit.gradebook.versions import stale_works
+from gradkit.support.errors import GradkitError
+from gradkit.support.files import replacing
 
 Marks = dict[str, list[Mark]]  # by assignment
 Value = str | float | None

@@ -5,16 +5,16 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from gradkit.course.assignments import exercises_of, find_assignment
 from gradkit.exports.common import Marks, comments_on
-from gradkit.files import replacing
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.assignments import exercises_of, find_assignment
 from gradkit.gradebook.decisions import TOTAL
 from gradkit.gradebook.marks import Cell, Mark
 from gradkit.gradebook.results import results_of
 from gradkit.records import SubmissionResult
-from gradkit.report import render_report
-from gradkit.terminal import score_text
+from gradkit.report.page import render_report
+from gradkit.report.terminal import score_text
+from gradkit.support.files import replacing
 
 # What each LMS's importer reads: Canvas the user and attachment, Moodle the participant.
 _PREFIXES = {

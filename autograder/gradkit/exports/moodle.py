@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from gradkit.errors import GradkitError
 from gradkit.exports.common import Marks, comments_on, write_rows
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.people import ids_of_kind
-from gradkit.tables import read_table
+from gradkit.intake.tables import read_table
+from gradkit.support.errors import GradkitError
 
 _IDENTIFIER = re.compile(r"\D+(\d+)")  # "Participant 7", in any language
 _MAXIMUM = re.compile(r"\d+[.,]\d+")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from gradkit.course.assignments import find_assignment, items_of
 from gradkit.exports.common import Marks, Value, comments_on, write_rows
-from gradkit.files import replacing
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.assignments import find_assignment, items_of
 from gradkit.gradebook.marks import Mark
+from gradkit.support.files import replacing
 
 _WHO = ("learner", "name", "email", "section")
 _ABOUT = ("max", "days late", "penalty %", "comments")

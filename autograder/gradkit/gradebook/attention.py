@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gradkit.gradebook.decisions import ATTEMPT
 from gradkit.gradebook.identity import name_some
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.marks import Mark, Wait
 
 
 class Concern(NamedTuple):
@@ -18,7 +18,7 @@ class Concern(NamedTuple):
         return f"{self.marks[0].assignment}: {self.what}: {who}. See `gradkit {self.command}`."
 
 
-def _waits(reason: str) -> Callable[[Mark], bool]:
+def _waits(reason: Wait) -> Callable[[Mark], bool]:
     return lambda mark: reason in mark.waiting_for
 
 
@@ -53,7 +53,7 @@ def _only_came_along(mark: Mark) -> bool:
 
 def _fell_back(mark: Mark) -> bool:
     counted = mark.counted
-    if not counted or mark.decision("counts").value or "judging" in mark.waiting_for:
+    if not counted or mark.decision("counts").value or Wait.JUDGING in mark.waiting_for:
         return False
     return any(
         other.distance == counted.distance
@@ -74,12 +74,12 @@ def _override_predates(mark: Mark) -> bool:
 
 _CONCERNS: list[tuple[Callable[[Mark], bool], str, str]] = [
     (lambda mark: mark.state == "could_not_grade", "could not be graded", "gradebook show"),
-    (_waits("judging"), "some exercises are not judged yet", "regrade"),
-    (_waits("a lower mark"), "a mark from staff is above today's points", "gradebook show"),
-    (_waits("marking"), "written answers wait for a mark", "gradebook answers"),
-    (_waits("lateness"), "it is not known how late it was", "gradebook late"),
-    (_waits("another attempt"), "an ungraded attempt may be the best", "gradebook count"),
-    (_waits("a missing part"), "a part is answered only in another attempt", "gradebook show"),
+    (_waits(Wait.JUDGING), "some exercises are not judged yet", "regrade"),
+    (_waits(Wait.LOWER_MARK), "a mark from staff is above today's points", "gradebook show"),
+    (_waits(Wait.MARKING), "written answers wait for a mark", "gradebook answers"),
+    (_waits(Wait.LATENESS), "it is not known how late it was", "gradebook late"),
+    (_waits(Wait.ANOTHER_ATTEMPT), "an ungraded attempt may be the best", "gradebook count"),
+    (_waits(Wait.MISSING_PART), "a part is answered only in another attempt", "gradebook show"),
     (_late_for_free, "late, but no deadline or penalty is set here", "gradebook late"),
     (_on_time_by_default, "the files carry no time, so they count as on time", "gradebook late"),
     (_late_by_default, "untimed files are as late as the attempt before them", "gradebook late"),

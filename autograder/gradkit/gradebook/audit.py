@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gradkit.gradebook.assignments import find_assignment
+from gradkit.course.assignments import find_assignment
 from gradkit.gradebook.book import Gradebook, set_fact
 from gradkit.gradebook.schema import audit, learners
 

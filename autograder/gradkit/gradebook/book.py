@@ -14,9 +14,9 @@ from sqlalchemy import URL, ColumnElement, Connection, create_engine, event, fun
 from sqlalchemy.exc import DatabaseError
 
 from gradkit.course import Course
-from gradkit.errors import GradkitError
-from gradkit.files import replacing
 from gradkit.gradebook import schema
+from gradkit.support.errors import GradkitError
+from gradkit.support.files import replacing
 
 FILE = "gradebook.db"
 _MARKER = "gradebook.made"  # tells a lost gradebook from one that never was

@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, select
 
 from gradkit.course import Course
-from gradkit.errors import GradkitError, unknown
-from gradkit.gradebook.assignments import Scheme, find_assignment
+from gradkit.course.assignments import Scheme, find_assignment
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.schema import answers, attempts, decisions, works
+from gradkit.support.errors import GradkitError, unknown
 
 Kind = Literal["score", "comment", "extension", "excused", "lateness", "counts", "withdrawn"]
 MAX_TEXT = 20_000

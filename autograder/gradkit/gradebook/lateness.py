@@ -5,8 +5,8 @@ from collections.abc import Set
 from datetime import datetime
 from typing import NamedTuple
 
+from gradkit.course.settings import LatePolicy
 from gradkit.gradebook.work import Work
-from gradkit.settings import LatePolicy
 
 _DAY = 24 * 60 * 60
 

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gradkit.gradebook.assignments import Scheme
+from gradkit.course.assignments import Scheme
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.decisions import TOTAL, UNDECIDED, Change, Decided, Decision, Kind, decided
 from gradkit.gradebook.lateness import ON_TIME, Lateness, lateness_of
@@ -18,6 +19,17 @@ from gradkit.gradebook.schema import attempts, works
 from gradkit.gradebook.work import Work, answer_digests, is_collected
 
 State = Literal["graded", "missing", "excused", "pending", "could_not_grade"]
+
+
+class Wait(StrEnum):
+    """What a mark is waiting for."""
+
+    JUDGING = "judging"
+    LOWER_MARK = "a lower mark"
+    MARKING = "marking"
+    ANOTHER_ATTEMPT = "another attempt"
+    MISSING_PART = "a missing part"
+    LATENESS = "lateness"
 
 
 class Cell(NamedTuple):
@@ -53,7 +65,7 @@ class Mark:
     state: State = "missing"
     score: float | None = None  # None unless the state is graded
     points: float = 0  # earned so far, before any penalty
-    waiting_for: tuple[str, ...] = ()  # see `attention` for the reasons
+    waiting_for: tuple[Wait, ...] = ()
 
     @property
     def assignment(self) -> str:
@@ -198,8 +210,8 @@ def _mark(
     best = max(tallies, key=_standing, default=_Tally(None, sum(overrides.values()), 0, 0))
     mark.counted = best.attempt
     doubts = {
-        "another attempt": any(t.pending or t.ungraded for t in tallies if t is not best),
-        "a missing part": len(eligible) > 1
+        Wait.ANOTHER_ATTEMPT: any(t.pending or t.ungraded for t in tallies if t is not best),
+        Wait.MISSING_PART: len(eligible) > 1
         and scheme.counts != "first"
         and _lacks_a_part(mark, eligible, overrides),
     }
@@ -257,7 +269,9 @@ def _standing(tally: _Tally) -> float:
     return round(tally.points * (100 - lateness.percent), 4)
 
 
-def _total(mark: Mark, tally: _Tally, overrides: dict[str, float], doubts: dict[str, bool]) -> None:
+def _total(
+    mark: Mark, tally: _Tally, overrides: dict[str, float], doubts: dict[Wait, bool]
+) -> None:
     """`doubts` are about whether the right attempt counts."""
     written = {question: mark.cell(question) for question in mark.scheme.questions}
     statuses = {cell.status for cell in written.values()}
@@ -267,14 +281,14 @@ def _total(mark: Mark, tally: _Tally, overrides: dict[str, float], doubts: dict[
     if mark.decision("excused").value:
         mark.state = "excused"
     elif _is_overmarked(mark.scheme, overrides | marked if total is None else {TOTAL: total}):
-        mark.state, mark.waiting_for = "pending", ("a lower mark",)
+        mark.state, mark.waiting_for = "pending", (Wait.LOWER_MARK,)
     elif total is not None:
         mark.state, mark.score = "graded", total
     elif mark.counted or overrides or "marked" in statuses:
         waits = {
-            "judging": tally.pending,
-            "marking": "pending" in statuses,
-            "lateness": mark.lateness.unsettled,
+            Wait.JUDGING: tally.pending,
+            Wait.MARKING: "pending" in statuses,
+            Wait.LATENESS: mark.lateness.unsettled,
             **doubts,
         }
         mark.waiting_for = tuple(reason for reason, holds in waits.items() if holds)

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gradkit.errors import GradkitError
 from gradkit.gradebook import schema
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.identity import PLAIN, Alias, Directory, matched_by_name, name_words
 from gradkit.gradebook.schema import aliases, decisions, learners
+from gradkit.support.errors import GradkitError
 
 if TYPE_CHECKING:
-    from gradkit.roster import RosterEntry
+    from gradkit.intake.roster import RosterEntry
 
 _ONE_EACH = ("canvas", "sis")  # two different values of these are two different people
 

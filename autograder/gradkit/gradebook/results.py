@@ -1,6 +1,5 @@
 """What the judge found, and the queue of what it has yet to judge."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -8,16 +7,13 @@ from itertools import islice
 import msgspec
 from sqlalchemy import Connection, bindparam, func, select
 
-from gradkit.course import Course
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.outcomes import Outcome, Stored, read_outcomes, write_outcomes
 from gradkit.gradebook.schema import contents, learners, queue, works
 from gradkit.gradebook.work import Blobs, answer_digests, read_blobs
-from gradkit.records import ExerciseResult, SubmissionResult, WrittenAnswer
+from gradkit.records import ExerciseResult, Note, SubmissionResult, WrittenAnswer
 
 _WORKS_PER_READ = 50
-# The judge's note about one exercise starts with its id, or has it between backticks.
-_SUBJECT = re.compile(r"^\w+(?=: )|(?<=`)\w+(?=`)")
 _RECORD = msgspec.msgpack.Decoder(ExerciseResult)
 
 
@@ -120,18 +116,13 @@ def save(book: Gradebook, judged: Mapping[int, SubmissionResult]) -> None:
         noted = []
         for work_id, result in judged.items():
             unjudged = old.get(work_id, {}).keys() - new[work_id].keys()
-            kept = [note for note in notes[work_id] if _subject(book.course, note) in unjudged]
+            kept = [note for note in notes[work_id] if note.exercise in unjudged]
             noted.append({"work": work_id, "notes": list(dict.fromkeys(result.notes + kept))})
         db.execute(contents.update().where(contents.c.work_id == bindparam("work")), noted)
         _dequeue(db, new)
 
 
-def _subject(course: Course, note: str) -> str | None:
-    """The exercise that a note is about. None if it is about the files as a whole."""
-    return next((word for word in _SUBJECT.findall(note) if word in course.points), None)
-
-
-def _notes(db: Connection, work_ids: Iterable[int]) -> dict[int, list[str]]:
+def _notes(db: Connection, work_ids: Iterable[int]) -> dict[int, list[Note]]:
     query = select(contents.c.work_id, contents.c.notes)
     return dict(db.execute(query.where(among(contents.c.work_id, work_ids))).all())
 
@@ -147,7 +138,7 @@ def outcomes_of(
     return found
 
 
-def notes_of(book: Gradebook, work_ids: Iterable[int]) -> dict[int, list[str]]:
+def notes_of(book: Gradebook, work_ids: Iterable[int]) -> dict[int, list[Note]]:
     """Syntax errors, unreadable files and the like."""
     with book.reading() as db:
         return _notes(db, work_ids)
@@ -190,9 +181,7 @@ def _read_results(
         ]
         judged = [_RECORD.decode(data[digest]) for digest in digests]
         # A note can quote a score, and another assignment's marks may not be published yet.
-        told = [
-            note for note in notes[work_id] if _subject(book.course, note) in (None, *exercises)
-        ]
+        told = [note for note in notes[work_id] if note.exercise in ("", *exercises)]
         yield SubmissionResult.of(keys[work_id], judged, written, told)
 
 

@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
 from sqlalchemy import (
     Boolean,
     Column,
@@ -18,7 +19,9 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "0002"  # the latest migration
+from gradkit.records import Note
+
+REVISION = "0003"  # the latest migration
 
 
 class Moment(TypeDecorator[datetime]):
@@ -45,6 +48,17 @@ class Json(TypeDecorator[Any]):
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else json.loads(value)
+
+
+class Notes(TypeDecorator[list[Note]]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: list[Note] | None, dialect: Dialect) -> str:
+        return json.dumps(msgspec.to_builtins(value))  # a file's name need not be valid Unicode
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> list[Note]:
+        return [Note(**fields) for fields in json.loads(value or "[]")]
 
 
 metadata = MetaData()
@@ -106,9 +120,9 @@ contents = Table(
     metadata,
     Column("work_id", ForeignKey("works.id"), primary_key=True),
     Column("files", Json, nullable=False),  # {path: blob}
-    Column("unreadable", Json, nullable=False),
-    Column("intake_notes", Json, nullable=False),
-    Column("notes", Json, nullable=False),
+    Column("unreadable", Notes, nullable=False),
+    Column("intake_notes", Notes, nullable=False),
+    Column("notes", Notes, nullable=False),
     Column("public_result", LargeBinary),
 )
 

@@ -3,8 +3,8 @@
 import re
 from datetime import datetime
 
-from gradkit.errors import GradkitError
-from gradkit.moments import parse_deadline
+from gradkit.support.errors import GradkitError
+from gradkit.support.moments import parse_deadline
 
 # A comma before three digits may set off thousands, so it is not taken for a decimal one.
 _POINTS = re.compile(r"[-+]?(\d+\.?|\d*\.\d+|\d*,\d\d?)")

@@ -12,12 +12,12 @@ from sqlalchemy import Connection, Float, bindparam, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from gradkit.course import Course
-from gradkit.errors import GradkitError
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.schema import answers, attempts, blobs, contents, learners, works
-from gradkit.moments import time_zone
-from gradkit.sources import Reading
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
+from gradkit.source.cells import Reading
+from gradkit.support.errors import GradkitError
+from gradkit.support.moments import time_zone
 
 _TEXT_FIELDS = ("learner", "name", "source_id", "source_name")
 # What a Work takes from its Submission.

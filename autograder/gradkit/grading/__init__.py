@@ -2,7 +2,7 @@
 
 from gradkit.grading.judging import Options, judge_queued
 from gradkit.grading.receiving import Batch, Received, receive, receive_upload
-from gradkit.grading.runs import Move, Regrade, grade, grade_path, regrade, stale_works
+from gradkit.grading.runs import Move, Regrade, grade, grade_path, regrade
 
 __all__ = [
     "Batch",
@@ -16,5 +16,4 @@ __all__ = [
     "receive",
     "receive_upload",
     "regrade",
-    "stale_works",
 ]

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gradkit.course import Course
-from gradkit.gradebook.assignments import assignments_of
+from gradkit.course.assignments import assignments_of
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.work import Filing
-from gradkit.grading.glance import Glance
+from gradkit.source.coverage import Coverage
 
 _ONE_ASSIGNMENT_EACH = ("canvas", "moodle", "blackboard")
 _STATED = Filing(stated=True, distance=0)
@@ -26,7 +26,7 @@ class Piece:
     """One submission. `plan` fills in the last three fields."""
 
     learner: str
-    glance: Glance
+    coverage: Coverage
     filed: dict[str, Filing]  # by earlier runs
     named: str = ""  # the assignment that its source gives it
     filings: dict[str, Filing] = field(default_factory=dict)
@@ -50,7 +50,7 @@ def file_as_told(pieces: Sequence[Piece], assignment: str, course: Course) -> li
             if not filing.stated
         } | {assignment: _STATED}
         piece.graded_on = [assignment]
-    held = _Survey(course, pieces, "").candidates
+    held = _Download(course, pieces, "").candidates
     if held and assignment not in held:
         return [f"Filed under {assignment} as you said, but the answers are to {', '.join(held)}."]
     return []
@@ -60,8 +60,8 @@ def plan(course: Course, pieces: Sequence[Piece], context: Context) -> list[str]
     """File each piece. Returns notes for the instructor."""
     source, collected, hint, asked = context
     notes = []
-    survey = _Survey(course, pieces, source)
-    if hint and survey.answered and hint not in survey.answered:
+    download = _Download(course, pieces, source)
+    if hint and download.answered and hint not in download.answered:
         notes.append(f"The name suggests {hint}, but nobody has answered any of it.")
         hint = ""
     unnamed = []
@@ -71,21 +71,21 @@ def plan(course: Course, pieces: Sequence[Piece], context: Context) -> list[str]
         else:
             unnamed.append(piece)
     if unnamed:
-        notes += _Survey(course, unnamed, source).infer(collected, asked)
+        notes += _Download(course, unnamed, source).infer(collected, asked)
     for piece in pieces:
         piece.filings = {name: f for name, f in piece.filings.items() if name not in piece.filed}
     return notes
 
 
-class _Survey:
+class _Download:
     def __init__(self, course: Course, pieces: Sequence[Piece], source: str) -> None:
         self.pieces = pieces
         self.from_lms = source in _ONE_ASSIGNMENT_EACH
         assessed = {unit.id for unit in course.unit_of.values()}
         self.units = {each.id: set(each.units) & assessed for each in assignments_of(course)}
         self.order = list(self.units)
-        self.answered = self._touching(frozenset().union(*(p.glance.answered for p in pieces)))
-        own = [self._touching(piece.glance.answered) for piece in pieces]
+        self.answered = self._touching(frozenset().union(*(p.coverage.answered for p in pieces)))
+        own = [self._touching(piece.coverage.answered) for piece in pieces]
         counts = Counter(name for names in own for name in names)
         enough = min(sum(map(bool, own)) / 2, max(counts.values(), default=0))
         self.candidates = [name for name in self.answered if counts[name] >= enough]
@@ -102,14 +102,14 @@ class _Survey:
         ]
         unfiled = [name for name in beside if name not in kept]
         shown = [] if self.from_lms else [name for name in unfiled if name not in collected]
-        answered = frozenset().union(*(piece.glance.answered for piece in self.pieces))
+        answered = frozenset().union(*(piece.coverage.answered for piece in self.pieces))
         also = answered & frozenset().union(*(self.units[name] for name in shown))
         shared = [name for name in self.order if name == main or name in kept]
         likeliest = [*filter(self._is_complete, self.candidates)] or self.candidates
         anchor = self.order.index(main or likeliest[-1])
         left_out, elsewhere = [], []
         for piece in self.pieces:
-            own = self._touching(piece.glance.answered)
+            own = self._touching(piece.coverage.answered)
             is_apart = own == self.order or not set(own) & set(self.candidates)
             along = [n for n in own if n in shared or (is_apart and not self.from_lms)]
             along = along if own else [self.order[anchor]]
@@ -154,13 +154,15 @@ class _Survey:
 
     def _is_complete(self, name: str) -> bool:
         """Whether each of its units has an answer from someone."""
-        return all(any(unit in p.glance.answered for p in self.pieces) for unit in self.units[name])
+        return all(
+            any(unit in p.coverage.answered for p in self.pieces) for unit in self.units[name]
+        )
 
     def _touching(self, units: frozenset[str]) -> list[str]:
         return [name for name in self.order if self.units[name] & units]
 
     def _without_answers(self) -> list[str]:
-        present = self._touching(frozenset().union(*(p.glance.present for p in self.pieces)))
+        present = self._touching(frozenset().union(*(p.coverage.present for p in self.pieces)))
         for piece in self.pieces:
             piece.graded_on = present or self.order
         return [f"No answers were found, so these files count for no assignment. {_ADVICE}"]

@@ -1,18 +1,18 @@
 """Judges stored work, and saves the results as they come."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gradkit import content
-from gradkit.batch import Bench, Job, judge_all
+from gradkit.course.assignments import assignments_of, exercises_of
 from gradkit.gradebook import Gradebook, results, work
-from gradkit.gradebook.assignments import assignments_of, exercises_of
-from gradkit.parallel import available_cores
+from gradkit.gradebook.versions import fresh_suites, versions_of
+from gradkit.grading.batch import Job, JudgeSetup, judge_all
 from gradkit.records import SubmissionResult
-from gradkit.suites import Suites
+from gradkit.suite_store import SuiteStore
+from gradkit.support.parallel import available_cores
 
 # Results are saved in groups, since each save waits for the disk. A crash costs only time.
 _SECONDS_BETWEEN_SAVES = 0.5
@@ -29,17 +29,6 @@ class Options:
     protected: tuple[Path, ...] = ()
     sandboxed: bool = True  # False only for our own samples
     on_progress: Callable[[int, int], None] = _unreported  # works done, and in all
-
-
-def fresh_suites(book: Gradebook, hidden: bool = True) -> Suites:
-    content.forget(book.course)  # a server may have imported checks that were edited since
-    return Suites(book.course, book.secret if hidden else None)
-
-
-def versions_of(suites: Suites, exercises: Iterable[str]) -> dict[str, str]:
-    """Of those that the course still has."""
-    named = set(exercises)
-    return {each: suites[each].version for each in suites.course.points if each in named}
 
 
 def judge_queued(book: Gradebook, options: Options) -> int:
@@ -64,10 +53,10 @@ def judge_uploads_publicly(book: Gradebook, options: Options) -> None:
                 filed = work.filings_of(db, waiting)
             for work_id in waiting:
                 named = (each for name in filed[work_id] for each in exercises.get(name, ()))
-                quick = [each for each in named if not suites[each].trial]
+                quick = [each for each in named if not suites[each].is_slow]
                 yield Job(work.submission_of(book, work_id), quick, work_id)
 
-    for job, result in judge_all(Bench(suites), jobs(), processes=1):
+    for job, result in judge_all(JudgeSetup(suites), jobs(), processes=1):
         results.save_public_result(book, job.tag, result)
         options.on_progress(0, 0)  # a dashboard's task ends here if its server has gone
 
@@ -92,20 +81,20 @@ def judge_works(book: Gradebook, wanted: Mapping[int, Sequence[str]], options: O
 
 
 def _judged(
-    book: Gradebook, suites: Suites, wanted: Mapping[int, list[str]], options: Options
+    book: Gradebook, suites: SuiteStore, wanted: Mapping[int, list[str]], options: Options
 ) -> Iterator[tuple[int, SubmissionResult]]:
     if not wanted:
         return
-    bench = Bench(suites, options.protected, options.sandboxed)
+    setup = JudgeSetup(suites, options.protected, options.sandboxed)
     jobs = (Job(work.submission_of(book, each), names, each) for each, names in wanted.items())
     processes, executor = min(options.processes or available_cores(), len(wanted)), None
     with ExitStack() as stack:
         if options.scheduler:
-            from gradkit.cluster import Cluster
+            from gradkit.grading.cluster import Cluster
 
-            executor = stack.enter_context(Cluster(options.scheduler, bench))
+            executor = stack.enter_context(Cluster(options.scheduler, setup))
             processes = options.processes or executor.width
         options.on_progress(0, len(wanted))
-        for done, (job, result) in enumerate(judge_all(bench, jobs, processes, executor), 1):
+        for done, (job, result) in enumerate(judge_all(setup, jobs, processes, executor), 1):
             yield job.tag, result
             options.on_progress(done, len(wanted))

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gradkit.course import Course
+from gradkit.course.assignments import assignments_of, exercises_of, find_assignment
 from gradkit.gradebook import Gradebook, results, work
-from gradkit.gradebook.assignments import assignments_of, exercises_of, find_assignment
 from gradkit.gradebook.identity import claim_of, identify
 from gradkit.gradebook.people import Learner
 from gradkit.grading import filing
-from gradkit.grading.documents import look_through
-from gradkit.submission import Submission
+from gradkit.intake.documents import look_through
+from gradkit.records.submission import Submission
 
 _BYTES_PER_WRITE = 8 * 2**20
 
@@ -41,12 +41,12 @@ def receive(
     """Store a download: all of it or none, and nothing twice."""
     course, store = book.course, work.Blobs()
     told = find_assignment(course, assignment).id if assignment is not None else ""
-    parcels, glances = [], []
+    parcels, coverages = [], []
     for handed_in in submissions:
         meant_for = told or _named_by(course, handed_in) or hint
         submission, reading, seen = look_through(course, handed_in, meant_for)
         parcels.append(work.pack(course, submission, reading, store))
-        glances.append(seen)
+        coverages.append(seen)
         if store.size > _BYTES_PER_WRITE:
             with book.writing() as db:
                 store.save(db)
@@ -60,7 +60,7 @@ def receive(
         filed = work.filings_of(db, work_ids)
         pieces = [
             filing.Piece(each.learner, seen, filed[work_id], _named_by(course, each))
-            for each, seen, work_id in zip(given, glances, work_ids, strict=True)
+            for each, seen, work_id in zip(given, coverages, work_ids, strict=True)
         ]
         if told:
             notes += filing.file_as_told(pieces, told, course)

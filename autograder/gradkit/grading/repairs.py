@@ -4,13 +4,13 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from gradkit.copies import original_stem
 from gradkit.course import Course
-from gradkit.errors import GradkitError
 from gradkit.gradebook import Gradebook, work
-from gradkit.grading.glance import glance
-from gradkit.sources import read_sources
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
+from gradkit.source.cells import read_sources
+from gradkit.source.copies import original_stem
+from gradkit.source.coverage import coverage_of
+from gradkit.support.errors import GradkitError
 
 Files = dict[str, bytes]
 
@@ -48,7 +48,7 @@ def _joined(course: Course, earlier: Files, later: Files) -> Files:
         return {
             original_stem(n)
             for n, s in alone.items()
-            if glance(course, s, read_sources(s)).answered
+            if coverage_of(course, s, read_sources(s)).answered
         }
 
     kept = answering(earlier) - answering(later)

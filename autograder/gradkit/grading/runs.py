@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from gradkit import nbgrader_course
+from gradkit.course.assignments import assignments_of
 from gradkit.gradebook import Gradebook, results, work
-from gradkit.gradebook.assignments import assignments_of
 from gradkit.gradebook.marks import Mark, class_marks
-from gradkit.grading.judging import Options, fresh_suites, judge_queued, judge_works, versions_of
+from gradkit.gradebook.versions import fresh_suites, versions_of
+from gradkit.grading.judging import Options, judge_queued, judge_works
 from gradkit.grading.receiving import Batch, receive, wanted_by
 from gradkit.intake import open_intake
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
 
 
 class Move(NamedTuple):
@@ -51,20 +51,7 @@ def grade_path(
     with open_intake(path, book.course) as intake:
         batch = grade(book, intake, options, assignment, only, intake.assignment_hint)
         batch.notes[:0] = intake.notes
-    if nbgrader_course.is_nbgrader_course(path):
-        judged = results.results_of(book, ((r.work_id, r.exercises) for r in batch.received))
-        marks = (
-            (work.submission_of(book, each.work_id, each.learner), result)
-            for each, result in zip(batch.received, judged, strict=True)
-        )
-        batch.notes.extend(nbgrader_course.write_back(path, book.course, marks) or ())
     return batch
-
-
-def stale_works(book: Gradebook, exercises: Iterable[str]) -> dict[int, list[str]]:
-    """The works that were judged on any of these by checks that have changed since."""
-    versions = versions_of(fresh_suites(book), results.judged_exercises(book) & set(exercises))
-    return results.out_of_date(book, versions, ungraded_too=False)
 
 
 def regrade(

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from gradkit.course import Course
-from gradkit.errors import GradkitError
+from gradkit.course.nbgrader_layout import COURSE_MARKS, SUBMITTED, is_nbgrader_course
 from gradkit.intake import folders, limits, lms
 from gradkit.intake.entries import (
     Entry,
@@ -19,9 +19,9 @@ from gradkit.intake.entries import (
     zip_entries,
 )
 from gradkit.intake.hand_in import HandIn, is_code, listed
-from gradkit.local import packed_name, read_work
-from gradkit.nbgrader_course import COURSE_MARKS, SUBMITTED, is_nbgrader_course
-from gradkit.submission import CODE_SUFFIXES, Submission
+from gradkit.records.submission import CODE_SUFFIXES, Submission
+from gradkit.source.local import packed_name, read_work
+from gradkit.support.errors import GradkitError
 
 __all__ = ["Intake", "open_intake", "read_upload"]
 

@@ -15,11 +15,10 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
-from gradkit import layout
-from gradkit.errors import GradkitError
 from gradkit.intake import limits
 from gradkit.intake.names import moodle_name
-from gradkit.kit.workspace import ENGINE
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 
 Parts = tuple[str, ...]
 KIT_MARK: Parts = tuple(layout.KIT_SETTINGS.split("/"))
@@ -29,7 +28,7 @@ _ENVIRONMENT_FOLDERS = (
     *("bin", "etc", "include", "lib", "lib64", "man", "share", "ssl"),
     *("DLLs", "Include", "Lib", "Library", "Scripts", "Tools"),
 )
-_KIT_FOLDERS = (layout.KIT, layout.ANIMATIONS, ENGINE.partition("/")[0])
+_KIT_FOLDERS = (layout.KIT, layout.ANIMATIONS, layout.KIT_ENGINE.partition("/")[0])
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
 _LINK = "it is a symbolic link, and links are never followed"
 _MAX_LINK_BYTES = 4096

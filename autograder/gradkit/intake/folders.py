@@ -7,15 +7,15 @@ from pathlib import PurePosixPath
 
 import msgspec
 
-from gradkit import layout
-from gradkit.copies import without_copy_mark
 from gradkit.course import Course
 from gradkit.intake import limits
 from gradkit.intake.entries import KIT_MARK, Entry, Unreadable, below, clean_name
 from gradkit.intake.hand_in import DOCUMENTS, OTHER_ARCHIVES, HandIn, is_code, listed
 from gradkit.intake.lms import Groups
-from gradkit.local import MAX_FILE_BYTES
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
+from gradkit.source.copies import without_copy_mark
+from gradkit.source.local import MAX_FILE_BYTES
+from gradkit.support import layout
 
 _PARTS_OF_WORK = re.compile(
     rf"{layout.EXERCISES}|notebooks|src|old|backup|(?:unit|hw|part|week)[ _-]?\d+"

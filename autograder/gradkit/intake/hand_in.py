@@ -7,12 +7,13 @@ from pathlib import PurePosixPath
 
 import msgspec
 
-from gradkit import layout
-from gradkit.copies import with_imported_names
 from gradkit.intake import limits
 from gradkit.intake.entries import KIT_MARK, Entry, Unreadable
-from gradkit.local import MAX_FILE_BYTES, MAX_FILES
-from gradkit.submission import CODE_SUFFIXES, Submission
+from gradkit.records import Note
+from gradkit.records.submission import CODE_SUFFIXES, Submission
+from gradkit.source.copies import with_imported_names
+from gradkit.source.local import MAX_FILE_BYTES, MAX_FILES
+from gradkit.support import layout
 
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".zipx")
 DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".html", ".htm")
@@ -37,7 +38,7 @@ class HandIn:
             collector.take_all(self.entries, "", nesting=0)
         except _PastLimit as error:  # grading a part of it would be a guess
             lost = f"The hand-in cannot be read: it holds more than {error}."
-            return msgspec.structs.replace(self.about, unreadable=(lost,))
+            return msgspec.structs.replace(self.about, unreadable=(Note(lost),))
         collector.account_for_the_rest()
         return msgspec.structs.replace(
             self.about,
@@ -64,8 +65,8 @@ class _PastLimit(Exception):
 class _Collector:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
-        self.unreadable: list[str] = []
-        self.notes: list[str] = []
+        self.unreadable: list[Note] = []
+        self.notes: list[Note] = []
         self.others: list[str] = []
         self.bytes_read = self.zips = self.zip_bytes = self.zip_entries = 0
 
@@ -80,16 +81,21 @@ class _Collector:
             try:
                 self._take(entry, prefix + entry.path, nesting)
             except Unreadable as error:
-                self.unreadable.append(f"{prefix}{entry.path} cannot be read: {error}.")
+                path = prefix + entry.path
+                self.unreadable.append(Note(f"{path} cannot be read: {error}.", file=path))
 
     def account_for_the_rest(self) -> None:
         if not self.files and self.others:
             found = listed(self.others)
-            self.unreadable.append(f"There is no .py file or notebook, only {found}.")
+            self.unreadable.append(
+                Note(f"There is no .py file or notebook, only {found}.", file=self.others[0])
+            )
         elif not self.files and not self.unreadable:
-            self.notes.append("The hand-in holds no files.")
+            self.notes.append(Note("The hand-in holds no files."))
         elif documents := [name for name in self.others if name.lower().endswith(DOCUMENTS)]:
-            self.notes.append(f"Only code and notebooks are read, so not {listed(documents)}.")
+            self.notes.append(
+                Note(f"Only code and notebooks are read, so not {listed(documents)}.")
+            )
 
     def _take(self, entry: Entry, path: str, nesting: int) -> None:
         name = entry.parts[-1].lower()
@@ -102,7 +108,7 @@ class _Collector:
             raise Unreadable("only .zip archives are opened, so unpack it and grade it again")
         elif PurePosixPath(name).suffix in _MAY_BE_CODE and entry.size <= _MAX_SNIFFED_BYTES:
             if _LOOKS_LIKE_CODE.search(data := self._read(entry)):
-                self.notes.append(f"{path} was read as code, despite its name.")
+                self.notes.append(Note(f"{path} was read as code, despite its name.", file=path))
                 self._keep(f"{path}.py", data)
             else:
                 self.others.append(path)

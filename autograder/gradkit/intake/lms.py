@@ -8,12 +8,13 @@ from itertools import takewhile
 from typing import TypeVar
 
 from gradkit.course import Course
+from gradkit.course.nbgrader_layout import TIMESTAMP, earlier_files
 from gradkit.intake import limits, names
 from gradkit.intake.entries import Entry, Unreadable, below, by_top_name, clean_name
 from gradkit.intake.hand_in import HandIn, is_code, listed
-from gradkit.moments import time_zone
-from gradkit.nbgrader_course import TIMESTAMP, earlier_files
-from gradkit.submission import Submission
+from gradkit.records import Note
+from gradkit.records.submission import Submission
+from gradkit.support.moments import time_zone
 
 Name = TypeVar("Name")
 Groups = dict[str, list[Entry]]
@@ -129,7 +130,9 @@ def _blackboard(groups: Groups, parsed: dict[str, names.BlackboardName]) -> Iter
             source_id=login or head,
             source_name=tops[0],
             assignment=head.removesuffix(f"_{login}"),
-            unreadable=() if entries else (f"No file is attached; see the receipt {tops[0]}.",),
+            unreadable=()
+            if entries
+            else (Note(f"No file is attached; see the receipt {tops[0]}."),),
         )
         yield HandIn(about, entries)
 
@@ -164,7 +167,7 @@ def nbgrader_hand_ins(course: Course, entries: list[Entry], notes: list[str]) ->
                 source_id=student,
                 source_name=f"{student}/{assignment}",
                 assignment=assignment,
-                notes=(_NO_TIME,) if stamps and not at else (),
+                notes=(Note(_NO_TIME),) if stamps and not at else (),
             )
             own = [entry for entry in files if entry not in stamps]
             yield HandIn(about, own + _earlier_work(course, assignment, theirs))

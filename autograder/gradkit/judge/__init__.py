@@ -1,5 +1,1 @@
-"""The trusted side: owns the expected values, the clock and the verdict."""
-
-from gradkit.judge.judge import Judge
-
-__all__ = ["Judge"]
+"""The trusted side: owns the expected values and the verdict."""

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gradkit import wire
-from gradkit.judge.client import Outcome, Stopped
-from gradkit.protocol import Raised, Returned
-from gradkit.suite import Case, Suite
+from gradkit.records import wire
+from gradkit.records.messages import CallResult, Raised, Returned, Stopped
+from gradkit.records.suite import Case, Suite
 
 RESULT = "the result"
 _SINGLE_PRECISION_SLACK = 1e-5
@@ -29,7 +28,7 @@ class Finding:
     """How a case went. A label names one array of the result, such as `dw`, or one trait."""
 
     case: Case
-    outcome: Outcome
+    outcome: CallResult
     wrong: dict[str, Mismatch] = field(default_factory=dict)
     misfit: str = ""  # why the result does not even have the right structure
     result: Any = None
@@ -44,7 +43,7 @@ class Finding:
 
 
 def examine(
-    suite: Suite, case: Case, outcome: Outcome, find_measure: Callable[[str], Any]
+    suite: Suite, case: Case, outcome: CallResult, find_measure: Callable[[str], Any]
 ) -> Finding:
     if isinstance(outcome, Returned):
         if not case.measure and len(outcome.values) == 1 and outcome.values[0] in case.answers:

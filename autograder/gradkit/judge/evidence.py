@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from gradkit.diagnosis.patterns import find_patterns
 from gradkit.judge.compare import Aligner, Finding, Leaf, close
-from gradkit.judge.hearing import Hearing
 from gradkit.judge.judge import Judge
-from gradkit.judge.patterns import find_patterns
-from gradkit.judge.trials import run_trial
-from gradkit.printable import excerpt
-from gradkit.protocol import Returned
+from gradkit.judge.kinds import KINDS, CasesAnswer
+from gradkit.judge.submission import Judging
 from gradkit.records import Diagnosis, ExerciseResult
-from gradkit.submission import Submission
-from gradkit.suite import Suite
+from gradkit.records.messages import Returned
+from gradkit.records.submission import Submission
+from gradkit.records.suite import Suite
+from gradkit.support.printable import excerpt
 
 
 @dataclass(frozen=True)
@@ -44,29 +44,29 @@ class Evidence:
     diagnoses: list[Diagnosis]
 
 
-Heard = tuple[ExerciseResult, Evidence | None]
+Judged = tuple[ExerciseResult, Evidence | None]
 
 
-def hear_with_evidence(judge: Judge, work: Submission, exercises: Iterable[str]) -> list[Heard]:
+def judge_with_evidence(judge: Judge, work: Submission, exercises: Iterable[str]) -> list[Judged]:
     """What `Judge.judge` finds. There is no evidence if no public case returned a wrong value."""
-    hearing = Hearing(judge, work, list(exercises), run_trial)
-    return [(result, _evidence(hearing, result)) for result in hearing.hear()]
+    judging = Judging(judge, work, list(exercises), KINDS)
+    return [(result, _evidence(judging, result)) for result in judging.results()]
 
 
-def _evidence(hearing: Hearing, result: ExerciseResult) -> Evidence | None:
-    attempt = hearing.attempts.get((result.id, result.file))
-    if attempt is None or result.status == "could_not_grade":
+def _evidence(judging: Judging, result: ExerciseResult) -> Evidence | None:
+    answer = judging.answers.get((result.id, result.file))
+    if not isinstance(answer, CasesAnswer) or result.status == "could_not_grade":
         return None
     wrong = [
         each
-        for each in attempt.findings
+        for each in answer.cases.findings
         if isinstance(each.outcome, Returned)
         and not (each.passed or each.case.hidden or each.case.measure)
     ]
     if not wrong:
         return None
     finding = min(wrong, key=lambda each: len(each.case.invocation.arguments))
-    suite, case = attempt.suite, finding.case
+    suite, case = answer.suite, finding.case
     options = [_parts(suite, finding, right) for right in case.right_results]
     return Evidence(
         case.idea,

@@ -1,29 +1,57 @@
 """The one judge behind every interface."""
 
 from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
 
-from gradkit.judge.court import Court
-from gradkit.judge.hearing import Hearing
-from gradkit.judge.trials import run_trial
+from gradkit.execution.runner import Runner
+from gradkit.judge.context import Context, SuiteSource
+from gradkit.judge.kinds import KINDS
+from gradkit.judge.submission import Judging
 from gradkit.records import SubmissionResult, WrittenAnswer
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
 
 
-class Judge(Court):
-    """Judges submissions one at a time, on one thread."""
+class Judge(Context):
+    """Judges submissions one at a time, on one thread. Close it, or use it in a `with`.
+
+    With hidden cases it grades, and replaces wrong prerequisites. With public cases it checks.
+    It closes its `runner`. Without one, code runs in child processes, which are sandboxed when
+    grading; `protected` names more paths that they must be unable to read.
+    """
+
+    def __init__(
+        self,
+        suites: SuiteSource,
+        runner: Runner | None = None,
+        protected: Iterable[Path] = (),
+        show_progress: bool = False,
+    ) -> None:
+        if runner is None:
+            from gradkit.execution.processes import ProcessRunner
+
+            runner = ProcessRunner(suites.course, suites.has_hidden_cases, protected)
+        super().__init__(suites, runner, show_progress)
 
     def judge(self, submission: Submission, exercises: Iterable[str]) -> SubmissionResult:
         """Results in the order given. Written answers come from the same exercises' units."""
         chosen = list(exercises)
-        hearing = Hearing(self, submission, chosen, run_trial)
-        results = hearing.hear()
-        units = {
-            self.course.unit_of[exercise].id: self.course.unit_of[exercise] for exercise in chosen
-        }
+        judging = Judging(self, submission, chosen, KINDS)
+        results = judging.results()
         written = [
-            WrittenAnswer(question.id, hearing.written.get(question.id, ""), question.points)
-            for unit in units.values()
+            WrittenAnswer(question.id, judging.written.get(question.id, ""), question.points)
+            for unit in dict.fromkeys(self.course.unit_of[exercise] for exercise in chosen)
             for question in unit.written
         ]
-        notes = [*submission.notes, *hearing.unreadable, *hearing.notes]
+        notes = [*submission.notes, *judging.unreadable, *judging.notes]
         return SubmissionResult.of(submission.learner, results, written, notes)
+
+    def close(self) -> None:
+        self.trusted.close()
+        self.runner.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()

@@ -6,51 +6,49 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gradkit import wire
-from gradkit.judge.attempt import allowance, lending
-from gradkit.judge.client import Stopped
-from gradkit.judge.failures import status_of
-from gradkit.judge.hearing import Hearing
-from gradkit.judge.reference import MAX_REPLY_BYTES
-from gradkit.judge.verdict import blank_result, diagnosis_text, fix_first_text, marks
-from gradkit.progress import progress_bar
-from gradkit.protocol import Invocation, Raised, Returned, Run, Target
-from gradkit.records import ExerciseResult
-from gradkit.suite import Suite
+from gradkit.diagnosis.failures import status_of
+from gradkit.execution.reference import MAX_REPLY_BYTES
+from gradkit.judge.cases import allowance, lending
+from gradkit.judge.submission import Judging
+from gradkit.judge.verdict import blank_result, diagnosis_text, fix_first_text, held_result, marks
+from gradkit.records import ExerciseResult, Hold, wire
+from gradkit.records.messages import Invocation, Raised, Returned, Run, Stopped, Target
+from gradkit.records.suite import Suite
+from gradkit.support.progress import progress_bar
 from gradkit.trial import CallFailed, Reply
 
 T = TypeVar("T")
 
 
-def run_trial(hearing: Hearing, suite: Suite, file: str) -> ExerciseResult:
-    session = TrialSession(hearing, suite, file, borrowed=())
+def run_trial(judging: Judging, suite: Suite, file: str) -> ExerciseResult:
+    session = TrialSession(judging, suite, file, borrowed=())
     result = _run_once(session)
-    if suite.timed and session.left_out and result.status != "passed" and hearing.court.lender:
-        unit = hearing.court.course.unit_of[session.left_out].id
+    if suite.timed and session.left_out and result.status != "passed" and judging.context.lender:
+        unit = judging.context.course.unit_of[session.left_out].id
         message = (
             f"It needs `{session.left_out}`, but {unit} was not handed in, and timed work runs on "
             "the learner's own functions only. Hand in that file too; `gradkit submit` packs it."
         )
-        return blank_result(suite, "could_not_grade", message)
-    may_borrow = suite.needs and hearing.court.lender and not suite.timed
+        return held_result(suite, Hold("missing_helper", file), message)
+    may_borrow = suite.needs and judging.context.lender and not suite.timed
     if result.status != "passed" and may_borrow:
-        second = _run_once(TrialSession(hearing, suite, file, borrowed=suite.needs))
+        second = _run_once(TrialSession(judging, suite, file, borrowed=suite.needs))
         if (second.score or 0) >= (result.score or 0):
             return second
     return result
 
 
 def _run_once(session: "TrialSession") -> ExerciseResult:
-    suite, hearing = session.suite, session.hearing
-    hearing.worker.close()  # timed work starts in a process that nothing else has used
+    suite, judging = session.suite, session.judging
+    judging.worker.close()  # timed work starts in a process that nothing else has used
     try:
-        verdict = hearing.court.suites.public_check(suite.trial)(session)
+        verdict = judging.context.suites.public_check(suite.trial)(session)
     except CallFailed as failure:
         result = blank_result(suite, failure.status, str(failure))
         result.stalled = failure.stalled
         return result
     finally:
-        hearing.worker.close()
+        judging.worker.close()
     named = [diagnosis for diagnosis in suite.mistakes if diagnosis.id in verdict.mistakes]
     return ExerciseResult(
         id=suite.id,
@@ -71,18 +69,18 @@ class TrialSession:
     """See `gradkit.trial.Session`."""
 
     def __init__(
-        self, hearing: Hearing, suite: Suite, file: str, borrowed: tuple[str, ...]
+        self, judging: Judging, suite: Suite, file: str, borrowed: tuple[str, ...]
     ) -> None:
-        self.hearing = hearing
+        self.judging = judging
         self.suite = suite
         self.file = file
         self.borrowed = borrowed
-        self.root = hearing.court.course.root
+        self.root = judging.context.course.root
         self.rng = np.random.default_rng(suite.seed)
-        self.has_reference = not hearing.court.course.is_kit
+        self.has_reference = not judging.context.course.is_kit
         self.stalled = False
         self.left_out = ""  # an earlier unit's function that it called, and that no file mentions
-        self.passes: Callable[[str], bool] = lambda exercise: hearing.passes(exercise, near=file)
+        self.passes: Callable[[str], bool] = lambda exercise: judging.passes(exercise, near=file)
 
     def call(
         self,
@@ -92,18 +90,20 @@ class TrialSession:
         profile: bool = False,
         label: str = "",
     ) -> Reply:
-        hearing, court = self.hearing, self.hearing.court
-        files = hearing.candidates(function, near=self.file)
+        judging, context = self.judging, self.judging.context
+        files = judging.candidates(function, near=self.file)
         if not files:
             raise CallFailed("not_attempted", f"`{function}` is not written yet.")
         target = Target(function, files[0], self.borrowed)
         invocation = Invocation(wire.pack(args), MAX_REPLY_BYTES)
         request = Run(target, [invocation], watch_arguments=False, profile=profile)
-        watch = allowance(court.course.settings.limits, cpu_seconds, target)
-        shown = bool(label) and court.show_progress
+        watch = allowance(context.course.settings.limits, cpu_seconds, target)
+        shown = bool(label) and context.show_progress
         with progress_bar(label, cpu_seconds, "s of the time allowed", shown) as advance_to:
             watch.on_tick = advance_to
-            outcome, spent = hearing.worker.run_timed(request, watch, lending(target, court.lender))
+            outcome, spent = judging.worker.run_timed(
+                request, watch, lending(target, context.lender)
+            )
         if isinstance(outcome, Returned):
             try:
                 (packed,) = outcome.values
@@ -114,21 +114,21 @@ class TrialSession:
             self._note_left_out(outcome.text)
         stalled = isinstance(outcome, Stopped) and outcome.cause == "idle"
         self.stalled |= stalled
-        message = hearing.explainer.explain(outcome, hidden=court.suites.has_hidden_cases)
+        message = judging.explainer.explain(outcome, hidden=context.suites.has_hidden_cases)
         culprit = outcome.function if isinstance(outcome, Raised) else function
-        if culprit != function and culprit in court.course.points and not self.passes(culprit):
+        if culprit != function and culprit in context.course.points and not self.passes(culprit):
             message = f"{fix_first_text([culprit], function)}\n{message}"
         raise CallFailed(status_of(outcome), message, stalled)
 
     def _note_left_out(self, function: str) -> None:
-        unit_of = self.hearing.court.course.unit_of
+        unit_of = self.judging.context.course.unit_of
         is_earlier = unit_of.get(function) not in (None, unit_of[self.suite.id])
-        if is_earlier and not self.hearing.survey.definitions.get(function):
+        if is_earlier and not self.judging.found.definitions.get(function):
             self.left_out = function
 
     def _own_functions(self, profile: dict[str, float]) -> dict[str, float]:
         """The worker names them, so keep only names that the submission really defines."""
-        code = "\n".join(self.hearing.explainer.cells.values())
+        code = "\n".join(self.judging.explainer.cells.values())
         shares = sorted(profile.items(), key=lambda item: -item[1])[:12]
         return {
             name: round(share, 2)
@@ -137,14 +137,14 @@ class TrialSession:
         }
 
     def reference(self, function: str, *args: Any) -> Reply:
-        return self.hearing.court.trusted.solution(function, args)
+        return self.judging.context.trusted.solution(function, args)
 
     def run_own(self, source: str, function: str, *args: Any) -> Reply:
-        return self.hearing.court.trusted.own(source, function, args)
+        return self.judging.context.trusted.own(source, function, args)
 
     def progress(self, steps: Iterable[T], label: str) -> Iterator[T]:
         todo = list(steps)
-        with progress_bar(label, len(todo), "steps", self.hearing.court.show_progress) as advance:
+        with progress_bar(label, len(todo), "steps", self.judging.context.show_progress) as advance:
             for done, step in enumerate(todo):
                 advance(done)
                 yield step

@@ -6,16 +6,15 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from gradkit.judge.client import Stopped
+from gradkit.diagnosis.examples import example_of, example_text
+from gradkit.diagnosis.failures import UNREADABLE, UNWRITTEN, Explainer, status_of
+from gradkit.diagnosis.naming import name_mistakes
+from gradkit.diagnosis.patterns import find_patterns
+from gradkit.diagnosis.sketches import Predictor, sketches_of
 from gradkit.judge.compare import Finding
-from gradkit.judge.examples import example_of, example_text
-from gradkit.judge.failures import UNREADABLE, UNWRITTEN, Explainer, status_of
-from gradkit.judge.naming import name_mistakes
-from gradkit.judge.patterns import find_patterns
-from gradkit.judge.sketches import Predictor, sketches_of
-from gradkit.protocol import Raised, Returned
-from gradkit.records import Diagnosis, ExerciseResult, IdeaResult, Status
-from gradkit.suite import UNCHANGED, Suite
+from gradkit.records import Diagnosis, ExerciseResult, Hold, IdeaResult, Status
+from gradkit.records.messages import Raised, Returned, Stopped
+from gradkit.records.suite import UNCHANGED, Suite
 
 _MAX_FAILURES_SHOWN = 2
 
@@ -36,6 +35,13 @@ def blank_result(suite: Suite, status: Status, message: str) -> ExerciseResult:
         version=suite.version,
         ideas=[IdeaResult(idea, False, message) for idea in suite.ideas],
     )
+
+
+def held_result(suite: Suite, hold: Hold, message: str) -> ExerciseResult:
+    """No score, until staff have looked."""
+    result = blank_result(suite, "could_not_grade", message)
+    result.hold = hold
+    return result
 
 
 def diagnosis_text(diagnosis: Diagnosis) -> str:
@@ -146,7 +152,7 @@ def _failures(wrong: Iterable[Finding], explainer: Explainer) -> list[str]:
     for finding in wrong:
         outcome = finding.outcome
         if not isinstance(outcome, Returned):
-            key = (outcome.kind, outcome.line) if isinstance(outcome, Raised) else outcome.cause
+            key = (outcome.kind, outcome.place) if isinstance(outcome, Raised) else outcome.cause
             if key not in texts:
                 texts[key] = explainer.explain(outcome, finding.case.hidden)
     return list(texts.values())[:_MAX_FAILURES_SHOWN]

@@ -12,15 +12,15 @@ from pathlib import Path
 import jinja2
 import msgspec
 
-from gradkit import layout
+from gradkit.authoring.stubs import SOLUTION_REGION, stub_files
 from gradkit.course import Course, bundled_root
-from gradkit.errors import GradkitError
-from gradkit.files import replacing
-from gradkit.kit import contents, selection, workspace
-from gradkit.kit.recordings import recording
-from gradkit.kit.update import EXERCISES_README, MANIFEST, Manifest, manifest_in, unpack
-from gradkit.stubs import SOLUTION_REGION, stub_files
-from gradkit.suites import Suites
+from gradkit.kit import contents, selection
+from gradkit.kit.suite_files import recording
+from gradkit.learner.update import EXERCISES_README, MANIFEST, Manifest, manifest_in, unpack
+from gradkit.suite_store import SuiteStore
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
+from gradkit.support.files import replacing
 from gradkit.video import catalogue
 from gradkit.video.page import write_index
 
@@ -52,7 +52,7 @@ def release(
         selection.require_deadline_passed(course, unit_id, now, undated)
     asked = [unit for name in assignments for unit in course.assignment(name).units]
     asked = asked or [unit.id for unit in course.settings.units]
-    suites = Suites(course)
+    suites = SuiteStore(course)
     units = selection.with_prerequisites(
         suites, asked + solved + (earlier.units if earlier else [])
     )
@@ -95,25 +95,28 @@ def _is_release(archive: Path) -> bool:
     return zipfile.is_zipfile(archive) and zipfile.Path(archive, MANIFEST).exists()
 
 
-def _lessons(suites: Suites, unit_ids: list[str]) -> Files:
+def _lessons(suites: SuiteStore, unit_ids: list[str]) -> Files:
     """Stubs are made afresh, since someone may have tried out an answer in exercises/."""
     import nbformat  # beside Jupyter this takes a second, which the recording can use
 
-    from gradkit.notebooks import learner_notebook
+    from gradkit.authoring.notebooks import learner_notebook
 
     units = {unit.id: unit for unit in suites.course.settings.units}
     for path, text in stub_files(suites.course, unit_ids).items():
-        yield f"{workspace.STUBS}/{path.name}", text.encode()
+        yield f"{layout.KIT_STUBS}/{path.name}", text.encode()
         if unit := units.get(path.stem):
             functions = {item.id: suites[item.id].function for item in unit.exercises}
             notebook = nbformat.writes(learner_notebook(text, functions)) + "\n"
-            yield f"{workspace.STUBS}/{unit.id}.ipynb", notebook.encode()
+            yield f"{layout.KIT_STUBS}/{unit.id}.ipynb", notebook.encode()
 
 
 def _solutions(course: Course, unit_ids: list[str]) -> Files:
     for unit_id in unit_ids:
         text = (course.root / layout.SOLUTIONS / f"{unit_id}.py").read_text("utf-8")
-        yield f"{workspace.SOLUTIONS}/{unit_id}.py", SOLUTION_REGION.sub(r"\g<body>", text).encode()
+        yield (
+            f"{layout.KIT_SOLUTIONS}/{unit_id}.py",
+            SOLUTION_REGION.sub(r"\g<body>", text).encode(),
+        )
 
 
 def _videos(course: Course, unit_ids: Collection[str]) -> Files:

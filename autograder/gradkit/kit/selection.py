@@ -5,15 +5,15 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from gradkit import layout
 from gradkit.course import Course
-from gradkit.errors import GradkitError
-from gradkit.settings import Settings
-from gradkit.submission import imported_modules
-from gradkit.suites import Suites
+from gradkit.course.settings import Settings
+from gradkit.records.submission import imported_modules
+from gradkit.suite_store import SuiteStore
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 
 
-def with_prerequisites(suites: Suites, unit_ids: Iterable[str]) -> list[str]:
+def with_prerequisites(suites: SuiteStore, unit_ids: Iterable[str]) -> list[str]:
     """These units, and those that they import or need, in course order."""
     course = suites.course
     wanted = set(unit_ids)

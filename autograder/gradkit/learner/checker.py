@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import Literal, Self
 
 from gradkit.course import Course
-from gradkit.judge import Judge
+from gradkit.course.settings import Unit
+from gradkit.judge.judge import Judge
 from gradkit.learner.work import edited, module_of, with_imports
 from gradkit.records import ExerciseResult, SubmissionResult, WrittenAnswer
-from gradkit.settings import Unit
-from gradkit.submission import CODE_SUFFIXES, Submission
-from gradkit.suites import Suites
+from gradkit.records.submission import CODE_SUFFIXES, Submission
+from gradkit.suite_store import SuiteStore
 
 Trials = Literal["recall", "rerun", "skip"]
 
@@ -17,7 +17,7 @@ Trials = Literal["recall", "rerun", "skip"]
 class Checker:
     def __init__(self, course: Course) -> None:
         self.course = course
-        self.suites = Suites(course)
+        self.suites = SuiteStore(course)
         self._judge = Judge(self.suites, show_progress=True)
 
     def check(
@@ -55,7 +55,7 @@ class Checker:
         return SubmissionResult.of(work.learner, results, written, judged.notes)
 
     def _judged(self, work: Submission, exercises: list[str], trials: Trials) -> SubmissionResult:
-        slow = [suite for name in exercises if (suite := self.suites[name]).trial]
+        slow = [suite for name in exercises if (suite := self.suites[name]).is_slow]
         if not slow:
             return self._judge.judge(work, exercises)
         from gradkit.learner.trial_memory import TrialMemory

@@ -1,7 +1,7 @@
 """Hints, one step further each time."""
 
 from gradkit.course import Course
-from gradkit.suite import Suite
+from gradkit.records.suite import Suite
 
 
 def next_hints(course: Course, suite: Suite) -> list[str]:

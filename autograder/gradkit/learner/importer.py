@@ -11,10 +11,10 @@ from typing import Any
 
 from gradkit.course import find_course
 from gradkit.learner.work import prepared_folder
-from gradkit.protocol import Source
-from gradkit.sources import read_cells
-from gradkit.submission import CODE_SUFFIXES
-from gradkit.worker.script import Script, Statement
+from gradkit.records.messages import Source
+from gradkit.records.submission import CODE_SUFFIXES
+from gradkit.source.cells import read_cells
+from gradkit.source.script import Script, Statement
 
 
 def import_my_work() -> None:
@@ -70,7 +70,12 @@ class _SavedUnit:
             except ValueError as error:
                 raise ImportError(f"{path} cannot be read: {error}.") from None
         for place, code in cells:  # for tracebacks
-            linecache.cache[place] = (len(code), None, code.splitlines(True), place)
+            linecache.cache[place.cell_name] = (
+                len(code),
+                None,
+                code.splitlines(True),
+                place.cell_name,
+            )
         self.script = Script(Source(unit, cells))
         self.namespace: dict[str, Any] = {"__name__": unit}
         self._done: set[Statement] = set()
@@ -81,7 +86,7 @@ class _SavedUnit:
             return sorted(name for name in defined if not name.startswith("_"))
         if self.script.kind_of(name) == "broken":
             problem = next(each for each in self.script.problems if name in each.functions)
-            raise SyntaxError(problem.text, (problem.place, problem.line, 0, None))
+            raise SyntaxError(problem.text, (problem.place.cell_name, problem.place.line, 0, None))
         if name not in self.script.sources_of:
             raise AttributeError(f"module {self.script.name!r} has no attribute {name!r}")
         pending = [each for each in self.script.needed_for(name, ())[0] if each not in self._done]

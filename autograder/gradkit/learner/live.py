@@ -11,16 +11,16 @@ from typing import Any
 import msgspec
 
 from gradkit.course import Course, find_course
-from gradkit.errors import GradkitError, unknown
 from gradkit.learner.checker import Checker
 from gradkit.learner.snapshot import Snapshot
 from gradkit.learner.videos import videos_for
 from gradkit.learner.work import module_of, prepared_folder, with_imports
-from gradkit.local import read_work
 from gradkit.records import ExerciseResult
-from gradkit.submission import Submission, imported_modules
-from gradkit.suite import Suite
-from gradkit.terminal import result_text
+from gradkit.records.submission import Submission, imported_modules
+from gradkit.records.suite import Suite
+from gradkit.report.terminal import result_text
+from gradkit.source.local import read_work
+from gradkit.support.errors import GradkitError, unknown
 from gradkit.video.catalogue import Link
 
 _idle: list[Checker] = []  # kept between calls, since starting one takes longer than checking
@@ -88,7 +88,7 @@ def _live_work(
         return Submission("", with_imports(course, saved, [namespace["__name__"]])), {}
     snapshot = Snapshot(namespace, modules)
     snapshot.add(suite.function)
-    if suite.trial:  # it may call other exercises than its own
+    if suite.is_slow:  # it may call other exercises than its own
         for name in course.points:
             if callable(namespace.get(name)):
                 snapshot.add(name)
@@ -110,6 +110,6 @@ def _display(result: ExerciseResult, video: Link | None) -> None:
         return
     from IPython.display import display
 
-    from gradkit.report import render_card
+    from gradkit.report.page import render_card
 
     display({"text/html": render_card(result, video), "text/plain": result_text(result)}, raw=True)

@@ -4,7 +4,7 @@ import contextlib
 import difflib
 
 from gradkit.course import Course
-from gradkit.errors import GradkitError, unknown
+from gradkit.support.errors import GradkitError, unknown
 
 
 def exercises_named(course: Course, word: str) -> list[str]:

@@ -7,13 +7,15 @@ from gradkit.learner.checker import next_to_fix
 from gradkit.learner.videos import videos_for
 from gradkit.learner.work import shown_path
 from gradkit.records import ExerciseResult, SubmissionResult
-from gradkit.suites import Suites
-from gradkit.terminal import result_line, score_text, status_mark, styled
+from gradkit.report.terminal import result_line, score_text, status_mark, styled
+from gradkit.suite_store import SuiteStore
 
 _MAX_NAMED_FOR_LATER = 4
 
 
-def overview(suites: Suites, result: SubmissionResult, folder: Path, every: bool = False) -> str:
+def overview(
+    suites: SuiteStore, result: SubmissionResult, folder: Path, every: bool = False
+) -> str:
     """`every` explains each wrong answer, and not only the next one."""
     by_unit: dict[str, list[ExerciseResult]] = {}
     for each in result.exercises:
@@ -26,7 +28,7 @@ def overview(suites: Suites, result: SubmissionResult, folder: Path, every: bool
     blocks = ["\n".join([*rows, total])]
 
     messages = {each.message for each in result.exercises}
-    blocks.append("\n".join(f"Note: {note}" for note in result.notes if note not in messages))
+    blocks.append("\n".join(f"Note: {note}" for note in result.notes if note.text not in messages))
     first = next_to_fix(result.exercises)
     if first is None:
         return "\n\n".join(filter(None, [*blocks, _all_passed(suites, result)]))
@@ -63,7 +65,7 @@ def _unit_rows(by_unit: dict[str, list[ExerciseResult]]) -> list[str]:
     return rows
 
 
-def _explanation(label: str, suites: Suites, result: ExerciseResult, folder: Path) -> str:
+def _explanation(label: str, suites: SuiteStore, result: ExerciseResult, folder: Path) -> str:
     suite = suites[result.id]
     verb = "write" if result.status == "not_attempted" else "fix"
     place = f" in {shown_path(folder / result.file)}" if result.file else ""
@@ -78,7 +80,7 @@ def _explanation(label: str, suites: Suites, result: ExerciseResult, folder: Pat
     return "\n".join([heading, *(textwrap.indent(line, "  ") for line in lines)])
 
 
-def _all_passed(suites: Suites, result: SubmissionResult) -> str:
+def _all_passed(suites: SuiteStore, result: SubmissionResult) -> str:
     if blank := [answer.id for answer in result.written if not answer.text]:
         return f"The code passes. Written questions still to answer: {', '.join(blank)}."
     if len(result.exercises) < len(suites.course.points):

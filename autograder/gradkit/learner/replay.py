@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from gradkit import layout
 from gradkit.course import Course
-from gradkit.errors import GradkitError
-from gradkit.judge import Judge
-from gradkit.judge.evidence import Evidence, Heard, hear_with_evidence
+from gradkit.judge.evidence import Evidence, Judged, judge_with_evidence
+from gradkit.judge.judge import Judge
 from gradkit.learner.work import edited, module_of, with_imports
 from gradkit.records import ExerciseResult
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 from gradkit.video.sources import replay_scripts
 
 
@@ -32,17 +32,17 @@ def replayable(course: Course, only: str | None) -> list[str]:
     return chosen
 
 
-def find_bug(judge: Judge, work: Submission, exercises: list[str]) -> list[Heard]:
+def find_bug(judge: Judge, work: Submission, exercises: list[str]) -> list[Judged]:
     """Wrong values come first, then other failures, then right answers, then unwritten ones."""
     course = judge.course
     files = with_imports(course, work.files, map(module_of, edited(course, work.files)))
 
-    def rank(heard: Heard) -> tuple[bool, ...]:
-        result, evidence = heard
+    def rank(judged: Judged) -> tuple[bool, ...]:
+        result, evidence = judged
         status = result.status
         return status == "not_attempted", status == "passed", not evidence, bool(result.fix_first)
 
-    return sorted(hear_with_evidence(judge, Submission(work.learner, files), exercises), key=rank)
+    return sorted(judge_with_evidence(judge, Submission(work.learner, files), exercises), key=rank)
 
 
 def replay_scene(course: Course, result: ExerciseResult, evidence: Evidence) -> Callable[..., Any]:

@@ -10,16 +10,17 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from gradkit import layout
 from gradkit.course import Course
-from gradkit.errors import GradkitError
-from gradkit.kit import workspace
+from gradkit.course.settings import Unit
+from gradkit.learner import workspace
 from gradkit.learner.work import edited, line_span, shown_path
-from gradkit.protocol import Source
-from gradkit.settings import Unit
-from gradkit.sources import read_cells
-from gradkit.worker.parsing import parse_cell
-from gradkit.worker.script import Script
+from gradkit.records import Place
+from gradkit.records.messages import Source
+from gradkit.source.cells import read_cells
+from gradkit.source.parsing import parse_cell
+from gradkit.source.script import Script
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 
 _TOP_LEVEL = re.compile(r"# ?%%|[^\s#)\]}]")
 
@@ -54,14 +55,14 @@ def restore(
 
 def _stub(course: Course, unit: Unit) -> str:
     if course.is_kit:
-        return (course.root / workspace.STUBS / f"{unit.id}.py").read_text("utf-8")
-    from gradkit.stubs import stub_text
+        return (course.root / layout.KIT_STUBS / f"{unit.id}.py").read_text("utf-8")
+    from gradkit.authoring.stubs import stub_text
 
     return stub_text((course.root / layout.SOLUTIONS / f"{unit.id}.py").read_text("utf-8"))
 
 
 def _solution(course: Course, unit: Unit) -> str:
-    path = course.root / workspace.SOLUTIONS / f"{unit.id}.py"
+    path = course.root / layout.KIT_SOLUTIONS / f"{unit.id}.py"
     if not path.is_file():
         raise GradkitError(f"The solutions of {unit.id} have not been released to this kit.")
     return path.read_text("utf-8")
@@ -69,7 +70,7 @@ def _solution(course: Course, unit: Unit) -> str:
 
 def _pieces(original: str, stub: str, function: str) -> list[str]:
     """The private helpers that the function needs, which a stub lacks, and then the function."""
-    script, given = (Script(Source("", [("", text)])) for text in (original, stub))
+    script, given = (Script(Source.of_script("", text)) for text in (original, stub))
     lines = original.split("\n")
     needed, _ = script.needed_for(function, ())
     helpers = [each for each in needed if each.binds - given.sources_of.keys()]
@@ -140,8 +141,8 @@ def _assigns_lambda(node: ast.stmt, function: str) -> bool:
     return [getattr(target, "id", "") for target in node.targets] == [function]
 
 
-def _with_code(notebook: dict[str, Any], before: dict[str, str], after: list[str]) -> bytes:
-    """`before` is by place, which ends with the cell's number. Not every code cell is in it."""
+def _with_code(notebook: dict[str, Any], before: dict[Place, str], after: list[str]) -> bytes:
+    """Not every code cell is in `before`."""
     cells = notebook["cells"]
     for place, code in zip_longest(before, after):
         if place is None:
@@ -152,7 +153,7 @@ def _with_code(notebook: dict[str, Any], before: dict[str, str], after: list[str
         elif code == before[place]:
             continue
         else:
-            cell = cells[int(place.rpartition(" ")[2]) - 1]
+            cell = cells[(place.cell or 0) - 1]
         cell.update(source=code.splitlines(True), outputs=[], execution_count=None)
     return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode()
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from gradkit.errors import GradkitError
 from gradkit.learner.work import line_span
-from gradkit.worker.parsing import parse_cell
-from gradkit.worker.script import Statement
+from gradkit.source.parsing import parse_cell
+from gradkit.source.script import Statement
+from gradkit.support.errors import GradkitError
 
 MAX_VALUE_BYTES = 400_000  # of one array; the judge reads a million characters to a file
 
@@ -77,7 +77,7 @@ class Snapshot:
 
 
 def _statements(text: str) -> Iterator[Statement]:
-    return (Statement(node, "") for node in parse_cell(text)[0])
+    return (Statement(node) for node in parse_cell(text)[0])
 
 
 def _assignment(name: str, value: Any) -> str:

@@ -12,17 +12,17 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from gradkit import layout
 from gradkit.course import Course
-from gradkit.errors import GradkitError
-from gradkit.files import replacing
-from gradkit.kit.workspace import write
+from gradkit.course.settings import Assignment
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import edited, exercises_in, module_of, with_imports
-from gradkit.printable import excerpt
-from gradkit.settings import Assignment
-from gradkit.submission import Submission
-from gradkit.suites import Suites
+from gradkit.learner.workspace import write
+from gradkit.records.submission import Submission
+from gradkit.suite_store import SuiteStore
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
+from gradkit.support.files import replacing
+from gradkit.support.printable import excerpt
 
 _SENDER = "sender.json"
 _TIMEOUT_SECONDS = 60
@@ -69,7 +69,7 @@ def current_assignment(course: Course, work: Submission) -> Assignment:
     return begun[0]
 
 
-def needed_work(suites: Suites, work: Submission, assignment: Assignment) -> Submission:
+def needed_work(suites: SuiteStore, work: Submission, assignment: Assignment) -> Submission:
     """The assignment's units, the earlier ones that they use, and any other file with answers."""
     course = suites.course
     exercises = _exercises(course, assignment)
@@ -96,7 +96,7 @@ def warnings(checker: Checker, work: Submission, assignment: Assignment) -> Iter
         "Written questions not answered": [each.id for each in result.written if not each.text],
     }
     yield from (f"{label}: {', '.join(names)}" for label, names in lists.items() if names)
-    yield from result.notes
+    yield from (note.text for note in result.notes)
 
 
 def pack(work: Submission, assignment: Assignment, learner: str, path: Path) -> None:

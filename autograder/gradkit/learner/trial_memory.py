@@ -9,16 +9,16 @@ from pathlib import Path
 
 import msgspec
 
-from gradkit import layout
 from gradkit.course import Course
-from gradkit.kit.workspace import write
-from gradkit.protocol import Load
+from gradkit.execution.worker.loader import Library
+from gradkit.learner.workspace import write
 from gradkit.records import ExerciseResult
-from gradkit.sources import read_sources
-from gradkit.submission import Submission
-from gradkit.suite import Suite
-from gradkit.worker.loader import Library
-from gradkit.worker.script import Statement
+from gradkit.records.messages import Load
+from gradkit.records.submission import Submission
+from gradkit.records.suite import Suite
+from gradkit.source.cells import read_sources
+from gradkit.source.script import Statement
+from gradkit.support import layout
 
 
 class TrialMemory:

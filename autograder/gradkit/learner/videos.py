@@ -1,11 +1,11 @@
 """The video chapter that helps with a result."""
 
 from gradkit.records import ExerciseResult
-from gradkit.suites import Suites
+from gradkit.suite_store import SuiteStore
 from gradkit.video.catalogue import Catalogue, Link, default_folder
 
 
-def videos_for(suites: Suites, results: list[ExerciseResult]) -> dict[str, Link]:
+def videos_for(suites: SuiteStore, results: list[ExerciseResult]) -> dict[str, Link]:
     """By exercise: the chapter on its first diagnosis, or else on the exercise itself."""
     catalogue = Catalogue(default_folder(suites.course))
     links = {}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import exercises_in, module_of
-from gradkit.local import read_work
-from gradkit.records import SubmissionResult
-from gradkit.submission import Submission, imported_modules
+from gradkit.records import Note, SubmissionResult
+from gradkit.records.submission import Submission, imported_modules
+from gradkit.source.local import read_work
 
 _QUIET_MILLISECONDS = 4  # long enough for an editor to finish writing
 _IDLE_MILLISECONDS = 1000  # also look this often, since some shared folders send no events
@@ -63,16 +63,15 @@ def recheck(
         if exercise in touched or checker.course.unit_of[exercise].id in stale_modules:
             return True
         suite = checker.suites[exercise]
-        relies = bool(suite.trial or touched.intersection(suite.may_call))
+        relies = bool(suite.is_slow or touched.intersection(suite.may_call))
         return status == "could_not_grade" or file in stale_files or (relies and file in begun)
 
     stale = [each.id for each in last.exercises if is_stale(each.id, each.file, each.status)]
-    outdated = (*changed, *(each.message for each in last.exercises if each.message), *stale)
     current = SubmissionResult.of(
         after.learner,
         [each for each in last.exercises if each.id not in stale],
         last.written,
-        [note for note in last.notes if not note.startswith(outdated)],
+        [note for note in last.notes if note.file not in changed and note.exercise not in stale],
     )
     return _in_stages(checker, current, after, stale)
 
@@ -85,7 +84,7 @@ def _in_stages(
     done = {each.id for each in known.exercises}
     if slow := [name for name in exercises if name not in done]:
         if done:
-            notes = [*known.notes, f"Still running: {', '.join(slow)}."]
+            notes = [*known.notes, Note(f"Still running: {', '.join(slow)}.")]
             yield SubmissionResult.of(work.learner, known.exercises, known.written, notes)
         known = _merged(checker, known, checker.check(work, slow))
     yield known

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
-from gradkit import layout
 from gradkit.course import Course
-from gradkit.kit.workspace import ENGINE, STUBS, hand_out
-from gradkit.submission import imported_modules
-from gradkit.suites import Suites
+from gradkit.learner.workspace import hand_out
+from gradkit.records.submission import imported_modules
+from gradkit.suite_store import SuiteStore
+from gradkit.support import engine, layout
 
 Files = Mapping[str, bytes]
 _STALE_ENGINE = (
@@ -32,10 +32,10 @@ def prepared_folder(course: Course) -> Path:
 
 def _engine_is_stale(course: Course) -> bool:
     """A copy installed from an earlier release may misread this one's recorded checks."""
-    running, shipped = Path(__file__).resolve().parents[1], course.root / ENGINE
-    names = [] if running == shipped else ["suite.py", "judge/compare.py", "judge/naming.py"]
-    found = [name for name in names if (shipped / name).is_file()]
-    return any((shipped / name).read_bytes() != (running / name).read_bytes() for name in found)
+    shipped = course.root / layout.KIT_ENGINE
+    names = [] if shipped == engine.PACKAGE else engine.files_needed_by("judge")
+    pairs = ((shipped / name, engine.PACKAGE / name) for name in names if shipped.is_dir())
+    return any(not path.is_file() or path.read_bytes() != ours.read_bytes() for path, ours in pairs)
 
 
 def module_of(name: str) -> str:
@@ -46,7 +46,7 @@ def edited(course: Course, files: Files) -> list[str]:
     """The files that are not exactly as the kit handed them out."""
 
     def is_untouched(name: str) -> bool:
-        stub = course.root / STUBS / name
+        stub = course.root / layout.KIT_STUBS / name
         return stub.is_file() and stub.read_bytes() == files[name]
 
     return [name for name in files if not is_untouched(name)]
@@ -67,7 +67,7 @@ def with_imports(course: Course, files: Files, modules: Iterable[str]) -> dict[s
     return dict(sorted(chosen.items()))
 
 
-def exercises_in(suites: Suites, data: bytes) -> list[str]:
+def exercises_in(suites: SuiteStore, data: bytes) -> list[str]:
     """The exercises that a file defines, stubs included, with the trials of their functions."""
     names = re.findall(rb"def +(\w+)", data)
     if b"lambda" in data:

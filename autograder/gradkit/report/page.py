@@ -10,12 +10,12 @@ import jinja2
 from markupsafe import Markup, escape
 
 from gradkit.course import Course
-from gradkit.judge.examples import example_text
+from gradkit.diagnosis.examples import example_text
 from gradkit.judge.verdict import diagnosis_text
 from gradkit.records import ExerciseResult, IdeaResult, SubmissionResult
+from gradkit.records.suite import UNCHANGED
 from gradkit.report.pictures import picture_svg
-from gradkit.suite import UNCHANGED
-from gradkit.terminal import score_text
+from gradkit.report.terminal import score_text
 from gradkit.video.catalogue import Link
 
 _SHOWN_AS_IDEAS = re.compile(r"^(?:Right|Wrong) on: .*\n?", re.MULTILINE)

@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import msgspec
 
-from gradkit import layout
-from gradkit.catalogue import Catalogue, outcome_of
+from gradkit.authoring.known_mistakes import KnownMistakes, outcome_of
+from gradkit.authoring.recorder import checks_of, record, reference_of
+from gradkit.authoring.standalone import as_module, as_source
+from gradkit.authoring.stubs import stub_files
 from gradkit.content import public_check
 from gradkit.course import Course
-from gradkit.errors import GradkitError
-from gradkit.judge import Judge
 from gradkit.judge.compare import examine
-from gradkit.protocol import Returned
-from gradkit.recording import checks_of, record, reference_of
+from gradkit.judge.judge import Judge
 from gradkit.records import ExerciseResult
-from gradkit.standalone import as_module, as_source
-from gradkit.stubs import stub_files
-from gradkit.submission import Submission
-from gradkit.suite import Suite
-from gradkit.suites import Suites
+from gradkit.records.messages import Returned
+from gradkit.records.submission import Submission
+from gradkit.records.suite import Suite
+from gradkit.suite_store import SuiteStore
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 from gradkit.verify.mutants import mutants
 
 _WITNESS_SEEDS = 10
@@ -45,7 +45,7 @@ def prove(course: Course, seeds: int, mutate: bool, exercise: str) -> Proof:
 class Prover:
     def __init__(self, course: Course) -> None:
         self.course = course
-        self.suites = Suites(course, _secret(0), cached=False)
+        self.suites = SuiteStore(course, _secret(0), cached=False)
         self.judge = Judge(self.suites)
         self.counts: Counter[str] = Counter()
         self.unchanged_mutants: list[str] = []
@@ -103,7 +103,7 @@ class Prover:
                     yield f"{name} is rejected on seed {seed}:\n{result.message}"
 
     def _mistakes_are_named(self, suite: Suite) -> Iterator[str]:
-        public = Catalogue(self.course, record(self.course, suite.id, None)).portable()
+        public = KnownMistakes(self.course, record(self.course, suite.id, None)).portable()
         for family in checks_of(self.course, suite.id).families:
             source_with = partial(as_source, family.function, suite.function, family.mistakes)
             if "" not in family.mistakes and self._verdict(suite, source_with()).status != "passed":

@@ -4,15 +4,15 @@ import ast
 import re
 from collections.abc import Iterator
 
-from gradkit import layout
 from gradkit.authoring import Exercise
+from gradkit.authoring.stubs import stub_files
 from gradkit.content import checks_module
 from gradkit.course import Course
-from gradkit.settings import Unit
-from gradkit.sources import read_cells
-from gradkit.stubs import stub_files
-from gradkit.worker.script import Statement
-from gradkit.written import ANSWER_HEADING, written_answers
+from gradkit.course.settings import Unit
+from gradkit.source.cells import read_cells
+from gradkit.source.script import Statement
+from gradkit.source.written import ANSWER_HEADING, written_answers
+from gradkit.support import layout
 
 
 def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
@@ -29,7 +29,7 @@ def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
     for node in ast.parse(stub).body:
         if (
             isinstance(node, ast.FunctionDef)
-            and Statement(node, "").is_stub
+            and Statement(node).is_stub
             and node.name not in listed
         ):
             yield f"{node.name} has a solution but no entry in {layout.COURSE_FILE}."

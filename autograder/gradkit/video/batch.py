@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from gradkit.course import Course
-from gradkit.errors import GradkitError
+from gradkit.support.errors import GradkitError
 from gradkit.video.catalogue import Catalogue, Video, write_manifest
 from gradkit.video.quality import Quality
 from gradkit.video.sources import Fingerprints, blaming

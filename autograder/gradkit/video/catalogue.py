@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from gradkit.course import Course
-from gradkit.files import replacing
+from gradkit.support.files import replacing
 
 FOLDER = "videos"
 INDEX = "index.html"

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
-from gradkit.errors import GradkitError
-from gradkit.files import replacing
+from gradkit.support.errors import GradkitError
+from gradkit.support.files import replacing
 from gradkit.video.catalogue import Caption, Video
 from gradkit.video.encoder import Encoder, write_mp4
 from gradkit.video.painter import Painter

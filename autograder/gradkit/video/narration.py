@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from gradkit.errors import GradkitError
-from gradkit.files import replacing
+from gradkit.support.errors import GradkitError
+from gradkit.support.files import replacing
 from gradkit.video.catalogue import Caption
 
 VOICES = "rhasspy/piper-voices"

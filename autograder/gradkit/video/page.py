@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from gradkit.course import Course
-from gradkit.files import replacing
+from gradkit.support.files import replacing
 from gradkit.video.catalogue import INDEX, Catalogue, Chapter, Video, clock
 
 

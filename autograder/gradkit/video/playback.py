@@ -11,7 +11,7 @@ from typing import Any
 
 from manim import CairoRenderer, Scene, tempconfig
 
-from gradkit.errors import GradkitError
+from gradkit.support.errors import GradkitError
 from gradkit.video.camera import ImageCamera
 from gradkit.video.quality import Quality
 

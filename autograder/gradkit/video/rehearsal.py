@@ -9,7 +9,7 @@ import numpy as np
 from manim import config
 from PIL import Image, ImageDraw
 
-from gradkit.files import replacing
+from gradkit.support.files import replacing
 from gradkit.video.catalogue import Caption, clock
 from gradkit.video.painter import Painter
 from gradkit.video.playback import perform, staged

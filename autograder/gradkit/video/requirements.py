@@ -4,7 +4,7 @@ import importlib
 import importlib.util
 import sys
 
-from gradkit.errors import GradkitError
+from gradkit.support.errors import GradkitError
 
 MANIM_VERSION = "0.22.0"  # as in pyproject.toml; the renderer relies on Manim's internals
 _INSTALL_MANIM = f'pip install "manim[typst]=={MANIM_VERSION}"'

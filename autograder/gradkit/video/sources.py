@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gradkit import layout
 from gradkit.course import Course
-from gradkit.errors import GradkitError
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 
 REPLAYS = "replay"
 _RENDERER = ("camera", "encoder", "film", "narration", "painter", "playback", "requirements")

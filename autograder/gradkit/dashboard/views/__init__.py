@@ -4,14 +4,14 @@ from typing import Any
 
 from flask import Blueprint, abort, g, request, session
 
+from gradkit.course.assignments import find_assignment
+from gradkit.course.settings import Assignment
+from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.site import site
-from gradkit.dashboard.survey import Survey
-from gradkit.errors import GradkitError
-from gradkit.gradebook.assignments import find_assignment
 from gradkit.gradebook.audit import Signature, is_published
 from gradkit.gradebook.marks import Mark, mark_of
 from gradkit.gradebook.people import Learner, learner_by_id
-from gradkit.settings import Assignment
+from gradkit.support.errors import GradkitError
 
 # The longest number that SQLite is sure to take.
 ID = "int(max=999999999999999999)"
@@ -53,8 +53,8 @@ def learners_mark(learner_id: int) -> Mark:
     return mark_of(site.book, g.assignment.id, learner_or_404(learner_id).id)
 
 
-def survey() -> Survey:
-    return site.surveys.of(g.assignment)
+def class_view() -> ClassView:
+    return site.class_views.of(g.assignment)
 
 
 def signature(why: str = "") -> Signature:

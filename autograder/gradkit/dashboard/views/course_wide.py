@@ -10,10 +10,10 @@ from flask.typing import ResponseReturnValue
 from gradkit.dashboard.display import PAGE_SIZE, matches, name_of, page_of
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, learner_or_404, signature
-from gradkit.errors import GradkitError
 from gradkit.exports.common import write_rows
 from gradkit.gradebook import audit, people
 from gradkit.gradebook.people import Learner
+from gradkit.support.errors import GradkitError
 
 _LONGEST_NAME = 60
 _LAST_PAGE = 10**9

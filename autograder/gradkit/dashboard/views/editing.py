@@ -14,7 +14,7 @@ from gradkit.dashboard.views import signature
 from gradkit.gradebook.decisions import TOTAL, Change, Conflict, Kind, decide
 from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.typed import parse_lateness, parse_points
-from gradkit.moments import parse_deadline
+from gradkit.support.moments import parse_deadline
 
 
 def save_form(mark: Mark) -> bool:

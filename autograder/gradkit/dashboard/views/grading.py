@@ -9,10 +9,10 @@ from werkzeug.datastructures import FileStorage
 from gradkit.dashboard import tasks
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import assignment_or_404, signature
-from gradkit.errors import GradkitError
-from gradkit.files import replacing
 from gradkit.gradebook import audit, people, results
-from gradkit.roster import read_roster
+from gradkit.intake.roster import read_roster
+from gradkit.support.errors import GradkitError
+from gradkit.support.files import replacing
 
 _LONGEST_NAME = 50  # characters, which may take four bytes each
 _LONGEST_NOTE = 400  # a flashed message travels in the cookie

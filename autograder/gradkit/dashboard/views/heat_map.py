@@ -2,11 +2,11 @@
 
 from flask import g, render_template, request
 
+from gradkit.course.assignments import items_of
+from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.display import matches, page_of
 from gradkit.dashboard.site import site
-from gradkit.dashboard.survey import Survey
-from gradkit.dashboard.views import assignment_pages, survey
-from gradkit.gradebook.assignments import items_of
+from gradkit.dashboard.views import assignment_pages, class_view
 from gradkit.gradebook.marks import Mark
 
 _STATES = ("handed_in", "stuck", "late", "missing", "could_not_grade", "pending", "excused")
@@ -16,7 +16,7 @@ pages = assignment_pages("heat_map")
 
 @pages.get("/learners")
 def show() -> str:
-    whole, asked = survey(), request.args
+    whole, asked = class_view(), request.args
     items = items_of(site.course, g.assignment)
     column = asked.get("sort", "")
     if column not in ("total", *(item.id for item in items)):
@@ -32,7 +32,7 @@ def show() -> str:
     page = page_of(marks[::-1] if asked.get("reverse") else marks)
     return render_template(
         "heat_map.html",
-        survey=whole,
+        class_view=whole,
         items=items,
         page=page,
         column=column,
@@ -40,7 +40,7 @@ def show() -> str:
     )
 
 
-def _chosen(whole: Survey, choice: str) -> list[Mark] | None:
+def _chosen(whole: ClassView, choice: str) -> list[Mark] | None:
     if choice in _STATES:
         return whole.stuck if choice == "stuck" else whole.in_state.get(choice, [])
     if not choice:

@@ -5,6 +5,7 @@ from typing import Any
 from flask import abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from gradkit.course.assignments import exercises_of, items_of
 from gradkit.dashboard import tasks
 from gradkit.dashboard.display import name_of
 from gradkit.dashboard.listings import Definitions, code_by_file, differences
@@ -12,15 +13,14 @@ from gradkit.dashboard.site import site
 from gradkit.dashboard.views import (
     ID,
     assignment_pages,
+    class_view,
     learner_or_404,
     learners_mark,
     signature,
-    survey,
 )
 from gradkit.dashboard.views.editing import save_form
 from gradkit.dashboard.views.lectures import chapters_for
 from gradkit.gradebook import audit, results, work
-from gradkit.gradebook.assignments import exercises_of, items_of
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.marks import Attempt, Mark
 
@@ -34,7 +34,7 @@ pages = assignment_pages("learner")
 def show(learner_id: int) -> str:
     mark = learners_mark(learner_id)
     attempt, view = _attempt(mark), request.args.get("view")
-    whole = survey()
+    whole = class_view()
     order, at = whole.ordered_by("name"), whole.place_by_name.get(learner_id, -1)
     shown = _VIEWS.get(view or "", _results)(mark, attempt) if attempt else {}
     return render_template(

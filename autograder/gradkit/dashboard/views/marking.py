@@ -5,16 +5,16 @@ from bisect import bisect_left
 from flask import abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from gradkit import layout
+from gradkit.course.settings import Item
+from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.site import site
-from gradkit.dashboard.survey import Survey
-from gradkit.dashboard.views import ID, assignment_pages, learners_mark, survey
+from gradkit.dashboard.views import ID, assignment_pages, class_view, learners_mark
 from gradkit.dashboard.views.editing import save_form
 from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.work import written_answers
-from gradkit.settings import Item
-from gradkit.sources import read_sources
-from gradkit.submission import Submission
+from gradkit.records.submission import Submission
+from gradkit.source.cells import read_sources
+from gradkit.support import layout
 
 _PATH = f"/written/<question>/<{ID}:learner_id>"
 
@@ -23,7 +23,7 @@ pages = assignment_pages("marking")
 
 @pages.get("/written")
 def questions() -> str:
-    whole = survey()
+    whole = class_view()
     rows = [(each, *whole.answers_to(each.id)) for each in _questions()]
     return render_template("questions.html", rows=rows)
 
@@ -31,7 +31,7 @@ def questions() -> str:
 @pages.get(_PATH)
 def show(question: str, learner_id: int) -> str:
     item, mark = _question(question), learners_mark(learner_id)
-    whole = survey()
+    whole = class_view()
     answered, waiting = whole.answers_to(question)
     before, after = _either_side(whole, answered, learner_id)
     texts = written_answers(site.book, [mark.work_id or 0], question)
@@ -56,7 +56,7 @@ def save(question: str, learner_id: int) -> ResponseReturnValue:
     if request.form["item"] != _question(question).id:
         abort(400)
     save_form(learners_mark(learner_id))
-    whole = survey()
+    whole = class_view()
     waiting = whole.answers_to(question)[1]
     if left := _either_side(whole, waiting, learner_id)[1] or waiting:
         return redirect(url_for(".show", question=question, learner_id=left[0].learner.id))
@@ -78,7 +78,7 @@ def _model_answer(question: str) -> str:
 
 
 def _either_side(
-    whole: Survey, marks: list[Mark], learner_id: int
+    whole: ClassView, marks: list[Mark], learner_id: int
 ) -> tuple[list[Mark], list[Mark]]:
     places = whole.place_by_name
     here = places.get(learner_id, -1)

@@ -6,17 +6,17 @@ from typing import NamedTuple
 from flask import abort, flash, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
+from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.display import page_of
 from gradkit.dashboard.listings import Definitions
 from gradkit.dashboard.site import site
-from gradkit.dashboard.survey import Survey
-from gradkit.dashboard.views import assignment_pages, signature, survey
+from gradkit.dashboard.views import assignment_pages, class_view, signature
 from gradkit.dashboard.views.lectures import catalogue
-from gradkit.errors import GradkitError
 from gradkit.gradebook import results, work
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.insights import Group
 from gradkit.records import Diagnosis, ExerciseResult
+from gradkit.support.errors import GradkitError
 from gradkit.video.catalogue import Link
 
 _PER_PAGE = 20
@@ -59,22 +59,22 @@ def topics(groups: Sequence[Group]) -> list[Topic]:
 @pages.get("/mistakes", defaults={"kind": "known"})
 @pages.get(f"/mistakes/{_KIND}")
 def ranked(kind: str) -> str:
-    whole = survey()
+    whole = class_view()
     page = page_of(_groups(whole, kind), _PER_PAGE)
     return render_template(
-        "mistakes.html", survey=whole, kind=kind, page=page, topics=topics(page.rows)
+        "mistakes.html", class_view=whole, kind=kind, page=page, topics=topics(page.rows)
     )
 
 
 @pages.get(f"/mistakes/{_KIND}/<exercise>/<name>")
 def show(kind: str, exercise: str, name: str) -> str:
-    whole = survey()
+    whole = class_view()
     groups, at = _find(whole, kind, exercise, name)
     [topic] = topics([groups[at]])
     example_id = topic.group.work_ids[0]
     return render_template(
         "mistake.html",
-        survey=whole,
+        class_view=whole,
         kind=kind,
         topic=topic,
         author=whole.counted[example_id].learner,
@@ -93,7 +93,7 @@ def comment(kind: str, exercise: str, name: str) -> ResponseReturnValue:
     text = request.form["comment"].replace("\r\n", "\n").strip()
     if not text:
         raise GradkitError("Write a comment first.")
-    whole, changes = survey(), []
+    whole, changes = class_view(), []
     groups, at = _find(whole, kind, exercise, name)
     for work_id in groups[at].work_ids:
         mark = whole.counted[work_id]
@@ -105,11 +105,11 @@ def comment(kind: str, exercise: str, name: str) -> ResponseReturnValue:
     return redirect(request.path)
 
 
-def _groups(whole: Survey, kind: str) -> list[Group]:
+def _groups(whole: ClassView, kind: str) -> list[Group]:
     return whole.findings.mistakes if kind == "known" else whole.findings.unexplained
 
 
-def _find(whole: Survey, kind: str, exercise: str, name: str) -> tuple[list[Group], int]:
+def _find(whole: ClassView, kind: str, exercise: str, name: str) -> tuple[list[Group], int]:
     groups = _groups(whole, kind)
     keys = [(group.exercise, group.id) for group in groups]
     if (exercise, name) not in keys:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from gradkit.course.assignments import assignments_of
+from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.site import site
-from gradkit.dashboard.survey import Survey
-from gradkit.dashboard.views import assignment_pages, signature, survey
+from gradkit.dashboard.views import assignment_pages, class_view, signature
 from gradkit.dashboard.views.mistakes import topics
-from gradkit.gradebook.assignments import assignments_of
 from gradkit.gradebook.audit import set_published
 from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.people import everyone
@@ -42,10 +42,10 @@ def home() -> ResponseReturnValue:
 
 @_own.get("")
 def show() -> str:
-    whole = survey()
+    whole = class_view()
     return render_template(
         "overview.html",
-        survey=whole,
+        class_view=whole,
         topics=topics(whole.findings.mistakes[:_SHOWN]),
         stuck=_stuck(whole),
         units=site.course.units_in(g.assignment),
@@ -60,7 +60,7 @@ def publish() -> ResponseReturnValue:
     return redirect(url_for(".show"))
 
 
-def _stuck(whole: Survey) -> list[Stuck]:
+def _stuck(whole: ClassView) -> list[Stuck]:
     return [
         Stuck(mark, [e for e in mark.scheme.exercises if mark.cell(e).status not in _SETTLED])
         for mark in whole.stuck[:_SHOWN]

@@ -7,26 +7,26 @@ from flask import Blueprint, abort, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import TooManyRequests
 
+from gradkit.course.assignments import assignments_of, exercises_of
+from gradkit.course.settings import Assignment
 from gradkit.dashboard.display import moment
 from gradkit.dashboard.site import MAX_UPLOAD_BYTES, UPLOADS_PER_HOUR, site
 from gradkit.dashboard.views import assignment_or_404, lectures
-from gradkit.errors import GradkitError
 from gradkit.exports.feedback import remarks
 from gradkit.gradebook import results
-from gradkit.gradebook.assignments import assignments_of, exercises_of
 from gradkit.gradebook.audit import is_published
 from gradkit.gradebook.marks import Mark, mark_of
 from gradkit.gradebook.people import learner_with_link
 from gradkit.gradebook.work import Work, works_of
 from gradkit.grading import receive_upload
-from gradkit.grading.glance import glance
 from gradkit.intake import read_upload
 from gradkit.intake.limits import MEGABYTE
-from gradkit.local import MAX_FILES
-from gradkit.records import SubmissionResult
-from gradkit.settings import Assignment
-from gradkit.sources import read_sources
-from gradkit.submission import Submission
+from gradkit.records import Note, SubmissionResult
+from gradkit.records.submission import Submission
+from gradkit.source.cells import read_sources
+from gradkit.source.coverage import coverage_of
+from gradkit.source.local import MAX_FILES
+from gradkit.support.errors import GradkitError
 
 PREFIX = "/learn"
 _HOUR = timedelta(hours=1)
@@ -162,8 +162,8 @@ def _read(files: list[tuple[str, bytes]]) -> Submission:
     if not files:
         raise GradkitError("Choose your .py files, notebooks or a zip first.")
     code: dict[str, bytes] = {}
-    unreadable: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    unreadable: tuple[Note, ...] = ()
+    notes: tuple[Note, ...] = ()
     for name, data in files:
         part = read_upload(g.learner.key, name, data)
         if twice := [path for path, text in part.files.items() if code.get(path, text) != text]:
@@ -182,7 +182,9 @@ def _require_answers(assignment: Assignment, mark: Mark, submission: Submission)
     """The wrong file must not take the place of an earlier, real attempt."""
     reading = read_sources(submission)
     if not reading.sources:
-        raise GradkitError(" ".join(reading.unreadable[:3]) or "There is no code in that.")
-    seen = glance(site.course, submission, reading)
+        raise GradkitError(
+            " ".join(map(str, reading.unreadable[:3])) or "There is no code in that."
+        )
+    seen = coverage_of(site.course, submission, reading)
     if (seen.answered if mark.attempts else seen.present).isdisjoint(assignment.units):
         raise GradkitError(f"These files hold no answer to {assignment.title}. Are they saved?")

@@ -7,7 +7,7 @@ from gradkit.dashboard import tasks
 from gradkit.dashboard.comparisons import last_comparison
 from gradkit.dashboard.display import page_of
 from gradkit.dashboard.site import site
-from gradkit.dashboard.views import ID, assignment_pages, learner_or_404, survey
+from gradkit.dashboard.views import ID, assignment_pages, class_view, learner_or_404
 from gradkit.gradebook.work import work_by_id
 
 _PER_PAGE = 20
@@ -17,7 +17,7 @@ pages = assignment_pages("similar")
 
 @pages.get("/similar")
 def pairs() -> str:
-    whole, found = survey(), last_comparison(site.course, g.assignment.id)
+    whole, found = class_view(), last_comparison(site.course, g.assignment.id)
     counted = whole.counted
     current = (
         [p for p in found.pairs if p.first in counted and p.second in counted] if found else []
@@ -29,7 +29,7 @@ def pairs() -> str:
     ]
     return render_template(
         "similar.html",
-        survey=whole,
+        class_view=whole,
         comparison=found,
         is_stale=found and not counted.keys() <= found.work_ids,
         page=page_of(current, _PER_PAGE),

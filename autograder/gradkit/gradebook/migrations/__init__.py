@@ -7,7 +7,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import Connection
 
-from gradkit.errors import GradkitError
+from gradkit.support.errors import GradkitError
 
 
 def upgrade(db: Connection, revision: str = "head") -> None:

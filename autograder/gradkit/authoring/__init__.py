@@ -1,0 +1,150 @@
+"""What a file in `autograder/checks/` uses to describe its exercises.
+
+See docs/writing-exercises.md.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gradkit.records.wire import Code, Rng
+from gradkit.trial import Session, Verdict
+
+__all__ = ["Call", "Code", "Exercise", "Mistake", "Near", "Rng", "call", "seeded"]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Measure = Callable[..., Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Near:
+    """An expected trait with an absolute tolerance of its own, as statistics need."""
+
+    value: float
+    within: float
+
+
+@dataclass(frozen=True)
+class Call:
+    """One case. See `call`."""
+
+    args: tuple[Any, ...]
+    expect: Any = None
+    also: tuple[Any, ...] = ()
+    times: int = 1
+    afresh: bool = False
+
+
+def call(
+    *args: Any, expect: Any = None, also: Sequence[Any] = (), times: int = 1, afresh: bool = False
+) -> Call:
+    """A case with these positional arguments. The reference gives the expected result.
+
+    expect: the expected result (or traits, under a measure), in place of the reference's.
+    also:   further results that are just as right.
+    times:  call this often with the same argument objects; the result is the list of results.
+    afresh: with `times`, rebuild the arguments for each call, so that an `Rng` starts again.
+    """
+    return Call(args, expect, tuple(also), times, afresh)
+
+
+def seeded(rng: np.random.Generator) -> Rng:
+    """A generator to pass as an argument, seeded from the case's own."""
+    return Rng(int(rng.integers(2**62)))
+
+
+@dataclass(frozen=True)
+class Mistake:
+    id: str  # unique within its exercise, such as "softmax-over-whole-batch"
+    title: str  # one line: what the code does wrong
+    explanation: str  # why that is wrong, without the code that fixes it
+    section: str = ""  # the lesson heading to read; by default the exercise's
+
+
+@dataclass(frozen=True)
+class Idea:
+    name: str
+    draw: Callable[[np.random.Generator], Call]
+    example: Call | None
+    measure: Measure | None
+    hidden: int
+
+
+@dataclass(frozen=True)
+class Family:
+    """A wrong implementation. Each key is a keyword flag that switches one mistake on.
+
+    The key "" marks an implementation that always makes its one mistake.
+    """
+
+    function: Callable[..., Any]
+    mistakes: dict[str, Mistake]
+
+
+@dataclass
+class Exercise:
+    """The checks of one exercise. Bind it to any name at the top level of its unit's checks."""
+
+    id: str
+    section: str = ""  # the lesson heading that teaches it
+    hints: Sequence[str] = ()  # from a nudge to nearly the method
+    needs: Sequence[str] = ()  # earlier exercises that an answer may call
+    same_as: str = ""  # an earlier exercise that would be the whole answer, so is never lent
+    parts: Sequence[str] = ()  # names for the items of a returned tuple
+    rtol: float = 1e-5
+    atol: float = 1e-7
+    cpu_seconds: float | None = None  # per call, in place of the course's limit
+    trial: Callable[[Session], Verdict] | None = None  # judges it, in place of ideas
+    function: str = ""  # the function that a trial judges, where that is not `id`
+    timed: bool = False  # a trial that never has prerequisites answered by the judge
+    explains: Sequence[Mistake] = ()  # mistakes that a trial may name
+    ideas: list[Idea] = field(default_factory=list, init=False)
+    families: list[Family] = field(default_factory=list, init=False)
+    variants: list[Callable[..., Any]] = field(default_factory=list, init=False)
+
+    def idea(
+        self,
+        name: str,
+        *,
+        example: Call | None = None,
+        measure: Measure | None = None,
+        hidden: int = 2,
+    ) -> Callable[[Function], Function]:
+        """Add a group of cases: the decorated `draw(rng)` gives one public and `hidden` hidden.
+
+        example: the public case, in place of a drawn one.
+        measure: `measure(result, *args)` returns named traits, which are compared in place of
+                 the result. It lives in `checks/public/`, since the learner kit runs it.
+        """
+
+        def add(draw: Function) -> Function:
+            self.ideas.append(Idea(name, draw, example, measure, hidden))
+            return draw
+
+        return add
+
+    def mistake(
+        self, id: str, title: str, explanation: str, section: str = ""
+    ) -> Callable[[Function], Function]:
+        """Add a known mistake: the decorated function is an answer that makes it."""
+        return self.mistakes(**{"": Mistake(id, title, explanation, section)})
+
+    def mistakes(self, **flags: Mistake) -> Callable[[Function], Function]:
+        """Add mistakes that can occur together, and are then named together.
+
+        The decorated function takes each flag as a keyword-only argument that defaults to False,
+        uses it only as a plain condition, and is right when all are off.
+        """
+
+        def add(function: Function) -> Function:
+            self.families.append(Family(function, flags))
+            return function
+
+        return add
+
+    def variant(self, function: Function) -> Function:
+        """Add a right answer in another style, which `gradkit verify` proves is accepted."""
+        self.variants.append(function)
+        return function

@@ -1,0 +1,170 @@
+"""Records an exercise's checks as a suite, by drawing its cases and running its reference."""
+
+import hashlib
+import inspect
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from itertools import count, islice
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from gradkit.authoring import Call, Exercise, Idea, Mistake, Near
+from gradkit.content import checks_module, describe_fault, solution_module
+from gradkit.course import Course
+from gradkit.execution.worker.calling import invoke
+from gradkit.judge.compare import expected_leaves
+from gradkit.records import Diagnosis, wire
+from gradkit.records.messages import Invocation
+from gradkit.records.suite import Case, Suite
+from gradkit.support import engine, layout
+from gradkit.support.errors import GradkitError
+
+_REDRAWS = 20
+_REFERENCE_BYTES = 2**26
+
+
+def checks_of(course: Course, exercise: str) -> Exercise:
+    unit = course.unit_of[exercise].id
+    module = checks_module(course, unit)
+    for value in vars(module).values():
+        if isinstance(value, Exercise) and value.id == exercise:
+            return value
+    place = module.__file__ or f"{layout.CHECKS}/{unit}/__init__.py"
+    raise GradkitError(f'{place} neither defines nor imports Exercise("{exercise}").')
+
+
+def reference_of(course: Course, checks: Exercise) -> Callable[..., Any]:
+    unit, name = course.unit_of[checks.id].id, checks.function or checks.id
+    reference = getattr(solution_module(course, unit), name, None)
+    if reference is None:
+        raise GradkitError(f"{layout.SOLUTIONS}/{unit}.py does not define {name}.")
+    return reference
+
+
+def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
+    """Without `secret`, only the public cases."""
+    checks = checks_of(course, exercise)
+    reference = reference_of(course, checks)
+    if bool(checks.trial) == bool(checks.ideas):
+        raise GradkitError(f"{exercise} needs either ideas or a trial.")
+    known = [m for family in checks.families for m in family.mistakes.values()]
+    positions = count()
+    suite = Suite(
+        id=exercise,
+        function=checks.function or exercise,
+        points=course.points[exercise],
+        parameters=list(inspect.signature(reference).parameters),
+        parts=list(checks.parts),
+        needs=_all_prerequisites(course, checks),
+        same_as=checks.same_as,
+        section=checks.section,
+        hints=list(checks.hints),
+        rtol=checks.rtol,
+        atol=checks.atol,
+        cpu_seconds=checks.cpu_seconds or course.settings.limits.cpu_seconds,
+        mistakes=[_diagnosis(checks, mistake) for mistake in (*known, *checks.explains)],
+        families=[tuple(islice(positions, len(family.mistakes))) for family in checks.families],
+        trial=_address(checks.trial),
+        timed=checks.timed,
+        seed=_seed(secret, exercise),
+    )
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            for idea in checks.ideas:
+                suite.cases += _cases(suite, idea, reference, secret)
+            suite.version = _version(course, suite)
+    except GradkitError:
+        raise
+    except Exception as error:
+        raise GradkitError(f"{exercise}: {describe_fault(course, error)}") from error
+    return suite
+
+
+def _diagnosis(checks: Exercise, mistake: Mistake) -> Diagnosis:
+    section = mistake.section or checks.section
+    return Diagnosis(mistake.id, mistake.title, mistake.explanation, section)
+
+
+def _all_prerequisites(course: Course, checks: Exercise) -> tuple[str, ...]:
+    order = list(course.points)
+    found: set[str] = set()
+    for name in filter(None, [*checks.needs, checks.same_as]):
+        if name not in order[: order.index(checks.id)]:
+            raise GradkitError(f"{checks.id} needs {name!r}, which is not an earlier exercise.")
+    for name in checks.needs:
+        found |= {name, *_all_prerequisites(course, checks_of(course, name))}
+    return tuple(name for name in order if name in found and name != checks.function)
+
+
+def _address(function: Callable[..., Any] | None) -> str:
+    if function is None:
+        return ""
+    if not function.__module__.startswith("public.") or "<" in function.__qualname__:
+        raise GradkitError(
+            f"{function.__qualname__} must be a top-level function in {layout.PUBLIC_CHECKS}/, "
+            "because the learner kit runs it."
+        )
+    return f"{function.__module__}:{function.__name__}"
+
+
+def _seed(secret: bytes | None, *names: object) -> int:
+    digest = hashlib.blake2b(repr(names).encode(), key=(secret or b"")[:64], digest_size=7)
+    return int.from_bytes(digest.digest(), "big")
+
+
+def _cases(
+    suite: Suite, idea: Idea, reference: Callable[..., Any], secret: bytes | None
+) -> Iterator[Case]:
+    drawn = idea.example or idea.draw(np.random.default_rng(_seed(None, suite.id, idea.name)))
+    public = _case(suite, idea, drawn, reference, hidden=False)
+    yield public
+    rng = np.random.default_rng(_seed(secret, suite.id, idea.name, "hidden"))
+    for _ in range(idea.hidden if secret else 0):
+        for _ in range(_REDRAWS):  # a hidden case that the public answer fits would test nothing
+            case = _case(suite, idea, idea.draw(rng), reference, hidden=True)
+            if case.answers[0] != public.answers[0]:
+                break
+        yield case
+
+
+def _case(
+    suite: Suite, idea: Idea, call: Call, reference: Callable[..., Any], hidden: bool
+) -> Case:
+    invocation = Invocation(wire.pack(call.args), _REFERENCE_BYTES, call.times, call.afresh)
+    results = [wire.unpack(value) for value in invoke(reference, invocation, False).values]
+    result = results if call.times > 1 else results[0]
+    shown = result if call.expect is None or idea.measure else call.expect
+    case = Case(idea.name, hidden, invocation, [wire.pack(each) for each in (shown, *call.also)])
+    invocation.max_bytes = 2**18 + 16 * len(case.answers[0])
+    if idea.measure:
+        traits = call.expect or idea.measure(result, *wire.unpack(invocation.arguments))
+        case.measure = _address(idea.measure)
+        case.tolerances = {k: float(v.within) for k, v in traits.items() if isinstance(v, Near)}
+        case.traits = wire.pack(
+            {k: v.value if isinstance(v, Near) else v for k, v in traits.items()}
+        )
+    for label, leaf in expected_leaves(suite, case).items():
+        if isinstance(leaf, np.ndarray) and not np.isfinite(leaf).all():
+            raise GradkitError(f'{suite.id}, "{idea.name}": the reference gives NaN for {label}.')
+    return case
+
+
+def _version(course: Course, suite: Suite) -> str:
+    """From what a result depends on, so that an edit regrades only what it affects."""
+    without_hints = msgspec.structs.replace(suite, hints=[])
+    digest = hashlib.sha256(
+        msgspec.msgpack.encode((engine.fingerprint("judge"), course.settings.limits))
+    )
+    digest.update(msgspec.msgpack.encode(without_hints))
+    addresses = {suite.trial, *(case.measure for case in suite.cases)} - {""}
+    modules = sorted({address.partition(":")[0] for address in addresses})
+    for module in modules:  # grows as imports are found
+        path = course.root / layout.CHECKS / f"{module.replace('.', '/')}.py"
+        source = path.read_text(encoding="utf-8")
+        digest.update(source.encode())
+        imported = re.findall(r"^from (public\.\w+)", source, re.MULTILINE)
+        modules += [name for name in imported if name not in modules]
+    return digest.hexdigest()[:16]

@@ -1,0 +1,108 @@
+"""Reads and validates course.yml."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from gradkit.course.settings import Settings
+from gradkit.support.errors import GradkitError, unknown
+from gradkit.support.moments import parse_deadline, time_zone
+
+MAX_BYTES = 1_000_000
+MAX_FLOW_DEPTH = 50
+MAX_VALUES = 200_000
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise GradkitError(f"the file is larger than {MAX_BYTES:,} bytes.")
+        text = path.read_bytes()
+        _limit_nesting(text)
+        document = _Builder().value(yaml.compose(text, Loader=yaml.CBaseLoader))
+        if document is None:
+            raise GradkitError("the file is empty.")
+        _resolve_deadlines(document)
+        settings = msgspec.convert(document, Settings, strict=False)
+        _check_references(settings)
+    except (yaml.YAMLError, msgspec.ValidationError, GradkitError) as error:
+        reason = str(error).replace("`$.", "`").replace('in "<byte string>", ', "at ")
+        raise GradkitError(f"{path}: {reason}") from None
+    except RecursionError:
+        raise GradkitError(f"{path}: an anchor refers to itself.") from None
+    return settings
+
+
+def _limit_nesting(text: bytes) -> None:
+    """The C composer recurses without a limit of its own."""
+    depth = 0
+    for event in yaml.parse(text, Loader=yaml.CBaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_FLOW_DEPTH:
+            raise GradkitError(f"it is nested more than {MAX_FLOW_DEPTH} levels deep.")
+
+
+class _Builder:
+    """Keeps every scalar as text, so that the schema and not YAML decides what `no` or 1.10 is."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def value(self, node: yaml.Node | None) -> Any:
+        self.count += 1
+        if self.count > MAX_VALUES:
+            raise GradkitError(f"it expands to more than {MAX_VALUES:,} values.")
+        if isinstance(node, yaml.SequenceNode):
+            return [self.value(child) for child in node.value]
+        if isinstance(node, yaml.MappingNode):
+            return self.mapping(node)
+        return None if node is None or node.value in ("", "~", "null") else node.value
+
+    def mapping(self, node: yaml.MappingNode) -> dict[str, Any]:
+        entries: dict[str, Any] = {}
+        for key, child in node.value:
+            name = str(key.value).casefold()
+            if name in entries:
+                raise GradkitError(f"line {key.start_mark.line + 1} repeats the key `{name}`.")
+            entries[name] = self.value(child)
+        return {name: value for name, value in entries.items() if value is not None}
+
+
+def _resolve_deadlines(document: Any) -> None:
+    if not isinstance(document, dict):
+        return
+    zone = str(document.get("timezone", "UTC"))
+    key = "timezone"
+    try:
+        if zone != "UTC":
+            time_zone(zone)
+        for index, assignment in enumerate(document.get("assignments", ())):
+            if isinstance(assignment, dict) and isinstance(assignment.get("due"), str):
+                key = f"assignments[{index}].due"
+                assignment["due"] = parse_deadline(assignment["due"], zone)
+    except GradkitError as error:
+        raise GradkitError(f"{error} - at `{key}`") from None
+
+
+def _check_references(settings: Settings) -> None:
+    unit_ids = [unit.id for unit in settings.units]
+    _refuse_repeats("units", unit_ids)
+    _refuse_repeats("assignments", (each.id.casefold() for each in settings.assignments))
+    items = (item.id for unit in settings.units for item in unit.exercises + unit.written)
+    _refuse_repeats("exercises", items)
+    for index, assignment in enumerate(settings.assignments):
+        for name in assignment.units:
+            if name not in unit_ids:
+                problem = unknown("unit", name, unit_ids)
+                raise GradkitError(f"{problem} - at `assignments[{index}].units`")
+
+
+def _refuse_repeats(key: str, ids: Iterable[str]) -> None:
+    for name, count in Counter(ids).items():
+        if count > 1:
+            raise GradkitError(f"the id {name!r} is used {count} times - at `{key}`")

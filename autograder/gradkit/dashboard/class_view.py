@@ -1,0 +1,134 @@
+"""An assignment's class, summed up once and shared by all of its pages."""
+
+import statistics
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from gradkit.course import Course
+from gradkit.course.assignments import Scheme
+from gradkit.course.settings import Assignment
+from gradkit.dashboard.timings import Timing, timings
+from gradkit.gradebook import Gradebook
+from gradkit.gradebook.attention import Concern, concerns
+from gradkit.gradebook.insights import Findings
+from gradkit.gradebook.marks import Mark, Wait, class_marks, counted_works
+
+_STUCK_BELOW = 0.8
+_BINS = 10
+
+
+class Spread(NamedTuple):
+    bins: list[int]
+    median: float | None
+    unfinished: int  # marks that are counted with their points so far
+
+
+class ClassView:
+    def __init__(
+        self, course: Course, assignment: Assignment, marks: list[Mark], last: "ClassView | None"
+    ) -> None:
+        self.course, self.assignment, self.marks = course, assignment, marks
+        self.scheme = Scheme.of(course, assignment.id)
+        self.counted = counted_works(marks)
+        outcomes = {at: mark.counted.outcomes for at, mark in self.counted.items() if mark.counted}
+        self.findings: Findings = Findings(outcomes, list(self.scheme.exercises))
+        if last and last.findings.outcomes == outcomes:  # as after most of staff's decisions
+            self.findings = last.findings
+        self._orders: dict[str, list[Mark]] = {}
+        self._answers: dict[str, tuple[list[Mark], list[Mark]]] = {}
+
+    def ordered_by(self, column: str) -> list[Mark]:
+        """By "name", "total" or an item's id. Those without a score come last."""
+        if column not in self._orders:
+            if column == "name":
+                order = sorted(self.marks, key=lambda m: (m.learner.name or m.learner.key).lower())
+            elif column == "total":
+                order = sorted(self.marks, key=lambda mark: _lowest_first(standing(mark)))
+            else:
+                order = sorted(self.marks, key=lambda mark: _lowest_first(mark.cell(column).score))
+            self._orders[column] = order
+        return self._orders[column]
+
+    def answers_to(self, question: str) -> tuple[list[Mark], list[Mark]]:
+        """By name: those who answered a written question, and those whose answer has no mark."""
+        if question not in self._answers:
+            answered = [
+                mark
+                for mark in self.ordered_by("name")
+                if mark.counted and question in mark.counted.answers and mark.state != "excused"
+            ]
+            waiting = [mark for mark in answered if mark.cell(question).status == "pending"]
+            self._answers[question] = answered, waiting
+        return self._answers[question]
+
+    @cached_property
+    def place_by_name(self) -> dict[int, int]:
+        return {mark.learner.id: at for at, mark in enumerate(self.ordered_by("name"))}
+
+    @cached_property
+    def in_state(self) -> dict[str, list[Mark]]:
+        """Beside the gradebook's states: handed_in and late."""
+        found: dict[str, list[Mark]] = defaultdict(list)
+        for mark in self.marks:
+            found[mark.state].append(mark)
+        handed_in = list(self.counted.values())
+        return {**found, "handed_in": handed_in, "late": [m for m in handed_in if m.lateness.late]}
+
+    @cached_property
+    def sections(self) -> list[str]:
+        return sorted({mark.learner.section for mark in self.marks} - {""})
+
+    @cached_property
+    def concerns(self) -> list[Concern]:
+        return concerns(self.marks)
+
+    @cached_property
+    def timings(self) -> list[Timing]:
+        return timings(self.course, self.findings)
+
+    @cached_property
+    def stuck(self) -> list[Mark]:
+        """Those with the smallest share of the judge's points. Lateness is not being stuck."""
+        possible = sum(self.scheme.exercises.values())
+        judged = [
+            (mark.counted.automatic, at, mark)
+            for at, mark in enumerate(self.counted.values())
+            if mark.counted and mark.counted.graded == len(self.findings.exercises)
+        ]
+        return [mark for points, _, mark in sorted(judged) if points < _STUCK_BELOW * possible]
+
+    @cached_property
+    def spread(self) -> Spread:
+        known = [(mark, score) for mark in self.marks if (score := standing(mark)) is not None]
+        bins = [0] * _BINS
+        for mark, score in known:
+            bins[min(int(_BINS * score / (mark.max_score or 1)), _BINS - 1)] += 1
+        median = statistics.median(score for _, score in known) if known else None
+        return Spread(bins, median, sum(mark.score is None for mark, _ in known))
+
+
+class ClassViews:
+    """Each assignment's class_view, for as long as its marks stay the same."""
+
+    def __init__(self, book: Gradebook) -> None:
+        self._book = book
+        self._last: dict[str, ClassView] = {}
+
+    def of(self, assignment: Assignment) -> ClassView:
+        marks, class_view = class_marks(self._book, assignment.id), self._last.get(assignment.id)
+        if not class_view or class_view.marks is not marks:
+            class_view = self._last[assignment.id] = ClassView(
+                self._book.course, assignment, marks, class_view
+            )
+        return class_view
+
+
+def standing(mark: Mark) -> float | None:
+    """The mark, or the points so far of one that waits only for staff."""
+    waits_for_staff = mark.state == "pending" and Wait.JUDGING not in mark.waiting_for
+    return mark.points if waits_for_staff else mark.score
+
+
+def _lowest_first(score: float | None) -> tuple[bool, float]:
+    return score is None, score or 0

@@ -1,0 +1,266 @@
+"""General diagnoses, which need no catalogue: a flipped sign, a constant factor, a wrong border.
+
+Each is shown only if a public case exhibits it, so that no hidden numbers leave the judge.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from gradkit.diagnosis.factors import explain_factor
+from gradkit.diagnosis.naming import Spot
+from gradkit.judge.compare import RESULT, Finding, agree, close, expected_leaves, form_of
+from gradkit.records import Diagnosis
+from gradkit.records.messages import Returned
+from gradkit.records.suite import Suite
+
+_MAX_PARTS_LISTED = 4
+
+
+class WrongArray(NamedTuple):
+    """One wrong array."""
+
+    suite: Suite
+    finding: Finding
+    label: str
+    got: np.ndarray
+    expected: np.ndarray
+
+    @property
+    def name(self) -> str:
+        return RESULT if self.label == RESULT else f"`{self.label}`"
+
+    def equals(self, ours: np.ndarray, theirs: np.ndarray) -> bool:
+        return agree(ours, theirs, self.suite.rtol, self.suite.atol)
+
+    @property
+    def right_entries(self) -> np.ndarray:
+        return close(self.got, self.expected, self.suite.rtol, self.suite.atol)
+
+
+def general(id: str, title: str, explanation: str) -> Diagnosis:
+    return Diagnosis(id, title[0].upper() + title[1:], explanation, known=False)
+
+
+def find_patterns(suite: Suite, findings: list[Finding], explained: set[Spot]) -> list[Diagnosis]:
+    by_label: dict[str, list[WrongArray]] = defaultdict(list)
+    for position, finding in enumerate(findings):
+        for label, mismatch in finding.wrong.items():
+            got, expected = mismatch.got, mismatch.expected
+            if (position, label) in explained or finding.case.measure:
+                continue
+            if isinstance(got, np.ndarray) and isinstance(expected, np.ndarray):
+                by_label[label].append(
+                    WrongArray(suite, finding, label, got.astype(float), expected.astype(float))
+                )
+    with np.errstate(all="ignore"):
+        patterns = [_pattern_of(wrongs) for wrongs in by_label.values()]
+    found = [*islice(_misfits(findings, explained), 1), *filter(None, patterns)]
+    distinct = list(dict.fromkeys(found))
+    is_explained = sum(len(finding.wrong) for finding in findings) == len(explained)
+    parts = [] if is_explained else _only_some_parts(suite, findings)
+    return [*distinct[:3], *parts, *_in_place(suite, findings)]
+
+
+def _pattern_of(wrongs: list[WrongArray]) -> Diagnosis | None:
+    if all(wrong.finding.case.hidden for wrong in wrongs):
+        return None
+    seen = [(wrong, _first_pattern(wrong)) for wrong in wrongs]
+    counts = Counter(diagnosis.id for _, diagnosis in seen if diagnosis)
+    if counts["sign-flipped"] < len(wrongs):
+        samples = [(wrong.finding.case, wrong.got, wrong.expected) for wrong in wrongs]
+        if factor := explain_factor(wrongs[0].suite, samples):
+            return general(
+                "constant-factor",
+                f"{wrongs[0].name} is {factor}",
+                "The method is right but for that factor. Look for a sum that should be a mean "
+                "(or the reverse), or a constant that is left out or applied twice.",
+            )
+    for wrong, diagnosis in seen:
+        if diagnosis and not wrong.finding.case.hidden:
+            always_shown = diagnosis.id in ("wrong-shape", "overflow", "not-finite")
+            if always_shown or 2 * counts[diagnosis.id] > len(wrongs):
+                return diagnosis
+    return None
+
+
+def _first_pattern(wrong: WrongArray) -> Diagnosis | None:
+    if wrong.got.shape != wrong.expected.shape:
+        return _swapped(wrong) or _transposed(wrong) or _wrong_shape(wrong)
+    return next(filter(None, (pattern(wrong) for pattern in _PATTERNS)), None)
+
+
+def _wrong_shape(wrong: WrongArray) -> Diagnosis:
+    got, expected = wrong.got, wrong.expected
+    if got.size == expected.size and wrong.equals(got.reshape(expected.shape), expected):
+        advice = "The values are right. Check `keepdims`, and any reshape."
+    elif got.ndim > expected.ndim:
+        advice = "It has too many axes: one was not summed away, or broadcasting added one."
+    elif got.ndim < expected.ndim:
+        advice = "It has too few axes: a sum, mean or maximum took away more than it should."
+    else:
+        advice = "Work out the length of each axis by hand from the docstring."
+    title = f"wrong shape: {wrong.name} is {form_of(got)}, but should be {form_of(expected)}"
+    return general("wrong-shape", title, advice)
+
+
+def _not_finite(wrong: WrongArray) -> Diagnosis | None:
+    if np.isfinite(wrong.got).all():
+        return None
+    outcome = wrong.finding.outcome
+    errors = outcome.float_errors if isinstance(outcome, Returned) else []
+    title = f"{wrong.name} contains {'NaN' if np.isnan(wrong.got).any() else 'infinity'}"
+    if "overflow" in errors:
+        return general(
+            "overflow",
+            f"overflow: {title}",
+            "A value grew past what a float can hold; exp does so from about 710. Rearrange the "
+            "formula so that the large intermediate value never arises.",
+        )
+    cause = "a division by zero or the log of zero" if "divide by zero" in errors else "0 / 0"
+    return general("not-finite", title, f"Look for {cause}, or the log or root of a negative.")
+
+
+def _all_zero(wrong: WrongArray) -> Diagnosis | None:
+    if wrong.got.any() or wrong.got.size < 2:
+        return None
+    advice = "Is an array of zeros created, but never filled? Does it hold integers?"
+    return general("all-zero", f"{wrong.name} is all zeros", advice)
+
+
+def _sign_flipped(wrong: WrongArray) -> Diagnosis | None:
+    if not wrong.equals(-wrong.got, wrong.expected):
+        return None
+    advice = "The size is right. Look for a lost minus, or a subtraction the wrong way round."
+    return general("sign-flipped", f"the sign of {wrong.name} is flipped", advice)
+
+
+def _transposed(wrong: WrongArray) -> Diagnosis | None:
+    got = wrong.got
+    if got.ndim < 2 or not any(wrong.equals(t, wrong.expected) for t in (got.T, got.mT)):
+        return None
+    advice = "The values are right, with rows and columns exchanged. Check the order in a product."
+    return general("transposed", f"{wrong.name} is transposed", advice)
+
+
+def _swapped(wrong: WrongArray) -> Diagnosis | None:
+    for label, other in expected_leaves(wrong.suite, wrong.finding.case).items():
+        if isinstance(other, np.ndarray) and other.any() and wrong.equals(wrong.got, other):
+            title = f"`{label}` is returned in the place of {wrong.name}"
+            return general("parts-swapped", title, "Check the order of the returned values.")
+    return None
+
+
+def _argument_returned(wrong: WrongArray) -> Diagnosis | None:
+    for name, argument in zip(wrong.suite.parameters, wrong.finding.case.arguments, strict=False):
+        if isinstance(argument, np.ndarray) and wrong.equals(wrong.got, argument):
+            title = f"{wrong.name} is just `{name}`, as it came in"
+            return general("argument-returned", title, "Is the computed value the one returned?")
+    return None
+
+
+def _truncated(wrong: WrongArray) -> Diagnosis | None:
+    if wrong.got.size < 2 or not wrong.equals(wrong.got, np.trunc(wrong.expected)):
+        return None
+    advice = "An array of integers drops the fraction of whatever is stored in it; so does `//`."
+    return general("truncated", f"{wrong.name} is cut down to whole numbers", advice)
+
+
+def _rearranged(wrong: WrongArray) -> Diagnosis | None:
+    ordered = np.sort(wrong.expected, axis=None)
+    if len(set(ordered)) < 3 or not wrong.equals(np.sort(wrong.got, axis=None), ordered):
+        return None
+    advice = "A reshape does not move axes: check each reshape, transpose and index."
+    return general("rearranged", f"{wrong.name} has the right values in the wrong places", advice)
+
+
+def _one_row(wrong: WrongArray) -> Diagnosis | None:
+    if wrong.got.ndim < 2 or len(wrong.got) < 2:
+        return None
+    right_rows = wrong.right_entries.reshape(len(wrong.got), -1).all(axis=1)
+    row = int(right_rows.argmax())
+    if right_rows.sum() != 1 or row not in (0, len(wrong.got) - 1) or not wrong.got[row].any():
+        return None
+    title = f"{wrong.name} is right for the {'last' if row else 'first'} row only"
+    advice = "Look for a `return` inside a loop, a line outside its loop, or a fixed index."
+    return general("one-row-only", title, advice)
+
+
+def _border(wrong: WrongArray) -> Diagnosis | None:
+    if wrong.got.ndim < 3 or min(wrong.got.shape[-2:]) < 2:
+        return None
+    right = wrong.right_entries
+    inside = (right[..., 1:-1, 1:-1], right[..., :-1, :-1])
+    if not any(part.size and part.all() for part in inside):
+        return None
+    advice = "Check the padding, and where each loop starts and stops."
+    return general("border-only", f"{wrong.name} is wrong only at the border", advice)
+
+
+def _offset(wrong: WrongArray) -> Diagnosis | None:
+    gap = wrong.got - wrong.expected
+    if np.ptp(wrong.expected) == 0 or not wrong.equals(wrong.got - gap.mean(), wrong.expected):
+        return None
+    title = f"every entry of {wrong.name} is off by the same amount ({gap.mean():+.4g})"
+    return general("constant-offset", title, "A term is missing, or is added too often.")
+
+
+_PATTERNS: tuple[Callable[[WrongArray], Diagnosis | None], ...] = (
+    *(_not_finite, _all_zero, _sign_flipped, _transposed, _swapped, _argument_returned),
+    *(_truncated, _rearranged, _one_row, _border, _offset),
+)
+
+
+def _misfits(findings: list[Finding], explained: set[Spot]) -> Iterator[Diagnosis]:
+    # The smallest first, which is the one whose input the learner is shown.
+    by_size = sorted(enumerate(findings), key=lambda pair: len(pair[1].case.invocation.arguments))
+    for position, finding in by_size:
+        open_labels = [label for label in finding.wrong if (position, label) not in explained]
+        if finding.case.hidden or not open_labels or not isinstance(finding.outcome, Returned):
+            continue
+        first = finding.wrong[open_labels[0]]
+        is_statistic = open_labels[0] in finding.case.tolerances
+        if finding.result is None:
+            advice = "Every path through it must end in `return` with a value."
+            yield general("returned-none", "the function returned None", advice)
+        elif finding.misfit:
+            advice = "The docstring says what to return, and in which order."
+            yield general("wrong-structure", finding.misfit, advice)
+        elif isinstance(first.got, str) and finding.case.measure:
+            yield general("wrong-trait", first.got.strip("'"), "Compare it with the docstring.")
+        elif isinstance(first.got, str):
+            title = f"{open_labels[0]} is {first.got}, but should be {form_of(first.expected)}"
+            yield general("wrong-type", title, "Only numbers and arrays of numbers are compared.")
+        elif is_statistic and isinstance(first.expected, np.ndarray):
+            got, target = float(first.got), float(first.expected)
+            factor = f", so {got / target:.3g} times the target" if target else ""
+            title = f"{open_labels[0]}: {got:.3g} in place of {target:.3g}{factor}"
+            yield general("wrong-statistic", title, "That is too far off to be chance.")
+
+
+def _only_some_parts(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:
+    returned = [each for each in findings if isinstance(each.outcome, Returned)]
+    public = [each for each in returned if not each.case.hidden and not each.case.measure]
+    if all(finding.passed or finding.misfit for finding in public):
+        return
+    wrong = dict.fromkeys(label for finding in returned for label in finding.wrong)
+    widest = max((expected_leaves(suite, finding.case) for finding in public), key=len)
+    if right := [label for label in widest if label not in wrong]:
+        names = [f"`{label}`" for label in widest if label in wrong]
+        title = f"only {', '.join(names)} {'is' if len(names) == 1 else 'are'} wrong"
+        title = title if len(names) <= _MAX_PARTS_LISTED else "not every part is wrong"
+        yield general("some-parts-wrong", title, f"Right on every case: {', '.join(right)}.")
+
+
+def _in_place(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:
+    changed = {position for finding in findings for position in finding.changed}
+    if names := [f"`{name}`" for index, name in enumerate(suite.parameters) if index in changed]:
+        yield general(
+            "argument-changed",
+            f"the argument {' and '.join(names)} is changed in place",
+            "The caller still needs its array. `x -= ...` and `x[...] = ...` write into it, "
+            "and `y = x` makes no copy.",
+        )

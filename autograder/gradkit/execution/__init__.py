@@ -1,0 +1,1 @@
+"""Runs learners' code, apart from the judge and within limits."""

@@ -1,0 +1,39 @@
+"""The line between the judge and a worker."""
+
+import os
+from typing import Any
+
+from msgspec import msgpack
+
+from gradkit.records.messages import Message
+
+
+class Oversized(Exception):
+    """The other side announced a message larger than the limit."""
+
+
+class Channel:
+    """Length-prefixed messages over a pair of file descriptors."""
+
+    def __init__(self, read_fd: int, write_fd: int, incoming: Any) -> None:
+        self.reader = open(read_fd, "rb", closefd=False)  # noqa: SIM115
+        self.write_fd = write_fd
+        self.decoder = msgpack.Decoder(incoming)
+
+    def send(self, message: Message) -> None:
+        body = msgpack.encode(message)
+        rest = memoryview(len(body).to_bytes(4, "big") + body)
+        while rest:
+            rest = rest[os.write(self.write_fd, rest) :]
+
+    def receive(self, max_bytes: int = 2**32) -> Any:
+        size = int.from_bytes(self._read(4), "big")
+        if size > max_bytes:
+            raise Oversized
+        return self.decoder.decode(self._read(size))
+
+    def _read(self, size: int) -> bytes:
+        data = self.reader.read(size)
+        if len(data) < size:
+            raise EOFError
+        return data

@@ -1,0 +1,83 @@
+"""Trusted code in workers of its own: the course's solutions, and a trial's own workloads.
+
+A learner chooses the arguments of a borrowed prerequisite, so it must not run inside the judge.
+"""
+
+from typing import Any
+
+from gradkit.course import Course
+from gradkit.execution.runner import Runner, Watch, Worker
+from gradkit.records import wire
+from gradkit.records.messages import Ask, Invocation, Load, Returned, Run, Source, Target
+from gradkit.support import layout
+from gradkit.trial import Reply
+
+MAX_REPLY_BYTES = 2**28
+_CPU_SECONDS = 120
+_LENDING_CPU_SECONDS = 10
+_ENTRY = "_entry.py"
+# Looks a function up by name, so that keyword arguments can be passed on too.
+_ENTRY_SOURCE = """
+def call(module, function, args, kwargs):
+    return getattr(__import__(module), function)(*map(_real, args), **_real(kwargs))
+
+def _real(value):
+    if isinstance(value, dict):
+        return {key: _real(item) for key, item in value.items()}
+    if type(value).__name__ == "Rng":
+        return __import__("numpy").random.default_rng(value.seed)
+    return value
+"""
+
+
+class TrustedCode:
+    def __init__(self, course: Course, runner: Runner) -> None:
+        self.course = course
+        self.runner = runner
+        self._workers: dict[str | None, Worker] = {}
+
+    def solution(self, function: str, args: tuple[Any, ...]) -> Reply:
+        return self._call(None, function, args)
+
+    def own(self, source: str, function: str, args: tuple[Any, ...]) -> Reply:
+        return self._call(source, function, args)
+
+    def lend(self, ask: Ask) -> bytes | None:
+        try:
+            args, kwargs = wire.unpack(ask.arguments)
+            request = self._request(None, ask.function, args, kwargs)
+        except (wire.Malformed, TypeError, ValueError):
+            return None
+        watch = Watch(_LENDING_CPU_SECONDS, _CPU_SECONDS)
+        (outcome,) = self._worker(None).run(request, lambda: watch)
+        return outcome.values[0] if isinstance(outcome, Returned) else None
+
+    def close(self) -> None:
+        for worker in self._workers.values():
+            worker.close()
+
+    def _call(self, source: str | None, function: str, args: tuple[Any, ...]) -> Reply:
+        request = self._request(source, function, args, {})
+        outcome, spent = self._worker(source).run_timed(request, Watch(_CPU_SECONDS, _CPU_SECONDS))
+        if not isinstance(outcome, Returned):
+            raise RuntimeError(f"the course's own {function} failed")
+        return Reply(wire.unpack(outcome.values[0]), spent)
+
+    def _request(self, source: str | None, function: str, args: Any, kwargs: Any) -> Run:
+        # Any unit's name will do: a worker finds a unit's function in whichever file defines it.
+        module = self.course.settings.units[0].id if source is None else "own"
+        invocation = Invocation(wire.pack([module, function, args, kwargs]), MAX_REPLY_BYTES)
+        return Run(Target("call", _ENTRY), [invocation], watch_arguments=False)
+
+    def _worker(self, source: str | None) -> Worker:
+        if source not in self._workers:
+            texts = self._solutions() if source is None else {"own.py": source}
+            texts[_ENTRY] = _ENTRY_SOURCE
+            sources = [Source.of_script(name, text) for name, text in texts.items()]
+            load = Load(sources, [], [unit.id for unit in self.course.settings.units])
+            self._workers[source] = self.runner.worker(load)
+        return self._workers[source]
+
+    def _solutions(self) -> dict[str, str]:
+        paths = layout.solution_files(self.course.root)
+        return {path.name: path.read_text(encoding="utf-8") for path in paths}

@@ -1,0 +1,160 @@
+"""Calls a learner's function once, and describes what happened as plain data."""
+
+import ast
+import builtins
+import io
+import re
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from gradkit.execution.worker.loader import Unavailable, Unwritten
+from gradkit.records import Place, wire
+from gradkit.records.messages import Invocation, Raised, Returned
+from gradkit.support.printable import excerpt
+
+Cells = Mapping[str, tuple[Place, str]]  # by the name that tracebacks show
+
+_KEPT_OUTPUT = 1000
+_RECURSION_LIMIT = 1000
+
+
+class OutputFlood(BaseException):
+    """Not an `Exception`, so that a learner's `except` does not swallow it."""
+
+
+class Output(io.TextIOBase):
+    """Keeps the start of what is printed, and stops a flood."""
+
+    def __init__(self, limit: float) -> None:
+        self.room = limit
+        self.start = ""
+
+    def write(self, text: str) -> int:
+        self.room -= len(text)
+        if self.room < 0:
+            raise OutputFlood
+        if len(self.start) < _KEPT_OUTPUT:
+            self.start += text[: _KEPT_OUTPUT - len(self.start)]
+        return len(text)
+
+
+def fresh_surroundings(output_limit: float) -> Output:
+    """Undo what an earlier call may have done to the interpreter."""
+    sys.stdout = sys.stderr = output = Output(output_limit)
+    sys.stdin = io.StringIO()
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    return output
+
+
+def realise(value: Any) -> Any:
+    """Turn the stand-in for a generator or a function into the real thing."""
+    if isinstance(value, wire.Rng):
+        return np.random.default_rng(value.seed)
+    if not isinstance(value, wire.Code):
+        return value
+    namespace: dict[str, Any] = {"np": np}
+    *setup, last = ast.parse(value.source.strip()).body
+    if isinstance(last, ast.FunctionDef):
+        setup.append(last)
+        last = ast.parse(last.name).body[0]
+    if not isinstance(last, ast.Expr):
+        raise ValueError("Code must end in an expression or a def.")
+    exec(compile(ast.Module(setup, []), "<case>", "exec"), namespace)
+    return eval(compile(ast.Expression(last.value), "<case>", "eval"), namespace)
+
+
+def invoke(function: Callable[..., Any], invocation: Invocation, watch: bool) -> Returned:
+    """The recorder runs references and known mistakes through this too."""
+    float_errors: set[str] = set()
+    values: list[bytes] = []
+    with np.errstate(all="call", under="ignore", call=lambda kind, _: float_errors.add(kind)):
+        for _ in range(invocation.times):
+            if invocation.afresh or not values:
+                plain = wire.unpack(invocation.arguments)
+                arguments = [realise(each) for each in plain]
+            values.append(wire.pack(function(*arguments), invocation.max_bytes))
+    changed = _changed(plain, invocation.arguments) if watch else []
+    return Returned(values, changed, sorted(float_errors))
+
+
+def _changed(after: list[Any], packed_before: bytes) -> list[int]:
+    if wire.pack(after) == packed_before:
+        return []
+    pairs = enumerate(zip(after, wire.unpack(packed_before), strict=True))
+    return [index for index, (now, then) in pairs if wire.pack(now) != wire.pack(then)]
+
+
+def invoke_profiled(function: Callable[..., Any], invocation: Invocation, cells: Cells) -> Returned:
+    """Also report each of the learner's functions' share of the time, NumPy's work included."""
+    import cProfile
+
+    def is_own(entry: Any) -> bool:
+        code = entry.code
+        return getattr(code, "co_filename", "") in cells and not code.co_name.startswith("<")
+
+    def own_callees(entry: Any) -> float:
+        return sum(call.totaltime for call in entry.calls or () if is_own(call))
+
+    profiler = cProfile.Profile(builtins=False)
+    reply = profiler.runcall(invoke, function, invocation, False)
+    seconds: dict[str, float] = {}
+    for entry in filter(is_own, profiler.getstats()):
+        name = entry.code.co_name  # type: ignore[union-attr]
+        seconds[name] = seconds.get(name, 0) + max(entry.totaltime - own_callees(entry), 0)
+    total = sum(seconds.values()) or 1
+    reply.profile = {name: spent / total for name, spent in seconds.items()}
+    return reply
+
+
+def describe(error: BaseException, cells: Cells) -> Raised:
+    """An exception, at the innermost line of the learner's own code."""
+    own = (Unwritten, Unavailable, OutputFlood, wire.TooLarge)
+    kinds = (k for k in type(error).__mro__ if k in own or vars(builtins).get(k.__name__) is k)
+    reply = Raised(next(kinds).__name__, _safe_text(error))
+    if isinstance(error, SyntaxError) and error.filename in cells:
+        return Raised(
+            reply.kind, str(error.msg), cells[str(error.filename)][0].at(error.lineno or 0)
+        )
+    frames = [f for f in traceback.walk_tb(error.__traceback__) if f[0].f_code.co_filename in cells]
+    if frames:
+        frame, number = frames[-1]
+        cell, code = cells[frame.f_code.co_filename]
+        reply.place, reply.function = cell.at(number), frame.f_code.co_name
+        line = "".join(code.split("\n")[number - 1 : number])
+        visible = {**frame.f_globals, **frame.f_locals}
+        for name in re.findall(r"(?<![\w.])[^\W\d]\w*", line)[:50]:
+            if isinstance(visible.get(name), np.ndarray):
+                reply.shapes[name] = list(visible[name].shape)
+    return reply
+
+
+def _safe_text(error: BaseException) -> str:
+    try:
+        return excerpt(str(error), 500)
+    except Exception:
+        return ""
+
+
+def seed_everything() -> None:
+    """Fix every source of randomness that a learner might reach for, so that a regrade repeats."""
+    import random
+
+    random.seed(0)
+    np.random.seed(0)
+    np.seterr(all="ignore")
+    warnings.simplefilter("ignore")
+
+
+def seed_default_generators() -> None:
+    """Make `default_rng()` without a seed draw one from the (fixed) global state."""
+    unseeded = np.random.default_rng
+
+    def default_rng(seed: Any = None) -> np.random.Generator:
+        return unseeded(np.random.randint(2**31 - 1) if seed is None else seed)
+
+    np.random.default_rng = default_rng

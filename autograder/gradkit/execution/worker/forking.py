@@ -1,0 +1,83 @@
+"""One judge's fork server: it starts and ends that judge's workers.
+
+It never sees course content or a submission, since the judge talks to each worker directly.
+"""
+
+import contextlib
+import os
+import signal
+import socket
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from gradkit.execution import sandbox
+from gradkit.execution.policy import Policy
+from gradkit.execution.worker.serve import Server
+from gradkit.execution.worker.warm_up import warm_up
+
+_WORKER_FD = 3
+
+
+def serve_judge(judge: socket.socket, policy: Policy) -> None:
+    """The first reply is a line: empty, or why workers cannot be confined."""
+    try:
+        confine = sandbox.prepare(policy)
+    except Exception as error:
+        judge.sendall(f"{type(error).__name__}: {error}\n".encode())
+        return
+    os.environ.clear()
+    workers: set[int] = set()
+    with contextlib.suppress(OSError):
+        judge.sendall(b"\n")
+        _fork_on_request(judge, workers, policy, confine)
+    for pid in workers:  # the judge has gone, perhaps killed
+        _end(pid, policy)
+    Path(policy.scratch).rmdir()
+
+
+def _fork_on_request(
+    judge: socket.socket, workers: set[int], policy: Policy, confine: Callable[[], None]
+) -> None:
+    """A request of 0 with a descriptor starts a worker; a process id ends one."""
+    while True:
+        request, fds, _, _ = socket.recv_fds(judge, 8, 1)
+        if not request:
+            return
+        if fds:
+            reply = os.fork() or _become_worker(fds[0], policy, confine)
+            workers.add(reply)
+            os.close(fds[0])
+        else:
+            pid = int.from_bytes(request, "big")
+            workers.remove(pid)
+            reply = _end(pid, policy)
+        judge.sendall(reply.to_bytes(8, "big", signed=True))
+        if fds:
+            warm_up()  # only now, so that the first worker need not wait for it
+
+
+def _end(pid: int, policy: Policy) -> int:
+    os.kill(pid, signal.SIGKILL)
+    with contextlib.suppress(OSError):
+        os.killpg(pid, signal.SIGKILL)  # outside the sandbox it may have started others
+    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    for left_behind in Path(policy.scratch).iterdir():
+        if left_behind.is_dir() and not left_behind.is_symlink():
+            import shutil
+
+            shutil.rmtree(left_behind, ignore_errors=True)
+        else:
+            left_behind.unlink()
+    return status
+
+
+def _become_worker(fd: int, policy: Policy, confine: Callable[[], None]) -> NoReturn:
+    try:
+        os.setpgid(0, 0)
+        confine()
+        os.set_inheritable(os.dup2(fd, _WORKER_FD), False)
+        os.closerange(_WORKER_FD + 1, 256)
+        Server(_WORKER_FD, _WORKER_FD, policy).serve()
+    finally:
+        os._exit(1)

@@ -1,1 +1,0 @@
-"""What runs inside another grader, once `gradkit export` has put it there."""

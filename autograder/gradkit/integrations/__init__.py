@@ -1,0 +1,1 @@
+"""Other graders and learning management systems."""

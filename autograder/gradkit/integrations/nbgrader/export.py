@@ -1,0 +1,182 @@
+"""Writes a course directory for stock nbgrader. See docs/nbgrader.md."""
+
+from gradkit.support import engine
+import hmac
+import math
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from datetime import UTC
+from pathlib import Path
+
+import msgspec
+
+import gradkit
+from gradkit.support import layout
+from gradkit.course import Course
+from gradkit.support.errors import GradkitError
+from gradkit.course.assignments import chosen_assignments
+from gradkit.course.assignments import exercises_of
+from gradkit.integrations.nbgrader.hosted.judge import PRIVATE
+from gradkit.integrations.nbgrader.hosted.judge import SEED
+from gradkit.kit.contents import engine_files
+from gradkit.kit.suite_files import recording
+from gradkit.kit.suite_files import recording_name
+from gradkit.learner.workspace import write as write_file
+from gradkit.course.nbgrader_layout import TESTS_MODULE
+from gradkit.authoring.stubs import stub_text
+from gradkit.records.suite import Suite
+from gradkit.suite_store import SuiteStore
+
+Files = dict[str, bytes]
+CONFIG = "nbgrader_config.py"
+_TRIAL_SECONDS = 900
+_TRIES = 3  # as handed in, with borrowed prerequisites, and with the whole file
+_SETTINGS = """\
+c.Execute.timeout = {timeout}  # seconds for a cell; the judge sets tighter limits for each call
+c.IgnorePattern.enabled = True  # or a harmless warning would cost a cell's marks
+c.IgnorePattern.pattern = "."
+"""
+_TESTS_MODULE = f'''\
+"""Runs the test cells of this assignment's notebooks."""
+
+import sys
+from pathlib import Path
+
+_FOLDER = Path(__file__).resolve().parent
+sys.path.insert(0, str(_FOLDER / "{layout.KIT}"))
+
+from gradkit.integrations.nbgrader.hosted.kernel import Examiner, import_units_from, is_live
+
+import_units_from(_FOLDER)
+mark = Examiner(_FOLDER).mark
+'''
+
+
+def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> list[str]:
+    """One assignment, or all of them. `out` may be an nbgrader course that is in use."""
+    assignments, suites = chosen_assignments(course, assignment), SuiteStore(course)
+    plan = {each.id: [suites[name] for name in exercises_of(course, each)] for each in assignments}
+    chosen = [suite for each in plan.values() for suite in each]
+    settings = _SETTINGS.format(timeout=_cell_timeout(course, chosen))
+    files: Files = {f"{PRIVATE}/.gitignore": b"*\n"}
+    with recording(course, _with_prerequisites(course, chosen)) as recorded:
+        for name, own in plan.items():
+            files |= _within(f"{PRIVATE}/{name}", _private_files(course, secret, own))
+            files |= _within(f"source/{name}", _assignment_files(course, own))
+            files[f"source/{name}/{CONFIG}"] = settings.encode()
+        recordings = dict(recorded)
+    for name, own in plan.items():
+        for path in map(recording_name, _with_prerequisites(course, own)):
+            files[f"source/{name}/{path}"] = recordings[path]
+
+    _refuse_to_overwrite_notebooks(out, files)
+    (out / PRIVATE).mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in plan:
+        shutil.rmtree(out / PRIVATE / name, ignore_errors=True)
+        shutil.rmtree(out / "source" / name / layout.KIT, ignore_errors=True)
+    for name, data in files.items():
+        write_file(out / name, data)
+    return [
+        f"Wrote an nbgrader course to {out}. Keep its source/ and {PRIVATE}/ from learners.",
+        *_configure(out, settings),
+        *(f"In that folder, run: nbgrader generate_assignment {name}" for name in plan),
+        *(
+            f"Set the deadline: nbgrader db assignment add {each.id} "
+            f'--duedate="{each.due.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"'
+            for each in assignments
+            if each.due
+        ),
+    ]
+
+
+def _with_prerequisites(course: Course, suites: Sequence[Suite]) -> list[str]:
+    names = {name for suite in suites for name in (suite.id, suite.function, *suite.may_call)}
+    return [name for name in course.points if name in names]
+
+
+def _within(folder: str, files: Files) -> Files:
+    return {f"{folder}/{name}": data for name, data in files.items()}
+
+
+def _assignment_files(course: Course, suites: Sequence[Suite]) -> Files:
+    """nbgrader hands all of these to learners, with only the notebooks' solutions taken out."""
+    import nbformat  # beside Jupyter this takes a second, which the recording can use
+
+    from gradkit.integrations.nbgrader.notebook import source_notebook
+
+    scripts = {path.stem: path.read_text("utf-8") for path in layout.solution_files(course.root)}
+    units = {course.unit_of[suite.id].id: course.unit_of[suite.id] for suite in suites}
+    files = {f"{TESTS_MODULE}.py": _TESTS_MODULE.encode()}
+    for unit in units.values():
+        own = [suite for suite in suites if course.unit_of[suite.id] is unit]
+        notebook = source_notebook(unit, scripts[unit.id], own)
+        files[f"{unit.id}.ipynb"] = nbformat.writes(notebook).encode()
+    for name in sorted(scripts.keys() - {unit.id for unit in course.settings.units}):
+        files[f"{name}.py"] = stub_text(scripts[name], f"{name}.py").encode()
+    files[layout.KIT_SETTINGS] = msgspec.json.encode(course.settings)
+    files |= _within(layout.KIT_PUBLIC_CHECKS, _copies(course.root / layout.PUBLIC_CHECKS))
+    files |= _within(f"{layout.KIT}/gradkit", _engine())
+    uses_data = any(re.search(r"^\s*(from|import) course_data", scripts[u], re.M) for u in units)
+    return files | (_data(course) if uses_data or any(suite.is_slow for suite in suites) else {})
+
+
+def _private_files(course: Course, secret: bytes, suites: Sequence[Suite]) -> Files:
+    """A copy of the course, from which the judge draws the hidden cases."""
+    files = {
+        layout.COURSE_FILE: msgspec.json.encode(course.settings),  # JSON is YAML too
+        # Stock nbgrader cannot keep it from a learner who looks, so it is not the gradebook's.
+        SEED: hmac.digest(secret, b"nbgrader", "sha256"),
+    }
+    for folder in (layout.SOLUTIONS, layout.CHECKS):
+        files |= _within(folder, _copies(course.root / folder))
+    return files | (_data(course) if any(suite.is_slow for suite in suites) else {})
+
+
+def _data(course: Course) -> Files:
+    paths = layout.course_files(course.root)
+    return _read((p for p in paths if p.is_relative_to(course.root / layout.DATA)), course.root)
+
+
+def _engine() -> Files:
+    """No more than it needs, since nbgrader copies it for each learner."""
+    names = engine.files_needed_by("integrations.nbgrader.hosted")
+    return {name: (engine.PACKAGE / name).read_bytes() for name in names}
+
+
+def _copies(folder: Path) -> Files:
+    return _read(folder.rglob("*.py"), folder)
+
+
+def _read(paths: Iterable[Path], top: Path) -> Files:
+    return {path.relative_to(top).as_posix(): path.read_bytes() for path in paths}
+
+
+def _cell_timeout(course: Course, suites: Sequence[Suite]) -> int:
+    """Long enough that it is always the judge, and never nbgrader, that ends a test."""
+    idle = course.settings.limits.idle_seconds
+    longest = (
+        _TRIAL_SECONDS if suite.is_slow else _TRIES * len(suite.ideas) * (suite.cpu_seconds + idle)
+        for suite in suites
+    )
+    return 60 * math.ceil(max(longest, default=1) / 60)
+
+
+def _refuse_to_overwrite_notebooks(out: Path, files: Files) -> None:
+    for name, data in files.items():
+        path = out / name
+        if name.endswith(".ipynb") and path.exists() and path.read_bytes() != data:
+            raise GradkitError(
+                f"{path} differs from what would be written, and may hold your edits. "
+                "Move it away, or export to another folder."
+            )
+
+
+def _configure(out: Path, settings: str) -> list[str]:
+    path = out / CONFIG
+    if not path.exists():
+        course_id = re.sub(r"[^A-Za-z0-9_-]+", "-", out.resolve().name)
+        path.write_text(f'c.CourseDirectory.course_id = "{course_id}"\n{settings}', "utf-8")
+    elif settings.encode() not in path.read_bytes():
+        return [f"{path} was left as it is. Give it these settings:\n{settings.rstrip()}"]
+    return []

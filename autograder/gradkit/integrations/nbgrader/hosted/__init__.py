@@ -1,0 +1,1 @@
+"""What runs inside nbgrader, once `gradkit export` has put it there."""

@@ -1,0 +1,71 @@
+"""The judge behind an nbgrader notebook's test cells: a request a line in, a result a line out."""
+
+from gradkit.execution.processes import ProcessRunner
+import sys
+from pathlib import Path
+
+import msgspec
+
+from gradkit.support import layout
+from gradkit.course import Course, open_course
+from gradkit.support.errors import GradkitError
+from gradkit.integrations.nbgrader.hosted.kernel import Request
+from gradkit.integrations.nbgrader.hosted.kernel import work_in
+from gradkit.judge.judge import Judge
+from gradkit.course.nbgrader_layout import SUBMITTED
+from gradkit.records import ExerciseResult
+from gradkit.course.settings import Settings
+from gradkit.records.submission import Submission
+from gradkit.suite_store import SuiteStore
+
+# At the top of the nbgrader course. It holds a copy of the course for each assignment, so that
+# exporting a later one never changes how an earlier one is marked.
+PRIVATE = "gradkit_private"
+SEED = "seed"
+
+
+def serve(place: str, stage: str) -> None:
+    folder, judge = Path(place), None
+    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    for line in sys.stdin.buffer:
+        reply: ExerciseResult | str
+        try:
+            judge = judge or _judge_for(folder, stage)
+            reply = _result(judge, folder, msgspec.json.decode(line, type=Request))
+        except (GradkitError, OSError) as error:
+            reply = str(error)
+        replies.write(msgspec.json.encode(reply) + b"\n")
+        replies.flush()
+    if judge:
+        judge.close()
+
+
+def _judge_for(folder: Path, stage: str) -> Judge:
+    suites = _hidden_suites(folder) if stage == "autograde" else SuiteStore(open_course(folder))
+    # A sandbox would protect nothing: nbgrader runs the same code in the kernel, unconfined.
+    return Judge(suites, ProcessRunner(suites.course, sandboxed=False))
+
+
+def _hidden_suites(folder: Path) -> SuiteStore:
+    for parent in folder.parents:
+        if (root := parent / PRIVATE / folder.name).is_dir():
+            settings = msgspec.json.decode((root / layout.COURSE_FILE).read_bytes(), type=Settings)
+            return SuiteStore(Course(root, settings), (root / SEED).read_bytes())
+    raise GradkitError(f"The folder {PRIVATE}/{folder.name} is missing from the nbgrader course.")
+
+
+def _result(judge: Judge, folder: Path, request: Request) -> ExerciseResult:
+    home = folder.parent
+    if judge.suites.has_hidden_cases:  # earlier assignments may never have been autograded
+        home = judge.course.root.parents[1] / SUBMITTED / home.name
+    files = work_in(judge.course, folder, home)
+    if request.cells is not None:
+        unit = judge.course.unit_of[request.exercise].id
+        files = {name: data for name, data in files.items() if unit not in name}
+        cells = [{"source": cell} for cell in request.cells]
+        files[f"{unit}.ipynb"] = msgspec.json.encode({"cells": cells})
+    submission = Submission("learner", files)
+    [result] = judge.judge(submission, [request.exercise]).exercises
+    if result.stalled:  # a busy machine must not cost marks
+        [result] = judge.judge(submission, [request.exercise]).exercises
+    return result

@@ -1,0 +1,88 @@
+"""A unit as an nbgrader source notebook."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from nbformat import NotebookNode, from_dict, v4
+
+from gradkit.support.errors import GradkitError
+from gradkit.course.nbgrader_layout import TESTS_MODULE
+from gradkit.course.nbgrader_layout import cell_id_for
+from gradkit.authoring.notebooks import notebook_of
+from gradkit.course.settings import Unit
+from gradkit.authoring.stubs import SOLUTION_REGION
+from gradkit.records.suite import Suite
+from gradkit.source.written import ANSWER_HEADING
+
+_LAB_GUARD = re.compile(r"""^(if __name__ == ["']__main__["']):""", re.MULTILINE)
+
+
+def source_notebook(unit: Unit, script: str, suites: Sequence[Suite]) -> NotebookNode:
+    """With a test cell for each of `suites`, and a marked cell for each written question."""
+    notebook = notebook_of(script)
+    _move_helpers_into_answers([cell for cell in notebook.cells if cell.cell_type == "code"])
+    waiting = list(suites)
+    cells = []
+    for number, cell in enumerate(each for each in notebook.cells if each.source.strip()):
+        cells.append(_with_role(cell, unit, number))
+        if cell.cell_type == "code":
+            cell.source = _LAB_GUARD.sub(rf"\1 and {TESTS_MODULE}.is_live():", cell.source)
+            cells += _test_cells(cell, waiting)
+    if waiting:
+        raise GradkitError(f"No cell of {unit.id} defines {waiting[0].function} with `def`.")
+    setup = v4.new_code_cell(f"import {TESTS_MODULE}  # also lets you import earlier notebooks")
+    first_code = next((i for i, cell in enumerate(cells) if cell.cell_type == "code"), 0)
+    cells.insert(first_code, _tagged(setup, "setup", locked=True))
+    for number, cell in enumerate(cells, start=1):
+        cell.id = f"cell-{number}"
+    notebook.cells = cells
+    return notebook
+
+
+def _with_role(cell: NotebookNode, unit: Unit, number: int) -> NotebookNode:
+    if "BEGIN SOLUTION" not in cell.source:
+        return cell
+    heading = ANSWER_HEADING.search(cell.source) if cell.cell_type == "markdown" else None
+    for question in unit.written:
+        if heading and heading[1] == question.id:
+            return _tagged(cell, question.id, solution=True, grade=True, points=question.points)
+    if cell.cell_type != "code":
+        raise GradkitError(f"{unit.id} has a solution in its text that is no written question's.")
+    return _tagged(cell, f"answer-{number}", solution=True)
+
+
+def _test_cells(answer: NotebookNode, waiting: list[Suite]) -> Iterator[NotebookNode]:
+    """One opaque call each, since nbgrader prints a test's source in the feedback."""
+    defined = re.findall(r"^def (\w+)", answer.source, re.MULTILINE)
+    for suite in [each for each in waiting if each.function in defined]:
+        waiting.remove(suite)
+        cell = v4.new_code_cell(f'{TESTS_MODULE}.mark("{suite.id}")')
+        yield _tagged(cell, cell_id_for(suite.id), grade=True, locked=True, points=suite.points)
+
+
+def _tagged(cell: NotebookNode, grade_id: str, **role: Any) -> NotebookNode:
+    plain = {"schema_version": 3, "grade": False, "solution": False, "locked": False, "task": False}
+    cell.metadata["nbgrader"] = from_dict({**plain, "grade_id": grade_id, **role})
+    return cell
+
+
+def _move_helpers_into_answers(cells: list[NotebookNode]) -> None:
+    """nbgrader would turn the solution's private helpers into a top-level `raise`.
+
+    Put just before the marker that ends a neighbouring answer, they vanish with that answer.
+    """
+    helpers = []
+    for cell in cells:
+        regions = [found for found in SOLUTION_REGION.finditer(cell.source) if not found["indent"]]
+        helpers.append("\n\n".join(found["body"].strip("\n") for found in regions))
+        for found in regions:
+            cell.source = cell.source.replace(found[0], "").strip("\n")
+    hosts = [i for i, cell in enumerate(cells) if cell.source.rstrip().endswith("END SOLUTION")]
+    for index, helper in enumerate(helpers):
+        if helper and hosts:
+            host = cells[max((i for i in hosts if i <= index), default=hosts[0])]
+            answer, _, marker = host.source.rstrip().rpartition("\n")
+            host.source = f"{answer}\n\n\n{helper}\n{marker}"
+        elif helper:
+            raise GradkitError("A unit's private helpers need a cell that ends with an answer.")

@@ -1,0 +1,133 @@
+"""Runs one exercise's cases on one file, with the second chances that fairness requires."""
+
+from collections import defaultdict
+
+from gradkit.course.settings import Limits
+from gradkit.diagnosis.failures import UNWRITTEN
+from gradkit.execution.runner import Lender, Watch, Worker
+from gradkit.judge.compare import Finding, examine
+from gradkit.judge.context import Context
+from gradkit.records.messages import Ask, CallResult, Raised, Returned, Run, Stopped, Target
+from gradkit.records.suite import Case, Suite
+
+_TIMEOUTS_BEFORE_GIVING_UP = 2
+_IDLE_PER_CPU_SECOND_WHEN_BORROWING = 2  # the worker waits while the reference computes
+
+
+def allowance(limits: Limits, cpu_seconds: float, target: Target) -> Watch:
+    extra = _IDLE_PER_CPU_SECOND_WHEN_BORROWING * cpu_seconds if target.borrowed else 0
+    return Watch(cpu_seconds, limits.idle_seconds + extra)
+
+
+def lending(target: Target, lender: Lender | None) -> Lender | None:
+    """Answers for the declared prerequisites only, and never for the exercise itself."""
+    if lender is None or not target.borrowed:
+        return None
+
+    def lend(ask: Ask) -> bytes | None:
+        return lender(ask) if ask.function in target.borrowed else None
+
+    return lend
+
+
+class CaseRun:
+    def __init__(self, suite: Suite, file: str, worker: Worker, context: Context) -> None:
+        self.suite = suite
+        self.file = file
+        self.worker = worker
+        self.lender = context.lender
+        self.limits = context.course.settings.limits
+        self.find_measure = context.suites.public_check
+        self.findings: list[Finding] = []
+        self.uses: list[str] = []  # prerequisites that the answer calls
+        self.modules: list[str] = []  # the learner's own that it imports
+        self.borrowed = False  # whether borrowing them made a case better
+        self._skipped_state = False
+        self._timeouts: dict[Target, dict[str, Stopped]] = defaultdict(dict)
+        self._has_returned: set[Target] = set()
+
+    @property
+    def is_unwritten(self) -> bool:
+        """A function that is only a placeholder, although it did not look like a stub."""
+        return all(
+            isinstance(outcome := finding.outcome, Raised)
+            and outcome.kind in UNWRITTEN
+            and outcome.text == self.suite.function
+            for finding in self.findings
+        )
+
+    @property
+    def lendable(self) -> tuple[str, ...]:
+        return tuple(name for name in self.uses if name in self.suite.needs)
+
+    def run(self, hidden: bool) -> None:
+        cases = [case for case in self.suite.cases if case.hidden == hidden]
+        if not cases:
+            return
+        own = Target(self.suite.function, self.file)
+        findings = self._run(own, cases)
+        if self.lender and self.lendable:
+            # Even a wrong result is kept: it shows this function's own mistake, and no other's.
+            borrowing = Target(own.function, own.file, borrowed=self.lendable)
+            self.borrowed |= self._retry(borrowing, findings, keep_ties=True)
+        if self._skipped_state or any(map(_is_name_error, findings)):
+            self._retry(Target(own.function, own.file, whole_file=True), findings, keep_ties=False)
+        self.findings += findings
+
+    def _retry(self, target: Target, findings: list[Finding], keep_ties: bool) -> bool:
+        failing = [index for index, each in enumerate(findings) if not each.passed or each.changed]
+        improved = False
+        again = self._run(target, [findings[index].case for index in failing])
+        for index, new in zip(failing, again, strict=True):
+            gain = _merit(new) - _merit(findings[index])
+            improved |= gain > 0
+            if gain > 0 or (keep_ties and gain == 0):
+                findings[index] = new
+        return improved
+
+    def _run(self, target: Target, cases: list[Case]) -> list[Finding]:
+        outcomes: list[CallResult] = []
+        limits, timeouts = self.limits, self._timeouts[target]
+        while rest := cases[len(outcomes) :]:
+            if stopped := self._foregone(target, rest[0]):
+                outcomes.append(stopped)
+                continue
+            batch = rest[:1] if timeouts else rest
+            request = Run(target, [case.invocation for case in batch], self.suite.may_call)
+            for outcome in self.worker.run(
+                request,
+                lambda: allowance(limits, self.suite.cpu_seconds, target),
+                lending(target, self.lender),
+            ):
+                if isinstance(outcome, Returned):
+                    self._has_returned.add(target)
+                elif isinstance(outcome, Stopped) and outcome.cause in ("cpu", "idle"):
+                    timeouts[cases[len(outcomes)].idea] = outcome
+                outcomes.append(outcome)
+            if target == Target(target.function, target.file):
+                self._note_loading()
+        pairs = zip(cases, outcomes, strict=True)
+        return [examine(self.suite, case, outcome, self.find_measure) for case, outcome in pairs]
+
+    def _note_loading(self) -> None:
+        if ready := self.worker.ready:
+            self.uses = [name for name in self.suite.may_call if name in ready.uses]
+            self._skipped_state, self.modules = ready.skipped_state, ready.modules
+        else:  # it was lost while loading, perhaps in a prerequisite
+            self.uses = list(self.suite.may_call)
+
+    def _foregone(self, target: Target, case: Case) -> Stopped | None:
+        """Waiting out the limit on every case of an endless loop would hold up the class."""
+        timeouts = self._timeouts[target]
+        if len(timeouts) >= _TIMEOUTS_BEFORE_GIVING_UP and target not in self._has_returned:
+            return next(iter(timeouts.values()))
+        return timeouts.get(case.idea)
+
+
+def _merit(finding: Finding) -> int:
+    returned = isinstance(finding.outcome, Returned)
+    return 4 * finding.passed + 2 * returned + (not finding.changed)
+
+
+def _is_name_error(finding: Finding) -> bool:
+    return isinstance(finding.outcome, Raised) and finding.outcome.kind == "NameError"

@@ -1,0 +1,59 @@
+"""The kinds of exercise. Each says how an answer is run, and what it has then earned."""
+
+from gradkit.judge.cases import CaseRun
+from gradkit.judge.submission import Answer, Judging
+from gradkit.judge.trials import run_trial
+from gradkit.judge.verdict import blank_result, conclude, fix_first_text
+from gradkit.records import ExerciseResult
+from gradkit.records.suite import Suite
+
+
+class CasesAnswer(Answer):
+    """A function, whose results are compared with recorded ones."""
+
+    def __init__(self, judging: Judging, suite: Suite, file: str) -> None:
+        super().__init__(judging, suite, file)
+        self.cases = CaseRun(suite, file, judging.worker, judging.context)
+
+    def run(self, hidden: bool) -> None:
+        self.cases.run(hidden)
+        self.modules = self.cases.modules
+
+    def passes_in_public(self) -> bool:
+        return all(finding.passed for finding in self.cases.findings if not finding.case.hidden)
+
+    def result(self) -> ExerciseResult:
+        suite, cases, judging = self.suite, self.cases, self.judging
+        if cases.is_unwritten:
+            return blank_result(suite, "not_attempted", "Not written yet.")
+        result = conclude(
+            suite, cases.findings, judging.explainer, judging.context.suites.predictor
+        )
+        if cases.borrowed:
+            names = ", ".join(f"`{name}`" for name in cases.lendable)
+            note = f"Judged with the course's own {names}, so that one mistake costs once."
+            result.message = f"{result.message}\n{note}".lstrip()
+        if result.status != "passed":
+            self._blame_prerequisites(result)
+        return result
+
+    def _blame_prerequisites(self, result: ExerciseResult) -> None:
+        """Where no reference was lent, any diagnosis might really be the prerequisite's."""
+        lent = self.cases.lendable if self.judging.context.lender else ()
+        own = [name for name in self.cases.uses if name not in lent]
+        result.fix_first = [name for name in own if not self.judging.passes(name, self.file)]
+        if result.fix_first:
+            result.message = fix_first_text(result.fix_first, result.id)
+            result.mistakes, result.diagnoses, result.example = [], [], None
+            for idea in result.ideas:
+                idea.message = "" if idea.passed else result.message
+
+
+class TrialAnswer(Answer):
+    """Work that the course judges by its own procedure, in a fresh worker."""
+
+    def result(self) -> ExerciseResult:
+        return run_trial(self.judging, self.suite, self.file)
+
+
+KINDS: dict[str, type[Answer]] = {"cases": CasesAnswer, "trial": TrialAnswer}

@@ -1,0 +1,176 @@
+"""The judging of one submission."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from gradkit.diagnosis.failures import Explainer
+from gradkit.execution.runner import WorkerLost
+from gradkit.judge.context import Context
+from gradkit.judge.verdict import blank_result, held_result
+from gradkit.records import ExerciseResult, Hold, Note
+from gradkit.records.messages import Definitions, Load
+from gradkit.records.submission import Submission
+from gradkit.records.suite import Suite
+from gradkit.source.cells import read_sources
+from gradkit.source.copies import rival_modules
+from gradkit.support.errors import GradkitError
+from gradkit.support.printable import excerpt
+
+_MAX_CANDIDATES = 4
+_MAX_SYNTAX_NOTES = 10
+
+
+class Answer(ABC):
+    """One file's answer to one exercise. Each kind of exercise has a subclass in `kinds.py`."""
+
+    def __init__(self, judging: "Judging", suite: Suite, file: str) -> None:
+        self.judging = judging
+        self.suite = suite
+        self.file = file
+        self.modules: list[str] = []  # the learner's own that it imports
+
+    def run(self, hidden: bool) -> None:  # noqa: B027
+        """Use the shared worker: first for the public part, later for the hidden one."""
+
+    def passes_in_public(self) -> bool:
+        return True
+
+    @abstractmethod
+    def result(self) -> ExerciseResult: ...
+
+
+class Judging:
+    def __init__(
+        self,
+        context: Context,
+        submission: Submission,
+        exercises: list[str],
+        kinds: Mapping[str, type[Answer]],
+    ) -> None:
+        self.context = context
+        self.kinds = kinds
+        self.suites = [context.suites[exercise] for exercise in exercises]
+        reading = read_sources(submission)
+        self.written = reading.written
+        self.rivals = rival_modules(submission.files)
+        self.unreadable = list(reading.unreadable)
+        self.notes: list[Note] = []
+        course = context.course
+        # Trials may call any exercise; otherwise only these files need parsing.
+        wanted = {name for suite in self.suites for name in (suite.function, *suite.may_call)}
+        wanted |= set(course.points) if any(suite.is_slow for suite in self.suites) else set()
+        self.units = [unit.id for unit in course.settings.units]
+        self.worker = context.runner.worker(Load(reading.sources, sorted(wanted), self.units))
+        cells = {place: code for source in reading.sources for place, code in source.cells}
+        self.explainer = Explainer(course.settings.limits, cells)
+        self.found = Definitions({}, [])
+        self.answers: dict[tuple[str, str], Answer] = {}
+
+    def results(self) -> list[ExerciseResult]:
+        try:
+            self._look_through_files()
+            plans = [(suite, self.candidates(suite.function)) for suite in self.suites]
+            # Every public case comes first. A worker that has seen a hidden case could otherwise
+            # print its numbers from a public one, whose output the learner is shown.
+            answers = [self._answer(suite, file) for suite, files in plans for file in files]
+            for answer in answers:
+                answer.run(hidden=True)
+            return [self._result(suite, files) for suite, files in plans]
+        finally:
+            self.worker.close()
+
+    def candidates(self, function: str, near: str = "") -> list[str]:
+        """The files whose definition of `function` may be the answer."""
+        found = self.found.definitions.get(function, [])
+        for kinds in (("function", "broken"), ("assignment",)):
+            files = [each.file for each in found if each.kind in kinds]
+            if near in files:
+                return [near]
+            if files:
+                # A copy pasted into another unit's file is a helper there, not a rival.
+                home = [file for file in files if self._is_home(function, file)]
+                others = [file for file in files if not any(unit in file for unit in self.units)]
+                return home + others or files
+        return []
+
+    def _is_home(self, function: str, file: str) -> bool:
+        unit = self.context.course.unit_of.get(function)
+        return unit is not None and unit.id in file
+
+    def passes(self, exercise: str, near: str) -> bool:
+        files = self.candidates(exercise, near)
+        if not files:
+            return False
+        return self._answer(self.context.suites[exercise], files[0]).passes_in_public()
+
+    def _look_through_files(self) -> None:
+        try:
+            self.found = self.worker.start()
+        except WorkerLost:
+            self.unreadable.append(Note("The files are too large or too deeply nested to parse."))
+        for problem in self.found.problems[:_MAX_SYNTAX_NOTES]:
+            text = excerpt(f"{problem.place}: syntax error ({problem.text}).")
+            self.notes.append(Note(text, file=problem.place.file))
+
+    def _answer(self, suite: Suite, file: str) -> Answer:
+        """With its public part run."""
+        if (suite.id, file) not in self.answers:
+            answer = self.kinds[suite.kind](self, suite, file)
+            answer.run(hidden=False)
+            self.answers[suite.id, file] = answer
+        return self.answers[suite.id, file]
+
+    def _result(self, suite: Suite, files: list[str]) -> ExerciseResult:
+        if suite.is_slow and len(files) > _MAX_CANDIDATES:
+            return self._competing(suite, f"{len(files)} files define it")
+        results = [self._result_in(suite, file) for file in files]
+        results = [result for result in results if result.status != "not_attempted"] or results
+        if not results:
+            return self._absent(suite)
+        if len({result.score for result in results}) > 1:
+            listed = ", ".join(f"{each.file} earns {each.score or 0:g}" for each in results)
+            best = max(results, key=lambda result: result.score or 0)
+            homes = [each for each in results if self._is_home(suite.function, each.file)]
+            if homes != [best]:
+                return self._competing(suite, listed)
+            text = excerpt(f"`{suite.function}` is taken from {best.file}: {listed}.")
+            self.notes.append(Note(text, suite.id))
+        if results[0].status != "passed" and (versions := self._rival_helpers(results[0])):
+            return self._competing(suite, f"its import may mean {' or '.join(versions)}")
+        return results[0]
+
+    def _rival_helpers(self, result: ExerciseResult) -> list[str]:
+        """A unit's versions are no helpers: a wrong prerequisite is replaced anyway."""
+        answer = self.answers.get((result.id, result.file))
+        helpers = set(answer.modules if answer else ()) - set(self.units)
+        return [path for name in sorted(helpers) for path in self.rivals.get(name, ())]
+
+    def _competing(self, suite: Suite, how: str) -> ExerciseResult:
+        message = excerpt(f"Several files compete for `{suite.function}`: {how}. Keep only one.")
+        self.notes.append(Note(message, suite.id))
+        return held_result(suite, Hold("competing_files"), message)
+
+    def _absent(self, suite: Suite) -> ExerciseResult:
+        if self.unreadable:
+            reason = " ".join(note.text for note in self.unreadable)
+            message = f"No answer was found, but it may be in a file that cannot be read. {reason}"
+            return held_result(
+                suite, Hold("unread_file", self.unreadable[0].file), excerpt(message)
+            )
+        stubs = self.found.definitions.get(suite.function, [])
+        message = "Not written yet." if stubs else f"No function `{suite.function}` was found."
+        result = blank_result(suite, "not_attempted", message)
+        result.file = stubs[0].file if stubs else ""
+        return result
+
+    def _result_in(self, suite: Suite, file: str) -> ExerciseResult:
+        try:
+            result = self._answer(suite, file).result()
+        except GradkitError:
+            raise
+        except Exception as error:  # our fault, or the course's: never the learner's zero
+            fault = f"The grader failed on this exercise ({type(error).__name__})."
+            self.notes.append(Note(f"{suite.id}: {fault} {excerpt(str(error), 200)}", suite.id))
+            result = held_result(suite, Hold("grader_fault", file), fault)
+        result.file = file
+        return result

@@ -1,0 +1,142 @@
+"""The result records. Every interface, from the terminal to the dashboard, shows these."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Status = Literal["passed", "failed", "error", "timeout", "not_attempted", "could_not_grade"]
+
+
+class Place(Struct, frozen=True):
+    """A line of a learner's code or, at line 0, a whole cell or script."""
+
+    file: str
+    cell: int | None = None  # counted from 1, among all of a notebook's cells; None in a script
+    line: int = 0
+
+    @property
+    def cell_name(self) -> str:
+        """As tracebacks show it."""
+        return self.file if self.cell is None else f"{self.file}, cell {self.cell}"
+
+    def at(self, line: int) -> "Place":
+        return Place(self.file, self.cell, line)
+
+    def __str__(self) -> str:
+        return f"{self.cell_name}, line {self.line}" if self.line else self.cell_name
+
+
+class Note(Struct, frozen=True, omit_defaults=True):
+    """A remark on a submission. One about an exercise is shown only beside that one's result."""
+
+    text: str
+    exercise: str = ""
+    file: str = ""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Hold(Struct, frozen=True):
+    """Why an exercise has no score, and the file that staff should open."""
+
+    reason: Literal["unread_file", "competing_files", "missing_helper", "grader_fault"]
+    file: str = ""
+
+
+class Diagnosis(Struct, frozen=True):
+    """Why an answer is wrong: a known mistake, or a general pattern such as a flipped sign."""
+
+    id: str
+    title: str
+    explanation: str
+    section: str = ""  # the lesson heading that teaches it
+    known: bool = True
+
+
+class IdeaResult(Struct):
+    """One group of cases. It earns its share of the points only if all of them pass."""
+
+    idea: str
+    passed: bool
+    message: str = ""
+
+
+class Grid(Struct):
+    """Two-dimensional slices of a wrong and a right array, for heat maps."""
+
+    label: str  # such as "dx[0, 1]"
+    yours: list[list[float | None]]  # None stands for NaN and infinity
+    expected: list[list[float | None]]
+    wrong: list[tuple[int, int]]  # row and column of each entry outside the tolerance
+
+
+class Histogram(Struct):
+    """A random function's draws beside the target's, as shares of the sample in each bin."""
+
+    edges: list[float]
+    yours: list[float]
+    expected: list[float]
+
+
+class Example(Struct, omit_defaults=True):
+    """The smallest failing public case. Hidden cases never appear here."""
+
+    idea: str
+    arguments: dict[str, str]
+    expected: str = ""
+    got: str = ""
+    printed: str = ""
+    grid: Grid | None = None
+    histogram: Histogram | None = None
+
+
+class ExerciseResult(Struct, kw_only=True):
+    id: str
+    status: Status
+    score: float | None  # None only for could_not_grade
+    max_score: float
+    mistakes: list[str] = []  # ids of the known mistakes among the diagnoses
+    message: str = ""  # everything that the learner needs, as plain text
+    diagnoses: list[Diagnosis] = []
+    ideas: list[IdeaResult] = []
+    example: Example | None = None
+    file: str = ""  # where the answer was found
+    places: list[Place] = []  # where the fault lies, likeliest first; empty when unsure
+    hold: Hold | None = None  # of could_not_grade
+    version: str = ""  # of the checks that judged it
+    behaviour: str = ""  # equal for wrong answers that behave alike on every case
+    fix_first: list[str] = []  # prerequisites that are themselves wrong or missing
+    metrics: dict[str, float] = {}  # of timed work: seconds_per_epoch, accuracy, ...
+    profile: dict[str, float] = {}  # of timed work: each function's share of the time
+    stalled: bool = False  # it ran out of time while not computing
+
+
+class WrittenAnswer(Struct):
+    """Text for staff to mark. Empty when the question was left unanswered."""
+
+    id: str
+    text: str
+    max_score: float
+
+
+class SubmissionResult(Struct):
+    learner: str
+    score: float | None  # None when no exercise could be graded
+    max_score: float
+    exercises: list[ExerciseResult]
+    written: list[WrittenAnswer] = []  # not part of score or max_score
+    notes: list[Note] = []  # syntax errors, unreadable files, files that compete
+
+    @classmethod
+    def of(
+        cls,
+        learner: str,
+        exercises: list[ExerciseResult],
+        written: list[WrittenAnswer] | None = None,
+        notes: list[Note] | None = None,
+    ) -> "SubmissionResult":
+        scores = [result.score for result in exercises if result.score is not None]
+        total = round(sum(scores), 2) if scores or not exercises else None
+        possible = sum(result.max_score for result in exercises)
+        return cls(learner, total, possible, exercises, written or [], notes or [])

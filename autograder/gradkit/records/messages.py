@@ -1,0 +1,121 @@
+"""What the judge and a worker say to each other. Values inside are packed by `wire`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from gradkit.records import Place
+
+
+class Message(Struct, tag=True, array_like=True):
+    pass
+
+
+class Source(Struct, array_like=True):
+    """A script or notebook. A cell is its place and its code."""
+
+    name: str
+    cells: list[tuple[Place, str]]
+
+    @classmethod
+    def of_script(cls, name: str, code: str) -> "Source":
+        return cls(name, [(Place(name), code)])
+
+
+class Load(Message):
+    sources: list[Source]
+    wanted: list[str]  # the functions to look for
+    units: list[str]  # module names that stand for "wherever the learner defined it"
+
+
+class Definition(Struct, array_like=True):
+    file: str
+    kind: str  # "function", "assignment", "stub" or "broken"
+
+
+class SyntaxProblem(Struct, array_like=True):
+    place: Place
+    text: str
+    functions: list[str]  # those that it makes unreadable
+
+
+class Definitions(Message):
+    definitions: dict[str, list[Definition]]
+    problems: list[SyntaxProblem]
+
+
+class Target(Struct, frozen=True, array_like=True):
+    """A function, and the way to load it."""
+
+    function: str
+    file: str
+    borrowed: tuple[str, ...] = ()  # prerequisites that the judge answers
+    whole_file: bool = False
+
+
+class Invocation(Struct, array_like=True):
+    arguments: bytes
+    max_bytes: int
+    times: int = 1
+    afresh: bool = False
+
+
+class Run(Message):
+    """Answered by `Ready`, then by a `Returned` or `Raised` for each invocation."""
+
+    target: Target
+    invocations: list[Invocation]
+    prerequisites: tuple[str, ...] = ()
+    watch_arguments: bool = True
+    profile: bool = False
+
+
+class Ready(Message):
+    uses: list[str]  # the prerequisites that the function mentions
+    skipped_state: bool  # a statement that did not run might have changed what it reads
+    modules: list[str]  # the learner's own that it imported
+
+
+class Returned(Message):
+    values: list[bytes]
+    changed: list[int] = []  # positions of the arguments that were changed in place
+    float_errors: list[str] = []
+    printed: str = ""
+    profile: dict[str, float] = {}
+
+
+class Raised(Message):
+    kind: str  # a built-in exception's name, or one of the worker's own
+    text: str = ""
+    place: Place | None = None
+    function: str = ""  # the learner's innermost one
+    shapes: dict[str, list[int]] = {}
+    printed: str = ""
+
+
+class Ask(Message):
+    """A call of a borrowed prerequisite."""
+
+    function: str
+    arguments: bytes  # (args, kwargs)
+
+
+class Answer(Message):
+    value: bytes | None  # None when the reference refused the arguments
+
+
+Request = Load | Run | Answer
+Response = Definitions | Ready | Returned | Raised | Ask
+
+
+Overrun = Literal["cpu", "idle", "scratch", "memory"]
+
+
+class Stopped(Struct, frozen=True):
+    """The worker was lost, so the judge says this in its place. A new one carries on."""
+
+    cause: Overrun | Literal["exit", "garbled"]
+    detail: float = 0  # the limit that it overran, or its exit status
+
+
+CallResult = Returned | Raised | Stopped

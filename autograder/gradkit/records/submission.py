@@ -1,0 +1,32 @@
+"""One learner's files, as they were handed in."""
+
+import re
+from datetime import datetime
+
+from msgspec import Struct
+
+from gradkit.records import Note
+
+CODE_SUFFIXES = (".py", ".ipynb")
+_IMPORTED = re.compile(rb"(?:from|import) +([\w.]+(?: +as +\w+)?(?: *, *[\w.]+(?: +as +\w+)?)*)")
+
+
+class Submission(Struct, frozen=True):
+    learner: str  # a stable id: a folder name, a login or the LMS's number
+    files: dict[str, bytes]  # scripts and notebooks, by relative path with forward slashes
+    name: str = ""  # the learner's name, where the source gives it
+    submitted_at: datetime | None = None  # without a zone, it is in the course's
+    marked_late: bool = False  # the LMS says so, but gives no time
+    source: str = "folder"  # or canvas, moodle, blackboard, nbgrader, upload
+    source_id: str = ""  # what that source calls the learner, for sending grades back
+    source_name: str = ""  # the download's own file or folder name, for sending feedback back
+    assignment: str = ""  # what the source says it is for, which need not be one of ours
+    unreadable: tuple[Note, ...] = ()  # one for each file that may hold answers but is lost
+    documents: tuple[str, ...] = ()  # the names of PDFs, photos and the like, which are not kept
+    notes: tuple[Note, ...] = ()  # anything else that the instructor should be told
+
+
+def imported_modules(data: bytes) -> set[str]:
+    """Every module that a script or notebook imports, among other words that look like one."""
+    names = b",".join(_IMPORTED.findall(data)).decode().split(",")
+    return {name.strip().partition(" ")[0].rpartition(".")[2] for name in names} - {""}

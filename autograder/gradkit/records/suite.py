@@ -1,0 +1,119 @@
+"""An exercise's checks as recorded data: all that the judge needs, and no code."""
+
+from functools import cached_property
+from typing import Any, Literal
+
+from msgspec import Raw, Struct, msgpack
+
+from gradkit.records import Diagnosis, wire
+from gradkit.records.messages import Invocation
+
+Group = tuple[int, ...]  # known mistakes that are made together, as positions in Suite.mistakes
+Sketch = str | tuple[tuple[int, ...], list[float]]  # words, or a shape and some of the values
+Wrong = dict[str, Sketch]  # by label; what is right is left out
+
+_SKETCH = msgpack.Decoder(Sketch)
+
+
+class Recordings(Struct, array_like=True):
+    groups: list[tuple[Group, dict[str, int]]]  # the numbers are positions in `sketches`
+    sketches: list[Raw]
+
+
+class Case(Struct, dict=True):
+    """Its values are packed by `gradkit.records.wire`, and unpacked when first used."""
+
+    idea: str
+    hidden: bool
+    invocation: Invocation
+    answers: list[bytes]  # every right result; the first is the one shown
+    measure: str = ""  # "module:function", when traits are compared in place of the result
+    traits: bytes = b""  # {name: expected value}
+    tolerances: dict[str, float] = {}  # of the traits that are statistics
+    recorded: bytes = b""  # `Recordings` of the known mistakes, in a portable suite
+
+    @cached_property
+    def arguments(self) -> list[Any]:
+        return wire.unpack(self.invocation.arguments)
+
+    @cached_property
+    def right_results(self) -> list[Any]:
+        return [wire.unpack(answer) for answer in self.answers]
+
+    @cached_property
+    def right_traits(self) -> dict[str, Any]:
+        return wire.unpack(self.traits)
+
+    @cached_property
+    def predictions(self) -> dict[Group, Wrong]:
+        """What each group of mistakes gets wrong, as far as that has been worked out."""
+        return {}
+
+    @cached_property
+    def _recordings(self) -> tuple[dict[Group, dict[str, int]], list[Raw]]:
+        recordings = msgpack.decode(self.recorded, type=Recordings)
+        return dict(recordings.groups), recordings.sketches
+
+    def recall(self, group: Group) -> Wrong | None:
+        """What the recordings say of this group, or of those in it that show on this case."""
+        if group not in self.predictions:
+            groups, sketches = self._recordings
+            showing = tuple(mistake for mistake in group if (mistake,) in groups)
+            labels = groups.get(group, groups.get(showing)) if showing else {}
+            if labels is None:
+                return None
+            self.predictions[group] = {x: _SKETCH.decode(sketches[at]) for x, at in labels.items()}
+        return self.predictions[group]
+
+
+class Suite(Struct, kw_only=True):
+    id: str
+    function: str
+    points: float
+    version: str = ""  # changes whenever a result could
+    parameters: list[str]
+    parts: list[str] = []
+    needs: tuple[str, ...] = ()  # prerequisites, and theirs in turn
+    same_as: str = ""  # one more that an answer may call, but that is never lent
+    section: str = ""
+    hints: list[str] = []
+    rtol: float
+    atol: float
+    cpu_seconds: float
+    cases: list[Case] = []
+    mistakes: list[Diagnosis] = []  # one for each wrong implementation, so ids can repeat
+    families: list[Group] = []  # the mistakes of each implementation, which can be combined
+    trial: str = ""  # "module:function"
+    timed: bool = False
+    seed: int = 0  # of the trial's generator
+
+    @property
+    def kind(self) -> Literal["cases", "trial"]:
+        return "trial" if self.trial else "cases"
+
+    @property
+    def is_slow(self) -> bool:
+        """It takes seconds, and may read the course's data and call any of its exercises."""
+        return self.kind == "trial"
+
+    @property
+    def may_call(self) -> tuple[str, ...]:
+        return (*self.needs, self.same_as) if self.same_as else self.needs
+
+    @property
+    def is_portable(self) -> bool:
+        """Whether it can name mistakes without their code."""
+        return not self.families or all(case.recorded for case in self.cases)
+
+    @property
+    def ideas(self) -> list[str]:
+        """The groups of cases, which share the points equally."""
+        names = list(dict.fromkeys(case.idea for case in self.cases))
+        return [*names, UNCHANGED] if any(map(_has_mutable_argument, self.cases[:1])) else names
+
+
+UNCHANGED = "arguments left unchanged"
+
+
+def _has_mutable_argument(case: Case) -> bool:
+    return any(hasattr(argument, "__setitem__") for argument in case.arguments)

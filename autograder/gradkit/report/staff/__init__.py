@@ -1,0 +1,1 @@
+"""The gradebook and grading runs, as text for staff."""

@@ -1,0 +1,113 @@
+"""The gradebook's contents as text for a terminal."""
+
+import textwrap
+from collections.abc import Sequence
+from datetime import datetime
+
+from gradkit.gradebook import Gradebook
+from gradkit.gradebook.attention import concerns
+from gradkit.gradebook.audit import Entry
+from gradkit.gradebook.marks import Attempt, Mark, Wait
+from gradkit.gradebook.people import everyone
+from gradkit.gradebook.results import notes_of
+from gradkit.gradebook.work import written_answers
+from gradkit.report.staff.summary import mark_text, table
+from gradkit.report.terminal import styled
+from gradkit.support.moments import time_zone
+from gradkit.support.printable import printable
+
+
+def learners_text(book: Gradebook) -> str:
+    rows = [[p.key, p.name, p.email, p.section, "yes" * p.on_roster] for p in everyone(book)]
+    return table([["Learner", "Name", "Email", "Section", "On the roster"], *rows])
+
+
+def marks_text(by_assignment: Sequence[list[Mark]]) -> str:
+    if not by_assignment[0]:
+        return "There are no learners yet."
+    rows = [
+        [marks[0].learner.key, marks[0].learner.name, *map(mark_text, marks)]
+        for marks in zip(*by_assignment, strict=False)
+    ]
+    headings = ["Learner", "Name", *(marks[0].assignment for marks in by_assignment)]
+    notes = [printable(f"- {each}") for marks in by_assignment for each in concerns(marks)]
+    return "\n".join([table([headings, *rows]), *notes])
+
+
+def learner_text(book: Gradebook, mark: Mark) -> str:
+    parts = [styled(printable(f"{mark.learner.key}, {mark.assignment}: {mark_text(mark)}"), "1")]
+    if mark.attempts:
+        headings = ["Attempt", "From", "Handed in", "Days late", "Points", ""]
+        parts.append(table([headings, *(_attempt_row(book, mark, a) for a in mark.attempts)]))
+    if mark.counted:
+        rows = [
+            [item, cell.status.replace("_", " "), "" if cell.score is None else f"{cell.score:g}"]
+            for item, cell in mark.cells().items()
+        ]
+        notes = notes_of(book, [mark.counted.work.id])[mark.counted.work.id]
+        parts += [table([["Item", "Status", "Points"], *rows]), *(printable(n.text) for n in notes)]
+    if Wait.MISSING_PART in mark.waiting_for:
+        handed_in = (str(each.work.id) for each in mark.attempts if not each.distance)
+        numbers = ",".join(n for n in handed_in if not mark.decision("withdrawn", n).value)
+        parts.append(
+            "A unit or question is answered only in another attempt. Join their files with "
+            f"`gradkit gradebook files {numbers}`, or choose one with `gradkit gradebook count`."
+        )
+    parts += [
+        printable(f"{kind} {item}".strip() + f": {made.value} ({made.who}) {made.why}".rstrip())
+        for (kind, item), made in mark.decisions.items()
+        if made.value is not None
+    ]
+    return "\n".join(parts)
+
+
+def _attempt_row(book: Gradebook, mark: Mark, attempt: Attempt) -> list[str]:
+    work, days = attempt.work, attempt.lateness.days
+    remarks = ["counts"] * (attempt is mark.counted)
+    remarks += ["came with other homework"] * bool(attempt.distance)
+    return [
+        str(work.id),
+        work.source,
+        _local(book, work.submitted_at) if work.submitted_at else "unknown",
+        "unknown" if days is None else str(days),
+        f"{round(attempt.automatic, 2):g}",
+        ", ".join(remarks),
+    ]
+
+
+def answers_text(book: Gradebook, by_assignment: Sequence[list[Mark]]) -> str:
+    """One question at a time, across the class."""
+    waiting: dict[str, dict[int, Mark]] = {}
+    for marks in by_assignment:
+        for mark in marks:
+            for question in mark.scheme.questions if Wait.MARKING in mark.waiting_for else ():
+                if mark.counted and mark.cell(question).status == "pending":
+                    waiting.setdefault(question, {})[mark.counted.work.id] = mark
+    parts = [
+        styled(printable(f"{question}, {theirs[work_id].learner.key}"), "1")
+        + "\n"
+        + textwrap.indent(printable(text), "    ")
+        for question, theirs in sorted(waiting.items())
+        for work_id, text in written_answers(book, theirs, question).items()
+    ]
+    advice = "Mark each with `gradkit gradebook mark LEARNER QUESTION POINTS`."
+    return "\n\n".join([*parts, advice]) if parts else "No written answer waits for a mark."
+
+
+def trail_text(book: Gradebook, entries: Sequence[Entry]) -> str:
+    rows = [
+        [
+            _local(book, entry.at),
+            entry.who,
+            entry.learner or "",
+            " ".join(filter(None, [entry.kind, entry.assignment, entry.item])),
+            *("" if value is None else str(value) for value in (entry.before, entry.after)),
+            entry.why,
+        ]
+        for entry in entries
+    ]
+    return table([["When", "Who", "Learner", "What", "Before", "After", "Why"], *rows])
+
+
+def _local(book: Gradebook, moment: datetime) -> str:
+    return f"{moment.astimezone(time_zone(book.course.settings.timezone)):%Y-%m-%d %H:%M}"

@@ -1,0 +1,1 @@
+"""Reads learners' code without running it."""

@@ -1,0 +1,44 @@
+"""Where things lie in a course folder."""
+
+from pathlib import Path
+
+COURSE_FILE = "course.yml"
+SOLUTIONS = "solutions"
+EXERCISES = "exercises"
+CHECKS = "autograder/checks"
+PUBLIC_CHECKS = "autograder/checks/public"
+ANIMATIONS = "animations"
+DATA = "data"
+STATE = ".gradkit"
+LEARNER_GUIDE = "docs/learner-guide.md"  # the kit's README
+SUBMISSION_MANIFEST = "gradkit-submission.json"  # in the zip of `gradkit submit`
+
+# A learner kit has this folder in place of course.yml, the solutions and the checks.
+KIT = "course"
+KIT_SETTINGS = "course/settings.json"
+KIT_SUITES = "course/suites"
+KIT_PUBLIC_CHECKS = "course/public"
+KIT_STUBS = "course/stubs"
+KIT_SOLUTIONS = "course/solutions"
+KIT_ENGINE = "engine/gradkit"
+
+_COURSE_PATTERNS = (
+    COURSE_FILE,
+    LEARNER_GUIDE,
+    f"{SOLUTIONS}/*.py",
+    f"{EXERCISES}/*.py",
+    f"{CHECKS}/**/*.py",
+    f"{ANIMATIONS}/**/*.py",
+    f"{DATA}/**/*.gz",
+    f"{DATA}/**/*.md",
+)
+
+
+def course_files(root: Path) -> list[Path]:
+    """Every file that makes up a course. An allowlist, so that state and strays stay behind."""
+    return sorted(path for pattern in _COURSE_PATTERNS for path in root.glob(pattern))
+
+
+def solution_files(root: Path) -> list[Path]:
+    """The units' scripts, and the modules that they share."""
+    return sorted((root / SOLUTIONS).glob("*.py"))

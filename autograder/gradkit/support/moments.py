@@ -1,0 +1,47 @@
+"""Dates and times as people type them."""
+
+from datetime import datetime
+from functools import cache
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from gradkit.support.errors import GradkitError
+
+EXAMPLE = "Write it like 2031-03-04 17:00."
+
+
+@cache
+def time_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        spellings = {each.casefold(): each for each in available_timezones()}
+    if name.casefold() not in spellings:
+        raise GradkitError(f"{name!r} is not a time zone. Use one like Europe/Zurich.")
+    return ZoneInfo(spellings[name.casefold()])
+
+
+def parse_deadline(text: str, zone: str) -> datetime:
+    """Read a deadline in the course's time zone. A date alone means the end of that day."""
+    from dateutil import parser
+
+    def read(default: datetime, dayfirst: bool = False) -> datetime:
+        return parser.parse(text, default=default, dayfirst=dayfirst, tzinfos=refuse_abbreviation)
+
+    def refuse_abbreviation(name: str | None, offset: int | None) -> int | None:
+        if name and offset is None:
+            raise GradkitError(f"The zone {name!r} in {text!r} is ambiguous. Use an offset.")
+        return offset
+
+    try:
+        moment, other = read(datetime(2000, 1, 1)), read(datetime(2004, 3, 2, 1))
+        ambiguous = not text.strip()[:4].isdigit() and read(other, True).date() != moment.date()
+    except (ValueError, OverflowError):
+        raise GradkitError(f"{text!r} is not a date. {EXAMPLE}") from None
+    # Two defaults give two answers wherever the text left a part out.
+    if moment.date() != other.date():
+        raise GradkitError(f"{text!r} lacks its day, month or year. {EXAMPLE}")
+    if ambiguous:
+        raise GradkitError(f"{text!r} could be day first or month first. {EXAMPLE}")
+    if moment.hour != other.hour:
+        moment = moment.replace(hour=23, minute=59, second=59)
+    return moment if moment.tzinfo else moment.replace(tzinfo=time_zone(zone))
