@@ -1,0 +1,91 @@
+"""A gradebook or backup from any release opens whole, and gives the marks that it gave then."""
+
+import shutil
+
+import pytest
+
+from tests.released.observe import dashboard, observe, read_table, run_in_turn, verdicts
+
+FIRST, SECOND = "6e7feb9", "357874e"  # with revisions 0001 and 0002 of the gradebook
+
+
+def in_old_columns(rows, old):
+    """A later version may add columns."""
+    return [{heading: row.get(heading, "no such column") for heading in old[0]} for row in rows]
+
+
+def lost_lines(old, new):
+    """A later version may add lines, but must keep the old ones, in their order."""
+    for number, line in enumerate(old):
+        if line not in new:
+            return old[number:]
+        new = new[new.index(line) + 1 :]
+    return []
+
+
+def assert_whole(stored):
+    expected = stored.expected
+    learners = [name.split()[1] for name in expected["listings"] if name.startswith("show ")]
+    seen = observe(stored.course, learners, expected["files"])
+    for form in ("csv", "xlsx", "canvas"):
+        assert in_old_columns(seen[form], expected[form]) == expected[form], form
+    for name, lines in expected["listings"].items():
+        assert lost_lines(lines, seen["listings"][name]) == [], (name, seen["listings"][name])
+    assert seen["files"] == expected["files"]
+    assert seen["feedback"].keys() == expected["feedback"].keys()
+    for name, phrases in expected["feedback"].items():
+        assert [each for each in phrases if each not in seen["feedback"][name]] == [], name
+
+
+@pytest.mark.parametrize("commit", [FIRST, SECOND])
+def test_a_gradebook_opens_whole(unpack, commit):
+    assert_whole(unpack(commit))
+
+
+@pytest.mark.parametrize("commit", [FIRST, SECOND])
+def test_a_backup_restores_whole(unpack, gradkit, commit):
+    stored = unpack(commit)
+    backup = stored.folder / "backup.db"
+    before = backup.read_bytes()
+    shutil.rmtree(stored.course / ".gradkit")
+    done = gradkit("gradebook", "restore", backup, cwd=stored.course)
+    assert done.returncode == 0, done.stderr
+    assert_whole(stored)
+    assert backup.read_bytes() == before
+
+
+@pytest.mark.parametrize("commit", [FIRST, SECOND])
+def test_judging_stored_work_again_moves_no_mark(unpack, commit):
+    stored = unpack(commit)
+    old, out = stored.expected["csv"], stored.folder / "grades.csv"
+    regrade = [["regrade"], ["export", "csv", "--out", out]]
+    run_in_turn(stored.course, regrade)
+    assert in_old_columns(read_table(out), old) == old
+
+    # Another limit puts every result out of date.
+    settings = stored.course / "course.yml"
+    settings.write_text(settings.read_text().replace("cpu_seconds: 0.5", "cpu_seconds: 0.4"))
+    printed, _ = run_in_turn(stored.course, regrade)
+    assert f"judged again: {len(stored.expected['files'])}. Marks that moved: 0." in printed
+    assert in_old_columns(read_table(out), old) == old
+
+
+@pytest.mark.parametrize("commit", [FIRST, SECOND])
+def test_personal_links_show_what_was_published_and_no_more(unpack, commit):
+    stored = unpack(commit)
+    ben, dev = (f"/learn/{stored.expected['links'][each]}/assignments" for each in ("ben", "dev"))
+    with dashboard(stored.course) as fetch:
+        published, held_back, uploaded = map(fetch, [f"{ben}/hw1", f"{ben}/hw2", f"{dev}/hw2"])
+    assert "11.4 of 15" in published
+    assert "Mind the sign." in published
+    assert "1.75" not in held_back
+    assert "follows the gradient" not in held_back
+    assert "The learning rate is not used" in uploaded  # from the stored public result
+
+
+def test_a_submitted_zip_is_graded_as_before(unpack):
+    stored = unpack(SECOND)
+    commands = [["grade", stored.folder / "handed-in.zip", "--json"], ["gradebook", "answers"]]
+    graded, answers = run_in_turn(stored.course, commands)
+    assert verdicts(graded) == stored.expected["kit"]["graded"]
+    assert "Products of matrices are matrices." in answers
