@@ -12,6 +12,7 @@ from gradkit.diagnosis.naming import name_mistakes
 from gradkit.diagnosis.patterns import find_patterns
 from gradkit.diagnosis.sketches import Predictor, sketches_of
 from gradkit.judge.compare import Finding
+from gradkit.judge.scoring import judged_ideas, share_earned
 from gradkit.records import Diagnosis, ExerciseResult, Hold, IdeaResult, Status
 from gradkit.records.messages import Raised, Returned, Stopped
 from gradkit.records.suite import UNCHANGED, Suite
@@ -62,19 +63,13 @@ def conclude(
     explainer: Explainer,
     predictor: Callable[[Suite], Predictor],
 ) -> ExerciseResult:
-    failed = {finding.case.idea for finding in findings if not finding.passed}
-    # Leaving the arguments alone earns nothing unless something was also computed.
-    nothing_right = failed >= set(suite.ideas) - {UNCHANGED}
-    if nothing_right or any(finding.changed for finding in findings):
-        failed.add(UNCHANGED)
-    ideas = [IdeaResult(idea, idea not in failed) for idea in suite.ideas]
-    share = sum(idea.passed for idea in ideas) / len(ideas)
+    share = share_earned(suite, findings)
     result = ExerciseResult(
         id=suite.id,
         status="passed",
         score=marks(suite.points, share),
         max_score=suite.points,
-        ideas=ideas,
+        ideas=judged_ideas(suite, findings),
         version=suite.version,
     )
     if share < 1:
