@@ -7,7 +7,16 @@ from gradkit.diagnosis.failures import UNWRITTEN
 from gradkit.execution.runner import Lender, Watch, Worker
 from gradkit.judge.compare import Finding, examine
 from gradkit.judge.context import Context
-from gradkit.records.messages import Ask, CallResult, Raised, Returned, Run, Stopped, Target
+from gradkit.records.messages import (
+    Ask,
+    CallResult,
+    Obstacle,
+    Raised,
+    Returned,
+    Run,
+    Stopped,
+    Target,
+)
 from gradkit.records.suite import Case, Suite
 
 _TIMEOUTS_BEFORE_GIVING_UP = 2
@@ -55,6 +64,14 @@ class CaseRun:
             and outcome.text == self.suite.function
             for finding in self.findings
         )
+
+    @property
+    def obstacle(self) -> Obstacle | None:
+        """What stood in a failing case's way. From a hidden case, only its kind is kept."""
+        for finding in self.findings:
+            if isinstance(finding.outcome, Raised) and (found := finding.outcome.obstacle):
+                return Obstacle(found.kind) if finding.case.hidden else found
+        return None
 
     @property
     def lendable(self) -> tuple[str, ...]:

@@ -70,6 +70,20 @@ class Run(Message):
     profile: bool = False
 
 
+class Obstacle(Struct, frozen=True, array_like=True):
+    """A cause of failure that may not be the learner's mistake.
+
+    refused: the sandbox forbade something. module, file: `name` is not there. syntax, library:
+    another version of Python or NumPy may accept the code. rebound: the cell at `place` gives
+    `name` a new value after the answer, which passes without it. unfinished: the statement at
+    `place` may matter to the answer, and did not finish.
+    """
+
+    kind: Literal["refused", "module", "file", "syntax", "library", "rebound", "unfinished"]
+    name: str = ""
+    place: Place | None = None
+
+
 class Ready(Message):
     uses: list[str]  # the prerequisites that the function mentions
     skipped_state: bool  # a statement that did not run might have changed what it reads
@@ -91,6 +105,7 @@ class Raised(Message):
     function: str = ""  # the learner's innermost one
     shapes: dict[str, list[int]] = {}
     printed: str = ""
+    obstacle: Obstacle | None = None
 
 
 class Ask(Message):
