@@ -26,6 +26,7 @@ class Load(Message):
     sources: list[Source]
     wanted: list[str]  # the functions to look for
     units: list[str]  # module names that stand for "wherever the learner defined it"
+    data_files: dict[str, bytes] = {}  # written beside the code, by relative path
 
 
 class Definition(Struct, array_like=True):
