@@ -28,6 +28,7 @@ from vocabulary.text import Formula, Label, Number, maths, row
 
 accuracy = solutions("unit10_mnist_dense").accuracy
 gradient_step = solutions("unit05_optimisation").gradient_step
+train_cnn = solutions("fast_cnn").train_cnn  # the same training as unit 11's, for a quicker render
 
 
 class MnistCnn(vo.Lecture):
@@ -44,7 +45,7 @@ class MnistCnn(vo.Lecture):
         self.test_images, self.truth = load_mnist("test")
         self.digit = self.test_images[self.shown_digit]
         self.start = cnn.init_cnn(rng)
-        self.params = cnn.train_cnn(self.start, self.images, self.labels, rng)
+        self.params = train_cnn(self.start, self.images, self.labels, rng)
         self.loops()
         self.rows_to_image(*self.windows_as_rows())
         self.corners()

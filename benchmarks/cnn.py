@@ -1,4 +1,4 @@
-"""Times the reference CNN beside PyTorch on the CPU: `python -m benchmarks.cnn`.
+"""Times the tuned and plain CNNs beside PyTorch on the CPU: `python -m benchmarks.cnn`.
 
 Contenders take turns, each run in a fresh process with the same threads and allocator settings.
 """
@@ -64,11 +64,11 @@ def race(
 
 def report_epoch(setting: Setting, options: argparse.Namespace, peak: float) -> None:
     print(f"\nOne epoch, {setting.threads} thread(s), allocator: {setting.allocator}\n")
-    print("| | wall s (range) | CPU s | x reference | accuracy (lowest) | of one core's peak |")
+    print("| | wall s (range) | CPU s | x tuned | accuracy (lowest) | of one core's peak |")
     print("|---|---|---|---|---|---|")
     results = race(setting, options.only, options)
     for name, r in results.items():
-        ratio = f"{r['wall'] / results['reference']['wall']:.2f}" if "reference" in results else ""
+        ratio = f"{r['wall'] / results['tuned']['wall']:.2f}" if "tuned" in results else ""
         print(
             f"| {name} | {r['wall']:.2f} ({r['min_wall']:.2f}-{r['max_wall']:.2f}) "
             f"| {r['cpu']:.2f} | {ratio} | {r['accuracy']:.2%} ({r['min_accuracy']:.2%}) "

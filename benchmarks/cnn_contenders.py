@@ -16,24 +16,25 @@ from threadpoolctl import threadpool_info
 from gradkit.content import checks_module, solution_module
 from gradkit.course import find_course
 
-UNIT = "unit11_mnist_cnn"
-BATCH_SIZE, PEAK_LR = 64, 0.006  # as in the reference's train_cnn
+UNIT, TUNED = "unit11_mnist_cnn", "fast_cnn"
+BATCH_SIZE, PEAK_LR = 64, 0.006  # as in both modules' train_cnn
 WARM_UP_IMAGES = 10 * BATCH_SIZE
 
 Params = dict[str, np.ndarray]
 Trainer = Callable[[Params, np.ndarray, np.ndarray, np.random.Generator, int], Params]
 
 
-def numpy_trainer(ordinary: bool) -> Trainer:
+def numpy_trainer(name: str, ordinary: bool = False) -> Trainer:
+    """The loop of `solutions/NAME.py`, around its own gradients or the budget's yardstick."""
     course = find_course()
-    unit: Any = solution_module(course, UNIT)
+    module: Any = solution_module(course, name)
     if ordinary:
-        unit.cnn_loss_and_grads = checks_module(course, f"{UNIT}.ordinary").ordinary_im2col
-    return unit.train_cnn
+        module.cnn_loss_and_grads = checks_module(course, f"{UNIT}.ordinary").ordinary_im2col
+    return module.train_cnn
 
 
 def torch_trainer(tuned: bool, compiled: bool) -> Trainer:
-    """`tuned` is channels_last, with the reference's trick of pooling before the ReLU."""
+    """`tuned` is channels_last, with fast_cnn's trick of pooling before the ReLU."""
     import torch
     from torch import nn
 
@@ -75,8 +76,9 @@ def torch_trainer(tuned: bool, compiled: bool) -> Trainer:
 
 
 CONTENDERS: dict[str, Callable[[], Trainer]] = {
-    "reference": partial(numpy_trainer, ordinary=False),
-    "ordinary": partial(numpy_trainer, ordinary=True),
+    "tuned": partial(numpy_trainer, TUNED),
+    "plain": partial(numpy_trainer, UNIT),
+    "ordinary": partial(numpy_trainer, TUNED, ordinary=True),
     "torch-eager": partial(torch_trainer, tuned=False, compiled=False),
     "torch-channels-last": partial(torch_trainer, tuned=True, compiled=False),
     "torch-compile": partial(torch_trainer, tuned=True, compiled=True),

@@ -412,6 +412,7 @@ def cnn_logits(params: Params, x: np.ndarray) -> np.ndarray:
 # When a check fails, find the first gradient in this table that is wrong. The mistake lies just
 # before it, and everything after it is wrong only as a consequence.
 
+
 # %%
 def cnn_loss_and_grads(
     params: Params, x: np.ndarray, labels: np.ndarray, mask: np.ndarray
@@ -553,9 +554,9 @@ if __name__ == "__main__":
 #
 # ## Going faster
 #
-# You need none of this for the marks. It is how the course's own solution runs several times
-# faster than ordinary im2col, still in plain NumPy. An ordinary solution spends little of its time
-# multiplying, and most of it moving numbers about. So move fewer, and in longer runs.
+# You need none of this for the marks. It makes the same network several times faster, still in
+# plain NumPy. An ordinary solution spends little of its time multiplying, and most of it moving
+# numbers about. So move fewer, and in longer runs.
 #
 # - **Skip what nobody uses.** The first convolution's `dx` is the gradient of the images, which we
 #   do not train. And the backward pass can reuse the forward pass's table.
@@ -571,7 +572,9 @@ if __name__ == "__main__":
 #   right, and keep who won. The backward pass then needs no search, and ties settle themselves.
 # - **One Adam step, not eight.** Keep the eight arrays as views of one long vector.
 #
-# Time each change by itself, and keep the plain version to check the results against.
+# Time each change by itself, and keep the plain version to check the results against. The
+# optional lesson `solutions/fast_cnn.py` does just that. It holds this unit's answers, so it is
+# not in the learner kit: ask for it once you have handed in.
 #
 # ## Choosing an architecture
 #

@@ -404,9 +404,8 @@ def cnn_logits(params: Params, x: np.ndarray) -> np.ndarray:
     """
     ### BEGIN SOLUTION
     for layer in ("conv1", "conv2"):
-        x = fast_pool_forward(
-            relu(fast_conv_forward(x, params[f"{layer}_w"], params[f"{layer}_b"]))
-        )
+        z = fast_conv_forward(x, params[f"{layer}_w"], params[f"{layer}_b"])
+        x = fast_pool_forward(relu(z))
     hidden = relu(dense_forward(flatten(x), params["fc1_w"], params["fc1_b"]))
     return dense_forward(hidden, params["fc2_w"], params["fc2_b"])
     ### END SOLUTION
@@ -444,86 +443,6 @@ def cnn_logits(params: Params, x: np.ndarray) -> np.ndarray:
 # When a check fails, find the first gradient in this table that is wrong. The mistake lies just
 # before it, and everything after it is wrong only as a consequence.
 
-# %%
-### BEGIN SOLUTION
-# The tuned layers; "Going faster" gives the reasons. Their images are (H, W, C, N).
-
-
-def _patches(a: np.ndarray, k: int) -> np.ndarray:
-    """Every k x k window, as (OH, OW, KW * KH * C, N). Neighbours share most of their memory."""
-    height, width, channels, n = a.shape
-    oh, ow = height - k + 1, width - k + 1
-    strips = np.empty((oh, width, k, channels, n), a.dtype)
-    for row in range(k):
-        strips[:, :, row] = a[row : row + oh]
-    # Step from strip to strip, but read on through k of them.
-    down, across, _, within, sample = strips.strides
-    return np.ndarray(
-        (oh, ow, k * k * channels, n), a.dtype, strips, 0, (down, across, within, sample)
-    )
-
-
-def _conv_pool_relu(
-    patches: np.ndarray, w: np.ndarray, b: np.ndarray
-) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
-    """The activations, and the three yes-or-no decisions that made each of them."""
-    filters = w.transpose(0, 3, 2, 1).reshape(len(w), -1)
-    top, bottom = filters @ patches[0::2], filters @ patches[1::2]
-    top_won = top >= bottom
-    higher = np.maximum(top, bottom, out=bottom)
-    left, right = higher[:, 0::2], higher[:, 1::2]
-    a = np.maximum(left, right)
-    a += b[:, None]
-    active = a > 0
-    a *= active
-    return a, (top_won, left >= right, active)
-
-
-def _pool_relu_backward(
-    da: np.ndarray, decisions: tuple[np.ndarray, ...]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The gradients of the convolution's output and of its bias."""
-    top_won, left_won, active = decisions
-    height, width, filters, n = da.shape
-    dpooled = da * active
-    dz = np.empty((2 * height, 2 * width, filters, n), da.dtype)
-    top, bottom = dz[0::2], dz[1::2]
-    left, right = bottom[:, 0::2], bottom[:, 1::2]
-    np.multiply(dpooled, left_won, out=left)
-    np.subtract(dpooled, left, out=right)
-    np.multiply(bottom, top_won, out=top)
-    bottom -= top
-    return dz, dpooled.sum(axis=(0, 1)).sum(axis=1)
-
-
-def _conv_dw(dz: np.ndarray, patches: np.ndarray, w: np.ndarray) -> np.ndarray:
-    filters, channels, k, _ = w.shape
-    oh, ow, _, n = dz.shape
-    # BLAS has a quicker routine for small results, so large windows go one strip at a time.
-    pieces = patches.reshape(oh, ow, k if channels > 1 else 1, -1, n)
-    dw = (pieces @ dz[:, :, None].swapaxes(3, 4)).sum(axis=(0, 1))
-    return dw.reshape(k, k, channels, filters).transpose(3, 2, 1, 0)
-
-
-def _conv_dx(dz: np.ndarray, w: np.ndarray) -> np.ndarray:
-    oh, ow, _, n = dz.shape
-    _, channels, k, _ = w.shape
-    mirrored = w[..., ::-1].transpose(2, 1, 3, 0).copy()
-    dstrips = np.empty((ow + k - 1, oh, k * channels, n), dz.dtype)
-    for j in range(len(dstrips)):
-        # One product adds up what strip j is owed by all the windows that hold it.
-        leftmost = j - k + 1
-        first, stop = max(leftmost, 0), min(j + 1, ow)
-        weights = mirrored[:, :, first - leftmost : stop - leftmost].reshape(k * channels, -1)
-        np.matmul(weights, dz[:, first:stop].reshape(oh, -1, n), out=dstrips[j])
-    da = np.zeros((oh + k - 1, ow + k - 1, channels, n), dz.dtype)
-    for row in range(k):
-        da[row : row + oh] += dstrips[:, :, row * channels : (row + 1) * channels].swapaxes(0, 1)
-    return da
-
-
-### END SOLUTION
-
 
 # %%
 def cnn_loss_and_grads(
@@ -544,26 +463,31 @@ def cnn_loss_and_grads(
     2.303 0.1 -0.9
     """
     ### BEGIN SOLUTION
-    patches1 = _patches(x.transpose(2, 3, 1, 0).copy(), 5)
-    a1, decisions1 = _conv_pool_relu(patches1, params["conv1_w"], params["conv1_b"])
-    patches2 = _patches(a1, 5)
-    a2, decisions2 = _conv_pool_relu(patches2, params["conv2_w"], params["conv2_b"])
-    maps = a2.transpose(3, 2, 0, 1)
-    features = flatten(maps)
+    z1 = fast_conv_forward(x, params["conv1_w"], params["conv1_b"])
+    a1 = relu(z1)
+    pooled1 = fast_pool_forward(a1)
+    z2 = fast_conv_forward(pooled1, params["conv2_w"], params["conv2_b"])
+    a2 = relu(z2)
+    pooled2 = fast_pool_forward(a2)
+    features = flatten(pooled2)
     z3 = dense_forward(features, params["fc1_w"], params["fc1_b"])
     hidden = relu(z3) * mask
     logits = dense_forward(hidden, params["fc2_w"], params["fc2_b"])
     loss, dlogits = softmax_cross_entropy(logits, labels)
 
+    # The same steps in reverse. Each is given the input that it saw on the way forward.
     grads = {}
     dhidden, grads["fc2_w"], grads["fc2_b"] = dense_backward(dlogits, hidden, params["fc2_w"])
     dz3 = relu_backward(dhidden * mask, z3)
     dfeatures, grads["fc1_w"], grads["fc1_b"] = dense_backward(dz3, features, params["fc1_w"])
-    da2 = dfeatures.reshape(maps.shape).transpose(2, 3, 1, 0).copy()
-    dz2, grads["conv2_b"] = _pool_relu_backward(da2, decisions2)
-    grads["conv2_w"] = _conv_dw(dz2, patches2, params["conv2_w"])
-    dz1, grads["conv1_b"] = _pool_relu_backward(_conv_dx(dz2, params["conv2_w"]), decisions1)
-    grads["conv1_w"] = _conv_dw(dz1, patches1, params["conv1_w"])
+    da2 = fast_pool_backward(dfeatures.reshape(pooled2.shape), a2)
+    dz2 = relu_backward(da2, z2)
+    dpooled1, grads["conv2_w"], grads["conv2_b"] = fast_conv_backward(
+        dz2, pooled1, params["conv2_w"]
+    )
+    da1 = fast_pool_backward(dpooled1, a1)
+    dz1 = relu_backward(da1, z1)
+    _, grads["conv1_w"], grads["conv1_b"] = fast_conv_backward(dz1, x, params["conv1_w"])
     return loss, grads
     ### END SOLUTION
 
@@ -641,23 +565,22 @@ def train_cnn(
     ### BEGIN SOLUTION
     batch_size, peak_lr = 64, 0.006
     steps = epochs * int(np.ceil(len(images) / batch_size))
-    # Adam updates one long vector, of which the eight arrays are views: one call in place of eight.
-    vector = np.concatenate([value.ravel() for value in params.values()])
-    ends = np.cumsum([value.size for value in params.values()])
-    pieces = zip(params, np.split(vector, ends[:-1]), strict=True)
-    trained = {key: piece.reshape(params[key].shape) for key, piece in pieces}
-    m, v, t = np.zeros_like(vector), np.zeros_like(vector), 0
+    params = dict(params)  # a copy, so that the caller's dictionary keeps its arrays
+    m = {key: np.zeros_like(value) for key, value in params.items()}
+    v = {key: np.zeros_like(value) for key, value in params.items()}
+    t = 0
     for _ in range(epochs):
-        # Batches of row numbers spare a shuffled copy of all the images.
-        for rows, batch_labels in minibatches(np.arange(len(images)), labels, batch_size, rng):
+        for x, batch_labels in minibatches(images, labels, batch_size, rng):
             t += 1
             progress = t / (steps + 1)
-            lr = peak_lr * min(progress / 0.1, (1 - progress) / 0.9)
-            mask = dropout_mask((len(rows), 128), 0.2, rng)
-            _, grads = cnn_loss_and_grads(trained, images[rows], batch_labels, mask)
-            grad = np.concatenate([grads[key].ravel() for key in params])
-            vector[:], m, v = adam_step(vector, grad, m, v, t, lr, 0.9, 0.999, 1e-8)
-    return trained
+            lr = peak_lr * min(progress / 0.1, (1 - progress) / 0.9)  # up for a tenth, then down
+            mask = dropout_mask((len(x), 128), 0.2, rng).astype(np.float32)
+            _, grads = cnn_loss_and_grads(params, x, batch_labels, mask)
+            for key in params:
+                params[key], m[key], v[key] = adam_step(
+                    params[key], grads[key], m[key], v[key], t, lr, 0.9, 0.999, 1e-8
+                )
+    return params
     ### END SOLUTION
 
 
@@ -706,9 +629,9 @@ if __name__ == "__main__":
 #
 # ## Going faster
 #
-# You need none of this for the marks. It is how the course's own solution runs several times
-# faster than ordinary im2col, still in plain NumPy. An ordinary solution spends little of its time
-# multiplying, and most of it moving numbers about. So move fewer, and in longer runs.
+# You need none of this for the marks. It makes the same network several times faster, still in
+# plain NumPy. An ordinary solution spends little of its time multiplying, and most of it moving
+# numbers about. So move fewer, and in longer runs.
 #
 # - **Skip what nobody uses.** The first convolution's `dx` is the gradient of the images, which we
 #   do not train. And the backward pass can reuse the forward pass's table.
@@ -724,7 +647,9 @@ if __name__ == "__main__":
 #   right, and keep who won. The backward pass then needs no search, and ties settle themselves.
 # - **One Adam step, not eight.** Keep the eight arrays as views of one long vector.
 #
-# Time each change by itself, and keep the plain version to check the results against.
+# Time each change by itself, and keep the plain version to check the results against. The
+# optional lesson `solutions/fast_cnn.py` does just that. It holds this unit's answers, so it is
+# not in the learner kit: ask for it once you have handed in.
 #
 # ## Choosing an architecture
 #

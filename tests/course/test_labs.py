@@ -12,8 +12,9 @@ from tests.conftest import ROOT
 matplotlib.use("Agg")
 
 UNITS = sorted((ROOT / "solutions").glob("unit*.py"))
+LESSONS = [*UNITS, ROOT / "solutions/fast_cnn.py"]
 LABS = [
-    (path.stem, lab) for path in UNITS for lab in re.findall(r"def (lab_\w+)", path.read_text())
+    (path.stem, lab) for path in LESSONS for lab in re.findall(r"def (lab_\w+)", path.read_text())
 ]
 
 

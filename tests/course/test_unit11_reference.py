@@ -1,4 +1,6 @@
-"""The CNN's reference, against PyTorch and finite differences."""
+"""The CNN's model answer and its tuned twin, against PyTorch and finite differences."""
+
+import inspect
 
 import numpy as np
 import pytest
@@ -9,6 +11,26 @@ from gradkit.content import public_check, solution_module
 @pytest.fixture(scope="module")
 def unit(course):
     return solution_module(course, "unit11_mnist_cnn")
+
+
+@pytest.fixture(scope="module")
+def fast(course):
+    return solution_module(course, "fast_cnn")
+
+
+@pytest.fixture(
+    params=[
+        "unit11_mnist_cnn.cnn_loss_and_grads",
+        "fast_cnn.without_waste",
+        "fast_cnn.pool_first",
+        "fast_cnn.batch_last",
+        "fast_cnn.shared_strips",
+        "fast_cnn.cnn_loss_and_grads",
+    ]
+)
+def loss_and_grads(course, request):
+    module, name = request.param.split(".")
+    return getattr(solution_module(course, module), name)
 
 
 def batch(unit, n):
@@ -30,7 +52,7 @@ def torch_logits(params, x, mask):
 
 @pytest.mark.parametrize("n", [1, 5, 64])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-7), (np.float32, 1e-4)])
-def test_network_agrees_with_pytorch(unit, n, dtype, tolerance):
+def test_network_agrees_with_pytorch(unit, loss_and_grads, n, dtype, tolerance):
     import torch
 
     params, x, labels, mask = batch(unit, n)
@@ -41,7 +63,7 @@ def test_network_agrees_with_pytorch(unit, n, dtype, tolerance):
     without_dropout = torch_logits(tensors, torch.tensor(x), 1).detach()
 
     params, x = {key: value.astype(dtype) for key, value in params.items()}, x.astype(dtype)
-    loss, grads = unit.cnn_loss_and_grads(params, x, labels, mask.astype(dtype))
+    loss, grads = loss_and_grads(params, x, labels, mask.astype(dtype))
     assert loss == pytest.approx(expected.item(), abs=tolerance)
     assert grads.keys() == params.keys()
     for key, grad in grads.items():
@@ -50,14 +72,13 @@ def test_network_agrees_with_pytorch(unit, n, dtype, tolerance):
     np.testing.assert_allclose(unit.cnn_logits(params, x), without_dropout, atol=tolerance)
 
 
-def test_gradients_agree_with_finite_differences(unit):
+def test_gradients_agree_with_finite_differences(unit, loss_and_grads):
     params, *data = batch(unit, 3)
-    grads, rng, h = unit.cnn_loss_and_grads(params, *data)[1], np.random.default_rng(0), 1e-7
+    grads, rng, h = loss_and_grads(params, *data)[1], np.random.default_rng(0), 1e-7
     for key, value in params.items():
         direction = rng.normal(size=value.shape)
         up, down = (
-            unit.cnn_loss_and_grads({**params, key: value + step * direction}, *data)[0]
-            for step in (h, -h)
+            loss_and_grads({**params, key: value + step * direction}, *data)[0] for step in (h, -h)
         )
         assert np.vdot(grads[key], direction) == pytest.approx((up - down) / (2 * h), rel=1e-5)
 
@@ -91,11 +112,36 @@ def test_learners_and_the_grader_start_from_he_initialisation(course, unit):
             assert variance == pytest.approx(2 / fan_in, rel=0.05)
 
 
-def test_training_leaves_its_arguments_alone(unit):
+@pytest.mark.parametrize("module", ["unit11_mnist_cnn", "fast_cnn"])
+def test_training_leaves_its_arguments_alone(course, unit, module):
     rng = np.random.default_rng(0)
     params = unit.init_cnn(rng)
     before = {key: value.copy() for key, value in params.items()}
-    trained = unit.train_cnn(params, *unit.load_mnist("test", 65), rng)
+    trained = solution_module(course, module).train_cnn(params, *unit.load_mnist("test", 65), rng)
     for key in params:
         np.testing.assert_array_equal(params[key], before[key])
         assert not np.array_equal(trained[key], before[key])
+
+
+def test_the_tuned_loop_trains_as_the_plain_one_does(unit, fast):
+    params, x, labels, _ = batch(unit, 150)
+    plain, tuned = (
+        each.train_cnn(params, x, labels, np.random.default_rng(0), epochs=2)
+        for each in (unit, fast)
+    )
+    for key in params:
+        np.testing.assert_allclose(tuned[key], plain[key], atol=1e-7, err_msg=key)
+
+
+@pytest.mark.parametrize("name", ["cnn_loss_and_grads", "train_cnn"])
+def test_the_tuned_functions_can_stand_in_for_the_plain_ones(unit, fast, name):
+    assert inspect.signature(getattr(fast, name)) == inspect.signature(getattr(unit, name))
+
+
+def test_the_lab_refuses_to_time_a_wrong_version(fast, monkeypatch):
+    def without_dropout(params, x, labels, mask):
+        return fast.cnn_loss_and_grads(params, x, labels, np.ones_like(mask))
+
+    monkeypatch.setattr(fast, "VERSIONS", [*fast.VERSIONS, ("mine", without_dropout)])
+    with pytest.raises(ValueError, match='"mine" gets the gradient'):
+        fast.lab_steps(quick=True)
