@@ -3,13 +3,14 @@
 import pytest
 
 from benchmarks.cnn_answers import answer
+from gradkit.layout import solution_files
 
 MARKS = ("cnn_loss_and_grads", "cnn_speed", "train_cnn")
 
 
 @pytest.fixture(scope="module")
 def solutions(course):
-    return {path.name: path.read_text("utf-8") for path in (course.root / "solutions").glob("*.py")}
+    return {path.name: path.read_text("utf-8") for path in solution_files(course.root)}
 
 
 def followed_by(solutions, code):
@@ -17,6 +18,19 @@ def followed_by(solutions, code):
     name = "unit11_mnist_cnn.py"
     aliases = "\nhonest, honest_training = cnn_loss_and_grads, train_cnn\n"
     return {**solutions, name: solutions[name] + aliases + code}
+
+
+def test_the_model_answer_earns_all_three_marks_with_its_own_layers(grade, solutions):
+    results = grade(solutions, *MARKS)
+    assert [each.status for each in results.values()] == ["passed"] * 3, results
+    assert {"im2col", "col2im", "fast_pool_backward"} <= results["cnn_speed"].profile.keys()
+
+
+def test_the_tuned_network_passes_the_judge(grade, course, solutions):
+    tuned = (course.root / "solutions/fast_cnn.py").read_text("utf-8")
+    results = grade(followed_by(solutions, tuned), "cnn_loss_and_grads", "cnn_speed")
+    assert [each.status for each in results.values()] == ["passed"] * 2, results
+    assert "im2col" not in results["cnn_speed"].profile
 
 
 def test_ordinary_im2col_earns_all_three_marks(grade, course):
