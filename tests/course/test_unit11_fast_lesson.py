@@ -4,10 +4,11 @@ import zipfile
 
 import pytest
 
-from gradkit import layout
-from gradkit.exports import gradescope, nbgrader
+from gradkit.authoring.stubs import SOLUTION_REGION, stub_files, stub_text
+from gradkit.integrations.gradescope import export as gradescope
+from gradkit.integrations.nbgrader import export as nbgrader
 from gradkit.kit.release import release
-from gradkit.stubs import SOLUTION_REGION, stub_files, stub_text
+from gradkit.support import layout
 
 UNIT, LESSON = "unit11_mnist_cnn", "fast_cnn.py"
 SECRET = b"a secret for tests"

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.cnn_answers import answer
-from gradkit.layout import solution_files
+from gradkit.support.layout import solution_files
 
 MARKS = ("cnn_loss_and_grads", "cnn_speed", "train_cnn")
 
