@@ -21,7 +21,8 @@ _PARTS_OF_WORK = re.compile(
     rf"{layout.EXERCISES}|notebooks|src|old|backup|(?:unit|hw|part|week)[ _-]?\d+"
 )
 _FILES_OF_WORK = re.compile(
-    r"code|work|main|answers?|solutions?|submission|untitled\d*|helpers?|utils?|lab_tools|course_data"
+    r"code|work|main|answers?|solutions?|submission|untitled\d*|helpers?|utils?"
+    r"|lab_tools|course_data|fast_cnn"
 )
 _DEFINED = re.compile(rb"\bdef +(\w+)")
 _SAMPLED_ENTRIES = 200

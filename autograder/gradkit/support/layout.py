@@ -13,6 +13,9 @@ STATE = ".gradkit"
 LEARNER_GUIDE = "docs/learner-guide.md"  # the kit's README
 SUBMISSION_MANIFEST = "gradkit-submission.json"  # in the zip of `gradkit submit`
 
+# A file of solutions/ with this line is never handed out, and is no part of the reference.
+STAFF_ONLY = "### STAFF ONLY"
+
 # A learner kit has this folder in place of course.yml, the solutions and the checks.
 KIT = "course"
 KIT_SETTINGS = "course/settings.json"
@@ -40,5 +43,6 @@ def course_files(root: Path) -> list[Path]:
 
 
 def solution_files(root: Path) -> list[Path]:
-    """The units' scripts, and the modules that they share."""
-    return sorted((root / SOLUTIONS).glob("*.py"))
+    """The units' scripts, and the modules that they share. Learners get a stub of each."""
+    paths = sorted((root / SOLUTIONS).glob("*.py"))
+    return [path for path in paths if STAFF_ONLY.encode() not in path.read_bytes().splitlines()]

@@ -20,6 +20,9 @@ def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
     if not solution.is_file():
         yield f"{layout.SOLUTIONS}/{solution.name} is missing."
         return
+    if solution not in layout.solution_files(course.root):
+        yield f"{solution.name} is a unit, so it cannot have the line {layout.STAFF_ONLY}."
+        return
     stubs = stub_files(course, [unit.id])
     for path, text in stubs.items():
         if not path.is_file() or path.read_text("utf-8") != text:
