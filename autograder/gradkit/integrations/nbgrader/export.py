@@ -1,6 +1,5 @@
 """Writes a course directory for stock nbgrader. See docs/nbgrader.md."""
 
-from gradkit.support import engine
 import hmac
 import math
 import re
@@ -11,22 +10,17 @@ from pathlib import Path
 
 import msgspec
 
-import gradkit
-from gradkit.support import layout
-from gradkit.course import Course
-from gradkit.support.errors import GradkitError
-from gradkit.course.assignments import chosen_assignments
-from gradkit.course.assignments import exercises_of
-from gradkit.integrations.nbgrader.hosted.judge import PRIVATE
-from gradkit.integrations.nbgrader.hosted.judge import SEED
-from gradkit.kit.contents import engine_files
-from gradkit.kit.suite_files import recording
-from gradkit.kit.suite_files import recording_name
-from gradkit.learner.workspace import write as write_file
-from gradkit.course.nbgrader_layout import TESTS_MODULE
 from gradkit.authoring.stubs import stub_text
+from gradkit.course import Course
+from gradkit.course.assignments import chosen_assignments, exercises_of
+from gradkit.course.nbgrader_layout import TESTS_MODULE
+from gradkit.integrations.nbgrader.hosted.judge import PRIVATE, SEED
+from gradkit.kit.suite_files import recording, recording_name
+from gradkit.learner.workspace import write as write_file
 from gradkit.records.suite import Suite
 from gradkit.suite_store import SuiteStore
+from gradkit.support import engine, layout
+from gradkit.support.errors import GradkitError
 
 Files = dict[str, bytes]
 CONFIG = "nbgrader_config.py"

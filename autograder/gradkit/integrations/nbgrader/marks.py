@@ -1,19 +1,18 @@
 """Leaves marks and feedback pages in an nbgrader course directory."""
 
-from gradkit.course.nbgrader_layout import DATABASE, SUBMITTED, TIMESTAMP, cell_id_for
 import warnings
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from gradkit.course import Course
-from gradkit.support.errors import GradkitError
-from gradkit.support.files import replacing
+from gradkit.course.nbgrader_layout import DATABASE, SUBMITTED, TIMESTAMP, cell_id_for
 from gradkit.records import SubmissionResult
 from gradkit.records.submission import Submission
+from gradkit.support.errors import GradkitError
+from gradkit.support.files import replacing
 
 _EXCHANGE_FILES = (TIMESTAMP, "submission_secret.txt")  # `release_feedback` reads both
 

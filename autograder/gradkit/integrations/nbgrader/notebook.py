@@ -6,14 +6,13 @@ from typing import Any
 
 from nbformat import NotebookNode, from_dict, v4
 
-from gradkit.support.errors import GradkitError
-from gradkit.course.nbgrader_layout import TESTS_MODULE
-from gradkit.course.nbgrader_layout import cell_id_for
 from gradkit.authoring.notebooks import notebook_of
-from gradkit.course.settings import Unit
 from gradkit.authoring.stubs import SOLUTION_REGION
+from gradkit.course.nbgrader_layout import TESTS_MODULE, cell_id_for
+from gradkit.course.settings import Unit
 from gradkit.records.suite import Suite
 from gradkit.source.written import ANSWER_HEADING
+from gradkit.support.errors import GradkitError
 
 _LAB_GUARD = re.compile(r"""^(if __name__ == ["']__main__["']):""", re.MULTILINE)
 

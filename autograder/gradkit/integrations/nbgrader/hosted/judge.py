@@ -1,22 +1,21 @@
 """The judge behind an nbgrader notebook's test cells: a request a line in, a result a line out."""
 
-from gradkit.execution.processes import ProcessRunner
 import sys
 from pathlib import Path
 
 import msgspec
 
-from gradkit.support import layout
 from gradkit.course import Course, open_course
-from gradkit.support.errors import GradkitError
-from gradkit.integrations.nbgrader.hosted.kernel import Request
-from gradkit.integrations.nbgrader.hosted.kernel import work_in
-from gradkit.judge.judge import Judge
 from gradkit.course.nbgrader_layout import SUBMITTED
-from gradkit.records import ExerciseResult
 from gradkit.course.settings import Settings
+from gradkit.execution.processes import ProcessRunner
+from gradkit.integrations.nbgrader.hosted.kernel import Request, work_in
+from gradkit.judge.judge import Judge
+from gradkit.records import ExerciseResult
 from gradkit.records.submission import Submission
 from gradkit.suite_store import SuiteStore
+from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 
 # At the top of the nbgrader course. It holds a copy of the course for each assignment, so that
 # exporting a later one never changes how an earlier one is marked.

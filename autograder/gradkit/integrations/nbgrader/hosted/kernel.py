@@ -4,7 +4,6 @@ This runs in the learner's kernel, so it never loads a hidden case or a solution
 in a process of its own.
 """
 
-from gradkit.support import engine
 import contextlib
 import os
 import subprocess
@@ -19,16 +18,16 @@ import msgspec
 from msgspec import Struct
 
 from gradkit.course import Course, open_course
-from gradkit.support.errors import GradkitError
-from gradkit.source.local import read_work
 from gradkit.course.nbgrader_layout import earlier_files
-from gradkit.records.messages import Load
+from gradkit.execution.worker.loader import Library, Loader
 from gradkit.records import ExerciseResult
-from gradkit.source.cells import read_sources
+from gradkit.records.messages import Load
 from gradkit.records.submission import Submission
 from gradkit.report.terminal import result_text
-from gradkit.execution.worker.loader import Library
-from gradkit.execution.worker.loader import Loader
+from gradkit.source.cells import read_sources
+from gradkit.source.local import read_work
+from gradkit.support import engine
+from gradkit.support.errors import GradkitError
 
 _COLUMNS = 96
 _START = (

@@ -1,0 +1,1 @@
+"""A course for stock nbgrader, and marks for its gradebook."""
