@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityEr
 
 from gradkit import report
 from gradkit.course.assignments import assignments_of
-from gradkit.dashboard import display, listings, security
+from gradkit.dashboard import display, listings, notices, repeats, security
 from gradkit.dashboard.site import Site, site
 from gradkit.dashboard.views import (
     course_wide,
@@ -49,6 +49,8 @@ def create_app(served: Site) -> Flask:
     app.jinja_env.globals.update(
         site=site, assignments=assignments_of(served.course), url_with=display.url_with
     )
+    app.jinja_env.globals["warnings"] = notices.warnings
+    repeats.act_once(app)
     app.register_error_handler(HTTPException, _refusal)
     app.register_error_handler(GradkitError, _refusal)
     return app

@@ -15,6 +15,7 @@ from gradkit.dashboard.site import site
 from gradkit.gradebook.people import Learner
 from gradkit.records import ExerciseResult
 from gradkit.report.page import render_card
+from gradkit.support.advice import in_browser
 from gradkit.support.moments import time_zone
 
 PAGE_SIZE = 50
@@ -85,6 +86,7 @@ def _ticked(text: str) -> Markup:
 
 
 def _for_browser(message: str) -> str:
+    message = in_browser(message)
     for command, place in _PLACES.items():
         message = re.sub(f"Run (?={command})", "Use ", message)
         message = re.sub(command, place, message)
@@ -102,6 +104,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "number": number,
     "counted": _counted,
     "ticked": _ticked,
+    "in_browser": in_browser,
     "for_browser": _for_browser,
     "with_formulas": with_formulas,
     "card": _card,
