@@ -40,7 +40,16 @@ class Note(Struct, frozen=True, omit_defaults=True):
 class Hold(Struct, frozen=True):
     """Why an exercise has no score, and the file that staff should open."""
 
-    reason: Literal["unread_file", "competing_files", "missing_helper", "grader_fault"]
+    reason: Literal[
+        "unread_file",
+        "competing_files",
+        "missing_helper",  # a module or a data file that was not handed in
+        "grader_fault",
+        "outside_code",  # the answer lies in a Markdown cell, a comment or the like
+        "environment",  # the grader's own Python, libraries or sandbox may be the cause
+        "other_cell",  # code outside the answer changes it, or did not finish
+        "passed_check",  # `gradkit submit` saw it pass
+    ]
     file: str = ""
 
 
