@@ -24,6 +24,7 @@ class Submission(Struct, frozen=True):
     unreadable: tuple[Note, ...] = ()  # one for each file that may hold answers but is lost
     documents: tuple[str, ...] = ()  # the names of PDFs, photos and the like, which are not kept
     notes: tuple[Note, ...] = ()  # anything else that the instructor should be told
+    ages: dict[str, int] = {}  # of files kept from earlier hand-ins: how many hand-ins ago
     attachments: dict[str, bytes] = {}  # every other file: documents, images, data, the manifest
     ages: dict[str, int] = {}  # how many hand-ins ago a file came, where that is not 0
 
