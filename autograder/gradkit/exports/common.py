@@ -8,6 +8,7 @@ from pathlib import Path
 from gradkit.course.assignments import chosen_assignments, exercises_of, find_assignment
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import concerns
+from gradkit.gradebook.group_comments import group_comments_on
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.marks import Mark, class_marks
 from gradkit.gradebook.versions import stale_works
@@ -41,11 +42,9 @@ def warnings(book: Gradebook, marks: Marks) -> Iterator[str]:
 
 
 def comments_on(mark: Mark) -> list[str]:
-    return [
-        f"{item}: {decision.value}" if item else decision.value
-        for (kind, item), decision in sorted(mark.decisions.items())
-        if kind == "comment" and decision.value
-    ]
+    own = [(item, made.value) for (kind, item), made in mark.decisions.items() if kind == "comment"]
+    every = sorted([*own, *group_comments_on(mark)], key=lambda comment: comment[0])
+    return [f"{item}: {text}" if item else text for item, text in every if text]
 
 
 def number_text(value: float) -> str:

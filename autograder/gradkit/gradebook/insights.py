@@ -9,6 +9,8 @@ from gradkit.gradebook.book import Gradebook
 from gradkit.gradebook.outcomes import Outcome, Outcomes, read_outcomes
 from gradkit.gradebook.results import result_of
 
+_WRONG = ("failed", "error", "timeout")
+
 
 class Group(NamedTuple):
     """Answers to one exercise that are wrong in the same way."""
@@ -16,6 +18,13 @@ class Group(NamedTuple):
     exercise: str
     id: str  # the known mistake's, or the behaviour's
     work_ids: list[int]
+
+
+def groups_of(outcome: Outcome, work_id: int) -> tuple[str, ...]:
+    """The ids of the groups that an answer is in. One whose behaviour is unknown stands alone."""
+    if outcome.mistakes or outcome.status not in _WRONG:
+        return outcome.mistakes
+    return (outcome.behaviour or f"attempt-{work_id}",)
 
 
 class Findings:
@@ -47,10 +56,11 @@ class Findings:
     def unexplained(self) -> list[Group]:
         """Wrong answers that match no known mistake, by identical behaviour. The largest first."""
         return self._ranked(
-            (exercise, outcome.behaviour, work_id)
+            (exercise, name, work_id)
             for work_id, theirs in self.outcomes.items()
             for exercise, outcome in theirs.items()
-            if outcome.behaviour and not outcome.mistakes and outcome.status != "passed"
+            if outcome.status in _WRONG and not outcome.mistakes
+            for name in groups_of(outcome, work_id)
         )
 
     def _ranked(self, members: Iterable[tuple[str, str, int]]) -> list[Group]:
