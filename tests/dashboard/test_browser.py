@@ -145,7 +145,7 @@ def test_every_page_is_accessible_and_fits_a_phone(page, app, book):
                 assert page.evaluate("document.documentElement.scrollWidth") <= width, path
         page.goto(f"{address}/assignments/first/leaderboard")
         best = page.locator("tbody tr").first.get_by_role("cell")
-        expect(best).to_have_text(["1", "Cy", "93.00%", "5.0 s", "12.0 s", "120%"])
+        expect(best).to_have_text(["1", "Cy", "12 120% of budget", "0.93", "5"])
         page.evaluate("document.fonts.ready")
         drawn = page.evaluate("Object.values(Chart.instances)[0].data.datasets[0].data")
     assert [(point["who"], point["x"]) for point in drawn] == [

@@ -7,7 +7,7 @@ import numpy as np
 from checks import new_layers as slips
 from checks.ideas import add_measured_idea
 from checks.new_layers import add_randomness_ideas, he_traits
-from gradkit.authoring import Call, Exercise, Mistake, call, seeded
+from gradkit.authoring import Call, Exercise, Metric, Mistake, call, seeded
 from public.dense_networks import Layers, fresh_layers
 from public.mlp_training import SYMPTOMS, judge_training
 
@@ -107,6 +107,7 @@ train_mlp = Exercise(
     "train_mlp",
     section="The training loop",
     trial=judge_training,
+    leaderboard=[Metric("accuracy", "accuracy", percent=True)],
     explains=SYMPTOMS,
     needs=[
         "softmax",

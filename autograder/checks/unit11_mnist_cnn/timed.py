@@ -1,6 +1,6 @@
 """The two timed trials. Their procedures are in `public/`, since the learner kit runs them."""
 
-from gradkit.authoring import Exercise
+from gradkit.authoring import Exercise, Metric
 from public.cnn_speed import judge_speed
 from public.cnn_training import SYMPTOMS, judge_training
 
@@ -16,6 +16,11 @@ speed = Exercise(
     function="cnn_loss_and_grads",
     trial=judge_speed,
     timed=True,
+    leaderboard=[
+        Metric(
+            "seconds_per_epoch", "seconds per epoch", "lowest", budget="budget_seconds_per_epoch"
+        )
+    ],
 )
 training = Exercise(
     "train_cnn",
@@ -29,4 +34,8 @@ training = Exercise(
     trial=judge_training,
     timed=True,
     explains=SYMPTOMS,
+    leaderboard=[
+        Metric("accuracy", "accuracy", percent=True),
+        Metric("train_seconds", "seconds of training", "lowest"),
+    ],
 )

@@ -5,14 +5,14 @@ See docs/writing-exercises.md.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from gradkit.records.wire import Code, Rng
 from gradkit.trial import Session, Verdict
 
-__all__ = ["Call", "Code", "Exercise", "Mistake", "Near", "Rng", "call", "seeded"]
+__all__ = ["Call", "Code", "Exercise", "Metric", "Mistake", "Near", "Rng", "call", "seeded"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Measure = Callable[..., Mapping[str, Any]]
@@ -64,6 +64,17 @@ class Mistake:
 
 
 @dataclass(frozen=True)
+class Metric:
+    """A column of the leaderboard."""
+
+    key: str  # in the `metrics` of the trial's verdict
+    title: str  # with any unit, such as "seconds per run"
+    best: Literal["highest", "lowest"] = "highest"
+    percent: bool = False  # it is a share from 0 to 1
+    budget: str = ""  # the key of what that run was allowed; it is then ranked by the ratio
+
+
+@dataclass(frozen=True)
 class Idea:
     name: str
     draw: Callable[[np.random.Generator], Call]
@@ -100,6 +111,7 @@ class Exercise:
     function: str = ""  # the function that a trial judges, where that is not `id`
     timed: bool = False  # a trial that never has prerequisites answered by the judge
     explains: Sequence[Mistake] = ()  # mistakes that a trial may name
+    leaderboard: Sequence[Metric] | None = None  # by default, every metric that the trial gives
     ideas: list[Idea] = field(default_factory=list, init=False)
     families: list[Family] = field(default_factory=list, init=False)
     variants: list[Callable[..., Any]] = field(default_factory=list, init=False)

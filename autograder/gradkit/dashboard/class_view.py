@@ -8,7 +8,8 @@ from typing import NamedTuple
 from gradkit.course import Course
 from gradkit.course.assignments import Scheme
 from gradkit.course.settings import Assignment
-from gradkit.dashboard.timings import Timing, timings
+from gradkit.dashboard.names import folded
+from gradkit.dashboard.standings import Standings
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import Concern, concerns
 from gradkit.gradebook.insights import Findings
@@ -33,16 +34,19 @@ class ClassView:
         self.counted = counted_works(marks)
         outcomes = {at: mark.counted.outcomes for at, mark in self.counted.items() if mark.counted}
         self.findings: Findings = Findings(outcomes, list(self.scheme.exercises))
+        self._standings: Standings | None = None
         if last and last.findings.outcomes == outcomes:  # as after most of staff's decisions
-            self.findings = last.findings
+            self.findings, self._standings = last.findings, last._standings
         self._orders: dict[str, list[Mark]] = {}
         self._answers: dict[str, tuple[list[Mark], list[Mark]]] = {}
 
     def ordered_by(self, column: str) -> list[Mark]:
-        """By "name", "total" or an item's id. Those without a score come last."""
+        """By "name", "total", "stuck" or an item's id. Those without a score come last."""
         if column not in self._orders:
             if column == "name":
-                order = sorted(self.marks, key=lambda m: (m.learner.name or m.learner.key).lower())
+                order = sorted(self.marks, key=lambda m: folded(m.learner.name or m.learner.key))
+            elif column == "stuck":
+                order = self.stuck
             elif column == "total":
                 order = sorted(self.marks, key=lambda mark: _lowest_first(standing(mark)))
             else:
@@ -83,20 +87,27 @@ class ClassView:
     def concerns(self) -> list[Concern]:
         return concerns(self.marks)
 
-    @cached_property
-    def timings(self) -> list[Timing]:
-        return timings(self.course, self.findings)
+    @property
+    def standings(self) -> Standings:
+        if not self._standings:
+            self._standings = Standings(self.course, self.findings.outcomes)
+        return self._standings
 
     @cached_property
     def stuck(self) -> list[Mark]:
-        """Those with the smallest share of the judge's points. Lateness is not being stuck."""
-        possible = sum(self.scheme.exercises.values())
-        judged = [
-            (mark.counted.automatic, at, mark)
-            for at, mark in enumerate(self.counted.values())
-            if mark.counted and mark.counted.graded == len(self.findings.exercises)
-        ]
-        return [mark for points, _, mark in sorted(judged) if points < _STUCK_BELOW * possible]
+        """The fewest points for code first, with overrides. Being late is not being stuck."""
+        exercises = self.scheme.exercises
+        judged = []
+        for at, mark in enumerate(self.counted.values()):
+            if mark.counted and not mark.decisions:  # most of the class, and much quicker
+                graded, points = mark.counted.graded, mark.counted.automatic
+            else:
+                scores = [s for each in exercises if (s := mark.cell(each).score) is not None]
+                graded, points = len(scores), sum(scores)
+            if graded == len(exercises):
+                judged.append((points, at, mark))
+        enough = _STUCK_BELOW * sum(exercises.values())
+        return [mark for points, _, mark in sorted(judged) if points < enough]
 
     @cached_property
     def spread(self) -> Spread:

@@ -7,10 +7,11 @@ from datetime import datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
-from flask import request
+from flask import g, request
 from markupsafe import Markup
 
 from gradkit.dashboard.formulas import with_formulas
+from gradkit.dashboard.names import name_key, shared_names
 from gradkit.dashboard.site import site
 from gradkit.gradebook.people import Learner
 from gradkit.records import ExerciseResult
@@ -54,13 +55,13 @@ def url_with(**changes: Any) -> str:
     return "?" + urlencode({name: value for name, value in values.items() if value is not None})
 
 
-def matches(learner: Learner, search: str) -> bool:
-    known = f"{learner.key} {learner.name} {learner.email}".casefold()
-    return all(word in known for word in search.casefold().replace(",", " ").split())
-
-
 def name_of(learner: Learner) -> str:
-    return learner.name or learner.key
+    """Staff also see the id of anyone who has a namesake."""
+    if not learner.name or "learner" in g:
+        return learner.name or learner.key
+    if "shared_names" not in g:
+        g.shared_names = shared_names(site.book)
+    return learner.name + f" ({learner.key})" * (name_key(learner.name) in g.shared_names)
 
 
 def moment(value: datetime | str | None, form: str = "%d %b %Y, %H:%M %Z") -> str:
@@ -108,6 +109,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "for_browser": _for_browser,
     "with_formulas": with_formulas,
     "card": _card,
+    "sentence": lambda text: text[:1].upper() + text[1:],
+    "significant": lambda value: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}",
     "words": lambda status: status.replace("_", " "),
     "percent": lambda share, digits=0: f"{share:.{digits}%}",
 }

@@ -1,5 +1,6 @@
 """Runs a trial: the `Session` that it is given, and the result that its verdict becomes."""
 
+import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -46,10 +47,13 @@ def _run_once(session: "TrialSession") -> ExerciseResult:
     except CallFailed as failure:
         result = blank_result(suite, failure.status, str(failure))
         result.stalled = failure.stalled
+        result.behaviour = _behaviour(str(failure))
         return result
     finally:
         judging.worker.close()
     named = [diagnosis for diagnosis in suite.mistakes if diagnosis.id in verdict.mistakes]
+    # No two measurements are equal, so measured answers are alike if they fall equally short.
+    alike = (verdict.share, verdict.timed_out) if verdict.metrics else verdict.message
     return ExerciseResult(
         id=suite.id,
         status="passed" if verdict.share >= 1 else "timeout" if verdict.timed_out else "failed",
@@ -60,9 +64,14 @@ def _run_once(session: "TrialSession") -> ExerciseResult:
         message="\n".join([verdict.message, *map(diagnosis_text, named)]),
         metrics={key: float(x) for key, x in verdict.metrics.items() if math.isfinite(x)},
         profile=verdict.profile,
+        behaviour=_behaviour(alike) if verdict.share < 1 else "",
         version=suite.version,
         stalled=session.stalled and verdict.share < 1,
     )
+
+
+def _behaviour(seen: object) -> str:
+    return hashlib.sha256(ascii(seen).encode()).hexdigest()[:16]
 
 
 class TrialSession:

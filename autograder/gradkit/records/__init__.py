@@ -116,7 +116,7 @@ class ExerciseResult(Struct, kw_only=True):
     version: str = ""  # of the checks that judged it
     behaviour: str = ""  # equal for wrong answers that behave alike on every case
     fix_first: list[str] = []  # prerequisites that are themselves wrong or missing
-    metrics: dict[str, float] = {}  # of timed work: seconds_per_epoch, accuracy, ...
+    metrics: dict[str, float] = {}  # what a trial measured, under names of its own
     profile: dict[str, float] = {}  # of timed work: each function's share of the time
     stalled: bool = False  # it ran out of time while not computing
 

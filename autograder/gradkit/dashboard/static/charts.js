@@ -41,11 +41,10 @@ const charts = {
       },
     },
   }),
-  timings: (points) => {
-    const powers = points.map(({ x }) => Math.log2(x));
-    const low = Math.floor(Math.min(-1, ...powers) - 0.1), high = Math.ceil(Math.max(1, ...powers));
-    const ticks = Array.from({ length: high - low + 1 }, (_, at) => ({ value: 2 ** (low + at) }));
-    const label = ({ raw }) => `${raw.who}: ${(raw.y * 100).toFixed(2)}%, ${raw.x.toFixed(2)}×`;
+  standings: ({ x, y, points }) => {
+    const figure = (value, { percent, budget }) =>
+      percent ? `${(value * 100).toFixed(2)}%` : `${+value.toPrecision(4)}${budget ? "×" : ""}`;
+    const label = ({ raw }) => `${raw.who}: ${figure(raw.y, y)}, ${figure(raw.x, x)}`;
     return {
       type: "scatter",
       data: {
@@ -53,31 +52,39 @@ const charts = {
           data: points,
           pointRadius: 5,
           clip: false,
-          backgroundColor: points.map(({ x }) => colour(x <= 1 ? "bar" : "warm")),
+          backgroundColor: points.map((point) => colour(x.budget && point.x > 1 ? "warm" : "bar")),
           borderColor: colour("card"),
         }],
       },
       options: {
-        scales: {
-          x: axis("Time per epoch, as a multiple of the budget", {
-            type: "logarithmic",
-            min: 2 ** low,
-            max: 2 ** high,
-            afterBuildTicks: (scale) => { scale.ticks = ticks; },
-            ticks: { callback: (value) => value < 1 ? `1/${1 / value}` : `${value}×` },
-          }),
-          y: axis("Test accuracy", {
-            suggestedMin: Math.max(0, Math.min(...points.map(({ y }) => y)) - 0.01),
-            max: 1,
-            ticks: { format: { style: "percent", maximumFractionDigits: 2 }, maxTicksLimit: 7 },
-          }),
-        },
+        scales: { x: metricAxis(x, points.map(({ x }) => x)), y: metricAxis(y, points.map(({ y }) => y)) },
         plugins: { tooltip: { callbacks: { label } } },
       },
-      plugins: [budgetLine],
+      plugins: x.budget ? [budgetLine] : [],
     };
   },
 };
+
+function metricAxis({ title, budget, percent }, values) {
+  if (budget) {
+    const powers = values.map(Math.log2);
+    const low = Math.floor(Math.min(-1, ...powers) - 0.1), high = Math.ceil(Math.max(1, ...powers));
+    const ticks = Array.from({ length: high - low + 1 }, (_, at) => ({ value: 2 ** (low + at) }));
+    return axis(title, {
+      type: "logarithmic",
+      min: 2 ** low,
+      max: 2 ** high,
+      afterBuildTicks: (scale) => { scale.ticks = ticks; },
+      ticks: { callback: (value) => value < 1 ? `1/${1 / value}` : `${value}×` },
+    });
+  }
+  if (!percent) return axis(title, { grace: "5%", ticks: { maxTicksLimit: 7 } });
+  return axis(title, {
+    suggestedMin: Math.max(0, Math.min(...values) - 0.01),
+    suggestedMax: Math.min(1, Math.max(...values) + 0.01),
+    ticks: { format: { style: "percent", maximumFractionDigits: 2 }, maxTicksLimit: 7 },
+  });
+}
 
 function draw() {
   Object.assign(Chart.defaults, { color: colour("quiet"), maintainAspectRatio: false, animation: false });

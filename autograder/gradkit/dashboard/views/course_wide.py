@@ -7,7 +7,8 @@ from pathlib import Path
 from flask import Blueprint, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from gradkit.dashboard.display import PAGE_SIZE, matches, name_of, page_of
+from gradkit.dashboard.display import PAGE_SIZE, name_of, page_of
+from gradkit.dashboard.names import matches
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, learner_or_404, signature
 from gradkit.exports.common import write_rows

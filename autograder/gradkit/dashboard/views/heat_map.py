@@ -4,7 +4,8 @@ from flask import g, render_template, request
 
 from gradkit.course.assignments import items_of
 from gradkit.dashboard.class_view import ClassView
-from gradkit.dashboard.display import matches, page_of
+from gradkit.dashboard.display import page_of
+from gradkit.dashboard.names import matches
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import assignment_pages, class_view
 from gradkit.gradebook.marks import Mark
@@ -20,7 +21,7 @@ def show() -> str:
     items = items_of(site.course, g.assignment)
     column = asked.get("sort", "")
     if column not in ("total", *(item.id for item in items)):
-        column = "name"
+        column = "stuck" if asked.get("show") == "stuck" else "name"
     marks = whole.ordered_by(column)
     if (chosen := _chosen(whole, asked.get("show", ""))) is not None:
         ids = {mark.learner.id for mark in chosen}

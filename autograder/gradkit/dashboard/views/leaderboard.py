@@ -1,10 +1,13 @@
-"""Accuracy against time."""
+"""The class ranked by the metrics that the course names."""
+
+from typing import Any
 
 from flask import render_template, request
 
+from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.display import name_of, page_of
-from gradkit.dashboard.timings import slowness
 from gradkit.dashboard.views import assignment_pages, class_view
+from gradkit.grading.leaderboard import Column, Figure
 
 _MOST_POINTS = 250
 
@@ -14,23 +17,50 @@ pages = assignment_pages("leaderboard")
 @pages.get("/leaderboard")
 def show() -> str:
     whole = class_view()
-    rows = whole.timings
-    both = [row for row in rows if row.over_budget and row.accuracy is not None]
-    drawn = both[:: len(both) // _MOST_POINTS + 1]  # more would only be a blot
-    points = [
-        {
-            "x": row.over_budget,
-            "y": row.accuracy,
-            "who": name_of(whole.counted[row.work_id].learner),
-        }
-        for row in drawn
-    ]
-    by_speed = request.args.get("sort") == "speed"
+    standings, asked = whole.standings, request.args.get("sort")
+    ids = [column.id for column in standings.columns]
+    chosen = ids.index(asked) if asked in ids else standings.main
     return render_template(
         "leaderboard.html",
         class_view=whole,
-        page=page_of(sorted(rows, key=slowness) if by_speed else rows),
-        points=points,
-        plottable=len(both),
-        by_speed=by_speed,
+        columns=standings.columns,
+        chosen=chosen,
+        page=page_of(standings.ordered_by(chosen)),
+        chart=_chart(whole),
     )
+
+
+def _chart(whole: ClassView) -> dict[str, Any] | None:
+    standings = whole.standings
+    if standings.rival is None:
+        return None
+    across, up = standings.columns[standings.rival], standings.columns[standings.main]
+    both = [
+        (row.work_id, x, y)
+        for row in standings.ordered_by(standings.main)
+        if (x := _drawn(across, row.figures[standings.rival])) is not None
+        if (y := _drawn(up, row.figures[standings.main])) is not None
+    ]
+    points = [
+        {"x": x, "y": y, "who": name_of(whole.counted[work_id].learner)}
+        for work_id, x, y in both[:: len(both) // _MOST_POINTS + 1]  # more would only be a blot
+    ]
+    chart = {"x": _axis(across), "y": _axis(up), "points": points, "plottable": len(both)}
+    return chart if points else None
+
+
+def _drawn(column: Column, figure: Figure | None) -> float | None:
+    if figure is None:
+        return None
+    return (figure.of_budget or None) if column.metric.budget else figure.value  # a log has no 0
+
+
+def _axis(column: Column) -> dict[str, Any]:
+    metric = column.metric
+    return {
+        "name": metric.title,
+        "title": f"{column.exercise}: {metric.title}" + " ÷ budget" * bool(metric.budget),
+        "best": metric.best,
+        "budget": bool(metric.budget),
+        "percent": metric.percent and not metric.budget,
+    }

@@ -11,12 +11,11 @@ from gradkit.dashboard.site import site
 from gradkit.dashboard.views import assignment_pages, class_view, signature
 from gradkit.dashboard.views.mistakes import topics
 from gradkit.gradebook.audit import set_published
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.marks import Cell, Mark
 from gradkit.gradebook.people import everyone
 from gradkit.gradebook.work import hand_in_counts
 
 _SHOWN = 5
-_SETTLED = ("passed", "overridden")
 
 pages = Blueprint("overview", __name__)
 _own = assignment_pages("assignment")
@@ -61,7 +60,12 @@ def publish() -> ResponseReturnValue:
 
 
 def _stuck(whole: ClassView) -> list[Stuck]:
+    worth = whole.scheme.exercises
     return [
-        Stuck(mark, [e for e in mark.scheme.exercises if mark.cell(e).status not in _SETTLED])
+        Stuck(mark, [each for each in worth if not _is_right(mark.cell(each), worth[each])])
         for mark in whole.stuck[:_SHOWN]
     ]
+
+
+def _is_right(cell: Cell, points: float) -> bool:
+    return cell.score == points if cell.status == "overridden" else cell.status == "passed"

@@ -12,6 +12,7 @@ from gradkit.course import Course, open_course
 from gradkit.course.assignments import find_assignment
 from gradkit.gradebook.lateness import ON_TIME, Lateness, lateness_at
 from gradkit.grading.batch import Job, JudgeSetup, judge_all
+from gradkit.grading.leaderboard import columns_for
 from gradkit.intake.entries import folder_entries
 from gradkit.intake.hand_in import HandIn
 from gradkit.records import ExerciseResult, SubmissionResult
@@ -118,16 +119,19 @@ def _test(number: int, result: ExerciseResult) -> dict[str, Any]:
 
 
 def leaderboard(suites: SuiteStore, result: SubmissionResult) -> list[dict[str, Any]]:
-    columns: list[dict[str, Any]] = []
-    for each in result.exercises:
-        seconds, accuracy = each.metrics.get("seconds_per_epoch"), each.metrics.get("accuracy")
-        # Work that was stopped early has only a projected time, and was never checked.
-        if seconds is not None and suites[each.id].timed and each.status != "timeout":
-            name = f"{each.id}: seconds per epoch"
-            columns.append({"name": name, "value": round(seconds, 2), "order": "asc"})
-        if accuracy is not None:
-            columns.append({"name": f"{each.id}: accuracy (%)", "value": round(100 * accuracy, 2)})
-    return columns
+    results, listed = {each.id: each for each in result.exercises}, []
+    for column in columns_for(suites.course, [results]):
+        if figure := column.figure(results):
+            metric = column.metric
+            value = 100 * figure.value if metric.percent else figure.value
+            listed.append(
+                {
+                    "name": f"{column.exercise}: {metric.title}" + " (%)" * metric.percent,
+                    "value": round(value, 2) if abs(value) >= 1 else float(f"{value:.4g}"),
+                    **({"order": "asc"} if metric.best == "lowest" else {}),
+                }
+            )
+    return listed
 
 
 def main(root: Path) -> int:
