@@ -9,6 +9,7 @@ from gradkit.records import (
     Diagnosis,
     Example,
     ExerciseResult,
+    Explanation,
     Grid,
     Histogram,
     IdeaResult,
@@ -24,6 +25,7 @@ MARKUP = "<img src=x onerror=\"document.title='ran'\">`<i>`"
 
 
 def failed(**details):
+    details.setdefault("explanation", Explanation())
     return ExerciseResult(id="triple", status="failed", score=1, max_score=3, **details)
 
 

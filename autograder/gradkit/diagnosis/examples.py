@@ -42,14 +42,6 @@ def example_of(suite: Suite, finding: Finding) -> Example:
     return example
 
 
-def example_text(example: Example) -> str:
-    rows = [(f"{name} = ", value) for name, value in example.arguments.items()]
-    rows += [("expected  ", example.expected), ("yours     ", example.got)]
-    rows += [("printed   ", example.printed.rstrip())]
-    lines = [f"  {label}{_hanging(text, '  ' + label)}" for label, text in rows if text]
-    return "\n".join([f"Smallest failing input ({example.idea}):", *lines])
-
-
 def _hanging(text: str, prefix: str) -> str:
     return text.replace("\n", "\n" + " " * len(prefix))
 

@@ -5,7 +5,8 @@ import signal
 from collections.abc import Mapping
 
 from gradkit.course.settings import Limits
-from gradkit.records import Place, Status
+from gradkit.diagnosis.wording import remark_text
+from gradkit.records import Place, Quote, Remark, Status
 from gradkit.records.messages import Raised, Stopped
 from gradkit.support.printable import excerpt
 
@@ -45,23 +46,37 @@ def status_of(failure: Raised | Stopped) -> Status:
 
 
 class Explainer:
-    def __init__(self, limits: Limits, cells: Mapping[Place, str]) -> None:
+    def __init__(
+        self,
+        limits: Limits,
+        cells: Mapping[Place, str],
+        cell_names: Mapping[Place, str] | None = None,
+    ) -> None:
         self.limits = limits
         self.cells = cells
+        self.cell_names = cell_names or {}
 
     def explain(self, failure: Raised | Stopped, hidden: bool) -> str:
+        return remark_text(self.crash(failure, hidden))
+
+    def crash(self, failure: Raised | Stopped, hidden: bool) -> Remark:
         if isinstance(failure, Stopped):
-            return self._stopped(failure, hidden)
+            return Remark(self._stopped(failure, hidden))
         # On a hidden case only a built-in type's name and a line of the submission may be shown.
-        text = "" if hidden else excerpt(failure.text, 500)
-        lines = [self._cause(failure, text)]
-        if source := self.source_line(failure.place):
-            lines += [f"  {excerpt(str(failure.place))}:", f"    {source}"]
+        text = "" if hidden else excerpt(failure.text, 500).strip()
+        details = []
         if failure.shapes and not hidden:
             shapes = (f"{name} has shape {tuple(shape)}" for name, shape in failure.shapes.items())
-            lines.append(f"  where {excerpt(', '.join(shapes))}")
-        lines += [f"  {advice}" for phrase, advice in _ADVICE.items() if phrase in text][:1]
-        return "\n".join(lines)
+            details.append(f"where {excerpt(', '.join(shapes))}")
+        details += [advice for phrase, advice in _ADVICE.items() if phrase in text][:1]
+        return Remark(self._cause(failure, text), self.quote(failure.place), details)
+
+    def quote(self, place: Place | None) -> Quote | None:
+        """None unless the submission has such a line."""
+        if place is None or not (source := self.source_line(place)):
+            return None
+        name = self.cell_names.get(place.at(0), place.cell_name)
+        return Quote(place, excerpt(f"{name}, line {place.line}"), source)
 
     def source_line(self, place: Place | None) -> str:
         lines, line = self._code_at(place).split("\n"), place.line if place else 0

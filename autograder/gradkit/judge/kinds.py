@@ -1,5 +1,6 @@
 """The kinds of exercise. Each says how an answer is run, and what it has then earned."""
 
+from gradkit.diagnosis.wording import add_remark
 from gradkit.judge.cases import CaseRun
 from gradkit.judge.submission import Answer, Judging
 from gradkit.judge.trials import run_trial
@@ -32,7 +33,7 @@ class CasesAnswer(Answer):
         if cases.borrowed:
             names = ", ".join(f"`{name}`" for name in cases.lendable)
             note = f"Judged with the course's own {names}, so that one mistake costs once."
-            result.message = f"{result.message}\n{note}".lstrip()
+            add_remark(result, note)
         if result.status != "passed":
             self._blame_prerequisites(result)
         return result
@@ -45,6 +46,7 @@ class CasesAnswer(Answer):
         if result.fix_first:
             result.message = fix_first_text(result.fix_first, result.id)
             result.mistakes, result.diagnoses, result.example = [], [], None
+            result.explanation = None
             for idea in result.ideas:
                 idea.message = "" if idea.passed else result.message
 

@@ -62,7 +62,7 @@ class Judging:
         self.units = [unit.id for unit in course.settings.units]
         self.worker = context.runner.worker(Load(reading.sources, sorted(wanted), self.units))
         cells = {place: code for source in reading.sources for place, code in source.cells}
-        self.explainer = Explainer(course.settings.limits, cells)
+        self.explainer = Explainer(course.settings.limits, cells, submission.cell_names)
         self.found = Definitions({}, [])
         self.answers: dict[tuple[str, str], Answer] = {}
 

@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gradkit.diagnosis.failures import status_of
+from gradkit.diagnosis.wording import explain
 from gradkit.execution.reference import MAX_REPLY_BYTES
 from gradkit.judge.cases import allowance, lending
 from gradkit.judge.submission import Judging
-from gradkit.judge.verdict import blank_result, diagnosis_text, fix_first_text, held_result, marks
-from gradkit.records import ExerciseResult, Hold, wire
+from gradkit.judge.verdict import blank_result, fix_first_text, held_result, marks
+from gradkit.records import ExerciseResult, Explanation, Hold, Point, wire
 from gradkit.records.messages import Invocation, Raised, Returned, Run, Stopped, Target
 from gradkit.records.suite import Suite
 from gradkit.support.progress import progress_bar
@@ -54,20 +55,21 @@ def _run_once(session: "TrialSession") -> ExerciseResult:
     named = [diagnosis for diagnosis in suite.mistakes if diagnosis.id in verdict.mistakes]
     # No two measurements are equal, so measured answers are alike if they fall equally short.
     alike = (verdict.share, verdict.timed_out) if verdict.metrics else verdict.message
-    return ExerciseResult(
+    result = ExerciseResult(
         id=suite.id,
         status="passed" if verdict.share >= 1 else "timeout" if verdict.timed_out else "failed",
         score=marks(suite.points, verdict.share),
         max_score=suite.points,
         mistakes=[diagnosis.id for diagnosis in named],
         diagnoses=named,
-        message="\n".join([verdict.message, *map(diagnosis_text, named)]),
         metrics={key: float(x) for key, x in verdict.metrics.items() if math.isfinite(x)},
         profile=verdict.profile,
         behaviour=_behaviour(alike) if verdict.share < 1 else "",
         version=suite.version,
         stalled=session.stalled and verdict.share < 1,
     )
+    explain(result, Explanation(points=[Point([x]) for x in named], remarks=[verdict.message]))
+    return result
 
 
 def _behaviour(seen: object) -> str:

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from gradkit.diagnosis.examples import example_of, example_text
+from gradkit.diagnosis.examples import example_of
 from gradkit.diagnosis.failures import UNREADABLE, UNWRITTEN, Explainer, status_of
 from gradkit.diagnosis.naming import name_mistakes
 from gradkit.diagnosis.patterns import find_patterns
 from gradkit.diagnosis.sketches import Predictor, sketches_of
+from gradkit.diagnosis.wording import explain
 from gradkit.judge.compare import Finding
 from gradkit.judge.scoring import judged_ideas, share_earned
-from gradkit.records import Diagnosis, ExerciseResult, Hold, IdeaResult, Status
+from gradkit.records import Diagnosis, ExerciseResult, Explanation, Hold, IdeaResult, Point, Status
 from gradkit.records.messages import Raised, Returned, Stopped
 from gradkit.records.suite import UNCHANGED, Suite
 
@@ -43,12 +44,6 @@ def held_result(suite: Suite, hold: Hold, message: str) -> ExerciseResult:
     result = blank_result(suite, "could_not_grade", message)
     result.hold = hold
     return result
-
-
-def diagnosis_text(diagnosis: Diagnosis) -> str:
-    title = diagnosis.title.rstrip(".")
-    lesson = f' (Lesson: "{diagnosis.section}".)' if diagnosis.section else ""
-    return f"{'Mistake: ' * diagnosis.known}{title}.\n  {diagnosis.explanation}{lesson}"
 
 
 def fix_first_text(prerequisites: list[str], exercise: str) -> str:
@@ -99,13 +94,9 @@ def _explain(
     public = [finding for finding in wrong if not finding.case.hidden]
     if public and _depends_on_input(public[0]):
         result.example = example_of(suite, public[0])
-    lines = [*map(diagnosis_text, named), *_failures(wrong, explainer)]
-    lines += [*map(diagnosis_text, patterns), _contrast(result, wrong)]
-    if not named and suite.section:
-        lines.append(f'Lesson: "{suite.section}".')
-    if result.example and result.status != "timeout":
-        lines.append(example_text(result.example))
-    result.message = "\n".join(filter(None, lines))
+    points = [Point([diagnosis]) for diagnosis in named]
+    points.append(Point(patterns, extent=_contrast(result, wrong)))
+    explain(result, Explanation(points=points, remarks=_failures(wrong, explainer)))
     for idea in result.ideas:
         if not idea.passed:
             idea.message = _idea_message(idea.idea, findings, named, patterns, explainer)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, Self
 
+from msgspec.structs import replace
+
 from gradkit.course import Course
 from gradkit.course.settings import Unit
 from gradkit.judge.judge import Judge
@@ -31,7 +33,7 @@ class Checker:
         With "skip", one that would have to run is left out of the result.
         """
         course, own = self.course, edited(self.course, work.files)
-        touched = Submission(work.learner, with_imports(course, work.files, map(module_of, own)))
+        touched = replace(work, files=with_imports(course, work.files, map(module_of, own)))
         stubs, code = self._untouched_stubs(work, own), b"".join(touched.files.values())
         # Much of a course is not begun, and there is no need to load its suites.
         unbegun = [unit for unit in stubs if not _is_mentioned(unit, code)]

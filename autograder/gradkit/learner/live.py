@@ -2,7 +2,6 @@
 
 import atexit
 import inspect
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,11 +10,12 @@ from typing import Any
 import msgspec
 
 from gradkit.course import Course, find_course
+from gradkit.diagnosis.wording import add_remark
 from gradkit.learner.checker import Checker
 from gradkit.learner.snapshot import Snapshot
 from gradkit.learner.videos import videos_for
 from gradkit.learner.work import module_of, prepared_folder, with_imports
-from gradkit.records import ExerciseResult
+from gradkit.records import ExerciseResult, Place
 from gradkit.records.submission import Submission, imported_modules
 from gradkit.records.suite import Suite
 from gradkit.report.terminal import result_text
@@ -34,12 +34,11 @@ def check(exercise: Callable[..., Any] | str) -> None:
         suite = checker.suites[_exercise_id(course, exercise, namespace)]
         if not isinstance(exercise, str) and namespace.get(suite.function) is not exercise:
             namespace = getattr(inspect.unwrap(exercise), "__globals__", namespace)
-        work, places = _live_work(course, suite, namespace)
+        work = _live_work(course, suite, namespace)
         result = checker.check(work, [suite.id], trials="rerun").exercises[0]
         video = videos_for(checker.suites, [result]).get(suite.id)
-    result.message = re.sub(r"\S+, cell \d+", lambda at: places.get(at[0], at[0]), result.message)
     if suite.hints and result.status in ("failed", "error", "timeout") and not result.fix_first:
-        result.message += f"\nStuck? Run `!gradkit hint {suite.id}` in a cell."
+        add_remark(result, f"Stuck? Run `!gradkit hint {suite.id}` in a cell.")
     _display(result, video)
 
 
@@ -77,15 +76,13 @@ def _exercise_id(course: Course, exercise: Any, namespace: dict[str, Any]) -> st
     return names[0]
 
 
-def _live_work(
-    course: Course, suite: Suite, namespace: dict[str, Any]
-) -> tuple[Submission, dict[str, str]]:
-    """The live cells with the saved files that they import, and a name for each cell's place."""
+def _live_work(course: Course, suite: Suite, namespace: dict[str, Any]) -> Submission:
+    """The live cells with the saved files that they import."""
     saved = read_work(prepared_folder(course)).files
     unit = course.unit_of[suite.id]
     modules = set(map(module_of, saved))
     if namespace.get("__name__") in modules:  # it was imported, so the saved file is the answer
-        return Submission("", with_imports(course, saved, [namespace["__name__"]])), {}
+        return Submission("", with_imports(course, saved, [namespace["__name__"]]))
     snapshot = Snapshot(namespace, modules)
     snapshot.add(suite.function)
     if suite.is_slow:  # it may call other exercises than its own
@@ -94,13 +91,12 @@ def _live_work(
                 snapshot.add(name)
     data = msgspec.json.encode({"cells": [{"source": code} for _, code in snapshot.cells]})
     live = f"{unit.id}-live.ipynb"
-    places = {
-        f"{live}, cell {number}": f"the cell of `{name}`"
+    names = {
+        Place(live, number): f"the cell of `{name}`"
         for number, (name, _) in enumerate(snapshot.cells, start=1)
     }
-    return Submission(
-        "", {**with_imports(course, saved, imported_modules(data)), live: data}
-    ), places
+    files = {**with_imports(course, saved, imported_modules(data)), live: data}
+    return Submission("", files, cell_names=names)
 
 
 def _display(result: ExerciseResult, video: Link | None) -> None:

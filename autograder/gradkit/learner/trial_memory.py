@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from gradkit.course import Course
+from gradkit.diagnosis.wording import add_remark
 from gradkit.execution.worker.loader import Library
 from gradkit.learner.workspace import write
 from gradkit.records import ExerciseResult
@@ -33,9 +34,10 @@ class TrialMemory:
                 data = self._path(suite).read_bytes()
                 key, result = msgspec.json.decode(data, type=tuple[str, ExerciseResult])
                 if key == self._key(suite):
-                    result.message += (
-                        "\nThis is its last result, as its code has not changed. "
-                        f"To run it again: gradkit check --only {suite.id}"
+                    add_remark(
+                        result,
+                        "This is its last result, as its code has not changed. "
+                        f"To run it again: gradkit check --only {suite.id}",
                     )
                     results[suite.id] = result
         return results

@@ -100,6 +100,56 @@ class Example(Struct, omit_defaults=True):
     histogram: Histogram | None = None
 
 
+class Quote(Struct, omit_defaults=True):
+    """A line of the learner's code."""
+
+    place: Place
+    where: str  # the place in words
+    source: str
+
+
+class Remark(Struct, omit_defaults=True):
+    """Something seen in the code, such as a crash or a slip, and the line that it concerns."""
+
+    text: str
+    quote: Quote | None = None
+    details: list[str] = []
+
+
+class Point(Struct, omit_defaults=True):
+    """One thing to fix: a known mistake, or else a description of what was seen."""
+
+    diagnoses: list[Diagnosis] = []
+    crash: Remark | None = None
+    condition: str = ""  # a sentence on when it shows, if that is known exactly
+    extent: str = ""  # otherwise, one on which cases it showed
+    ideas: list[str] = []  # those that it spoils
+
+    @property
+    def is_named(self) -> bool:
+        return any(diagnosis.known for diagnosis in self.diagnoses)
+
+
+class Window(Struct):
+    """The entries of a plane that are tied to one entry of another, and those that should be."""
+
+    caption: str
+    plane: str  # such as "x[0, 0]"
+    shape: tuple[int, int]
+    yours: list[tuple[int, int]]
+    expected: list[tuple[int, int]]
+
+
+class Explanation(Struct, omit_defaults=True):
+    """What a result says, in the order shown. Its text and its HTML are both made from this."""
+
+    suspects: list[Remark] = []  # lines that hold the fault, likeliest first
+    points: list[Point] = []  # the one to fix first leads
+    window: Window | None = None
+    lesson: str = ""  # the heading to read, where no mistake gives one
+    remarks: list[str] = []
+
+
 class ExerciseResult(Struct, kw_only=True):
     id: str
     status: Status
@@ -107,6 +157,7 @@ class ExerciseResult(Struct, kw_only=True):
     max_score: float
     mistakes: list[str] = []  # ids of the known mistakes among the diagnoses
     message: str = ""  # everything that the learner needs, as plain text
+    explanation: Explanation | None = None  # if there is one, `message` is its text
     diagnoses: list[Diagnosis] = []
     ideas: list[IdeaResult] = []
     example: Example | None = None

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from gradkit.records import Note
+from gradkit.records import Note, Place
 
 CODE_SUFFIXES = (".py", ".ipynb")
 _IMPORTED = re.compile(rb"(?:from|import) +([\w.]+(?: +as +\w+)?(?: *, *[\w.]+(?: +as +\w+)?)*)")
@@ -27,6 +27,7 @@ class Submission(Struct, frozen=True):
     ages: dict[str, int] = {}  # of files kept from earlier hand-ins: how many hand-ins ago
     attachments: dict[str, bytes] = {}  # every other file: documents, images, data, the manifest
     ages: dict[str, int] = {}  # how many hand-ins ago a file came, where that is not 0
+    cell_names: dict[Place, str] = {}  # in messages, for cells that the learner sees no number on
 
 
 def imported_modules(data: bytes) -> set[str]:

@@ -66,6 +66,21 @@ class Case(Struct, dict=True):
         return self.predictions[group]
 
 
+class Probe(Struct, array_like=True):
+    """A public case with one argument changed. It explains a failure, and earns nothing."""
+
+    idea: str  # of the public case
+    argument: str
+    case: Case
+
+
+class Links(Struct, array_like=True):
+    """Which entries of a public case's first result depend on which of its first argument."""
+
+    idea: str
+    pairs: list[tuple[int, int]]  # flat positions in the argument's first plane and the result's
+
+
 class Suite(Struct, kw_only=True):
     id: str
     function: str
@@ -81,6 +96,9 @@ class Suite(Struct, kw_only=True):
     atol: float
     cpu_seconds: float
     cases: list[Case] = []
+    probes: list[Probe] = []
+    links: list[Links] = []
+    defaults: dict[str, float] = {}  # of the parameters whose default is a number
     mistakes: list[Diagnosis] = []  # one for each wrong implementation, so ids can repeat
     families: list[Group] = []  # the mistakes of each implementation, which can be combined
     trial: str = ""  # "module:function"

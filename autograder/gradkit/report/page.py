@@ -10,15 +10,13 @@ import jinja2
 from markupsafe import Markup, escape
 
 from gradkit.course import Course
-from gradkit.diagnosis.examples import example_text
-from gradkit.judge.verdict import diagnosis_text
+from gradkit.diagnosis.wording import transition
 from gradkit.records import ExerciseResult, IdeaResult, SubmissionResult
 from gradkit.records.suite import UNCHANGED
 from gradkit.report.pictures import picture_svg
 from gradkit.report.terminal import score_text
 from gradkit.video.catalogue import Link
 
-_SHOWN_AS_IDEAS = re.compile(r"^(?:Right|Wrong) on: .*\n?", re.MULTILINE)
 _CODE = re.compile(r"^( {4}.+)|`([^`\n]+)`", re.MULTILINE)
 
 
@@ -66,10 +64,8 @@ def _template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(
-        prose=_prose, picture=picture_svg, remainder=_remainder, telling_ideas=_telling_ideas
-    )
-    environment.globals["score_text"] = score_text
+    environment.filters.update(prose=_prose, picture=picture_svg, telling_ideas=_telling_ideas)
+    environment.globals.update(score_text=score_text, transition=transition)
     return environment.get_template(f"{name}.html.jinja")
 
 
@@ -82,13 +78,3 @@ def _telling_ideas(result: ExerciseResult) -> list[IdeaResult]:
     """Unchanged arguments earn nothing alone, and a cross would claim that they were changed."""
     something_is_right = any(idea.passed for idea in result.ideas)
     return [idea for idea in result.ideas if something_is_right or idea.idea != UNCHANGED]
-
-
-def _remainder(result: ExerciseResult) -> str:
-    """The message, less what the page shows in a richer form."""
-    text = result.message
-    if result.example:
-        text = text.replace(example_text(result.example), "")
-    for diagnosis in result.diagnoses:
-        text = text.replace(diagnosis_text(diagnosis), "")
-    return re.sub(r"\n\n+", "\n", _SHOWN_AS_IDEAS.sub("", text) if result.ideas else text).strip()
