@@ -66,7 +66,7 @@ class Case(Struct, dict=True):
         return self.predictions[group]
 
 
-class Probe(Struct, array_like=True):
+class Variation(Struct, array_like=True):
     """A public case with one argument changed. It explains a failure, and earns nothing."""
 
     idea: str  # of the public case
@@ -96,7 +96,7 @@ class Suite(Struct, kw_only=True):
     atol: float
     cpu_seconds: float
     cases: list[Case] = []
-    probes: list[Probe] = []
+    variations: list[Variation] = []
     links: list[Links] = []
     defaults: dict[str, float] = {}  # of the parameters whose default is a number
     mistakes: list[Diagnosis] = []  # one for each wrong implementation, so ids can repeat
