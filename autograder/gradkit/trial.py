@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from gradkit.records import Status
+from gradkit.records.messages import Followed as Followed
 
 T = TypeVar("T")
 
@@ -56,10 +57,13 @@ class Session(Protocol):
         cpu_seconds: float,
         profile: bool = False,
         label: str = "",
+        follow: Followed | None = None,
     ) -> Reply:
         """Call the learner's function. With `label`, a bar shows time used against the cap.
 
-        `profile` slows the call, and reports time by the learner's own functions.
+        `profile` slows the call, and reports time by the learner's own functions. `follow` names
+        a function that it uses, whose first result is shown as it runs. That, and what the call
+        prints, is shown only in `check`: when grading, it could give hidden data away.
         """
 
     def reference(self, function: str, *args: Any) -> Reply:

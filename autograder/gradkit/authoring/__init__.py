@@ -9,10 +9,11 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from gradkit.records.suite import Role, Severity
 from gradkit.records.wire import Code, Rng
 from gradkit.trial import Session, Verdict
 
-__all__ = ["Call", "Code", "Exercise", "Metric", "Mistake", "Near", "Rng", "call", "seeded"]
+__all__ = ["Call", "Code", "Exercise", "Metric", "Mistake", "Near", "Rng", "Role", "call", "seeded"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Measure = Callable[..., Mapping[str, Any]]
@@ -61,6 +62,7 @@ class Mistake:
     title: str  # one line: what the code does wrong
     explanation: str  # why that is wrong, without the code that fixes it
     section: str = ""  # the lesson heading to read; by default the exercise's
+    severity: Severity | None = None  # "edge", "slip" or "central"; `verify` proves its band
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ class Idea:
     example: Call | None
     measure: Measure | None
     hidden: int
+    role: Role | None
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,9 @@ class Exercise:
     timed: bool = False  # a trial that never has prerequisites answered by the judge
     explains: Sequence[Mistake] = ()  # mistakes that a trial may name
     leaderboard: Sequence[Metric] | None = None  # by default, every metric that the trial gives
+    weights: Sequence[float] = ()  # how the `parts` share the points; by default equally
+    may_change_arguments: bool = False  # the docstring does not ask to leave them alone
+    derivative: bool = False  # finite differences earn at most half
     ideas: list[Idea] = field(default_factory=list, init=False)
     families: list[Family] = field(default_factory=list, init=False)
     variants: list[Callable[..., Any]] = field(default_factory=list, init=False)
@@ -123,25 +129,34 @@ class Exercise:
         example: Call | None = None,
         measure: Measure | None = None,
         hidden: int = 2,
+        role: Role | None = None,
     ) -> Callable[[Function], Function]:
         """Add a group of cases: the decorated `draw(rng)` gives one public and `hidden` hidden.
 
         example: the public case, in place of a drawn one.
         measure: `measure(result, *args)` returns named traits, which are compared in place of
                  the result. It lives in `checks/public/`, since the learner kit runs it.
+        role:    what the cases show, for partial credit. "ordinary" inputs take the whole idea,
+                 "simple" ones let a slip hide, an "edge" is unusual, and a "side" property can be
+                 had without the idea. The default is "ordinary", or "side" for repeated calls.
         """
 
         def add(draw: Function) -> Function:
-            self.ideas.append(Idea(name, draw, example, measure, hidden))
+            self.ideas.append(Idea(name, draw, example, measure, hidden, role))
             return draw
 
         return add
 
     def mistake(
-        self, id: str, title: str, explanation: str, section: str = ""
+        self,
+        id: str,
+        title: str,
+        explanation: str,
+        section: str = "",
+        severity: Severity | None = None,
     ) -> Callable[[Function], Function]:
         """Add a known mistake: the decorated function is an answer that makes it."""
-        return self.mistakes(**{"": Mistake(id, title, explanation, section)})
+        return self.mistakes(**{"": Mistake(id, title, explanation, section, severity)})
 
     def mistakes(self, **flags: Mistake) -> Callable[[Function], Function]:
         """Add mistakes that can occur together, and are then named together.

@@ -6,19 +6,20 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from itertools import count, islice
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 import numpy as np
 
 from gradkit.authoring import Call, Exercise, Idea, Mistake, Near
+from gradkit.authoring.probes import magnified, neighbours
 from gradkit.content import checks_module, describe_fault, solution_module
 from gradkit.course import Course
 from gradkit.execution.worker.calling import invoke
 from gradkit.judge.compare import expected_leaves
 from gradkit.records import Diagnosis, wire
 from gradkit.records.messages import Invocation
-from gradkit.records.suite import Case, Suite
+from gradkit.records.suite import Case, Role, Severity, Suite
 from gradkit.support import engine, layout
 from gradkit.support.errors import GradkitError
 
@@ -51,6 +52,7 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
     if bool(checks.trial) == bool(checks.ideas):
         raise GradkitError(f"{exercise} needs either ideas or a trial.")
     known = [m for family in checks.families for m in family.mistakes.values()]
+    _check_scoring(checks, known)
     positions = count()
     suite = Suite(
         id=exercise,
@@ -58,6 +60,8 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
         points=course.points[exercise],
         parameters=list(inspect.signature(reference).parameters),
         parts=list(checks.parts),
+        weights=[float(weight) for weight in checks.weights],
+        may_change_arguments=checks.may_change_arguments,
         needs=_all_prerequisites(course, checks),
         same_as=checks.same_as,
         section=checks.section,
@@ -67,6 +71,7 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
         cpu_seconds=checks.cpu_seconds or course.settings.limits.cpu_seconds,
         mistakes=[_diagnosis(checks, mistake) for mistake in (*known, *checks.explains)],
         families=[tuple(islice(positions, len(family.mistakes))) for family in checks.families],
+        severities=[mistake.severity for mistake in known],
         trial=_address(checks.trial),
         timed=checks.timed,
         seed=_seed(secret, exercise),
@@ -75,12 +80,42 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
         with warnings.catch_warnings(action="ignore"):
             for idea in checks.ideas:
                 suite.cases += _cases(suite, idea, reference, secret)
+            if checks.derivative:
+                _add_probes(suite, reference)
             suite.version = _version(course, suite)
     except GradkitError:
         raise
     except Exception as error:
         raise GradkitError(f"{exercise}: {describe_fault(course, error)}") from error
     return suite
+
+
+def _check_scoring(checks: Exercise, known: list[Mistake]) -> None:
+    weights = checks.weights
+    if weights and (len(weights) != len(checks.parts) or min(weights) <= 0):
+        raise GradkitError(f"{checks.id} needs one positive weight for each of its parts.")
+    choices = [("role", idea.role, Role) for idea in checks.ideas]
+    for name, value, kind in choices + [("severity", each.severity, Severity) for each in known]:
+        if value is not None and value not in get_args(kind):
+            allowed = ", ".join(get_args(kind))
+            raise GradkitError(f"{checks.id} has the {name} {value!r}. Use one of: {allowed}.")
+
+
+def _add_probes(suite: Suite, reference: Callable[..., Any]) -> None:
+    """From the largest ordinary public case, since more entries give more evidence."""
+    plain = [c for c in suite.cases if c.role == "ordinary" and not (c.hidden or c.measure)]
+    if not plain:
+        raise GradkitError(f"{suite.id} is a derivative, so it needs an ordinary idea.")
+    base = max(plain, key=lambda case: len(case.answers[0]))
+    idea = Idea(base.idea, lambda _: Call(()), None, None, 0, "side")
+
+    def probe(arguments: list[Any]) -> Case:
+        return _case(suite, idea, Call(tuple(arguments)), reference, hidden=False)
+
+    nearby = neighbours(base.arguments)
+    suite.neighbours = [probe(arguments) for arguments in nearby]
+    huge = magnified(nearby[0], lambda arguments: reference(*wire.unpack(wire.pack(arguments))))
+    suite.magnified = [probe(arguments) for arguments in huge]
 
 
 def _diagnosis(checks: Exercise, mistake: Mistake) -> Diagnosis:
@@ -138,6 +173,7 @@ def _case(
     result = results if call.times > 1 else results[0]
     shown = result if call.expect is None or idea.measure else call.expect
     case = Case(idea.name, hidden, invocation, [wire.pack(each) for each in (shown, *call.also)])
+    case.role = idea.role or ("side" if call.times > 1 else "ordinary")
     invocation.max_bytes = 2**18 + 16 * len(case.answers[0])
     if idea.measure:
         traits = call.expect or idea.measure(result, *wire.unpack(invocation.arguments))

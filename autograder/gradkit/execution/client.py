@@ -17,6 +17,7 @@ from gradkit.records.messages import (
     Definitions,
     Load,
     Message,
+    Printed,
     Raised,
     Ready,
     Response,
@@ -112,8 +113,13 @@ class WorkerProcess:
             if request:
                 self._channel.send(request)
             reply = self._channel.receive(max_bytes)
-            while lender and isinstance(reply, Ask):
-                self._channel.send(Answer(lender(reply)))
+            while True:
+                if lender and isinstance(reply, Ask):
+                    self._channel.send(Answer(lender(reply)))
+                elif watch.on_print and isinstance(reply, Printed):
+                    watch.on_print(reply.text)
+                else:
+                    break
                 reply = self._channel.receive(max_bytes)
         except (EOFError, OSError):
             status = self.close()

@@ -25,6 +25,7 @@ class Watch:
     cpu_seconds: float
     idle_seconds: float
     on_tick: Callable[[float], None] | None = None  # gets the CPU seconds used so far
+    on_print: Callable[[str], None] | None = None  # gets what a live call prints
     start: tuple[float, float] | None = None  # filled in at first sight, so quick calls are free
     overrun: Overrun | None = None
 

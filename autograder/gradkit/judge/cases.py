@@ -91,6 +91,15 @@ class CaseRun:
             self._retry(Target(own.function, own.file, whole_file=True), findings, keep_ties=False)
         self.findings += findings
 
+    def probe(self, cases: list[Case], borrowing: bool) -> list[Finding]:
+        """Further cases, which count for nothing by themselves."""
+        lent = self.lendable if borrowing and self.lender else ()
+        findings = self._run(Target(self.suite.function, self.file, borrowed=lent), cases)
+        if self._skipped_state or any(map(_is_name_error, findings)):
+            whole = Target(self.suite.function, self.file, whole_file=True)
+            self._retry(whole, findings, keep_ties=False)
+        return findings
+
     def _retry(self, target: Target, findings: list[Finding], keep_ties: bool) -> bool:
         failing = [index for index, each in enumerate(findings) if not each.passed or each.changed]
         improved = False

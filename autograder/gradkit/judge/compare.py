@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from gradkit.records import wire
 from gradkit.records.messages import CallResult, Raised, Returned, Stopped
@@ -38,6 +39,11 @@ class Finding:
         return not self.wrong
 
     @property
+    def value(self) -> Any:
+        """What was returned. A result that is right to the byte is not unpacked into `result`."""
+        return self.case.right_results[0] if self.result is None and self.passed else self.result
+
+    @property
     def changed(self) -> list[int]:
         return self.outcome.changed if isinstance(self.outcome, Returned) else []
 
@@ -46,6 +52,8 @@ def examine(
     suite: Suite, case: Case, outcome: CallResult, find_measure: Callable[[str], Any]
 ) -> Finding:
     if isinstance(outcome, Returned):
+        if outcome.changed and suite.may_change_arguments:
+            outcome = replace(outcome, changed=[])
         if not case.measure and len(outcome.values) == 1 and outcome.values[0] in case.answers:
             return Finding(case, outcome)
         try:

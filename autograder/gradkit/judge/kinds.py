@@ -1,7 +1,10 @@
 """The kinds of exercise. Each says how an answer is run, and what it has then earned."""
 
+from functools import cached_property, partial
+
 from gradkit.diagnosis.wording import add_remark
 from gradkit.judge.cases import CaseRun
+from gradkit.judge.differences import is_estimated, mark_as_estimated
 from gradkit.judge.submission import Answer, Judging
 from gradkit.judge.trials import run_trial
 from gradkit.judge.verdict import blank_result, conclude, fix_first_text
@@ -21,7 +24,8 @@ class CasesAnswer(Answer):
         self.modules = self.cases.modules
 
     def passes_in_public(self) -> bool:
-        return all(finding.passed for finding in self.cases.findings if not finding.case.hidden)
+        passed = all(finding.passed for finding in self.cases.findings if not finding.case.hidden)
+        return passed and not self._is_estimated
 
     def result(self) -> ExerciseResult:
         suite, cases, judging = self.suite, self.cases, self.judging
@@ -30,6 +34,8 @@ class CasesAnswer(Answer):
         result = conclude(
             suite, cases.findings, judging.explainer, judging.context.suites.predictor
         )
+        if result.score and self._is_estimated:
+            mark_as_estimated(result)
         if cases.borrowed:
             names = ", ".join(f"`{name}`" for name in cases.lendable)
             note = f"Judged with the course's own {names}, so that one mistake costs once."
@@ -37,6 +43,12 @@ class CasesAnswer(Answer):
         if result.status != "passed":
             self._blame_prerequisites(result)
         return result
+
+    @cached_property
+    def _is_estimated(self) -> bool:
+        """An estimate inside a prerequisite costs only there. Borrowing is slow, so is last."""
+        ways = [True] if self.cases.borrowed else [False, True]
+        return all(is_estimated(self.suite, partial(self.cases.probe, borrowing=b)) for b in ways)
 
     def _blame_prerequisites(self, result: ExerciseResult) -> None:
         """Where no reference was lent, any diagnosis might really be the prerequisite's."""

@@ -12,9 +12,10 @@ from gradkit.diagnosis.wording import explain
 from gradkit.execution.reference import MAX_REPLY_BYTES
 from gradkit.judge.cases import allowance, lending
 from gradkit.judge.submission import Judging
+from gradkit.judge.transcript import Transcript
 from gradkit.judge.verdict import blank_result, fix_first_text, held_result, marks
 from gradkit.records import ExerciseResult, Explanation, Hold, Point, wire
-from gradkit.records.messages import Invocation, Raised, Returned, Run, Stopped, Target
+from gradkit.records.messages import Followed, Invocation, Raised, Returned, Run, Stopped, Target
 from gradkit.records.suite import Suite
 from gradkit.support.progress import progress_bar
 from gradkit.trial import CallFailed, Reply
@@ -41,6 +42,13 @@ def run_trial(judging: Judging, suite: Suite, file: str) -> ExerciseResult:
 
 
 def _run_once(session: "TrialSession") -> ExerciseResult:
+    result = _result_of(session)
+    if result.status != "passed":
+        result.message = f"{result.message}\n{session.transcript.summary()}".rstrip()
+    return result
+
+
+def _result_of(session: "TrialSession") -> ExerciseResult:
     suite, judging = session.suite, session.judging
     judging.worker.close()  # timed work starts in a process that nothing else has used
     try:
@@ -90,6 +98,7 @@ class TrialSession:
         self.rng = np.random.default_rng(suite.seed)
         self.has_reference = not judging.context.course.is_kit
         self.stalled = False
+        self.transcript = Transcript(shown=False)  # of the latest call of the judged function
         self.left_out = ""  # an earlier unit's function that it called, and that no file mentions
         self.passes: Callable[[str], bool] = lambda exercise: judging.passes(exercise, near=file)
 
@@ -100,6 +109,7 @@ class TrialSession:
         cpu_seconds: float,
         profile: bool = False,
         label: str = "",
+        follow: Followed | None = None,
     ) -> Reply:
         judging, context = self.judging, self.judging.context
         files = judging.candidates(function, near=self.file)
@@ -110,6 +120,9 @@ class TrialSession:
         request = Run(target, [invocation], watch_arguments=False, profile=profile)
         watch = allowance(context.course.settings.limits, cpu_seconds, target)
         shown = bool(label) and context.show_progress
+        if function == self.suite.function and not context.suites.has_hidden_cases:
+            self.transcript = Transcript(shown)
+            request.live, request.followed, watch.on_print = True, follow, self.transcript.add
         with progress_bar(label, cpu_seconds, "s of the time allowed", shown) as advance_to:
             watch.on_tick = advance_to
             outcome, spent = judging.worker.run_timed(

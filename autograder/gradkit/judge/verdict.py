@@ -58,7 +58,7 @@ def conclude(
     explainer: Explainer,
     predictor: Callable[[Suite], Predictor],
 ) -> ExerciseResult:
-    share = share_earned(suite, findings)
+    share = share_earned(suite, findings, predictor)
     result = ExerciseResult(
         id=suite.id,
         status="passed",

@@ -64,7 +64,7 @@ class Diagnosis(Struct, frozen=True):
 
 
 class IdeaResult(Struct):
-    """One group of cases. It earns its share of the points only if all of them pass."""
+    """One group of cases. It has passed only if all of them pass."""
 
     idea: str
     passed: bool

@@ -61,6 +61,13 @@ class Invocation(Struct, array_like=True):
     afresh: bool = False
 
 
+class Followed(Struct, frozen=True, array_like=True):
+    """A function whose first result is shown, under this label, while a long call runs."""
+
+    function: str
+    label: str
+
+
 class Run(Message):
     """Answered by `Ready`, then by a `Returned` or `Raised` for each invocation."""
 
@@ -69,6 +76,8 @@ class Run(Message):
     prerequisites: tuple[str, ...] = ()
     watch_arguments: bool = True
     profile: bool = False
+    live: bool = False  # send `Printed` as the call prints
+    followed: Followed | None = None
 
 
 class Obstacle(Struct, frozen=True, array_like=True):
@@ -109,6 +118,10 @@ class Raised(Message):
     obstacle: Obstacle | None = None
 
 
+class Printed(Message):
+    text: str
+
+
 class Ask(Message):
     """A call of a borrowed prerequisite."""
 
@@ -121,7 +134,7 @@ class Answer(Message):
 
 
 Request = Load | Run | Answer
-Response = Definitions | Ready | Returned | Raised | Ask
+Response = Definitions | Ready | Returned | Raised | Ask | Printed
 
 
 Overrun = Literal["cpu", "idle", "scratch", "memory"]

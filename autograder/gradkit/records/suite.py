@@ -12,6 +12,10 @@ Group = tuple[int, ...]  # known mistakes that are made together, as positions i
 Sketch = str | tuple[tuple[int, ...], list[float]]  # words, or a shape and some of the values
 Wrong = dict[str, Sketch]  # by label; what is right is left out
 
+# What passing an idea's cases shows, and how bad a known mistake is: see docs/writing-exercises.md.
+Role = Literal["ordinary", "simple", "edge", "side"]
+Severity = Literal["edge", "slip", "central"]
+
 _SKETCH = msgpack.Decoder(Sketch)
 
 
@@ -31,6 +35,12 @@ class Case(Struct, dict=True):
     traits: bytes = b""  # {name: expected value}
     tolerances: dict[str, float] = {}  # of the traits that are statistics
     recorded: bytes = b""  # `Recordings` of the known mistakes, in a portable suite
+    role: Role = "ordinary"
+
+    @property
+    def is_core(self) -> bool:
+        """Whether getting it right takes the exercise's central idea, and nothing unusual."""
+        return self.role in ("ordinary", "simple")
 
     @cached_property
     def arguments(self) -> list[Any]:
@@ -88,6 +98,8 @@ class Suite(Struct, kw_only=True):
     version: str = ""  # changes whenever a result could
     parameters: list[str]
     parts: list[str] = []
+    weights: list[float] = []  # of the parts; equal if there are none
+    may_change_arguments: bool = False
     needs: tuple[str, ...] = ()  # prerequisites, and theirs in turn
     same_as: str = ""  # one more that an answer may call, but that is never lent
     section: str = ""
@@ -101,6 +113,9 @@ class Suite(Struct, kw_only=True):
     defaults: dict[str, float] = {}  # of the parameters whose default is a number
     mistakes: list[Diagnosis] = []  # one for each wrong implementation, so ids can repeat
     families: list[Group] = []  # the mistakes of each implementation, which can be combined
+    severities: list[Severity | None] = []  # of the mistakes in `families`
+    neighbours: list[Case] = []  # with `magnified`, what gives finite differences away
+    magnified: list[Case] = []
     trial: str = ""  # "module:function"
     timed: bool = False
     seed: int = 0  # of the trial's generator
@@ -125,9 +140,12 @@ class Suite(Struct, kw_only=True):
 
     @property
     def ideas(self) -> list[str]:
-        """The groups of cases, which share the points equally."""
+        """The groups of cases."""
         names = list(dict.fromkeys(case.idea for case in self.cases))
-        return [*names, UNCHANGED] if any(map(_has_mutable_argument, self.cases[:1])) else names
+        is_judged = not self.may_change_arguments and any(
+            map(_has_mutable_argument, self.cases[:1])
+        )
+        return [*names, UNCHANGED] if is_judged else names
 
 
 UNCHANGED = "arguments left unchanged"

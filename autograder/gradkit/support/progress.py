@@ -22,3 +22,13 @@ def progress_bar(
             bar.update(min(position, total) - bar.n)
 
         yield advance_to
+
+
+def note_progress(line: str) -> None:
+    """Show a line at once, above any bar."""
+    if sys.stderr.isatty():
+        from tqdm import tqdm
+
+        tqdm.write(line, sys.stderr)
+    else:
+        print(line, file=sys.stderr, flush=True)

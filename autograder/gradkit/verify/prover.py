@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from gradkit.authoring import Mistake
 from gradkit.authoring.known_mistakes import KnownMistakes, outcome_of
 from gradkit.authoring.recorder import checks_of, record, reference_of
 from gradkit.authoring.standalone import as_module, as_source
@@ -16,6 +17,8 @@ from gradkit.content import public_check
 from gradkit.course import Course
 from gradkit.judge.compare import examine
 from gradkit.judge.judge import Judge
+from gradkit.judge.scoring import BANDS
+from gradkit.judge.verdict import marks
 from gradkit.records import ExerciseResult
 from gradkit.records.messages import Returned
 from gradkit.records.submission import Submission
@@ -119,6 +122,8 @@ class Prover:
                     elif result.mistakes != [mistake.id]:
                         named = ", ".join(result.mistakes) or "nothing"
                         yield f"on {where}, {mistake.id} is named as {named}:\n{result.message}"
+                    elif problem := _outside_band(mistake, result):
+                        yield f"on {where}, {problem}"
                     else:
                         continue
                     break
@@ -150,6 +155,20 @@ class Prover:
                 self.unchanged_mutants.append(f"{suite.id}: {mutant.change}")
             else:
                 yield f"the hidden cases miss the mutation {mutant.change}"
+
+
+def _outside_band(mistake: Mistake, result: ExerciseResult) -> str:
+    """With no severity, any score will do: a mistake that is caught never earns all the points."""
+    if mistake.severity is None or not result.max_score:
+        return ""
+    low, high = BANDS[mistake.severity]
+    score, points = result.score or 0, result.max_score
+    if marks(points, low) <= score <= marks(points, high):
+        return ""
+    return (
+        f'{mistake.id} earns {score / points:.0%}, but "{mistake.severity}" means {low:.0%} to '
+        f"{high:.0%}. Check its severity, and the roles of the ideas that it gets right."
+    )
 
 
 def _secret(seed: int) -> bytes:

@@ -33,6 +33,7 @@ class Output(io.TextIOBase):
     def __init__(self, limit: float) -> None:
         self.room = limit
         self.start = ""
+        self.listener: Callable[[str], None] | None = None
 
     def write(self, text: str) -> int:
         self.room -= len(text)
@@ -40,6 +41,8 @@ class Output(io.TextIOBase):
             raise OutputFlood
         if len(self.start) < _KEPT_OUTPUT:
             self.start += text[: _KEPT_OUTPUT - len(self.start)]
+        if self.listener:
+            self.listener(text[:_KEPT_OUTPUT])
         return len(text)
 
 

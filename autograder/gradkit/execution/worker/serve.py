@@ -9,12 +9,14 @@ import numpy as np
 from gradkit.execution.channel import Channel
 from gradkit.execution.policy import Policy
 from gradkit.execution.worker import calling
+from gradkit.execution.worker.commentary import following
 from gradkit.execution.worker.loader import Library, Loader, Unwritten
 from gradkit.records import wire
 from gradkit.records.messages import (
     Ask,
     Invocation,
     Load,
+    Printed,
     Raised,
     Ready,
     Request,
@@ -71,16 +73,20 @@ class Server:
 
     def call(self, loaded: _Loaded, invocation: Invocation, request: Run) -> Returned | Raised:
         output = calling.fresh_surroundings(self.policy.output_bytes)
+        if request.live:
+            output.listener = lambda text: self.channel.send(Printed(printable(text)))
         reply: Returned | Raised
         try:
             if request.profile:
                 reply = calling.invoke_profiled(loaded.function, invocation, self.library.cells)
             else:
-                reply = calling.invoke(loaded.function, invocation, request.watch_arguments)
+                with following(loaded.function, request.followed):
+                    reply = calling.invoke(loaded.function, invocation, request.watch_arguments)
         except BaseException as error:
             # A name is undefined because its statement failed: that failure is the news.
             cause = isinstance(error, NameError) and loaded.loader.failures.get(error.name or "")
             reply = calling.describe(cause or error, self.library.cells)
+        output.listener = None
         reply.printed = printable(output.start)
         return reply
 
