@@ -62,7 +62,7 @@ def test_credit_follows_the_ideas(grade_dummy):
         return grade_dummy(source, "tripled_totals")["tripled_totals"].score
 
     assert score(totals(kept="3 * x")) == 3
-    assert score(totals(kept="x.__imul__(3)[::step]")) == 3
+    assert score(totals(kept="x.__imul__(3)[::step]")) == 3.2
     assert score(totals(kept="0 * x")) == 0
 
 

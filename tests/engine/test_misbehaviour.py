@@ -22,7 +22,7 @@ MISBEHAVIOUR = {
     "break outside a loop": ("break", "error", "syntax error"),
     "None": ("3 * x", "failed", "returned None"),
     "NaN": ("return x * np.nan", "failed", "contains NaN"),
-    "wrong shape": ("return 3 * x[1:]", "failed", "Wrong shape"),
+    "wrong shape": ("return x[1:]", "failed", "Wrong shape"),
     "huge array": ("return np.zeros((10**4, 10**4))", "failed", "too large"),
     "endless generator": ("while True: yield 1", "failed", "too large"),
     "equals everything": (
@@ -82,7 +82,7 @@ def test_costs_only_its_own_exercise(batch, name):
 
 def test_a_hang_on_one_idea_keeps_the_others(grade_dummy):
     result = grade_dummy(answer_with("while x.ndim == 1: pass\n            return 3 * x"), "triple")
-    assert (result["triple"].status, result["triple"].score) == ("timeout", 2)
+    assert (result["triple"].status, result["triple"].score) == ("timeout", 2.25)
 
 
 def test_hoarded_memory_costs_no_other_exercise(grade_dummy):

@@ -67,11 +67,24 @@ def resembles(suite: Suite, findings: list[Finding], wanted: Callable[[str], boo
     has_hidden = any(finding.case.hidden for finding in findings)
     with np.errstate(all="ignore"):
         for label, pairs in series.items():
+            if _is_scaled_copy(pairs):
+                continue
             public = [pair for pair in pairs if not pair.case.hidden]
             hidden = [pair for pair in pairs if pair.case.hidden]
             if _is_proportional(label, public) and _is_proportional(label, pairs):
                 return True
             if _share_alike(public) >= 1 / 2 and (not has_hidden or _share_alike(hidden) >= 1 / 4):
+                return True
+    return False
+
+
+def _is_scaled_copy(pairs: list[_Pair]) -> bool:
+    """Always the same multiple of one argument, which takes no more thought than the argument."""
+    got = np.concatenate([pair.got.ravel() for pair in pairs]).astype(float)
+    for given in zip(*(arrays_in(pair.case.arguments) for pair in pairs), strict=False):
+        if all(array.shape == pair.got.shape for array, pair in zip(given, pairs, strict=True)):
+            argument = np.concatenate([array.ravel() for array in given]).astype(float)
+            if _is_multiple(got, argument, []):
                 return True
     return False
 
