@@ -2,6 +2,7 @@ import shutil
 from contextlib import closing
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from gradkit.course import open_course
 from gradkit.dashboard import tasks
@@ -15,6 +16,8 @@ from gradkit.video.catalogue import Chapter, Video, default_folder, write_manife
 from tests.conftest import make_dummy_course
 from tests.dashboard import support
 from tests.dashboard.support import CUBES, MARKUP, ODD, ORIGINAL, RENAMED, RIGHT, answer
+
+expect.set_options(timeout=60_000)
 
 RAISES = RIGHT.replace("return -x", f"raise ValueError({MARKUP!r})")
 FORMULAS = r"It scales: $3x$, so $$\begin{aligned} y &= 3x \\ \color{red} y/x &= 3 \end{aligned}$$"
@@ -72,3 +75,21 @@ def app(site):
 @pytest.fixture
 def staff(app):
     return support.Staff(app)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script's error, or on anything that the security policy blocks."""
+    with browser.new_context() as context:
+        opened, faults = context.new_page(), []
+        opened.on("pageerror", lambda error: faults.append(error))
+        opened.on("console", lambda m: "Security Policy" in m.text and faults.append(m.text))
+        opened.on("dialog", lambda dialog: dialog.accept())
+        yield opened
+    assert faults == []

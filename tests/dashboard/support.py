@@ -77,9 +77,9 @@ class Staff:
 
 
 @contextmanager
-def serving(course):
+def serving(course, port=0):
     """Runs the real command. Yields its process, its address and its sign-in link."""
-    command = [sys.executable, "-m", "gradkit", "dashboard", "--port", "0"]
+    command = [sys.executable, "-m", "gradkit", "dashboard", "--port", str(port)]
     with subprocess.Popen(command, cwd=course.root, stdout=subprocess.PIPE, text=True) as process:
         try:
             link = process.stdout.readline().split()[-1]

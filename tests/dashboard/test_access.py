@@ -26,6 +26,7 @@ def routes(app, token="none", learner="ann"):
     values = {
         "assignment": "first",
         "learner_id": people.find_learner(book, learner).id,
+        "work_id": mark_of(book, "first", people.find_learner(book, learner).id).work_id,
         "kind": "known",
         "exercise": "triple",
         "question": "why_triple",
@@ -48,6 +49,11 @@ def learner_pages(app, link, query=""):
     for endpoint, method, address in routes(app, link.rpartition("/")[2]):
         if endpoint.startswith("portal.") and method == "GET":
             yield client.get(address + query, buffered=True)
+
+
+def texts(app, link):
+    """Without each form's random token."""
+    return [re.sub(r'name="once" value="\w+"', "", each.text) for each in learner_pages(app, link)]
 
 
 def contents(book):
@@ -99,7 +105,7 @@ def test_every_page_opens_shows_text_as_text_and_says_it_is_generated(book, site
         staff, token, shown = Staff(app), link_of(book, "eve").rpartition("/")[2], 0
         audit.set_published(book, "first", True, STAFF)
         for endpoint, method, address in routes(app, token, "eve"):
-            if method != "GET" or endpoint in ("sign_in", "downloads.fetch"):
+            if method != "GET" or endpoint in ("sign_in", "downloads.fetch", "attachments.fetch"):
                 continue
             for query in ("", f"?view=code&search={MARKUP}&page=-3&sort=%00&t=x", "?view=changes"):
                 reply = staff.client.get(address + query, follow_redirects=True, buffered=True)
@@ -128,13 +134,13 @@ def test_no_learner_reaches_anothers_work(app, book, published):
 
 def test_an_unpublished_mark_changes_nothing_that_its_learner_sees(app, book):
     link = link_of(book, "ann")
-    before = [reply.text for reply in learner_pages(app, link)]
+    before = texts(app, link)
     assert "It cubes" not in "".join(before)  # graded with hidden cases
     mark = mark_of(book, "first", people.find_learner(book, "ann").id)
     changes = [mark.change("score", "", 4.37), mark.change("comment", "triple", "See me")]
     changes.append(mark.change("counts", "", mark.attempts[0].work.id))
     decide(book, changes, STAFF._replace(why="STAFF-ONLY"))
-    assert [reply.text for reply in learner_pages(app, link)] == before
+    assert texts(app, link) == before
 
     audit.set_published(book, "first", True, STAFF)
     after = "".join(reply.text for reply in learner_pages(app, link))

@@ -1,42 +1,21 @@
 """The real command, in Chromium."""
 
 import csv
-import shutil
 from pathlib import Path
 
-import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from gradkit.gradebook import people, results
 from gradkit.gradebook.marks import class_marks, mark_of
 from tests.dashboard.support import CUBES, RIGHT, link_of, serving, zipped
 from tests.dashboard.test_access import routes
 
-expect.set_options(timeout=60_000)
 # Only the findings cross to Python: the whole report is slow to send.
 RUN_AXE = "async options => (await axe.run({...options, preload: false})).violations"
 RULES_OF_LOOKS = {
     "runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script's error, or on anything that the security policy blocks."""
-    with browser.new_context() as context:
-        opened, faults = context.new_page(), []
-        opened.on("pageerror", lambda error: faults.append(error))
-        opened.on("console", lambda m: "Security Policy" in m.text and faults.append(m.text))
-        opened.on("dialog", lambda dialog: dialog.accept())
-        yield opened
-    assert faults == []
 
 
 def chosen(name, data):

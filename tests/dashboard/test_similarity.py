@@ -1,5 +1,8 @@
-from gradkit.grading.similarity import MOST_HOLDERS, Comparer, functions_in
+import re
+
+from gradkit.grading.similarity import MOST_HOLDERS, Comparer, Crowd, functions_of
 from gradkit.records.submission import Submission
+from gradkit.source.cells import read_sources
 from tests.dashboard.support import ODD, ORIGINAL, RENAMED, RIGHT
 
 
@@ -8,12 +11,29 @@ def submission(text):
 
 
 def pairs(texts, starter=()):
-    found, _ = Comparer(starter).pairs(enumerate(map(submission, texts)))
+    found = Comparer(starter).compare(enumerate(map(submission, texts))).pairs
     return [(pair.first, pair.second) for pair in found]
 
 
 def test_renaming_and_comments_do_not_hide_a_copy():
     assert pairs([ORIGINAL, RIGHT, ODD + RENAMED, ODD]) == [(0, 2)]
+
+
+def test_variables_named_like_builtins_do_not_hide_a_copy():
+    copy = ORIGINAL
+    names = {"seen": "input", "total": "self", "rows": "type", "row": "id", "limit": "match"}
+    for name, builtin in names.items():
+        copy = re.sub(rf"\b{name}\b", builtin, copy)
+    [pair] = Comparer([]).compare(enumerate(map(submission, [ORIGINAL, copy]))).pairs
+    assert pair.share == 1
+
+
+def test_a_class_that_copied_the_solution_or_one_another_is_listed():
+    work = list(enumerate(map(submission, [RIGHT, *[RENAMED] * 12])))
+    everyone_else = list(range(1, 13))
+    assert Comparer([], [submission(ORIGINAL)]).compare(work).crowds == [Crowd(everyone_else, True)]
+    assert Comparer([], [submission(RIGHT)]).compare(work).crowds == [Crowd(everyone_else, False)]
+    assert Comparer([]).compare(work[:3]).crowds == []
 
 
 def test_starter_code_short_functions_and_the_usual_answer_are_ignored():
@@ -27,7 +47,7 @@ def test_the_matching_lines_are_marked():
     padded = RENAMED.replace("# mine\n", '\n    """Two lines\n    of words."""\n', 1)
     first, second = submission(ORIGINAL), submission(padded)
     comparer = Comparer([])
-    _, is_unusual = comparer.pairs(enumerate([first, second]))
+    is_unusual = comparer.compare(enumerate([first, second])).is_unusual
     [(left, right)] = comparer.side_by_side(first, second, is_unusual)
     assert set(range(2, 10)) <= set(left.shared_lines)
     assert max(right.shared_lines) == 11
@@ -35,7 +55,8 @@ def test_the_matching_lines_are_marked():
 
 def test_functions_are_found_in_code_that_does_not_parse():
     text = "def a(\n    x,\n):\n# why\n    return (\n\nprint(1)\ndef b(): pass\n"
-    assert [(each.name, each.text) for each in functions_in(submission(text))] == [
+    found = functions_of(read_sources(submission(text)).sources)
+    assert [(each.name, each.text) for each in found] == [
         ("a", "def a(\n    x,\n):\n# why\n    return ("),
         ("b", "def b(): pass"),
     ]

@@ -93,15 +93,6 @@ def test_decisions_show_at_once_and_are_logged(staff, book):
     }
 
 
-def test_one_comment_goes_to_a_group_and_keeps_earlier_ones(staff, book):
-    decide(book, [mark(book, "cy").change("comment", "negate", "Earlier.")], STAFF)
-    group = re.search(r'href="([^"]+/negate/\w+)"', staff.text(f"{FIRST}/mistakes/unexplained"))[1]
-    for _ in range(2):
-        assert staff.post(group, comment="Mind the sign.").status_code == 302
-    comments = [mark(book, key).decision("comment", "negate").value for key in ("cy", "di", "eve")]
-    assert comments == ["Earlier.\n\nMind the sign.", "Mind the sign.", None]
-
-
 def test_regrading_after_the_checks_change(staff, site, book):
     checks = book.course.root / "autograder/checks/unit1_scaling.py"
     checks.write_text(checks.read_text().replace("rng.normal(size=3)", "[0.0] * 3 * rng.random(3)"))

@@ -1,17 +1,19 @@
 """Assembles the pages into one Flask application."""
 
+import re
 from pathlib import Path
-from typing import Any
 
 from flask import Flask, render_template, request, send_file
 from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
 from gradkit import report
 from gradkit.course.assignments import assignments_of
-from gradkit.dashboard import display, listings, notices, repeats, security
+from gradkit.dashboard import audit_words, display, listings, notices, repeats, security
 from gradkit.dashboard.site import Site, site
 from gradkit.dashboard.views import (
+    attachments,
     course_wide,
     downloads,
     grading,
@@ -30,10 +32,11 @@ from gradkit.intake.limits import MEGABYTE
 from gradkit.support.errors import GradkitError
 
 _VIEWS = (
-    *(overview, mistakes, heat_map, learner, marking, leaderboard, similar),
+    *(overview, mistakes, heat_map, learner, attachments, marking, leaderboard, similar),
     *(grading, downloads, course_wide, lectures, portal),
 )
-_TYPED = ("score", "comment", "why", "extension", "lateness")
+_NOT_TYPED = re.compile(r"csrf_token|once|page|item|counted|work|.*_(was|version)")
+_OWN_PAGE = re.compile(r"/\w[^\\\x00-\x1f]*")
 
 
 def create_app(served: Site) -> Flask:
@@ -45,7 +48,10 @@ def create_app(served: Site) -> Flask:
         app.register_blueprint(view.pages)
     styles = Path(report.__file__).with_name("exercise.css")
     app.add_url_rule("/exercise.css", "exercise_styles", lambda: send_file(styles))
-    app.jinja_env.filters.update(display.FILTERS, listing=listings.listing)
+    app.jinja_env.filters.update(
+        display.FILTERS, listing=listings.listing, in_words=audit_words.in_words
+    )
+    app.jinja_env.tests["namesake"] = display.is_namesake
     app.jinja_env.globals.update(
         site=site, assignments=assignments_of(served.course), url_with=display.url_with
     )
@@ -60,21 +66,32 @@ def _refusal(error: HTTPException | GradkitError) -> ResponseReturnValue:
     if isinstance(error, SecurityError):  # no address can be built for such a host
         advice = "This host name is not served here. Start gradkit dashboard with --url."
         return advice, 400, {"Content-Type": "text/plain; charset=utf-8"}
-    typed: dict[str, Any] = {}
     headers = {}
     if isinstance(error, GradkitError):
         status, message = 409 if isinstance(error, Conflict) else 400, str(error)
-        if security.is_staff():
-            typed = {name: request.form[name] for name in _TYPED if request.form.get(name)}
     else:
         status, message = error.code or 500, error.description or error.name
         headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
     if isinstance(error, RequestEntityTooLarge):
         limit = (request.max_content_length or 0) // MEGABYTE
         message = f"That is too large. The limit is {limit} MB, and much less for typed text."
+    if isinstance(error, CSRFError):
+        message = (
+            "Nothing was saved: this page was opened before you last signed in, so its CSRF token "
+            "is out of date. Open it again."
+        )
     if request.endpoint == "portal.submit":
         return {"error": message}, status, headers
+    staff = security.is_staff()
+    form = request.form if staff and isinstance(error, GradkitError | CSRFError) else {}
+    typed = {name: text for name, text in form.items() if text and not _NOT_TYPED.fullmatch(name)}
+    back = request.path if request.endpoint == "portal.upload" else form.get("page", "")
     page = render_template(
-        "refusal.html", status=status, message=message, typed=typed, staff=security.is_staff()
+        "refusal.html",
+        status=status,
+        message=message,
+        typed=typed,
+        staff=staff,
+        back=back if _OWN_PAGE.fullmatch(back) else "",
     )
     return page, status, headers

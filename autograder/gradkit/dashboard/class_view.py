@@ -12,6 +12,7 @@ from gradkit.dashboard.names import folded
 from gradkit.dashboard.standings import Standings
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import Concern, concerns
+from gradkit.gradebook.group_comments import GroupKey, stored_with
 from gradkit.gradebook.insights import Findings
 from gradkit.gradebook.marks import Mark, Wait, class_marks, counted_works
 
@@ -23,6 +24,11 @@ class Spread(NamedTuple):
     bins: list[int]
     median: float | None
     unfinished: int  # marks that are counted with their points so far
+
+
+class GroupComment(NamedTuple):
+    text: str
+    readers: set[int]  # the learners who have it, and still make that mistake
 
 
 class ClassView:
@@ -86,6 +92,16 @@ class ClassView:
     @cached_property
     def concerns(self) -> list[Concern]:
         return concerns(self.marks)
+
+    @cached_property
+    def group_comments(self) -> dict[GroupKey, GroupComment]:
+        found: dict[GroupKey, GroupComment] = {}
+        for mark in self.marks:
+            for group, text, applies in stored_with(mark) if mark.decisions else ():
+                comment = found.setdefault(group, GroupComment(text, set()))
+                if applies and mark.work_id in self.counted:
+                    comment.readers.add(mark.learner.id)
+        return found
 
     @property
     def standings(self) -> Standings:

@@ -12,14 +12,16 @@ from gradkit.course import Course
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.marks import class_marks, counted_works
 from gradkit.gradebook.work import submission_of
-from gradkit.grading.similarity import Comparer, Excerpt, Pair
+from gradkit.grading.similarity import Comparer, Crowd, Excerpt, Pair
 from gradkit.records.submission import Submission
 from gradkit.support.files import replacing
+from gradkit.support.layout import solution_files
 
 
 class Comparison(Struct):
     at: datetime
-    work_ids: frozenset[int]
+    owners: dict[int, int]  # each compared work's learner
+    crowds: list[Crowd]
     pairs: list[Pair]  # of work ids
     lines: list[int]  # for each pair, how many match
     excerpts: list[msgspec.Raw]  # for each pair; decoded only when it is opened
@@ -31,7 +33,8 @@ class Comparison(Struct):
 def compare_class(
     book: Gradebook, assignment: str, on_progress: Callable[[int, int], None]
 ) -> Comparison:
-    work_ids = list(counted_works(class_marks(book, assignment)))
+    counted = counted_works(class_marks(book, assignment))
+    work_ids = {work_id: mark.learner.id for work_id, mark in counted.items()}
 
     def submissions() -> Iterator[tuple[int, Submission]]:
         for done, work_id in enumerate(work_ids):
@@ -42,12 +45,15 @@ def compare_class(
         first, second = (submission_of(book, each) for each in (pair.first, pair.second))
         return comparer.side_by_side(first, second, is_unusual)
 
-    comparer = Comparer(stub_files(book.course).values())
-    pairs, is_unusual = comparer.pairs(submissions())
+    solutions = (
+        Submission("", {path.name: path.read_bytes()}) for path in solution_files(book.course.root)
+    )
+    comparer = Comparer(stub_files(book.course).values(), solutions)
+    pairs, crowds, is_unusual = comparer.compare(submissions())
     matched = list(map(excerpts, pairs))
     lines = [len({(a.text, n) for a, _ in each for n in a.shared_lines}) for each in matched]
     packed = [msgspec.Raw(msgspec.msgpack.encode(each)) for each in matched]
-    comparison = Comparison(datetime.now(UTC), frozenset(work_ids), pairs, lines, packed)
+    comparison = Comparison(datetime.now(UTC), work_ids, crowds, pairs, lines, packed)
     with replacing(_path(book.course, assignment)) as draft:
         draft.write_bytes(msgspec.msgpack.encode(comparison))
     return comparison

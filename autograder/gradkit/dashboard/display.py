@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
@@ -13,11 +13,13 @@ from markupsafe import Markup
 from gradkit.dashboard.formulas import with_formulas
 from gradkit.dashboard.names import name_key, shared_names
 from gradkit.dashboard.site import site
+from gradkit.gradebook.marks import Cell
 from gradkit.gradebook.people import Learner
-from gradkit.records import ExerciseResult
+from gradkit.records import ExerciseResult, Hold
 from gradkit.report.page import render_card
 from gradkit.support.advice import in_browser
 from gradkit.support.moments import time_zone
+from gradkit.support.printable import printable
 
 PAGE_SIZE = 50
 T = TypeVar("T")
@@ -56,12 +58,16 @@ def url_with(**changes: Any) -> str:
 
 
 def name_of(learner: Learner) -> str:
-    """Staff also see the id of anyone who has a namesake."""
+    return (learner.name or learner.key) + f" ({learner.key})" * is_namesake(learner)
+
+
+def is_namesake(learner: Learner) -> bool:
+    """A learner's own pages never tell."""
     if not learner.name or "learner" in g:
-        return learner.name or learner.key
+        return False
     if "shared_names" not in g:
         g.shared_names = shared_names(site.book)
-    return learner.name + f" ({learner.key})" * (name_key(learner.name) in g.shared_names)
+    return name_key(learner.name) in g.shared_names
 
 
 def moment(value: datetime | str | None, form: str = "%d %b %Y, %H:%M %Z") -> str:
@@ -74,7 +80,7 @@ def number(value: float | None) -> str:
     return "" if value is None else f"{round(value, 2):.12g}"
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
@@ -94,6 +100,17 @@ def _for_browser(message: str) -> str:
     return message
 
 
+def _held(
+    results: Iterable[ExerciseResult], cells: Mapping[str, Cell]
+) -> list[tuple[Hold, list[ExerciseResult]]]:
+    """Results that staff have yet to settle, together where the reason is the same."""
+    found: dict[tuple[Hold, str], list[ExerciseResult]] = {}
+    for each in results:
+        if each.hold and cells.get(each.id, each).status == "could_not_grade":
+            found.setdefault((each.hold, each.message), []).append(each)
+    return [(hold, held) for (hold, _), held in found.items()]
+
+
 def _card(result: ExerciseResult) -> Markup:
     """The report's own card. Its styles come from exercise.css, as inline ones are forbidden."""
     return Markup(render_card(result, styles=False))
@@ -103,11 +120,13 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "name": name_of,
     "moment": moment,
     "number": number,
-    "counted": _counted,
+    "counted": counted,
+    "printable": printable,
     "ticked": _ticked,
     "in_browser": in_browser,
     "for_browser": _for_browser,
     "with_formulas": with_formulas,
+    "held": _held,
     "card": _card,
     "sentence": lambda text: text[:1].upper() + text[1:],
     "significant": lambda value: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}",

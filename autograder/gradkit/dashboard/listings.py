@@ -3,13 +3,15 @@
 import difflib
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from markupsafe import Markup
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from gradkit.grading.similarity import functions_in
+from gradkit.grading.similarity import functions_of
+from gradkit.records import ExerciseResult, Place
 from gradkit.records.submission import Submission
 from gradkit.source.cells import read_sources
 
@@ -17,15 +19,26 @@ from gradkit.source.cells import read_sources
 _MOST_CHARACTERS = 60_000
 _LONGEST_LINE = 500
 _MOST_LINES_COMPARED = 2000
+_CONTEXT = 3  # lines on either side of one that lies in no function
 
 
-def listing(code: str, marked: Sequence[int] = (), language: str = "python") -> Markup:
+class Passage(NamedTuple):
+    where: str  # the file, and a notebook's cell
+    text: str
+    first: int  # the number of its first line
+    marked: list[int]
+
+
+def listing(
+    code: str, marked: Sequence[int] = (), language: str = "python", first: int = 1
+) -> Markup:
     is_odd = len(code) > _MOST_CHARACTERS or max(map(len, code.split("\n"))) > _LONGEST_LINE
     lines = Markup.escape(code).split("\n") if is_odd else _highlighted(code, language)
-    chosen = set(marked)
+    tags = dict.fromkeys(marked, "mark")
     rows = (
-        f'<span class="line{" marked" * (number in chosen)}">{line}\n</span>'
-        for number, line in enumerate(lines, 1)
+        f'<{tag} class="line{" marked" * (tag == "mark")}" data-n="{number}">{line}\n</{tag}>'
+        for number, line in enumerate(lines, first)
+        for tag in [tags.get(number, "span")]
     )
     return Markup(f'<pre class="code {language}" tabindex="0"><code>{"".join(rows)}</code></pre>')
 
@@ -44,13 +57,44 @@ def code_by_file(submission: Submission) -> dict[str, str]:
     }
 
 
-class Definitions:
-    def __init__(self, submission: Submission) -> None:
-        self._functions = list(functions_in(submission))
+class Code:
+    """A submission's code, with the lines that results blame."""
 
-    def of(self, name: str, file: str) -> str:
-        """Every definition of it in the file that was judged."""
-        return "\n\n".join(f.text for f in self._functions if (f.name, f.file) == (name, file))
+    def __init__(self, submission: Submission) -> None:
+        sources = read_sources(submission).sources
+        self.files = [source.name for source in sources]
+        self._cells = {place: code for source in sources for place, code in source.cells}
+        self._functions = list(functions_of(sources))
+
+    def of_file(self, file: str, results: Sequence[ExerciseResult]) -> list[Passage]:
+        blamed = [place for result in results for place in result.places]
+        return [
+            _passage(cell, code.rstrip(), 1, blamed)
+            for cell, code in self._cells.items()
+            if cell.file == file and code.strip()
+        ]
+
+    def behind(self, result: ExerciseResult) -> list[Passage]:
+        """Every definition of it in the file that was judged, and other code that it blames."""
+        found = []
+        for name, start, text in self._functions:
+            passage = _passage(start.at(0), text, start.line, result.places)
+            if passage.marked or (name, start.file) == (result.id, result.file):
+                found.append(passage)
+        shown = {(each.where, line) for each in found for line in each.marked}
+        for place in result.places:
+            cell = place.at(0)
+            if cell in self._cells and place.line and (cell.cell_name, place.line) not in shown:
+                first = max(place.line - _CONTEXT, 1)
+                lines = self._cells[cell].split("\n")[first - 1 : place.line + _CONTEXT]
+                found.append(_passage(cell, "\n".join(lines), first, [place]))
+        return found
+
+
+def _passage(cell: Place, text: str, first: int, places: Sequence[Place]) -> Passage:
+    lines = range(first, first + text.count("\n") + 1)
+    marked = [place.line for place in places if place.at(0) == cell and place.line in lines]
+    return Passage(cell.cell_name, text, first, marked)
 
 
 def differences(before: Submission, after: Submission) -> Iterator[tuple[str, str | None]]:

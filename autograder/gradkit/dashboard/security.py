@@ -64,7 +64,9 @@ def _require_staff() -> None:
     if request.endpoint in _OPEN or request.blueprint == portal.pages.name:
         return
     if not is_staff():
-        abort(403, "Staff sign in with the link that `gradkit dashboard` printed when it started.")
+        unsaved = "You are signed out, as after a restart, so nothing was saved. "
+        advice = "Staff sign in with the link that `gradkit dashboard` printed when it started."
+        abort(403, unsaved * (request.method == "POST") + advice)
     if request.endpoint == "grading.take_download":
         request.max_content_length = MAX_DOWNLOAD_BYTES
 

@@ -1,19 +1,23 @@
 """What one running dashboard holds."""
 
+import hashlib
 import secrets
 import shutil
 import tempfile
 import threading
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from flask import current_app
 from werkzeug.local import LocalProxy
 
 from gradkit.dashboard.background import Background
+from gradkit.dashboard.changed_checks import ChangedChecks
 from gradkit.dashboard.class_view import ClassViews
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_generated
 from gradkit.intake.limits import MEGABYTE
+from gradkit.support import layout
 
 MAX_DOWNLOAD_BYTES = 1000 * MEGABYTE
 MAX_UPLOAD_BYTES = 20 * MEGABYTE  # a learner's, and any other form
@@ -28,12 +32,26 @@ class Site:
         self.course = book.course
         self.videos = videos
         self.address = address  # as a browser sees it
+        self.is_local = urlsplit(address).hostname in ("127.0.0.1", "localhost", "::1")
+        self.course_key = hashlib.sha256(bytes(self.course.state)).hexdigest()[:12]
         self.token = secrets.token_urlsafe(24)
         self.is_generated = is_generated(book)
         self.class_views = ClassViews(book)
+        self.changed_checks = ChangedChecks(book)
+        self._settings = self._read_settings()
         self.background = Background(book, jobs)
         self.uploading = threading.Lock()
         self.scratch = Path(tempfile.mkdtemp(prefix="exports-", dir=self.course.state))
+
+    @property
+    def settings_have_changed(self) -> bool:
+        return self._read_settings() != self._settings
+
+    def _read_settings(self) -> bytes | None:
+        try:
+            return (self.course.root / layout.COURSE_FILE).read_bytes()
+        except FileNotFoundError:  # some editors save by deleting first
+            return None
 
     def close(self) -> None:
         self.background.close()

@@ -3,6 +3,7 @@
 Learners' code is only split into tokens here, a line at a time. It is never parsed or run.
 """
 
+import keyword
 import re
 import zlib
 from collections import Counter, defaultdict
@@ -14,6 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from gradkit.records import Place
+from gradkit.records.messages import Source
 from gradkit.records.submission import Submission
 from gradkit.source.cells import read_sources
 
@@ -25,17 +28,19 @@ _SHORTEST_FUNCTION = 80
 MOST_HOLDERS = 8  # code that more learners have is the usual answer; it also bounds the pairs
 _FEWEST_SHARED = 20
 _LEAST_SHARE = 0.5
+_SOLUTION_SHARE = 0.8  # higher, since honest answers tend towards the solution
 _MOST_PAIRS = 200
 _LONGEST_LINE = 400
 _MOST_LINES = 3000  # per submission
 
 _FUNCTION = re.compile(r"^def +(\w+).*(?:\n(?![^\s)]).*|\n#.*(?=\n[ \t]))*", re.MULTILINE)
+_NAME = re.compile(rf"\b(?!(?:{'|'.join(keyword.kwlist)})\b)[^\W\d]\w*")
 _DOCSTRING = re.compile(r'""".*?(?:"""|\Z)' + r"|'''.*?(?:'''|\Z)", re.DOTALL)
 
 
 class Function(NamedTuple):
     name: str
-    file: str
+    start: Place
     text: str
 
 
@@ -51,36 +56,58 @@ class Pair(Struct, frozen=True):
     share: float  # of the unusual code of whichever has less
 
 
+class Crowd(Struct, frozen=True):
+    """Submissions that are alike, but too many to list in pairs."""
+
+    owners: list[int]
+    is_solution: bool  # they match the course's own solutions
+
+
+class Likeness(NamedTuple):
+    pairs: list[Pair]  # those that share most first
+    crowds: list[Crowd]
+    is_unusual: Callable[[int], bool]  # of a fingerprint
+
+
 class _Spot(NamedTuple):
     function: Function
     lines: range
 
 
-def functions_in(submission: Submission) -> Iterator[Function]:
+def functions_of(sources: Iterable[Source]) -> Iterator[Function]:
     """The top-level definitions, found by their indentation."""
-    for source in read_sources(submission).sources:
-        for _, code in source.cells:
+    for source in sources:
+        for cell, code in source.cells:
+            line, counted_to = 1, 0
             for found in _FUNCTION.finditer(code):
-                yield Function(found[1], source.name, found[0].rstrip())
+                line, counted_to = line + code.count("\n", counted_to, found.start()), found.start()
+                yield Function(found[1], cell.at(line), found[0].rstrip())
 
 
 class Comparer:
-    def __init__(self, starter_code: Iterable[str]) -> None:
+    def __init__(self, starter_code: Iterable[str], solutions: Iterable[Submission] = ()) -> None:
         self._starter = {line.strip() for text in starter_code for line in text.split("\n")}
         self._fingerprints = lru_cache(maxsize=4096)(self._winnow)
+        self._solutions = {each for solution in solutions for each in self._spots(solution)}
 
-    def pairs(
-        self, submissions: Iterable[tuple[int, Submission]]
-    ) -> tuple[list[Pair], Callable[[int], bool]]:
-        """The pairs that share most first, and a test of whether a fingerprint is unusual."""
+    def compare(self, submissions: Iterable[tuple[int, Submission]]) -> Likeness:
         holders: dict[int, list[int]] = defaultdict(list)
-        size = 0
+        same: dict[int, list[int]] = defaultdict(list)  # by the hash of all their fingerprints
+        like_solution, size = [], 0
         for owner, submission in submissions:
             size += 1
-            for fingerprint in self._spots(submission):
+            fingerprints = frozenset(self._spots(submission))
+            for fingerprint in fingerprints:
                 if len(holders[fingerprint]) <= MOST_HOLDERS:
                     holders[fingerprint].append(owner)
+            needed = max(_FEWEST_SHARED, _SOLUTION_SHARE * len(fingerprints))
+            if len(fingerprints & self._solutions) >= needed:
+                like_solution.append(owner)
+            elif len(fingerprints) >= _FEWEST_SHARED:
+                same[hash(fingerprints)].append(owner)
         most = min(MOST_HOLDERS, max(3, size // 10))
+        crowds = [Crowd(like_solution, True)] * bool(like_solution)
+        crowds += [Crowd(owners, False) for owners in same.values() if len(owners) > most]
         unusual = [owners for owners in holders.values() if len(owners) <= most]
         own = Counter(owner for owners in unusual for owner in owners)
         shared = Counter(pair for owners in unusual for pair in combinations(owners, 2))
@@ -90,7 +117,7 @@ class Comparer:
             if count >= _FEWEST_SHARED
             and (share := count / min(own[first], own[second])) >= _LEAST_SHARE
         ]
-        return found[:_MOST_PAIRS], lambda fingerprint: len(holders[fingerprint]) <= most
+        return Likeness(found[:_MOST_PAIRS], crowds, lambda each: len(holders[each]) <= most)
 
     def side_by_side(
         self, first: Submission, second: Submission, is_unusual: Callable[[int], bool]
@@ -111,7 +138,7 @@ class Comparer:
 
     def _spots(self, submission: Submission) -> dict[int, _Spot]:
         spots, room = {}, _MOST_LINES
-        for function in functions_in(submission):
+        for function in functions_of(read_sources(submission).sources):
             if (length := function.text.count("\n") + 1) <= room:
                 room -= length
                 for fingerprint, lines in self._fingerprints(function.text).items():
@@ -141,4 +168,5 @@ class Comparer:
 def _tokens(line: str) -> str:
     from copydetect.utils import filter_code
 
-    return filter_code(line, "", language="python")[0]
+    # The lexer would keep names such as `input` and `sum`, which a copy may use for its variables.
+    return filter_code(_NAME.sub("v", line), "", language="python")[0]

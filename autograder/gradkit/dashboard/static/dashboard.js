@@ -22,6 +22,8 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("click", (event) => {
+  // The second click of two may land on the next page, where "Publish" has become "Hide".
+  if (event.detail > 1 && event.target.closest("button, a.button")) return event.preventDefault();
   const item = event.target.dataset.item;
   if (item) location.href = `${event.target.closest("tr").dataset.address}#item-${item}`;
 });
@@ -34,6 +36,29 @@ for (const current of document.querySelectorAll(".sidebar [aria-current], .tabs 
   strip.scrollLeft = current.offsetLeft - (strip.clientWidth - current.offsetWidth) / 2;
 }
 
+const heat = document.querySelector(".heat")?.parentElement;
+if (heat) {
+  const hint = () => { document.getElementById("wider").hidden = heat.scrollWidth <= heat.clientWidth; };
+  new ResizeObserver(hint).observe(heat);
+}
+
+// Each copy of a form has tokens of its own, which are no reason to redraw it.
+const looksOf = (part) => part.outerHTML.replace(/name="(csrf_token|once)" value="[^"]*"/g, "");
+
+// Without a server, nothing on the page may go on claiming to run.
+function showStopped(part) {
+  if (part.querySelector(".stopped")) return;
+  for (const bar of document.querySelectorAll("progress, .dot:not(.bad)")) bar.remove();
+  for (const badge of part.querySelectorAll(".badge:is(.running, .waiting)")) {
+    Object.assign(badge, { className: "badge failed", textContent: "no answer" });
+  }
+  part.prepend(Object.assign(document.createElement("p"), {
+    className: "note bad stopped",
+    role: "alert",
+    textContent: "The server is not answering, and may have stopped. Work that it had received is safe, and is graded when it starts again.",
+  }));
+}
+
 // While work goes on, the part of the page that shows it is fetched again, ever less often.
 async function follow(delay) {
   while (document.querySelector("#live[data-live]")) {
@@ -42,10 +67,13 @@ async function follow(delay) {
     const shown = document.getElementById("live");
     const reply = await fetch(location.href).catch(() => null);
     if (reply && reply.status >= 400 && reply.status < 500) return location.reload();
-    const page = new DOMParser().parseFromString(reply?.ok ? await reply.text() : "", "text/html");
-    const fresh = page.getElementById("live");
-    if (fresh && !fresh.isEqualNode(shown)) {
+    const text = reply?.ok ? await reply.text().catch(() => "") : "";
+    const fresh = new DOMParser().parseFromString(text, "text/html").getElementById("live");
+    const inUse = shown.querySelector("input:focus, textarea:focus, select:focus");
+    if (!fresh) showStopped(shown);
+    if (fresh && !inUse && looksOf(fresh) !== looksOf(shown)) {
       shown.replaceWith(fresh);
+      document.dispatchEvent(new Event("refreshed"));
       delay = POLL_MS;
     } else {
       delay = Math.min(delay * 1.3, SLOWEST_POLL_MS);

@@ -83,9 +83,11 @@ def trail() -> str:
     learner = learner_or_404(min(abs(learner_id), _LAST_PAGE)) if learner_id else None
     skipped = (number - 1) * PAGE_SIZE
     entries = audit.trail(site.book, learner.id if learner else None, PAGE_SIZE + 1, skipped)
+    keys = {entry.learner for entry in entries}
     return render_template(
         "audit.html",
         entries=entries[:PAGE_SIZE],
+        names={each.key: name_of(each) for each in people.everyone(site.book) if each.key in keys},
         number=number,
         has_more=len(entries) > PAGE_SIZE,
         learner=learner,

@@ -23,8 +23,8 @@ def save_form(mark: Mark) -> bool:
     for kind, read in _READERS.items():
         if f"{kind}_version" not in form:
             continue
-        text = _tidy(form.get(kind, ""))
-        if text != _tidy(form[f"{kind}_was"]):
+        text = tidy(form.get(kind, ""))
+        if text != tidy(form[f"{kind}_was"]):
             version = form.get(f"{kind}_version", -1, type=int)
             changes.append(mark.change(kind, _item(kind), read(text) if text else None, version))
     _require_same_attempt(mark, changes)
@@ -44,7 +44,7 @@ def _item(kind: Kind) -> str:
     return request.form.get("item", TOTAL) if kind in ("score", "comment") else TOTAL
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return text.replace("\r\n", "\n").strip()
 
 

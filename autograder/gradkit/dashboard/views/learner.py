@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from gradkit.course.assignments import exercises_of, items_of
 from gradkit.dashboard import tasks
 from gradkit.dashboard.display import name_of
-from gradkit.dashboard.listings import Definitions, code_by_file, differences
+from gradkit.dashboard.listings import Code, differences
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import (
     ID,
@@ -18,10 +18,12 @@ from gradkit.dashboard.views import (
     learners_mark,
     signature,
 )
+from gradkit.dashboard.views.attachments import attached_to
 from gradkit.dashboard.views.editing import save_form
 from gradkit.dashboard.views.lectures import chapters_for
 from gradkit.gradebook import audit, results, work
 from gradkit.gradebook.attention import concerns
+from gradkit.gradebook.group_comments import group_comments_on
 from gradkit.gradebook.marks import Attempt, Mark
 
 _TRAIL_SHOWN = 8
@@ -75,21 +77,26 @@ def _attempt(mark: Mark) -> Attempt | None:
 
 def _results(mark: Mark, attempt: Attempt) -> dict[str, Any]:
     result = results.result_of(site.book, attempt.work.id, exercises_of(site.course, g.assignment))
+    submission = work.submission_of(site.book, attempt.work.id)
     return {
         "items": items_of(site.course, g.assignment),
         "cells": mark.cells(),
         "notes": result.notes,
         "judged": {each.id: each for each in result.exercises},
         "written": {each.id: each.text for each in result.written},
-        "definitions": Definitions(work.submission_of(site.book, attempt.work.id)),
+        "code": Code(submission),
+        "kept": submission.files.keys() | submission.attachments.keys(),
+        "attached": attached_to(submission),
+        "group_comments": group_comments_on(mark),
         "videos": chapters_for(result.exercises),
     }
 
 
 def _code(mark: Mark, attempt: Attempt) -> dict[str, Any]:
-    files = code_by_file(work.submission_of(site.book, attempt.work.id))
-    asked = request.args.get("file", "")
-    return {"files": files, "file": asked if asked in files else next(iter(files), "")}
+    code, asked = Code(work.submission_of(site.book, attempt.work.id)), request.args.get("file", "")
+    file = asked if asked in code.files else next(iter(code.files), "")
+    result = results.result_of(site.book, attempt.work.id, exercises_of(site.course, g.assignment))
+    return {"files": code.files, "file": file, "passages": code.of_file(file, result.exercises)}
 
 
 def _changes(mark: Mark, attempt: Attempt) -> dict[str, Any]:

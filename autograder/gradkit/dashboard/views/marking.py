@@ -9,9 +9,10 @@ from gradkit.course.settings import Item
 from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, assignment_pages, class_view, learners_mark
+from gradkit.dashboard.views.attachments import attached_to
 from gradkit.dashboard.views.editing import save_form
 from gradkit.gradebook.marks import Mark
-from gradkit.gradebook.work import written_answers
+from gradkit.gradebook.work import submission_of, written_answers
 from gradkit.records.submission import Submission
 from gradkit.source.cells import read_sources
 from gradkit.support import layout
@@ -41,6 +42,7 @@ def show(question: str, learner_id: int) -> str:
         mark=mark,
         cell=mark.cell(question),
         text=texts.get(mark.work_id or 0, ""),
+        attached=attached_to(submission_of(site.book, mark.work_id)) if mark.work_id else [],
         model_answer=_model_answer(question),
         answered=answered,
         waiting=waiting,

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from flask import abort, flash, g, redirect, render_template, request
+from flask import abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gradkit.dashboard.class_view import ClassView
-from gradkit.dashboard.display import page_of
-from gradkit.dashboard.listings import Definitions
+from gradkit.dashboard.display import counted, page_of
+from gradkit.dashboard.listings import Code
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import assignment_pages, class_view, signature
+from gradkit.dashboard.views.editing import tidy
 from gradkit.dashboard.views.lectures import catalogue
 from gradkit.gradebook import results, work
-from gradkit.gradebook.decisions import decide
+from gradkit.gradebook.group_comments import GroupKey, set_group_comment
 from gradkit.gradebook.insights import Group
 from gradkit.records import Diagnosis, ExerciseResult
 from gradkit.support.errors import GradkitError
@@ -62,7 +63,12 @@ def ranked(kind: str) -> str:
     whole = class_view()
     page = page_of(_groups(whole, kind), _PER_PAGE)
     return render_template(
-        "mistakes.html", class_view=whole, kind=kind, page=page, topics=topics(page.rows)
+        "mistakes.html",
+        kinds=_kinds(whole),
+        class_view=whole,
+        kind=kind,
+        page=page,
+        topics=topics(page.rows),
     )
 
 
@@ -78,9 +84,8 @@ def show(kind: str, exercise: str, name: str) -> str:
         kind=kind,
         topic=topic,
         author=whole.counted[example_id].learner,
-        code=Definitions(work.submission_of(site.book, example_id)).of(
-            exercise, topic.example.file
-        ),
+        passages=Code(work.submission_of(site.book, example_id)).behind(topic.example),
+        comment=whole.group_comments.get((exercise, name)),
         page=page_of(topic.group.work_ids),
         previous=groups[at - 1] if at else None,
         following=next(iter(groups[at + 1 :]), None),
@@ -89,20 +94,32 @@ def show(kind: str, exercise: str, name: str) -> str:
 
 @pages.post(f"/mistakes/{_KIND}/<exercise>/<name>")
 def comment(kind: str, exercise: str, name: str) -> ResponseReturnValue:
-    """Added below any comment that a learner has already."""
-    text = request.form["comment"].replace("\r\n", "\n").strip()
-    if not text:
+    """An empty one takes it back, even from a group that nobody is in any more."""
+    text, seen = (tidy(request.form.get(field, "")) for field in ("comment", "comment_was"))
+    if not (text or seen):
         raise GradkitError("Write a comment first.")
-    whole, changes = class_view(), []
-    groups, at = _find(whole, kind, exercise, name)
-    for work_id in groups[at].work_ids:
-        mark = whole.counted[work_id]
-        earlier = mark.decision("comment", exercise).value or ""
-        if f"\n\n{text}\n\n" not in f"\n\n{earlier}\n\n":
-            changes.append(mark.change("comment", exercise, f"{earlier}\n\n{text}"))
-    decide(site.book, changes, signature(f"To a group on {exercise} in {g.assignment.id}"))
-    flash(f"Comment added for {len(changes)} of them. They see it once marks are published.")
+    whole, members = class_view(), []
+    if text:
+        groups, at = _find(whole, kind, exercise, name)
+        members = [whole.counted[work_id].learner.id for work_id in groups[at].work_ids]
+    group = exercise, name
+    set_group_comment(site.book, g.assignment.id, group, members, text, seen, signature())
+    if not text:
+        flash("The comment is taken back.")
+        return redirect(url_for(".ranked", kind=kind))
+    flash(f"Saved for {counted(len(members), 'learner')}, who see it once marks are published.")
     return redirect(request.path)
+
+
+def _kinds(whole: ClassView) -> dict[GroupKey, str]:
+    """Of each group that has a comment, and still has members."""
+    return {
+        key: kind
+        for kind in ("known", "unexplained")
+        if whole.group_comments
+        for group in _groups(whole, kind)
+        if (key := (group.exercise, group.id)) in whole.group_comments
+    }
 
 
 def _groups(whole: ClassView, kind: str) -> list[Group]:

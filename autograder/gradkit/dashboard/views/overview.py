@@ -46,6 +46,7 @@ def show() -> str:
         "overview.html",
         class_view=whole,
         topics=topics(whole.findings.mistakes[:_SHOWN]),
+        changed=site.changed_checks.of(whole),
         stuck=_stuck(whole),
         units=site.course.units_in(g.assignment),
     )

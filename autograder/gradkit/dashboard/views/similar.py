@@ -8,6 +8,7 @@ from gradkit.dashboard.comparisons import last_comparison
 from gradkit.dashboard.display import page_of
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, assignment_pages, class_view, learner_or_404
+from gradkit.gradebook.people import Learner
 from gradkit.gradebook.work import work_by_id
 
 _PER_PAGE = 20
@@ -18,10 +19,21 @@ pages = assignment_pages("similar")
 @pages.get("/similar")
 def pairs() -> str:
     whole, found = class_view(), last_comparison(site.course, g.assignment.id)
-    counted = whole.counted
-    current = (
-        [p for p in found.pairs if p.first in counted and p.second in counted] if found else []
-    )
+    # A pair stays listed when either hands in again, or the record of a copy would vanish.
+    people = {mark.learner.id: mark.learner for mark in whole.marks} if found else {}
+    owners = found.owners if found else {}
+
+    def learner_of(work_id: int) -> Learner | None:
+        if learner := people.get(owners[work_id]):
+            return learner
+        moved = work_by_id(site.book, work_id)  # by a merge, or gone with an undone import
+        return people.get(moved.learner_id) if moved else None
+
+    listed = [
+        (pair, lines, both)
+        for pair, lines in (zip(found.pairs, found.lines, strict=True) if found else ())
+        if all(both := [learner_of(pair.first), learner_of(pair.second)])
+    ]
     runs = [
         run
         for run in site.background.chores.runs
@@ -31,8 +43,9 @@ def pairs() -> str:
         "similar.html",
         class_view=whole,
         comparison=found,
-        is_stale=found and not counted.keys() <= found.work_ids,
-        page=page_of(current, _PER_PAGE),
+        is_stale=found and not whole.counted.keys() <= owners.keys(),
+        page=page_of(listed, _PER_PAGE),
+        learner_of=learner_of,
         run=runs[-1] if runs else None,
     )
 

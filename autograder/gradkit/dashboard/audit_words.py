@@ -1,0 +1,54 @@
+"""An entry of the audit trail, in words."""
+
+from typing import Any
+
+from gradkit.dashboard.display import counted, moment, number
+from gradkit.gradebook.audit import Entry
+
+# What a switch's entry says when it is turned on, and when it is turned off.
+_SWITCHES = {
+    "published": ("Published the marks", "Hid the marks"),
+    "excused": ("Excused them", "Took back the excusal"),
+    "withdrawn": ("Withdrew attempt {item}", "Restored attempt {item}"),
+    "counts": ("Chose attempt {after} to count", "Let the course's rule choose the attempt again"),
+}
+_EVENTS = {
+    "regrade": "Asked for a regrade",
+    "merged": "Merged {before} into {after}",
+    "link": "A personal link was {after}",
+}
+_SUBJECTS = {
+    "score": "Mark for {item}",
+    "comment": "Comment on {item}",
+    "group comment": "Comment to a group on {item}",
+    "extension": "Own deadline",
+    "lateness": "Lateness of attempt {item}",
+}
+
+
+def in_words(entry: Entry) -> str:
+    kind, before, after = entry.kind, entry.before, entry.after
+    if kind in _SWITCHES:
+        return _SWITCHES[kind][not after].format(item=entry.item, after=after)
+    if kind in _EVENTS:
+        return _EVENTS[kind].format(before=before, after=after)
+    if kind == "roster":
+        return f"Imported a roster of {counted(after, 'learner')}"
+    if kind in _SUBJECTS:
+        subject = _SUBJECTS[kind].format(item=entry.item or "the whole assignment")
+    else:
+        subject = f"{kind.capitalize()} {entry.item}".strip()
+    if after is None:
+        return subject if before is None else f"{subject}: {_value(kind, before)} was taken back"
+    earlier = "" if before is None else f"{_value(kind, before)} → "
+    return f"{subject}: {earlier}{_value(kind, after)}"
+
+
+def _value(kind: str, value: Any) -> str:
+    if kind in ("extension", "lateness") and isinstance(value, str):
+        return "handed in on " * (kind == "lateness") + moment(value)
+    if kind == "lateness":
+        return f"{counted(value, 'day')} late" if value else "on time"
+    if kind in ("comment", "group comment"):
+        return f"“{value}”"
+    return number(value) if isinstance(value, float) else str(value)
