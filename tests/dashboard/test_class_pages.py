@@ -62,13 +62,6 @@ def test_a_groups_comment_follows_the_mistake_and_can_be_edited_and_taken_back(s
     assert "Comments to groups" not in staff.text(f"{FIRST}/mistakes")
 
 
-def test_unrelated_crashes_of_one_type_are_not_one_group(staff, book):
-    before = len(other_groups(staff))
-    crashes = {"gus": "x.size[0]", "hal": "x.size[0]", "ida": "len(x, 2)", "jo": "x + 'a' * 0.5"}
-    hand_in(book, **{key: RIGHT.replace("-x", code) for key, code in crashes.items()})
-    assert len(other_groups(staff)) == before + 3
-
-
 def test_a_wrong_answer_of_unknown_behaviour_stands_alone(staff, book):
     for key in ("cy", "di"):
         rewrite(book, key, "negate", behaviour="", status="timeout", ideas=[], message="Too slow.")

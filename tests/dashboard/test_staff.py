@@ -95,7 +95,7 @@ def test_decisions_show_at_once_and_are_logged(staff, book):
 
 def test_regrading_after_the_checks_change(staff, site, book):
     checks = book.course.root / "autograder/checks/unit1_scaling.py"
-    checks.write_text(checks.read_text().replace("rng.normal(size=3)", "[0.0] * 3 * rng.random(3)"))
+    checks.write_text(checks.read_text().replace("rng.normal(", "rng.choice([3**0.5, -3**0.5], "))
     before = {key: mark(book, key).points for key in ("ann", "bo")}
     staff.post(f"{FIRST}/learners/{mark(book, 'ann').learner.id}/regrade")
     settle(site)

@@ -5,7 +5,6 @@ whole class's marks.
 """
 
 import multiprocessing
-import os
 import signal
 import threading
 import traceback
@@ -137,7 +136,6 @@ class Lane:
 
 def _serve_tasks(course: Course, processes: int, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_server, daemon=True).start()
     options = Options(processes, on_progress=lambda *figures: pipe.send(("progress", *figures)))
     with suppress(EOFError, ConnectionError):  # the server has gone
         while True:
@@ -153,13 +151,6 @@ def _serve_tasks(course: Course, processes: int, pipe: Connection) -> None:
                 traceback.print_exc()
                 outcome = "failed", [f"The grader failed ({error!r}). No work is lost."]
             pipe.send(outcome)
-
-
-def _end_with_server() -> None:
-    """Or a killed server's run would go on unseen, beside the next server's. Its work is queued."""
-    if server := multiprocessing.parent_process():
-        server.join()
-        os._exit(1)
 
 
 class Background:
