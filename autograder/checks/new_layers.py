@@ -42,7 +42,7 @@ def add_randomness_ideas(
     def twice_from_one_seed(rng: np.random.Generator, side: int) -> Call:
         return replace(twice(rng, side), afresh=True)
 
-    add_measured_idea(exercise, "a normal distribution", bell_shape, large, 100)
+    add_measured_idea(exercise, "a normal distribution", bell_shape, large, 100, "side")
     add_measured_idea(exercise, "fresh draws each time", all_different, twice, 3)
     add_measured_idea(exercise, "randomness from `rng` alone", same_again, twice_from_one_seed, 3)
 
@@ -52,49 +52,58 @@ UNSCALED = Mistake(
     "The weights have standard deviation 1",
     "A neuron adds up all its inputs, so with unit weights its output grows with their number. "
     "He's rule shrinks the weights to make up for that.",
+    severity="central",
 )
 FIXED_SPREAD = Mistake(
     "fixed-small-spread",
     "The weights have standard deviation 0.01, whatever the layer's size",
     "No one number suits every layer. He's rule fits the spread to the number of inputs, so that "
     "the signal neither fades nor grows.",
+    severity="central",
 )
 FAN_OUT = Mistake(
     "scaled-by-outputs",
     "The weights are scaled by the number of outputs",
     "What makes a neuron's sum large is the number of its inputs, which is the number of rows.",
+    severity="slip",
 )
 XAVIER = Mistake(
     "xavier-for-he",
     "The weights have variance 1 / inputs",
     "That is Xavier's rule. ReLU discards half of the signal, and He's rule doubles the variance "
     "to make up for it.",
+    severity="slip",
 )
 ZERO_WEIGHTS = Mistake(
     "weights-all-zero",
     "The new weights are all zero",
     "Zero weights pass no gradient down, and leave neurons alike. Only the biases start at 0.",
+    severity="central",
 )
 RANDOM_BIASES = Mistake(
     "biases-not-zero",
     "The new biases are not zero",
     "Random weights already tell the neurons apart. A bias at the start only favours some of them "
     "for no reason.",
+    severity="slip",
 )
 GLOBAL_GENERATOR = Mistake(
     "ignores-rng",
     "The random numbers do not come from `rng`",
     "The caller passes a generator so that an experiment can be repeated. NumPy's global "
     "functions, or a new generator, ignore its seed.",
+    severity="slip",
 )
 FIXED_SEED = Mistake(
     "fixed-seed",
     "Every call makes the same random choices",
     "A generator that is seeded inside the function starts again each time. Draw from `rng`, "
     "which moves on.",
+    severity="slip",
 )
 TRANSPOSED = Mistake(
     "weights-outputs-by-inputs",
     "The new weights are (outputs, inputs)",
     "Rows are samples and a layer computes xW + b, so W has one row for each input.",
+    severity="slip",
 )

@@ -13,6 +13,7 @@ AS_COLUMN = Exercise(
         "Print the shape of your result. It needs two axes, and the second has length 1.",
         "Either reshape the vector, or index it so that a new axis comes after the existing one.",
     ],
+    may_change_arguments=True,
 )
 AS_COLUMN.idea("a short vector")(lambda rng: call(whole_numbers(rng, 2)))
 AS_COLUMN.idea("a longer vector")(lambda rng: call(whole_numbers(rng, int(rng.integers(4, 8)))))
@@ -23,6 +24,7 @@ AS_COLUMN.idea("a longer vector")(lambda rng: call(whole_numbers(rng, int(rng.in
     "The result is still a plain vector",
     "Transposing swaps axes, and a vector has only one, so nothing happens. An axis must be added. "
     "Note also that reshape returns a new array, and leaves the old one as it was.",
+    severity="central",
 )
 def transposed_vector(v: np.ndarray) -> np.ndarray:
     return v.T
@@ -32,6 +34,7 @@ def transposed_vector(v: np.ndarray) -> np.ndarray:
     "column-is-a-row",
     "The new axis comes first, which makes a row",
     "A shape lists rows first and columns second. A column has many rows, with one entry in each.",
+    severity="slip",
 )
 def row_for_column(v: np.ndarray) -> np.ndarray:
     return v.reshape(1, -1)
@@ -49,6 +52,7 @@ COLUMN_MEANS = Exercise(
         "The input has shape (N, D) and the result (D,). Which axis has disappeared?",
         "The mean method takes an axis argument. Name the axis that counts the samples.",
     ],
+    may_change_arguments=True,
 )
 COLUMN_MEANS.idea("a square table")(lambda rng: call(whole_numbers(rng, 2, 2)))
 COLUMN_MEANS.idea("more rows than columns")(
@@ -62,16 +66,19 @@ COLUMN_MEANS.idea("more rows than columns")(
         "It works along each row instead of down each column",
         "The axis that you name is the one that disappears. One value per feature should remain, "
         "so it is the samples that must disappear.",
+        severity="slip",
     ),
     sums=Mistake(
         "means-not-divided",
         "It adds the values up without dividing",
         "A mean is the total divided by the number of values in it.",
+        severity="slip",
     ),
     keeps_axis=Mistake(
         "means-keep-the-axis",
         "The averaged axis is kept, with length 1",
         "keepdims helps when a result is to be broadcast back. Here a plain vector is asked for.",
+        severity="slip",
     ),
 )
 def means_with_slips(
@@ -86,6 +93,7 @@ def means_with_slips(
     "means-of-whole-table",
     "It takes one mean of the whole table",
     "With no axis, every entry goes into a single number. Each column needs a mean of its own.",
+    severity="slip",
 )
 def mean_of_everything(x: np.ndarray) -> float:
     return x.mean()
@@ -104,8 +112,9 @@ CENTER_ROWS = Exercise(
         "To be repeated along each row, the means must form a column of shape (N, 1).",
     ],
     needs=["as_column", "column_means"],
+    may_change_arguments=True,
 )
-CENTER_ROWS.idea("a single row")(lambda rng: call(whole_numbers(rng, 1, 4)))
+CENTER_ROWS.idea("a single row", role="simple")(lambda rng: call(whole_numbers(rng, 1, 4)))
 
 
 @CENTER_ROWS.idea("a square table")
@@ -124,11 +133,13 @@ def center_wide(rng: Generator) -> Call:
         "The row means are lined up with the columns",
         "Shapes align on the right, so a vector of N means is spread across the columns: column j "
         "loses the mean of row j. That fails unless the table is square, and is then wrong.",
+        severity="slip",
     ),
     sums=Mistake(
         "center-subtracts-sum",
         "It subtracts each row's total instead of its mean",
         "Each of the D entries should give up only its share of the total.",
+        severity="slip",
     ),
 )
 def centering_with_slips(
@@ -143,6 +154,7 @@ def centering_with_slips(
     "It centres the columns instead of the rows",
     "Averaging over axis 0 mixes the samples. A row's own mean runs across its features.",
     section="Axes",
+    severity="slip",
 )
 def centres_columns(x: np.ndarray) -> np.ndarray:
     return x - x.mean(axis=0)
@@ -153,6 +165,7 @@ def centres_columns(x: np.ndarray) -> np.ndarray:
     "It subtracts one mean, that of the whole table",
     "The table then averages 0, but its rows do not. Each row needs its own mean.",
     section="Axes",
+    severity="slip",
 )
 def centres_table(x: np.ndarray) -> np.ndarray:
     return x - x.mean()
@@ -172,6 +185,7 @@ SCALE_COLUMNS = Exercise(
         "Align (N, D) and (D,) on the right. Broadcasting already does what you need.",
     ],
     needs=["as_column"],
+    may_change_arguments=True,
 )
 WEIGHTED_SUMS = Exercise(
     "weighted_sums",
@@ -181,6 +195,7 @@ WEIGHTED_SUMS = Exercise(
         "One of the two products does both steps. Its inner sizes, here D, must meet.",
     ],
     needs=["as_column", "scale_columns"],
+    may_change_arguments=True,
 )
 
 
@@ -201,6 +216,7 @@ def tall_and_weights(rng: Generator) -> Call:
     "It uses the matrix product, which adds the columns up",
     "The matrix product multiplies and then sums, so the columns disappear. Here every entry "
     "should stay in its place.",
+    severity="slip",
 )
 def scaling_by_matmul(x: np.ndarray, scales: np.ndarray) -> np.ndarray:
     return x @ scales
@@ -212,6 +228,7 @@ def scaling_by_matmul(x: np.ndarray, scales: np.ndarray) -> np.ndarray:
     "A column of shape (D, 1) gives each row one factor. A plain vector already lines up with the "
     "last axis, which holds the columns.",
     section="Broadcasting and keepdims",
+    severity="slip",
 )
 def scales_rows(x: np.ndarray, scales: np.ndarray) -> np.ndarray:
     return x * scales[:, None]
@@ -226,6 +243,7 @@ def scale_by_diagonal_matrix(x: np.ndarray, scales: np.ndarray) -> np.ndarray:
     "sums-not-added",
     "It multiplies entry by entry and never adds up",
     "The star keeps every product separate. A weighted sum goes on to add a sample's products.",
+    severity="central",
 )
 def products_only(x: np.ndarray, w: np.ndarray) -> np.ndarray:
     return x * w
@@ -236,6 +254,7 @@ def products_only(x: np.ndarray, w: np.ndarray) -> np.ndarray:
     "It adds all the samples into one number",
     "A sum with no axis runs over the whole table. Each sample needs a sum of its own.",
     section="Axes",
+    severity="slip",
 )
 def one_grand_total(x: np.ndarray, w: np.ndarray) -> float:
     return np.sum(x * w)
@@ -246,6 +265,7 @@ def one_grand_total(x: np.ndarray, w: np.ndarray) -> float:
     "It adds over the samples instead of the features",
     "The axis that you sum disappears. One value per sample should remain.",
     section="Axes",
+    severity="slip",
 )
 def totals_by_feature(x: np.ndarray, w: np.ndarray) -> np.ndarray:
     return np.sum(x * w, axis=0)
@@ -256,6 +276,7 @@ def totals_by_feature(x: np.ndarray, w: np.ndarray) -> np.ndarray:
     "The two factors are in the wrong order",
     "A matrix product pairs the last axis of the left factor with the first of the right. With the "
     "weights on the left, they meet the samples instead of the features.",
+    severity="slip",
 )
 def weights_on_the_left(x: np.ndarray, w: np.ndarray) -> np.ndarray:
     return w @ x
@@ -274,6 +295,7 @@ PICK_BY_LABEL = Exercise(
         "The labels are the column numbers. You also need an array of the row numbers.",
     ],
     needs=["as_column"],
+    may_change_arguments=True,
 )
 
 
@@ -288,10 +310,16 @@ def pick_with_repeats(rng: Generator) -> Call:
     return call(whole_numbers(rng, 5, 3), rng.permutation([0, 0, 1, 2, 2]))
 
 
+@PICK_BY_LABEL.idea("many classes", role="edge", hidden=1)
+def pick_among_many(rng: Generator) -> Call:
+    return call(rng.permutation(200).reshape(2, 100) + 2.0, rng.choice(range(70, 100), 2, False))
+
+
 COUNTS_FROM_ONE = Mistake(
     "pick-counts-from-one",
     "It treats the labels as counting from 1",
     "Labels count from 0, as NumPy's columns do. Index -1 wraps round to the last column.",
+    severity="slip",
 )
 
 
@@ -300,6 +328,7 @@ COUNTS_FROM_ONE = Mistake(
         "pick-indices-swapped",
         "The labels choose the rows instead of the columns",
         "The first index is the row, which is the sample. The label says which column to read.",
+        severity="slip",
     ),
     from_one=COUNTS_FROM_ONE,
 )
@@ -315,6 +344,7 @@ def picking_with_slips(
     "It takes every label's column from every row",
     "A colon means all rows for each label, which gives an N by N table. Each row should be paired "
     "with its own label only.",
+    severity="slip",
 )
 def picks_columns(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return scores[:, labels]
@@ -324,6 +354,7 @@ def picks_columns(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     "pick-whole-rows",
     "It uses the labels to select whole rows",
     "A single index array applies to the first axis. One entry needs both a row and a column.",
+    severity="slip",
 )
 def picks_rows(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return scores[labels]

@@ -67,6 +67,18 @@ def second_draw(draws: list[np.ndarray], *_: Any) -> Traits:
     return {"the two calls give the same array": same}
 
 
+def totals_vary(draws: list[np.ndarray], *_: Any) -> Traits:
+    """The sum and the sum of squares of independent draws differ from one sample to the next."""
+    values = np.reshape(draws, (len(draws), -1)).astype(float)
+    values = values / (np.abs(values).max() or 1)
+    spreads = [np.ptp(powers.mean(axis=1)) for powers in (values, values**2)]
+    return {"the totals differ from call to call": bool(min(spreads) > 1e-5)}
+
+
+def mask_totals_vary(results: list[tuple[np.ndarray, np.ndarray]], *_: Any) -> Traits:
+    return {f"mask: {name}": x for name, x in totals_vary([mask for _, mask in results]).items()}
+
+
 def _common_value(values: np.ndarray) -> float | str:
     flat = values.astype(float).ravel()
     alike = flat.size > 0 and np.ptp(flat) <= 1e-5 * abs(flat[0])

@@ -15,8 +15,9 @@ COLLAPSE_LAYERS = Exercise(
     ],
     needs=["as_column", "scale_columns", "weighted_sums"],
     parts=["w", "b"],
+    may_change_arguments=True,
 )
-COLLAPSE_LAYERS.idea("biases of zero")(
+COLLAPSE_LAYERS.idea("biases of zero", role="simple")(
     lambda rng: call(numbers(rng, 2, 2), np.zeros(2), numbers(rng, 2, 2), np.zeros(2))
 )
 COLLAPSE_LAYERS.idea("layers of equal width, with biases")(
@@ -33,32 +34,38 @@ COLLAPSE_LAYERS.idea("layers of different widths")(
         "The weight matrices are multiplied in the wrong order",
         "Samples are rows, so x meets the first layer's weights first, from the left. Books that "
         "write samples as columns have the opposite order.",
+        severity="slip",
     ),
     elementwise=Mistake(
         "collapse-weights-elementwise",
         "The weights are multiplied entry by entry",
         "An input reaches an output through every hidden neuron, and those routes add up. That is "
         "a matrix product.",
+        severity="slip",
     ),
     bias_unweighted=Mistake(
         "collapse-biases-just-added",
         "The first bias does not pass through the second layer's weights",
         "The first bias is part of the hidden values, so the second layer weights it too.",
+        severity="slip",
     ),
     bias_from_right=Mistake(
         "collapse-bias-on-wrong-side",
         "The first bias multiplies the second weights from the wrong side",
         "The bias is part of a row of hidden values, and meets the weights as that row does.",
+        severity="slip",
     ),
     no_first_bias=Mistake(
         "collapse-first-bias-lost",
         "The first bias is left out",
         "It shifts every hidden value, and so it shifts the output too.",
+        severity="slip",
     ),
     no_second_bias=Mistake(
         "collapse-second-bias-lost",
         "The second bias is left out",
         "Two of the terms do not contain x, and the new bias is both of them together.",
+        severity="slip",
     ),
 )
 def collapse_with_slips(

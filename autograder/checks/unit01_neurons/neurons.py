@@ -15,16 +15,19 @@ BIAS_IGNORED = Mistake(
     "The bias is left out",
     "Without the bias, the neuron always changes its mind at a weighted sum of 0. The bias is what "
     "moves that threshold.",
+    severity="slip",
 )
 BIAS_SUBTRACTED = Mistake(
     "neuron-bias-subtracted",
     "The bias is subtracted, as if it were the threshold",
     "The bias is the negative of the threshold. A larger bias should raise the output.",
+    severity="slip",
 )
 BIAS_PER_FEATURE = Mistake(
     "neuron-bias-per-feature",
     "The bias is added once for every feature",
     "Inside the sum, the bias is counted D times. A neuron adds it once, to the finished sum.",
+    severity="slip",
 )
 
 PERCEPTRON = Exercise(
@@ -35,6 +38,7 @@ PERCEPTRON = Exercise(
         "Comparing an array with a number gives True or False for each entry. Mind the case z = 0.",
     ],
     needs=ARRAY_TOOLS,
+    may_change_arguments=True,
 )
 
 
@@ -47,7 +51,9 @@ def samples_with_sums(rng: Generator, sums: list[float], b: float) -> Call:
     return call(np.column_stack([first, others]), w, b)
 
 
-PERCEPTRON.idea("a bias of zero")(lambda rng: samples_with_sums(rng, [-1.5, -0.25, 0.25, 1.5], 0.0))
+PERCEPTRON.idea("a bias of zero", role="simple")(
+    lambda rng: samples_with_sums(rng, [-1.5, -0.25, 0.25, 1.5], 0.0)
+)
 
 
 @PERCEPTRON.idea("a bias that changes the decision")
@@ -56,7 +62,9 @@ def firing_with_bias(rng: Generator) -> Call:
     return samples_with_sums(rng, [-1.5 * b, -0.25, 0.25, 1.5 * b], b)
 
 
-PERCEPTRON.idea("a sum of exactly zero")(lambda rng: samples_with_sums(rng, [-1.5, 0, 0, 1.5], 0.0))
+PERCEPTRON.idea("a sum of exactly zero", role="edge")(
+    lambda rng: samples_with_sums(rng, [-1.5, 0, 0, 1.5], 0.0)
+)
 
 
 @PERCEPTRON.mistakes(
@@ -67,16 +75,19 @@ PERCEPTRON.idea("a sum of exactly zero")(lambda rng: samples_with_sums(rng, [-1.
         "perceptron-silent-at-zero",
         "It does not fire when the sum is exactly 0",
         "Reaching the threshold is enough, so the boundary itself belongs to the side that fires.",
+        severity="edge",
     ),
     at_half=Mistake(
         "perceptron-threshold-half",
         "It compares the sum with 0.5",
         "0.5 is where a probability changes sides. The sum z is no probability, and does so at 0.",
+        severity="slip",
     ),
     signs=Mistake(
         "perceptron-outputs-minus-one",
         "It outputs -1 where it does not fire",
         "Some books use -1 and 1. This course's perceptron outputs 0 and 1.",
+        severity="slip",
     ),
 )
 def perceptron_with_slips(
@@ -102,6 +113,7 @@ def perceptron_with_slips(
     "perceptron-no-step",
     "It returns the sum itself, with no decision",
     "z is only the evidence. The perceptron goes on to turn it into a 0 or a 1.",
+    severity="central",
 )
 def sum_without_step(x: np.ndarray, w: np.ndarray, b: float) -> np.ndarray:
     return x @ w + b
@@ -120,11 +132,12 @@ LOGISTIC_REGRESSION = Exercise(
         "Compute z for every sample, bias included, and only then apply your sigmoid.",
     ],
     needs=[*ARRAY_TOOLS, "sigmoid"],
+    may_change_arguments=True,
 )
-LOGISTIC_REGRESSION.idea("a bias of zero")(
+LOGISTIC_REGRESSION.idea("a bias of zero", role="simple")(
     lambda rng: call(numbers(rng, 3, 2), numbers(rng, 2), 0.0)
 )
-LOGISTIC_REGRESSION.idea("a single sample with a bias")(
+LOGISTIC_REGRESSION.idea("a single sample with a bias", role="simple")(
     lambda rng: call(numbers(rng, 1, 2), numbers(rng, 2), round(rng.uniform(0.3, 0.9), 2))
 )
 LOGISTIC_REGRESSION.idea("several samples with a bias")(
@@ -141,11 +154,13 @@ LOGISTIC_REGRESSION.idea("several samples with a bias")(
         "The weighted features are never added up",
         "The star multiplies entry by entry, which leaves one value per feature. A neuron adds "
         "them into one z per sample.",
+        severity="slip",
     ),
     no_sigmoid=Mistake(
         "logistic-no-sigmoid",
         "It returns the log-odds instead of the probability",
         "z can be any number. The sigmoid is what brings it between 0 and 1.",
+        severity="central",
     ),
 )
 def logistic_with_slips(
@@ -168,6 +183,7 @@ def logistic_with_slips(
     "logistic-bias-after-sigmoid",
     "The bias is added after the sigmoid",
     "The bias is part of z. Added afterwards, it can push a probability below 0 or above 1.",
+    severity="slip",
 )
 def bias_outside(x: np.ndarray, w: np.ndarray, b: float) -> np.ndarray:
     return sigmoid(x @ w) + b
@@ -177,6 +193,7 @@ def bias_outside(x: np.ndarray, w: np.ndarray, b: float) -> np.ndarray:
     "logistic-returns-decision",
     "It returns a decision of 0 or 1 instead of a probability",
     "Rounding throws away how sure the model is, which is what this function is for.",
+    severity="slip",
 )
 def rounded_risk(x: np.ndarray, w: np.ndarray, b: float) -> np.ndarray:
     return sigmoid(x @ w + b) >= 0.5

@@ -18,9 +18,11 @@ SIGMOID_GRAD = Exercise(
         "Multiply, entry by entry, the output by its distance from 1.",
     ],
     needs=["sigmoid"],
+    may_change_arguments=True,
+    derivative=True,
 )
 add_shape_ideas(SIGMOID_GRAD)
-SIGMOID_GRAD.idea("a value of exactly zero")(lambda rng: call(among_numbers(rng, 0)))
+SIGMOID_GRAD.idea("a value of exactly zero", role="edge")(lambda rng: call(among_numbers(rng, 0)))
 add_flat_tails_idea(SIGMOID_GRAD)
 
 
@@ -30,36 +32,42 @@ add_flat_tails_idea(SIGMOID_GRAD)
         "It treats z as if the sigmoid had already been applied",
         "The short formula a(1 - a) is about the sigmoid's output a. This function receives z, the "
         "value before the sigmoid, which can be any number.",
+        severity="slip",
     ),
     twice=Mistake(
         "sigmoid-grad-sigmoid-twice",
         "The sigmoid is applied twice",
         "Once you have the activation, the formula uses it as it is. Squashing it again gives the "
         "slope at the wrong place: 0.235 at z = 0, instead of 0.25.",
+        severity="slip",
     ),
     broken_sigmoid=Mistake(
         "sigmoid-grad-minus-in-denominator",
         "The sigmoid inside it subtracts the exponential in its denominator",
         "That denominator is 0 at z = 0, and the values leave the range from 0 to 1.",
         section="The sigmoid",
+        severity="slip",
     ),
     no_brackets=Mistake(
         "sigmoid-grad-denominator-brackets",
         "The sigmoid inside it has no brackets round its denominator",
         "Python divides before it adds, so only the 1 is in that denominator.",
         section="The sigmoid",
+        severity="slip",
     ),
     plus=Mistake(
         "sigmoid-grad-plus-for-minus",
         "The second factor adds the activation to 1",
         "The slope must fade to 0 as the output approaches 1, so the second factor is the distance "
         "that is left to 1.",
+        severity="slip",
     ),
     negated=Mistake(
         "sigmoid-grad-sign",
         "The slope has the wrong sign",
         "The sigmoid always rises, so its slope is positive. The chain rule gives two minus signs, "
         "which cancel. Check also the order of your subtraction.",
+        severity="slip",
     ),
 )
 def slope_with_slips(
@@ -85,6 +93,7 @@ def slope_with_slips(
     "sigmoid-grad-returns-sigmoid",
     "It returns the sigmoid itself, not its slope",
     "The sigmoid's height approaches 1 for large z, where the curve is flat and the slope is 0.",
+    severity="central",
 )
 def height_for_slope(z: np.ndarray) -> np.ndarray:
     return sigmoid(z)
@@ -95,6 +104,7 @@ def height_for_slope(z: np.ndarray) -> np.ndarray:
     "It returns only 1 minus the sigmoid",
     "That is one of the slope's two factors. In the form with exponentials, you get this when the "
     "denominator is not squared.",
+    severity="slip",
 )
 def second_factor_only(z: np.ndarray) -> np.ndarray:
     return 1 - sigmoid(z)
@@ -105,6 +115,7 @@ def second_factor_only(z: np.ndarray) -> np.ndarray:
     "The second factor uses z instead of the sigmoid of z",
     "Both factors are made from the sigmoid's output. With z itself, the slope turns negative "
     "beyond z = 1, although the curve never falls.",
+    severity="slip",
 )
 def raw_second_factor(z: np.ndarray) -> np.ndarray:
     return sigmoid(z) * (1 - z)
@@ -115,6 +126,7 @@ def raw_second_factor(z: np.ndarray) -> np.ndarray:
     "The first factor is z instead of the sigmoid of z",
     "Both factors are made from the sigmoid's output. Yours gives 0 at z = 0, where the curve is "
     "steepest.",
+    severity="slip",
 )
 def raw_first_factor(z: np.ndarray) -> np.ndarray:
     return z * (1 - sigmoid(z))
@@ -124,6 +136,7 @@ def raw_first_factor(z: np.ndarray) -> np.ndarray:
     "sigmoid-grad-subtracts-inside",
     "It takes the sigmoid of 1 - z",
     "The subtraction from 1 comes after the sigmoid, not before it. Check where the brackets are.",
+    severity="slip",
 )
 def subtraction_inside(z: np.ndarray) -> np.ndarray:
     return sigmoid(z) * sigmoid(1 - z)
@@ -133,6 +146,7 @@ def subtraction_inside(z: np.ndarray) -> np.ndarray:
     "sigmoid-grad-sigmoid-last",
     "The sigmoid is applied after the product instead of before it",
     "The two factors are made from the activation, so the sigmoid must come first.",
+    severity="slip",
 )
 def sigmoid_of_product(z: np.ndarray) -> np.ndarray:
     return sigmoid(z * (1 - z))
@@ -143,6 +157,7 @@ def sigmoid_of_product(z: np.ndarray) -> np.ndarray:
     "The result is 0 everywhere",
     "This usually means that the second factor has no brackets. Python then multiplies by 1 first, "
     "and subtracts the activation from itself.",
+    severity="central",
 )
 def second_factor_unbracketed(z: np.ndarray) -> np.ndarray:
     return sigmoid(z) * 1 - sigmoid(z)
@@ -153,6 +168,7 @@ def second_factor_unbracketed(z: np.ndarray) -> np.ndarray:
     "It uses tanh's rule, 1 minus the square of the output",
     "Each activation has its own derivative. The sigmoid's is never above 0.25, and is 0 in both "
     "tails.",
+    severity="slip",
 )
 def rule_of_tanh(z: np.ndarray) -> np.ndarray:
     return 1 - sigmoid(z) ** 2
@@ -163,6 +179,7 @@ def rule_of_tanh(z: np.ndarray) -> np.ndarray:
     "It returns the square of the sigmoid",
     "The two factors differ: one is the output, and the other is what is left to 1. In the form "
     "with exponentials, you get this when the inner derivative is missing from the top.",
+    severity="slip",
 )
 def squared_sigmoid(z: np.ndarray) -> np.ndarray:
     return sigmoid(z) ** 2
@@ -173,6 +190,7 @@ def squared_sigmoid(z: np.ndarray) -> np.ndarray:
     "It differentiates only the outer power",
     "The chain rule also multiplies by the derivative of what is inside the brackets, which brings "
     "an exponential and a second minus sign.",
+    severity="slip",
 )
 def outer_derivative_only(z: np.ndarray) -> np.ndarray:
     return -1 / (1 + np.exp(-z)) ** 2
@@ -183,6 +201,7 @@ def outer_derivative_only(z: np.ndarray) -> np.ndarray:
     "The exponents above and below the line have opposite signs",
     "The top is the derivative of the exponential in the bottom, so it has the same exponent. The "
     "slope should be the same at z and at -z.",
+    severity="slip",
 )
 def growing_numerator(z: np.ndarray) -> np.ndarray:
     return np.exp(z) / (1 + np.exp(-z)) ** 2
@@ -192,6 +211,7 @@ def growing_numerator(z: np.ndarray) -> np.ndarray:
     "sigmoid-grad-square-misplaced",
     "Only the exponential is squared, not the whole denominator",
     "The square of a sum is not the sum of the squares. Check where the bracket closes.",
+    severity="slip",
 )
 def square_inside(z: np.ndarray) -> np.ndarray:
     return np.exp(-z) / (1 + np.exp(-z) ** 2)
@@ -201,6 +221,7 @@ def square_inside(z: np.ndarray) -> np.ndarray:
     "sigmoid-grad-divides",
     "It divides the two factors instead of multiplying them",
     "That quotient is the odds, which grow without limit. The slope is never above 0.25.",
+    severity="slip",
 )
 def odds_for_slope(z: np.ndarray) -> np.ndarray:
     return sigmoid(z) / (1 - sigmoid(z))
@@ -210,6 +231,7 @@ def odds_for_slope(z: np.ndarray) -> np.ndarray:
     "sigmoid-grad-times-z",
     "The slope is multiplied by z",
     "The chain rule multiplies by the derivative of the inner function, not by its value.",
+    severity="slip",
 )
 def slope_times_input(z: np.ndarray) -> np.ndarray:
     return z * sigmoid(z) * (1 - sigmoid(z))
@@ -220,6 +242,7 @@ def slope_times_input(z: np.ndarray) -> np.ndarray:
     "The slopes of different entries are added together",
     "Each entry has its own slope, so the result has the shape of z. A dot product, a matrix "
     "product or a sum merges them.",
+    severity="slip",
 )
 def dot_product_of_factors(z: np.ndarray) -> np.ndarray:
     return np.dot(sigmoid(z), 1 - sigmoid(z))

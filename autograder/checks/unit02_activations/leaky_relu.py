@@ -16,6 +16,7 @@ LEAKY_RELU = Exercise(
         "np.where takes a condition, the values where it holds, and the values where it does not.",
     ],
     needs=["relu", "relu_grad"],
+    may_change_arguments=True,
 )
 LEAKY_RELU_GRAD = Exercise(
     "leaky_relu_grad",
@@ -25,6 +26,8 @@ LEAKY_RELU_GRAD = Exercise(
         "Choose between them by the sign of z, as you did for the function itself.",
     ],
     needs=["relu", "relu_grad", "leaky_relu"],
+    may_change_arguments=True,
+    derivative=True,
 )
 add_shape_ideas(LEAKY_RELU)
 add_shape_ideas(LEAKY_RELU_GRAD)
@@ -33,11 +36,13 @@ SLOPE_IGNORED = Mistake(
     "leaky-slope-ignored",
     "It always uses 0.01, whatever slope is passed",
     "0.01 is only the default. The caller can choose another slope through the argument.",
+    severity="slip",
 )
 SIDES_SWAPPED = Mistake(
     "leaky-sides-swapped",
     "The small slope is on the positive side",
     "Positive values pass at full strength, as in ReLU. It is the negative side that leaks.",
+    severity="slip",
 )
 
 
@@ -47,7 +52,7 @@ def chosen_slope(rng: Generator) -> Call:
     return call(numbers(rng, 5), round(rng.uniform(0.05, 0.45), 2))
 
 
-@LEAKY_RELU_GRAD.idea("values at and near zero")
+@LEAKY_RELU_GRAD.idea("values at and near zero", role="edge")
 def around_the_kink(rng: Generator) -> Call:
     z = among_numbers(rng, 0, -0.001, 0.001)
     return call(z, also=[0.01 + 0.99 * np.heaviside(z, at_zero) for at_zero in (0.5, 1)])
@@ -60,6 +65,7 @@ def around_the_kink(rng: Generator) -> Call:
         "leaky-constant-on-left",
         "One side returns the slope itself, not the slope times z",
         "A constant is flat, so the neuron could still die. That side should be a line through 0.",
+        severity="slip",
     ),
 )
 def leaky_with_slips(
@@ -79,6 +85,7 @@ def leaky_with_slips(
     "leaky-sign-flipped",
     "Negative values come out positive",
     "z is already negative there, so a positive slope keeps it negative. No minus sign is needed.",
+    severity="slip",
 )
 def leak_upwards(z: np.ndarray, slope: float = 0.01) -> np.ndarray:
     return np.where(z > 0, z, -slope * z)
@@ -88,6 +95,7 @@ def leak_upwards(z: np.ndarray, slope: float = 0.01) -> np.ndarray:
     "leaky-does-not-leak",
     "Negative values become 0, as in the plain ReLU",
     "They should be scaled down, not blocked. Check that nothing sets them to 0 first.",
+    severity="central",
 )
 def plain_relu(z: np.ndarray, slope: float = 0.01) -> np.ndarray:
     return relu(z)
@@ -105,11 +113,13 @@ def larger_of_two_lines(z: np.ndarray, slope: float = 0.01) -> np.ndarray:
         "leaky-grad-value-on-left",
         "The leaking side returns the function's value, not its slope",
         "A straight line has the same slope all along it, so z should not appear in it.",
+        severity="slip",
     ),
     keeps_z=Mistake(
         "leaky-grad-value-on-right",
         "The full-strength side returns z, not its slope",
         "That side rises by 1 for each unit of z, however large z is.",
+        severity="slip",
     ),
 )
 def leaky_slope_with_slips(
@@ -131,6 +141,7 @@ def leaky_slope_with_slips(
     "The slope is 0 for negative values",
     "That is the plain ReLU's slope. If you did write the small slope into an array, check that "
     "the array holds floats: one of integers rounds it down to 0.",
+    severity="central",
 )
 def slope_rounded_away(z: np.ndarray, slope: float = 0.01) -> np.ndarray:
     return np.where(z > 0, 1, slope).astype(int)
@@ -141,6 +152,7 @@ def slope_rounded_away(z: np.ndarray, slope: float = 0.01) -> np.ndarray:
     "The slope is 1 everywhere",
     "The small slope is lost. An array of True and False stores it as True, and a second "
     "assignment to all the positive entries overwrites it, since it is positive too.",
+    severity="central",
 )
 def slope_in_boolean_array(z: np.ndarray, slope: float = 0.01) -> np.ndarray:
     result = z > 0

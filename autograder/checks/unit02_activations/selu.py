@@ -19,6 +19,7 @@ SELU = Exercise(
     ],
     needs=["relu", "relu_grad", "leaky_relu"],
     rtol=ROUNDED_CONSTANTS,
+    may_change_arguments=True,
 )
 SELU_GRAD = Exercise(
     "selu_grad",
@@ -29,13 +30,15 @@ SELU_GRAD = Exercise(
     ],
     needs=["relu", "relu_grad", "leaky_relu", "leaky_relu_grad", "selu"],
     rtol=ROUNDED_CONSTANTS,
+    may_change_arguments=True,
+    derivative=True,
 )
 for exercise in (SELU, SELU_GRAD):
     add_shape_ideas(exercise)
     add_huge_values_idea(exercise)
 
 
-@SELU_GRAD.idea("values at and near zero")
+@SELU_GRAD.idea("values at and near zero", role="edge")
 def around_the_kink(rng: np.random.Generator) -> Call:
     z = among_numbers(rng, 0, -0.001, 0.001)
     slopes = SCALE * np.where(z > 0, 1, ALPHA * np.exp(z))
@@ -47,22 +50,26 @@ LEFT_UNSCALED = Mistake(
     "selu-left-not-scaled",
     "The negative side is not multiplied by the scale",
     "SELU_SCALE multiplies both sides. The negative side has SELU_ALPHA as well.",
+    severity="slip",
 )
 RIGHT_UNSCALED = Mistake(
     "selu-right-not-scaled",
     "The positive side is not multiplied by the scale",
     "Unlike ReLU, SELU rises slightly faster than z does. That is what keeps the variance at 1.",
+    severity="slip",
 )
 NO_ALPHA = Mistake(
     "selu-alpha-missing",
     "The negative side is not multiplied by alpha",
     "Alpha deepens the negative side until it balances the positive one, for a mean of 0.",
+    severity="slip",
 )
 MASKED = Mistake(
     "selu-zero-times-infinity",
     "An overflowed exponential is multiplied by 0, which gives nan",
     "Multiplying by a mask does not remove an infinite value. Choose between the sides instead, or "
     "keep positive values out of the exponential.",
+    severity="edge",
 )
 
 
@@ -75,11 +82,13 @@ MASKED = Mistake(
         "selu-one-not-subtracted",
         "1 is not subtracted from the exponential",
         "The two sides must meet at 0, and the left one must be negative. An exponential never is.",
+        severity="slip",
     ),
     no_brackets=Mistake(
         "selu-missing-brackets",
         "Alpha multiplies the exponential but not the -1",
         "The two sides then do not meet at 0. Check the brackets.",
+        severity="slip",
     ),
 )
 def selu_with_slips(
@@ -113,11 +122,13 @@ def selu_with_rounded_constants(z: np.ndarray) -> np.ndarray:
         "selu-grad-keeps-minus-one",
         "The -1 survives on the negative side",
         "A constant has slope 0, so it drops out. SELU always rises, so no slope is negative.",
+        severity="slip",
     ),
     keeps_z=Mistake(
         "selu-grad-value-on-right",
         "The positive side returns the function's value, not its slope",
         "A straight line has the same slope all along it, so z should not appear in it.",
+        severity="slip",
     ),
 )
 def selu_slope_with_slips(

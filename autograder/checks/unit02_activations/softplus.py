@@ -16,6 +16,7 @@ SOFTPLUS = Exercise(
         "In both, the exponent is minus the size of z, and the term in front is ReLU.",
     ],
     needs=["relu"],
+    may_change_arguments=True,
 )
 add_shape_ideas(SOFTPLUS)
 add_huge_values_idea(SOFTPLUS)
@@ -25,6 +26,7 @@ OVERFLOWS = Mistake(
     "The exponential overflows before the logarithm can undo it",
     "Beyond 709 an exponential is infinite, although the answer is an ordinary number. Arrange "
     "the formula so that the exponent is never positive, whichever sign z has.",
+    severity="edge",
 )
 
 
@@ -34,11 +36,13 @@ OVERFLOWS = Mistake(
         "softplus-exponent-sign",
         "The exponent has the wrong sign, so the curve is mirrored",
         "Like ReLU, softplus is near 0 for negative z and near z for positive z.",
+        severity="slip",
     ),
     base_ten=Mistake(
         "softplus-log-base-10",
         "It uses the logarithm to base 10",
         "Only the natural logarithm undoes the exponential. In NumPy, that is the plain log.",
+        severity="slip",
     ),
 )
 def softplus_with_slips(
@@ -58,6 +62,7 @@ def form_for_positive_z(z: np.ndarray, *, overflows: bool = False) -> np.ndarray
     "softplus-large-part-lost",
     "The term that was taken out of the logarithm is never added back",
     "Yours is only the small gap between softplus and ReLU. Large z should give nearly z.",
+    severity="slip",
 )
 def gap_only(z: np.ndarray) -> np.ndarray:
     return np.log1p(np.exp(-np.abs(z)))
@@ -67,6 +72,7 @@ def gap_only(z: np.ndarray) -> np.ndarray:
     "softplus-adds-negative-z",
     "z is added back even where it is negative",
     "The large factor is taken out only for positive z. Softplus is never below 0.",
+    severity="slip",
 )
 def adds_z_everywhere(z: np.ndarray) -> np.ndarray:
     return z + np.log1p(np.exp(-np.abs(z)))
@@ -91,6 +97,8 @@ SOFTPLUS_GRAD = Exercise(
     ],
     needs=["relu", "softplus"],
     same_as="sigmoid",
+    may_change_arguments=True,
+    derivative=True,
 )
 add_shape_ideas(SOFTPLUS_GRAD)
 add_huge_values_idea(SOFTPLUS_GRAD)
@@ -101,6 +109,7 @@ add_huge_values_idea(SOFTPLUS_GRAD)
     "It divides one overflowed exponential by another",
     "Above z = 709 the top and the bottom are both infinite, and their quotient is nan. The same "
     "function has another form, in unit 1.",
+    severity="edge",
 )
 def quotient_of_exponentials(z: np.ndarray) -> np.ndarray:
     return np.exp(z) / (1 + np.exp(z))
@@ -111,6 +120,7 @@ def quotient_of_exponentials(z: np.ndarray) -> np.ndarray:
     "It differentiates only the logarithm, so the slope falls instead of rising",
     "The chain rule also multiplies by the derivative of what is inside the logarithm. If you did "
     "simplify the fraction, check the sign of your exponent.",
+    severity="slip",
 )
 def outer_derivative_only(z: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(z))
@@ -120,6 +130,7 @@ def outer_derivative_only(z: np.ndarray) -> np.ndarray:
     "softplus-grad-returns-softplus",
     "It returns softplus itself, not its slope",
     "The height grows without limit, but the slope only approaches 1.",
+    severity="central",
 )
 def height_for_slope(z: np.ndarray) -> np.ndarray:
     return softplus(z)
@@ -129,6 +140,7 @@ def height_for_slope(z: np.ndarray) -> np.ndarray:
     "softplus-grad-second-derivative",
     "It returns the sigmoid's slope",
     "That is one derivative too many. The slope of softplus approaches 1 for large z, not 0.",
+    severity="slip",
 )
 def slope_of_sigmoid(z: np.ndarray) -> np.ndarray:
     return sigmoid(z) * (1 - sigmoid(z))

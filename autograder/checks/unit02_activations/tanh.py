@@ -16,6 +16,7 @@ TANH = Exercise(
         "The lesson gives a second form, built on your sigmoid. NumPy also has this function.",
     ],
     needs=["sigmoid"],
+    may_change_arguments=True,
 )
 add_shape_ideas(TANH)
 add_huge_values_idea(TANH)
@@ -27,11 +28,13 @@ add_huge_values_idea(TANH)
         "It divides one overflowed exponential by another",
         "The formula is right on paper, but for large z its top and bottom are both infinite, and "
         "their quotient is nan.",
+        severity="edge",
     ),
     inverted=Mistake(
         "tanh-upside-down",
         "The fraction is upside down",
         "tanh is 0 at z = 0 and stays between -1 and 1, so the difference belongs on top.",
+        severity="slip",
     ),
 )
 def tanh_with_slips(
@@ -45,6 +48,7 @@ def tanh_with_slips(
     "tanh-input-not-doubled",
     "The sigmoid's output is stretched, but its input is not doubled",
     "That has the right range, but rises only half as fast. tanh has slope 1 at z = 0.",
+    severity="slip",
 )
 def stretched_sigmoid(z: np.ndarray) -> np.ndarray:
     return 2 * sigmoid(z) - 1
@@ -54,6 +58,7 @@ def stretched_sigmoid(z: np.ndarray) -> np.ndarray:
     "tanh-is-tan",
     "It computes the tangent of trigonometry",
     "The hyperbolic tangent is another function, which is built from exponentials and is bounded.",
+    severity="central",
 )
 def circular_tangent(z: np.ndarray) -> np.ndarray:
     return np.tan(z)
@@ -72,6 +77,8 @@ TANH_GRAD = Exercise(
         "Compute the activation first, and square that rather than z.",
     ],
     needs=["sigmoid", "sigmoid_grad", "tanh"],
+    may_change_arguments=True,
+    derivative=True,
 )
 add_shape_ideas(TANH_GRAD)
 add_flat_tails_idea(TANH_GRAD)
@@ -82,21 +89,25 @@ add_flat_tails_idea(TANH_GRAD)
         "tanh-grad-input-as-activation",
         "It treats z as if tanh had already been applied",
         "The short formula is about tanh's output. This function receives z, the value before it.",
+        severity="slip",
     ),
     twice=Mistake(
         "tanh-grad-tanh-twice",
         "tanh is applied twice",
         "Once you have the activation, the formula uses it as it is.",
+        severity="slip",
     ),
     no_square=Mistake(
         "tanh-grad-not-squared",
         "The activation is not squared",
         "The curve is equally steep at z and at -z, and it is the square that makes the slope so.",
+        severity="slip",
     ),
     plus=Mistake(
         "tanh-grad-plus-for-minus",
         "The term is added to 1 instead of being subtracted",
         "The curve flattens as its output approaches -1 or 1, so the slope must fall to 0 there.",
+        severity="slip",
     ),
 )
 def tanh_slope_with_slips(
@@ -116,6 +127,7 @@ def tanh_slope_with_slips(
     "tanh-grad-returns-tanh",
     "It returns tanh itself, not its slope",
     "At z = 0 the curve's height is 0, but that is where it is steepest, with slope 1.",
+    severity="central",
 )
 def height_for_slope(z: np.ndarray) -> np.ndarray:
     return np.tanh(z)
@@ -125,6 +137,7 @@ def height_for_slope(z: np.ndarray) -> np.ndarray:
     "tanh-grad-squares-input",
     "It squares z before applying tanh",
     "The square applies to tanh's output. Check where the bracket closes.",
+    severity="slip",
 )
 def square_inside(z: np.ndarray) -> np.ndarray:
     return 1 - np.tanh(z**2)
@@ -134,6 +147,7 @@ def square_inside(z: np.ndarray) -> np.ndarray:
     "tanh-grad-squares-difference",
     "It squares the whole difference",
     "Only the activation is squared, before the subtraction. Check where the bracket closes.",
+    severity="slip",
 )
 def square_outside(z: np.ndarray) -> np.ndarray:
     return (1 - np.tanh(z)) ** 2
@@ -144,6 +158,7 @@ def square_outside(z: np.ndarray) -> np.ndarray:
     "It uses the sigmoid's rule, the output times 1 minus the output",
     "Each activation has its own derivative. This one would be negative wherever z is, although "
     "tanh always rises.",
+    severity="slip",
 )
 def rule_of_sigmoid(z: np.ndarray) -> np.ndarray:
     return np.tanh(z) * (1 - np.tanh(z))
@@ -153,6 +168,7 @@ def rule_of_sigmoid(z: np.ndarray) -> np.ndarray:
     "tanh-grad-cosh-not-squared",
     "It divides by cosh(z) only once",
     "The quotient rule squares the denominator.",
+    severity="slip",
 )
 def unsquared_secant(z: np.ndarray) -> np.ndarray:
     return 1 / np.cosh(z)

@@ -20,6 +20,7 @@ BINARY_CROSS_ENTROPY = Exercise(
     needs=["as_column", "column_means", "one_hot"],
     rtol=common.LOG_RTOL,
     atol=common.LOG_ATOL,
+    may_change_arguments=True,
 )
 
 
@@ -33,10 +34,10 @@ def predictions(rng: Generator, *shape: int) -> tuple[np.ndarray, np.ndarray]:
     return probs.reshape(shape), targets.reshape(shape)
 
 
-BINARY_CROSS_ENTROPY.idea("a single target of 1")(
+BINARY_CROSS_ENTROPY.idea("a single target of 1", role="simple")(
     lambda rng: call(rng.uniform(0.55, 0.95, 1).round(3), np.ones(1))
 )
-BINARY_CROSS_ENTROPY.idea("a single target of 0")(
+BINARY_CROSS_ENTROPY.idea("a single target of 0", role="simple")(
     lambda rng: call(rng.uniform(0.55, 0.95, 1).round(3), np.zeros(1))
 )
 BINARY_CROSS_ENTROPY.idea("several samples")(
@@ -45,7 +46,7 @@ BINARY_CROSS_ENTROPY.idea("several samples")(
 BINARY_CROSS_ENTROPY.idea("several labels per sample")(lambda rng: call(*predictions(rng, 2, 3)))
 
 
-@BINARY_CROSS_ENTROPY.idea("predictions of exactly 0 and 1")
+@BINARY_CROSS_ENTROPY.idea("predictions of exactly 0 and 1", role="edge")
 def perfect_predictions(rng: Generator) -> Call:
     probs, targets = predictions(rng, 2)
     return call(np.append(probs, [0, 1]), np.append(targets, [0, 1]))
@@ -62,16 +63,19 @@ def perfect_predictions(rng: Generator) -> Call:
         "binary-zeros-cost-nothing",
         "The term for targets of 0 is missing",
         "Predicting 1 for everything would then be perfect. A false alarm must cost something too.",
+        severity="slip",
     ),
     terms_subtracted=Mistake(
         "binary-second-term-sign",
         "The term for targets of 0 has the wrong sign",
         "The minus sign in front applies to both terms. Check the brackets.",
+        severity="slip",
     ),
     swapped=Mistake(
         "binary-outcomes-swapped",
         "p is taken as the probability of a 0",
         "p is the probability that the target is 1, so that is when a high p should cost little.",
+        severity="slip",
     ),
 )
 def binary_with_slips(
@@ -101,6 +105,7 @@ def binary_with_slips(
     "binary-one-outside-logarithm",
     "It takes 1 minus the logarithm, instead of the logarithm of 1 - p",
     "The probability of a 0 is 1 - p, and the logarithm applies to all of that.",
+    severity="slip",
 )
 def one_minus_logarithm(probs: np.ndarray, targets: np.ndarray) -> float:
     logs = np.log(probs + 1e-12)

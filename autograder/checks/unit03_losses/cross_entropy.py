@@ -1,6 +1,7 @@
 """Categorical cross-entropy."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -21,6 +22,7 @@ CROSS_ENTROPY = Exercise(
     needs=["as_column", "column_means", "pick_by_label", "softmax", "one_hot"],
     rtol=common.LOG_RTOL,
     atol=common.LOG_ATOL,
+    may_change_arguments=True,
 )
 
 
@@ -35,7 +37,7 @@ def predictions(rng: Generator, n: int, classes: int) -> tuple[np.ndarray, np.nd
 
 # The likeliest class is not where a slip of indexing lands, so the two are never confused.
 FIRST_EXAMPLE = call(np.array([[0.1, 0.2, 0.15, 0.5, 0.05]]), np.eye(5)[[1]])
-CROSS_ENTROPY.idea("a single sample", example=FIRST_EXAMPLE)(
+CROSS_ENTROPY.idea("a single sample", example=FIRST_EXAMPLE, role="simple")(
     lambda rng: call(*predictions(rng, 1, 5))
 )
 CROSS_ENTROPY.idea("as many samples as classes")(lambda rng: call(*predictions(rng, 3, 3)))
@@ -44,17 +46,24 @@ CROSS_ENTROPY.idea("more samples than classes")(
 )
 
 
-@CROSS_ENTROPY.idea("a confident wrong prediction")
+@CROSS_ENTROPY.idea("a confident wrong prediction", role="edge")
 def confident_and_wrong(rng: Generator) -> Call:
     true_prob, order = round(rng.uniform(0.003, 0.008), 5), rng.permutation(3)
     return call(np.array([[true_prob, 0.1, 0.9 - true_prob]])[:, order], np.eye(3)[:1, order])
 
 
-@CROSS_ENTROPY.idea("a wrong class with probability 0")
+@CROSS_ENTROPY.idea("a wrong class with probability 0", role="edge")
 def exact_zeros(rng: Generator) -> Call:
     probs, targets = predictions(rng, 2, 3)
     probs[1] = targets[1]
     return call(probs, targets)
+
+
+@CROSS_ENTROPY.idea("many classes", role="edge", hidden=1)
+def many_classes(rng: Generator) -> Call:
+    weights = rng.uniform(1, 2, (2, 100))
+    targets = np.eye(100)[rng.choice(range(70, 100), 2, replace=False)]
+    return call(weights / weights.sum(axis=1, keepdims=True), targets)
 
 
 @CROSS_ENTROPY.mistakes(
@@ -103,21 +112,25 @@ def cross_entropy_with_slips(
         "It applies softmax to values that are already probabilities",
         "This function receives softmax's output. A second softmax flattens it, so that even a "
         "perfect prediction has a large loss.",
+        severity="slip",
     ),
     every_class=Mistake(
         "cross-entropy-targets-ignored",
         "Every class's logarithm is added, whatever the target",
         "The one-hot target should switch off all but the true class's term, entry by entry.",
+        severity="central",
     ),
     likeliest=Mistake(
         "cross-entropy-scores-predicted-class",
         "It scores the likeliest class instead of the true one",
         "That rewards confidence whether it is right or wrong. The targets say which class counts.",
+        severity="central",
     ),
     entropy=Mistake(
         "cross-entropy-is-entropy",
         "The logarithms are weighted by the probabilities instead of the targets",
         "That is the prediction's entropy: how unsure it is. It never looks at what happened.",
+        severity="central",
     ),
 )
 def cross_entropy_of_wrong_terms(
@@ -175,10 +188,14 @@ LARGE_EPSILON = Mistake(
     "The epsilon that guards the logarithm is large enough to change the loss",
     "It only has to keep the argument above 0. A large one makes confident mistakes look cheaper "
     "than they are. The docstring says how small it must be.",
+    severity="edge",
 )
 
 
-@CROSS_ENTROPY.mistakes(**dict.fromkeys(["plus_5", "plus_4", "plus_3", "clip_2"], LARGE_EPSILON))
+@CROSS_ENTROPY.mistakes(
+    **dict.fromkeys(["plus_5", "clip_2"], LARGE_EPSILON),
+    **dict.fromkeys(["plus_4", "plus_3"], replace(LARGE_EPSILON, severity="slip")),
+)
 def heavily_guarded(
     probs: np.ndarray,
     targets: np.ndarray,
@@ -198,6 +215,7 @@ ARGUMENTS_SWAPPED = Mistake(
     "It takes the logarithm of the targets instead of the probabilities",
     "The targets only select a term. Their logarithms are 0 or minus infinity, whatever the "
     "network predicts.",
+    severity="slip",
 )
 
 
@@ -227,6 +245,7 @@ def logarithm_of_targets(
     "The probabilities are averaged before the logarithm is taken",
     "Good predictions then hide a terrible one. Likelihoods multiply, so it is their logarithms "
     "that are averaged.",
+    severity="slip",
 )
 def logarithm_of_mean(probs: np.ndarray, targets: np.ndarray) -> float:
     return -np.log(np.mean(probs[targets == 1]))
@@ -236,6 +255,7 @@ def logarithm_of_mean(probs: np.ndarray, targets: np.ndarray) -> float:
     "cross-entropy-first-sample-only",
     "Only the first sample counts",
     "Check for a return inside your loop, or an index of 0 where every row is meant.",
+    severity="slip",
 )
 def first_sample_only(probs: np.ndarray, targets: np.ndarray) -> float:
     return -np.log(probs[targets == 1][0])
@@ -245,6 +265,7 @@ def first_sample_only(probs: np.ndarray, targets: np.ndarray) -> float:
     "cross-entropy-total-overwritten",
     "Only the last sample's loss is kept",
     "Your loop seems to replace the running total each time round, instead of adding to it.",
+    severity="slip",
 )
 def last_sample_only(probs: np.ndarray, targets: np.ndarray) -> float:
     return -np.log(probs[targets == 1][-1]) / len(probs)

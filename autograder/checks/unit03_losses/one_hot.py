@@ -16,6 +16,7 @@ ONE_HOT = Exercise(
         "The pairs of indices that read one entry per row in unit 0 can also be assigned to.",
     ],
     needs=["as_column", "pick_by_label"],
+    may_change_arguments=True,
 )
 
 
@@ -35,23 +36,31 @@ def absent_classes(rng: Generator) -> Call:
     return call(rng.choice(np.arange(1, 6), 3, replace=False), 7)
 
 
+@ONE_HOT.idea("many classes", role="edge", hidden=1)
+def many_classes(rng: Generator) -> Call:
+    return call(np.array([rng.integers(256, 299), 299]), 300)
+
+
 @ONE_HOT.mistakes(
     width_from_labels=Mistake(
         "one-hot-width-from-labels",
         "The number of columns comes from the largest label",
         "A batch need not contain the last class. The width must match the network's output for "
         "every batch, which is why it is an argument.",
+        severity="edge",
     ),
     from_one=replace(COUNTS_FROM_ONE, id="one-hot-counts-from-one"),
     whole_columns=Mistake(
         "one-hot-fills-columns",
         "Each label's whole column is set to 1",
         "A colon means every row. Each label should mark its own row only.",
+        severity="slip",
     ),
     transposed=Mistake(
         "one-hot-samples-as-columns",
         "Each sample is a column instead of a row",
         "Some books lay data out that way. In this course, rows are samples.",
+        severity="slip",
     ),
 )
 def one_hot_with_slips(
@@ -76,6 +85,7 @@ def one_hot_with_slips(
     "one-hot-only-classes-present",
     "There are columns only for the classes in this batch",
     "A column's meaning would then change from batch to batch. Column k always stands for class k.",
+    severity="edge",
 )
 def dummies_for_present_classes(labels: np.ndarray, num_classes: int) -> np.ndarray:
     return labels[:, None] == np.unique(labels)

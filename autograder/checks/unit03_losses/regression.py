@@ -16,6 +16,7 @@ SQUARED_ERROR = Exercise(
         "N is the number of rows, whatever the number of columns. Mind the brackets round 2N.",
     ],
     needs=["as_column", "column_means"],
+    may_change_arguments=True,
 )
 ABSOLUTE_ERROR = Exercise(
     "absolute_error",
@@ -25,6 +26,7 @@ ABSOLUTE_ERROR = Exercise(
         "Divide by the number of rows, whatever the number of columns. There is no 2 here.",
     ],
     needs=["as_column", "column_means"],
+    may_change_arguments=True,
 )
 HUBER_LOSS = Exercise(
     "huber_loss",
@@ -34,6 +36,7 @@ HUBER_LOSS = Exercise(
         "Work out both costs for every entry, and let np.where choose. Only then add up.",
     ],
     needs=["as_column", "column_means", "relu", "squared_error", "absolute_error"],
+    may_change_arguments=True,
 )
 
 
@@ -42,16 +45,18 @@ def with_errors(rng: Generator, errors: np.ndarray, *settings: float) -> Call:
     return call((targets + errors).round(2), targets, *settings)
 
 
-@SQUARED_ERROR.idea("a single sample")
-@ABSOLUTE_ERROR.idea("a single sample")
+@SQUARED_ERROR.idea("a single sample", role="simple")
+@ABSOLUTE_ERROR.idea("a single sample", role="simple")
 def single_sample(rng: Generator) -> Call:
     return with_errors(rng, rng.uniform(-3.9, -2.1, 1))
 
 
-HUBER_LOSS.idea("small errors")(
+HUBER_LOSS.idea("small errors", role="simple")(
     lambda rng: with_errors(rng, rng.uniform(0.55, 0.9, 3) * [1, -1, 1])
 )
-HUBER_LOSS.idea("large errors")(lambda rng: with_errors(rng, rng.uniform(1.2, 1.9, 3) * [1, -1, 2]))
+HUBER_LOSS.idea("large errors", role="simple")(
+    lambda rng: with_errors(rng, rng.uniform(1.2, 1.9, 3) * [1, -1, 2])
+)
 
 
 @SQUARED_ERROR.idea("several samples")
@@ -79,6 +84,7 @@ ERRORS_CANCEL = Mistake(
     "The errors are added up first, so that opposite errors cancel",
     "Too high on one sample does not make up for too low on another. Each error gets its own "
     "cost before anything is added.",
+    severity="slip",
 )
 
 
@@ -90,17 +96,20 @@ ERRORS_CANCEL = Mistake(
         "squared-error-no-half",
         "The factor 1/2 is missing",
         "Many libraries leave it out. This course keeps it, to cancel the 2 in the gradient.",
+        severity="slip",
     ),
     times_n=Mistake(
         "squared-error-times-n",
         "It multiplies by N instead of dividing by it",
         "Python works from left to right, so without brackets round 2N it divides by 2 and then "
         "multiplies by N.",
+        severity="slip",
     ),
     not_squared=Mistake(
         "squared-error-not-squared",
         "The errors are not squared",
         "The loss could then be negative, and be lowered for ever by predicting less.",
+        severity="central",
     ),
 )
 def squared_with_slips(
@@ -124,6 +133,7 @@ def squared_with_slips(
     "squared-error-difference-of-squares",
     "It subtracts the squares instead of squaring the difference",
     "The error comes first, and then its square. Check the brackets.",
+    severity="slip",
 )
 def difference_of_squares(pred: np.ndarray, targets: np.ndarray) -> float:
     return np.sum(pred**2 - targets**2) / (2 * len(pred))
@@ -142,11 +152,13 @@ def squared_by_norm(pred: np.ndarray, targets: np.ndarray) -> float:
         "absolute-error-halved",
         "It has the squared error's factor 1/2",
         "That factor cancels the 2 from differentiating a square. There is no square here.",
+        severity="slip",
     ),
     signed=Mistake(
         "absolute-error-keeps-signs",
         "The errors keep their signs",
         "Predicting too low would then lower the loss. Only an error's size should count.",
+        severity="central",
     ),
 )
 def absolute_with_slips(
@@ -177,32 +189,38 @@ def absolute_by_loop(pred: np.ndarray, targets: np.ndarray) -> float:
         "huber-tests-signed-error",
         "The signed error is compared with delta",
         "Every negative error then counts as small, however large it is. Its size should decide.",
+        severity="slip",
     ),
     no_half=Mistake(
         "huber-square-not-halved",
         "The square is not halved",
         "The two pieces then do not meet: the cost would drop as an error grows past delta.",
+        severity="slip",
     ),
     no_offset=Mistake(
         "huber-line-not-lowered",
         "Half of delta is not subtracted in the straight part",
         "The line must start at the height where the square ends, or the cost jumps there.",
+        severity="slip",
     ),
     unit_slope=Mistake(
         "huber-line-not-scaled",
         "The straight part is not multiplied by delta",
         "The line must carry on with the slope that the square has reached, which is delta. The "
         "default of 1 hides this.",
+        severity="edge",
     ),
     fixed_delta=Mistake(
         "huber-delta-ignored",
         "It always uses a delta of 1",
         "1 is only the default. The caller can choose another through the argument.",
+        severity="edge",
     ),
     swapped=Mistake(
         "huber-branches-swapped",
         "Large errors are squared, and small ones are not",
         "The point of this loss is to spare large errors the square, so that outliers count less.",
+        severity="slip",
     ),
 )
 def huber_with_slips(

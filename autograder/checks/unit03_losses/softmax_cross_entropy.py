@@ -24,6 +24,8 @@ SOFTMAX_CROSS_ENTROPY = Exercise(
     parts=["loss", "dlogits"],
     rtol=common.LOG_RTOL,
     atol=common.LOG_ATOL,
+    may_change_arguments=True,
+    derivative=True,
 )
 
 
@@ -32,7 +34,7 @@ def ordinary_logits(rng: Generator, n: int, classes: int) -> np.ndarray:
     return numbers(rng, n, classes) / 2
 
 
-SOFTMAX_CROSS_ENTROPY.idea("a single sample")(
+SOFTMAX_CROSS_ENTROPY.idea("a single sample", role="simple")(
     lambda rng: call(ordinary_logits(rng, 1, 3), np.array([2]))
 )
 SOFTMAX_CROSS_ENTROPY.idea("as many samples as classes")(
@@ -44,20 +46,25 @@ SOFTMAX_CROSS_ENTROPY.idea("labels that repeat")(
 SOFTMAX_CROSS_ENTROPY.idea("classes that no sample has")(
     lambda rng: call(ordinary_logits(rng, 2, 4), rng.choice(3, 2, replace=False))
 )
-SOFTMAX_CROSS_ENTROPY.idea("huge logits")(
+SOFTMAX_CROSS_ENTROPY.idea("huge logits", role="edge")(
     lambda rng: call(ordinary_logits(rng, 1, 3) + 1000, np.array([2]))
 )
 
 
-@SOFTMAX_CROSS_ENTROPY.idea("rows of very different size")
+@SOFTMAX_CROSS_ENTROPY.idea("rows of very different size", role="edge")
 def rows_far_apart(rng: Generator) -> Call:
     return call(ordinary_logits(rng, 2, 3) + np.array([[1000], [-1000]]), rng.permutation([1, 2]))
 
 
-@SOFTMAX_CROSS_ENTROPY.idea("a true class whose probability rounds to 0")
+@SOFTMAX_CROSS_ENTROPY.idea("a true class whose probability rounds to 0", role="edge")
 def hopeless_prediction(rng: Generator) -> Call:
     lead = rng.integers(900, 1500)
     return call(ordinary_logits(rng, 1, 3) + np.array([lead, lead, -lead]), np.array([2]))
+
+
+@SOFTMAX_CROSS_ENTROPY.idea("many classes", role="edge", hidden=1)
+def many_classes(rng: Generator) -> Call:
+    return call(rng.uniform(-0.5, 0.5, (2, 100)).round(2), rng.choice(range(70, 100), 2, False))
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:

@@ -28,6 +28,7 @@ UNDIVIDED = Mistake(
     "The gradient is not divided by the number of samples",
     "The loss is a mean, so each sample has only a share of 1/N in it. Its gradient has that "
     "factor too.",
+    severity="slip",
 )
 
 
@@ -45,6 +46,7 @@ UNDIVIDED = Mistake(
         "It takes the logarithm of a probability that has rounded to 0",
         "The true loss is large but finite. Once softmax has rounded to 0 it is lost, so the loss "
         "must be worked out from the logits.",
+        severity="edge",
     ),
     from_one=replace(COUNTS_FROM_ONE, id="labels-count-from-one"),
 )
@@ -84,7 +86,7 @@ def with_slips_in_softmax(
     base_ten=common.BASE_TEN,
     base_two=common.BASE_TWO,
     all_pairs=common.ALL_PAIRS,
-    no_logarithm=common.NO_LOGARITHM,
+    no_logarithm=replace(common.NO_LOGARITHM, severity="slip"),
     summed=common.SUMMED,
 )
 def with_slips_in_loss(
@@ -117,11 +119,13 @@ def with_slips_in_loss(
         "loss-shift-in-one-term",
         "The maximum is subtracted in the total, but not from the true class's logit",
         "The shift cancels only if both terms have it. Your loss is out by the row's maximum.",
+        severity="slip",
     ),
     no_softmax=Mistake(
         "loss-logits-as-probabilities",
         "It takes the logarithm of the logits themselves",
         "Logits are not probabilities, and can be negative. Softmax must be part of the loss.",
+        severity="slip",
     ),
 )
 def with_wrong_loss_formula(
@@ -168,6 +172,7 @@ CAPPED = Mistake(
     "An epsilon in the logarithm caps the loss of a very wrong prediction",
     "The probability has rounded to 0, so you get the logarithm of your epsilon, however wrong "
     "the logits are. Work the loss out from the logits, and no epsilon is needed.",
+    severity="edge",
 )
 # One flag for each usual epsilon, since each caps the loss at a different height.
 EPSILONS = ["e7", "e8", "e9", "e10", "e12", "e15", "machine", "e300", "smallest"]
@@ -203,37 +208,44 @@ def with_epsilon(
         "The gradient is observed minus predicted, which is the wrong way round",
         "A gradient points uphill. Raising the true class's logit lowers the loss, so that entry "
         "must be negative.",
+        severity="slip",
     ),
     by_classes=Mistake(
         "dlogits-divided-by-classes",
         "The gradient is divided by the number of classes instead of samples",
         "The loss is a mean over the rows, so N is the size of the first axis.",
+        severity="slip",
     ),
     by_entries=Mistake(
         "dlogits-divided-by-entries",
         "The gradient is divided by the number of entries instead of samples",
         "The loss is a mean over the samples only, and not over the classes as well.",
+        severity="slip",
     ),
     divided_twice=Mistake(
         "dlogits-divided-twice",
         "The gradient is divided by the number of samples twice",
         "The loss is averaged once, so the factor 1/N appears once.",
+        severity="slip",
     ),
     no_targets=Mistake(
         "dlogits-targets-not-subtracted",
         "The targets are not subtracted from the probabilities",
         "Your gradient does not depend on the labels. It lacks the derivative of the true class's "
         "logit, which is the loss's second term.",
+        severity="slip",
     ),
     whole_columns=Mistake(
         "dlogits-whole-columns",
         "1 is subtracted from each label's whole column",
         "A colon means every row. Each label belongs to its own row only.",
+        severity="slip",
     ),
     from_logits=Mistake(
         "dlogits-from-logits",
         "The targets are subtracted from the logits instead of the probabilities",
         "Predicted minus observed compares like with like: softmax's output with the one-hot row.",
+        severity="slip",
     ),
 )
 def with_slips_in_gradient(
@@ -265,17 +277,20 @@ def with_slips_in_gradient(
         "dlogits-missing-brackets",
         "Only the targets are divided by the number of samples",
         "Python divides before it subtracts. The factor 1/N applies to the whole difference.",
+        severity="slip",
     ),
     of_probabilities=Mistake(
         "dlogits-with-respect-to-probabilities",
         "It returns the gradient with respect to the probabilities, not the logits",
         "That is only the first link of the chain. It has still to pass back through softmax.",
+        severity="slip",
     ),
     extra_slope=Mistake(
         "dlogits-extra-slope",
         "The gradient is also multiplied by a slope of softmax",
         "Predicted minus observed is already the gradient with respect to the logits: the "
         "logarithm has cancelled softmax's slope.",
+        severity="slip",
     ),
 )
 def with_wrong_gradient_formula(

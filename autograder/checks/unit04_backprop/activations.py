@@ -15,18 +15,21 @@ SLOPE_ONLY = Mistake(
     "The local slope is returned without dout",
     "The slope says how the activation responds to z. To say how the loss responds, the chain rule "
     "multiplies it by the gradient that arrives from above.",
+    severity="central",
 )
 DOUT_ADDED = Mistake(
     "backward-adds-dout",
     "dout is added to the local slope",
     "Sensitivities along one path multiply. If dout is zero, the loss does not depend on this "
     "neuron, and nothing may be handed on.",
+    severity="slip",
 )
 DOUT_ONLY = Mistake(
     "backward-ignores-slope",
     "dout is handed on unchanged",
     "That would be right if there were no activation. Where the activation is flat, a change in z "
     "does not reach the loss, so the gradient must shrink.",
+    severity="central",
 )
 
 sigmoid_backward = Exercise(
@@ -38,14 +41,17 @@ sigmoid_backward = Exercise(
         "entry.",
     ],
     needs=["sigmoid", "sigmoid_grad"],
+    derivative=True,
 )
-sigmoid_backward.idea("an incoming gradient of 1")(lambda rng: call(np.ones(4), mixed(rng, 4)))
+sigmoid_backward.idea("an incoming gradient of 1", role="side")(
+    lambda rng: call(np.ones(4), mixed(rng, 4))
+)
 sigmoid_backward.idea("any incoming gradient")(lambda rng: call(mixed(rng, 4), mixed(rng, 4)))
 sigmoid_backward.idea("several samples at once")(
     lambda rng: call(mixed(rng, 3, 2), mixed(rng, 3, 2))
 )
 sigmoid_backward.idea("a stack of images")(lambda rng: call(*mixed(rng, 2, 2, 1, 2, 2)))
-sigmoid_backward.idea("huge inputs")(
+sigmoid_backward.idea("huge inputs", role="edge")(
     lambda rng: call(mixed(rng, 3), np.array([-1000, *mixed(rng, 1), 1000]))
 )
 
@@ -58,28 +64,33 @@ sigmoid_backward.idea("huge inputs")(
         "dout is divided by the local slope",
         "Going backward does not mean inverting the function. The chain rule multiplies slopes in "
         "either direction, so a flat sigmoid shrinks the gradient.",
+        severity="slip",
     ),
     z_as_activation=Mistake(
         "sigmoid-backward-z-as-activation",
         "z is treated as if it were the sigmoid's output",
         "The slope a(1 - a) is written in terms of the activation a. This function receives z, the "
         "value before the sigmoid.",
+        severity="slip",
     ),
     sigmoid_twice=Mistake(
         "sigmoid-backward-sigmoid-twice",
         "The sigmoid is applied twice",
         "`sigmoid_grad` takes z and applies the sigmoid itself. Given the activation, it finds the "
         "slope at the wrong place.",
+        severity="slip",
     ),
     value_for_slope=Mistake(
         "sigmoid-backward-value-for-slope",
         "The sigmoid's value is used in place of its slope",
         "For a large z the sigmoid is near 1 but flat, so almost no gradient should pass.",
+        severity="slip",
     ),
     slope_at_dout=Mistake(
         "sigmoid-backward-arguments-swapped",
         "dout and z have changed roles",
         "The slope is taken at z, where the forward pass was. dout only scales it.",
+        severity="slip",
     ),
 )
 def through_sigmoid(
@@ -116,6 +127,7 @@ def through_sigmoid(
     "Only vectors and tables are handled",
     "A stack of images has four axes. Arithmetic on whole arrays works entry by entry for any "
     "number of them, so no loop is needed.",
+    severity="edge",
 )
 def row_by_row(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
     if z.ndim == 1:
@@ -143,6 +155,7 @@ relu_backward = Exercise(
         "Multiply what arrives by the ReLU's slope at z, which you wrote in unit 2.",
     ],
     needs=["relu", "relu_grad"],
+    derivative=True,
 )
 
 
@@ -155,7 +168,9 @@ def gate_case(rng: np.random.Generator, *shape: int) -> Call:
     return call(dout, z)
 
 
-relu_backward.idea("positive inputs")(lambda rng: call(mixed(rng, 4), np.abs(mixed(rng, 4))))
+relu_backward.idea("positive inputs", role="side")(
+    lambda rng: call(mixed(rng, 4), np.abs(mixed(rng, 4)))
+)
 relu_backward.idea("inputs of both signs")(lambda rng: gate_case(rng, 4))
 relu_backward.idea("several samples at once")(lambda rng: gate_case(rng, 2, 3))
 
@@ -166,7 +181,7 @@ def gated_images(rng: np.random.Generator) -> Call:
     return call(dout, z / 1000)
 
 
-@relu_backward.idea("an input of exactly zero", measure=gradient_around_zero)
+@relu_backward.idea("an input of exactly zero", measure=gradient_around_zero, role="edge")
 def at_the_kink(rng: np.random.Generator) -> Call:
     z = among_numbers(rng, 0)
     return call(mixed(rng, len(z)), z)
@@ -180,28 +195,33 @@ def at_the_kink(rng: np.random.Generator) -> Call:
         "The gate looks at the sign of dout, not of z",
         "Whether a neuron was on was settled in the forward pass. An active neuron must pass on "
         "negative gradients too, or its output could never be raised.",
+        severity="slip",
     ),
     inverted=Mistake(
         "relu-backward-gate-inverted",
         "The gradient passes where z is negative",
         "That is the flat side of the ReLU, where z has no effect. It is the positive side that "
         "has slope 1.",
+        severity="slip",
     ),
     value_for_slope=Mistake(
         "relu-backward-value-for-slope",
         "The ReLU's value is used in place of its slope",
         "On the positive side the ReLU rises with slope 1, however large z is.",
+        severity="slip",
     ),
     sign_for_slope=Mistake(
         "relu-backward-negative-slope",
         "The slope is -1 where z is negative",
         "That is the slope of the absolute value. The ReLU is flat on the negative side.",
+        severity="slip",
     ),
     by_division=Mistake(
         "relu-backward-divides-by-zero",
         "The slope is found by dividing by z, which gives NaN at 0",
         "Exact zeros are common in a network, and one NaN spoils every weight. A comparison needs "
         "no division.",
+        severity="edge",
     ),
 )
 def through_relu(

@@ -48,7 +48,9 @@ def draw_network(
     return layers, x
 
 
-mlp_forward.idea("a network without hidden layers")(lambda rng: call(*draw_network(rng, 2, (4, 3))))
+mlp_forward.idea("a network without hidden layers", role="simple")(
+    lambda rng: call(*draw_network(rng, 2, (4, 3)))
+)
 mlp_forward.idea("one hidden layer")(lambda rng: call(*draw_network(rng, 3, (2, 4, 2))))
 mlp_forward.idea("several hidden layers")(lambda rng: call(*draw_network(rng, 1, (2, 4, 3, 5, 2))))
 mlp_forward.idea("layers of equal width")(lambda rng: call(*draw_network(rng, 2, (3, 3, 3, 3))))
@@ -60,18 +62,21 @@ RELU_ON_LOGITS = Mistake(
     "Logits must be free to go negative. With a ReLU on top, all unlikely classes get the same "
     "score of zero.",
     section="Networks of any depth",
+    severity="slip",
 )
 NO_RELU = Mistake(
     "mlp-relu-missing",
     "The forward pass has no ReLU between the layers",
     "Without an activation between them, any number of layers collapses into one linear map.",
     section="Networks of any depth",
+    severity="central",
 )
 NO_BIAS = Mistake(
     "mlp-bias-missing",
     "The forward pass leaves out the biases",
     "Each layer is a pair (w, b), and every neuron adds its bias to its weighted sum.",
     section="Networks of any depth",
+    severity="slip",
 )
 
 
@@ -84,29 +89,34 @@ NO_BIAS = Mistake(
         "The softmax is applied to the logits",
         "The loss applies the softmax itself, in a way that cannot overflow. Given probabilities, "
         "it would apply it twice.",
+        severity="slip",
     ),
     sigmoid_between=Mistake(
         "mlp-sigmoid-between",
         "The hidden layers use the sigmoid",
         "The 2-3-1 network did, but this one uses ReLU, whose slope does not shrink the gradient.",
+        severity="slip",
     ),
     relu_on_input=Mistake(
         "mlp-relu-on-input",
         "A ReLU is applied to the input",
         "That erases every negative feature before the network sees it. The ReLUs belong between "
         "the layers.",
+        severity="slip",
     ),
     rereads_input=Mistake(
         "mlp-layers-not-chained",
         "Every layer reads the original input",
         "Each layer should read what the layer before it produced. Here only the last one has any "
         "effect.",
+        severity="slip",
     ),
     last_skipped=Mistake(
         "mlp-last-layer-skipped",
         "The last layer is never applied",
         "The last layer goes without a ReLU, but it still has to turn the hidden activations into "
         "one logit per class.",
+        severity="slip",
     ),
 )
 def layer_by_layer(

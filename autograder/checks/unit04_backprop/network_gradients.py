@@ -34,6 +34,8 @@ mlp_backprop = Exercise(
     ],
     parts=["loss", "grads"],
     atol=1e-6,
+    weights=[1, 4],
+    derivative=True,
 )
 
 
@@ -46,8 +48,10 @@ def network_case(
     return call(*draw_network(rng, samples, sizes, all_active), labels)
 
 
-mlp_backprop.idea("a network without hidden layers")(lambda rng: network_case(rng, 2, (4, 3)))
-mlp_backprop.idea("hidden neurons that are all active")(
+mlp_backprop.idea("a network without hidden layers", role="simple")(
+    lambda rng: network_case(rng, 2, (4, 3))
+)
+mlp_backprop.idea("hidden neurons that are all active", role="simple")(
     lambda rng: network_case(rng, 1, (2, 3, 2), all_active=True)
 )
 mlp_backprop.idea("hidden neurons that are switched off")(
@@ -56,12 +60,19 @@ mlp_backprop.idea("hidden neurons that are switched off")(
 mlp_backprop.idea("several samples at once")(lambda rng: network_case(rng, 4, (2, 3, 2)))
 mlp_backprop.idea("several hidden layers")(lambda rng: network_case(rng, 2, (2, 4, 3, 2)))
 mlp_backprop.idea("layers of equal width")(lambda rng: network_case(rng, 2, (3, 3, 3, 3, 3)))
-mlp_backprop.idea("a class that is missing from the batch")(
+mlp_backprop.idea("a class that is missing from the batch", role="edge")(
     lambda rng: call(*draw_network(rng, 2, (2, 3, 4)), rng.permutation(2))
+)
+mlp_backprop.idea("many classes", role="edge", hidden=1)(
+    lambda rng: call(
+        [(rng.uniform(-0.5, 0.5, (1, 70)).round(2), np.zeros(70))],
+        np.array([[0.5], [-1.0]]),
+        np.array([69, rng.integers(69)]),
+    )
 )
 
 
-@mlp_backprop.idea("huge logits")
+@mlp_backprop.idea("huge logits", role="edge")
 def huge_logits(rng: np.random.Generator) -> Call:
     (hidden, (w, b)), x, labels = network_case(rng, 2, (2, 3, 3)).args
     return call([hidden, (w, b + 1000)], x, labels)

@@ -18,12 +18,14 @@ NOT_AVERAGED = Mistake(
     "The gradients are not divided by the batch size",
     "The loss is a mean over the batch, so its gradient carries the same 1/N. Repeating every "
     "sample must leave both as they were.",
+    severity="slip",
 )
 NO_GATE = Mistake(
     "mlp-relu-backward-missing",
     "The gradient passes through ReLUs that were switched off",
     "A neuron whose z was negative had no effect on the loss, so no gradient may pass it. Either "
     "that step is missing, or it tests an activation for being at least zero, which it always is.",
+    severity="slip",
 )
 DB_KEPT_AXIS = Mistake(
     "mlp-db-keeps-batch-axis",
@@ -31,12 +33,14 @@ DB_KEPT_AXIS = Mistake(
     "A bias has the shape (out,), and so must its gradient. Otherwise the first update would "
     "change the shape of the bias.",
     section="Backward through a dense layer",
+    severity="slip",
 )
 LAST_FIRST = Mistake(
     "mlp-gradients-last-first",
     "The gradients are listed from the last layer to the first",
     "The backward pass finds them in that order, but the caller pairs them with the layers, first "
     "layer first.",
+    severity="slip",
 )
 
 
@@ -59,50 +63,59 @@ def forward_pass(layers: Layers, x: np.ndarray) -> tuple[list[np.ndarray], list[
         "The ReLU's gate looks at the sign of the gradient",
         "Whether a neuron was on was settled by its z in the forward pass. An active neuron passes "
         "on gradients of either sign.",
+        severity="slip",
     ),
     gate_inverted=Mistake(
         "mlp-relu-gate-inverted",
         "The gradient passes only the neurons that were switched off",
         "The ReLU is flat where z is negative, and has slope 1 where it is positive.",
+        severity="slip",
     ),
     value_for_slope=Mistake(
         "mlp-relu-value-for-slope",
         "The gradient is multiplied by the ReLU's value, not its slope",
         "An active ReLU has slope 1, however large its output is.",
+        severity="slip",
     ),
     sigmoid_slope=Mistake(
         "mlp-sigmoid-slope",
         "The backward pass uses the sigmoid's slope",
         "It must undo the steps that the forward pass took, and those were ReLUs.",
+        severity="slip",
     ),
     gate_too_late=Mistake(
         "mlp-gate-after-weight-gradient",
         "A layer's dw and db are taken before the gradient has passed its ReLU",
         "Going forward, the dense layer comes first and the ReLU second. So going back, the "
         "gradient meets the ReLU first.",
+        severity="slip",
     ),
     gate_from_above=Mistake(
         "mlp-gate-from-wrong-layer",
         "The ReLU's gate is read from the layer above",
         "After going back through a layer's weights, the gradient belongs to that layer's input. "
         "The gate to pass is the one that produced this input: an index is off by one.",
+        severity="slip",
     ),
     dw_from_z=Mistake(
         "mlp-dw-from-pre-activation",
         "dw uses the layer's input as it was before the ReLU",
         "A weight's slope is the value that it was multiplied by, and that was the activation.",
+        severity="slip",
     ),
     untransposed=Mistake(
         "mlp-weights-not-transposed",
         "The gradient goes back through weights that are not transposed",
         "The weights lead from inputs to outputs, and the gradient travels the other way. With "
         "square layers this raises no error, but sends it to the wrong neurons.",
+        severity="slip",
     ),
     skips_weights=Mistake(
         "mlp-gradient-skips-weights",
         "The gradient is handed down without passing through the weights",
         "A hidden neuron affects the loss only through its outgoing weights. If those are zero, "
         "its gradient must be zero too.",
+        severity="slip",
     ),
 )
 def misrouted_backprop(
@@ -166,33 +179,39 @@ def misrouted_backprop(
         "mlp-gradient-averaged-twice",
         "The gradients are divided by the batch size twice",
         ONCE_AT_THE_LOSS,
+        severity="slip",
     ),
     db_averaged_twice=Mistake(
         "mlp-db-averaged-twice",
         "The bias gradients are divided by the batch size twice",
         ONCE_AT_THE_LOSS,
+        severity="slip",
     ),
     dw_averaged_twice=Mistake(
         "mlp-dw-averaged-twice",
         "The weight gradients are divided by the batch size twice",
         ONCE_AT_THE_LOSS,
+        severity="slip",
     ),
     db_not_averaged=Mistake(
         "mlp-db-not-averaged",
         "The weight gradients are divided by the batch size, but the bias gradients are not",
         "The loss is a mean, so every one of its gradients carries the 1/N. Putting it into the "
         "gradient of the logits serves them all at once.",
+        severity="slip",
     ),
     averaged_per_layer=Mistake(
         "mlp-gradient-averaged-per-layer",
         "The gradient is divided by the batch size again in every layer",
         ONCE_AT_THE_LOSS,
+        severity="slip",
     ),
     db_unsummed=Mistake(
         "mlp-db-not-summed",
         "The bias gradients are not summed over the batch",
         "All samples share one bias, so their contributions add up to one number per neuron.",
         section="Backward through a dense layer",
+        severity="slip",
     ),
     db_kept_axis=DB_KEPT_AXIS,
     dw_transposed=Mistake(
@@ -200,12 +219,14 @@ def misrouted_backprop(
         "The weight gradients are laid out as (out, in)",
         "A gradient has the shape of its parameter: one row per input and one column per neuron.",
         section="Backward through a dense layer",
+        severity="slip",
     ),
     stops_early=Mistake(
         "mlp-first-layer-skipped",
         "The backward loop stops before the first layer",
         "The first layer hands no gradient further down, but its own weights still need theirs. A "
         "range ends just before its stop value.",
+        severity="slip",
     ),
 )
 def misscaled_backprop(
@@ -252,6 +273,7 @@ UPDATED_TOO_SOON = Mistake(
     "A layer's weights are updated before the gradient has passed through them",
     "All the gradients must describe the network that made the prediction. This function only "
     "computes them; the updating is the optimiser's job, afterwards.",
+    severity="slip",
 )
 
 

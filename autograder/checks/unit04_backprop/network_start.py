@@ -1,5 +1,7 @@
 """Known mistakes in the forward pass and the loss from which backpropagation starts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gradkit.authoring import Mistake
@@ -13,58 +15,67 @@ from .network_mistakes import NOT_AVERAGED
 @mlp_backprop.mistakes(
     not_averaged=NOT_AVERAGED,
     relu_on_logits=RELU_ON_LOGITS,
-    no_relu=NO_RELU,
+    no_relu=replace(NO_RELU, severity="slip"),
     no_bias=NO_BIAS,
     gate_on_logits=Mistake(
         "mlp-gate-on-logits",
         "The gradient of the logits is passed through a ReLU's gate",
         "The last layer has no ReLU, so a negative logit gets its gradient like any other.",
+        severity="slip",
     ),
     unshifted=Mistake(
         "mlp-softmax-overflows",
         "The softmax exponentiates the logits as they are",
         "The exponential of a logit above about 709 is infinite. Shifting a row's logits changes "
         "none of its probabilities, and your `softmax_cross_entropy` already does so.",
+        severity="edge",
     ),
     whole_batch=Mistake(
         "mlp-softmax-over-whole-batch",
         "The softmax is normalised over the whole batch",
         "Each sample's probabilities must add up to 1 on their own.",
+        severity="slip",
     ),
     loss_summed=Mistake(
         "mlp-loss-summed",
         "The loss is summed over the batch",
         "It is a mean over the samples, so repeating every sample must leave it as it was.",
+        severity="slip",
     ),
     loss_per_entry=Mistake(
         "mlp-loss-averaged-over-classes",
         "The loss is averaged over the classes as well as the samples",
         "Each sample contributes one term, that of its true class. A mean over the whole table "
         "also counts the zeros of the other classes.",
+        severity="slip",
     ),
     reversed_error=Mistake(
         "mlp-error-reversed",
         "The first gradient is taken as target minus probability",
         "Raising the true class's logit lowers the loss, so its gradient is negative. The minus "
         "sign belongs in the update, not in the gradient.",
+        severity="slip",
     ),
     no_target=Mistake(
         "mlp-target-not-subtracted",
         "The backward pass starts from the probabilities alone",
         "Then the labels play no part in the gradient. It is the gap between the probabilities and "
         "the one-hot targets that drives learning.",
+        severity="slip",
     ),
     classes_from_labels=Mistake(
         "mlp-classes-counted-from-labels",
         "The number of classes is taken from the labels",
         "A batch need not contain every class. It is the width of the last layer that says how "
         "many there are.",
+        severity="edge",
     ),
     whole_columns=Mistake(
         "mlp-labels-pick-whole-columns",
         "Every sample's label is applied to all rows",
         "A colon in the row position selects whole columns. Each row has one true class, so row "
         "numbers and labels must be paired up.",
+        severity="slip",
     ),
 )
 def backprop_from_wrong_start(

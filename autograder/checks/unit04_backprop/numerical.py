@@ -26,7 +26,7 @@ numerical_gradient.idea("a vector")(lambda rng: call(CUBES, mixed(rng, 3)))
 numerical_gradient.idea("a matrix")(lambda rng: call(COUPLED, mixed(rng, 2, 3)))
 numerical_gradient.idea("an array with three axes")(lambda rng: call(CUBES, mixed(rng, 2, 1, 2)))
 numerical_gradient.idea("a large step h")(lambda rng: call(COUPLED, mixed(rng, 3), rate(rng, 0.1)))
-numerical_gradient.idea("an array of integers")(
+numerical_gradient.idea("an array of integers", role="edge")(
     lambda rng: call(Code("lambda x: np.sum(np.sqrt(x))"), rng.choice(np.arange(2, 60), 3, False))
 )
 
@@ -37,42 +37,49 @@ numerical_gradient.idea("an array of integers")(
         "The difference is one-sided",
         "Comparing f(x + h) with f(x) leaves an error in proportion to h. Nudging both ways "
         "cancels that error.",
+        severity="slip",
     ),
     half_distance=Mistake(
         "numerical-divides-by-h",
         "The central difference is divided by h",
         "The two points lie h above and h below x. A slope is the rise over the whole distance "
         "between them.",
+        severity="slip",
     ),
     precedence=Mistake(
         "numerical-multiplies-by-h",
         "The difference is halved and then multiplied by h",
         "Python works through `/` and `*` from left to right, so a denominator of two factors "
         "needs brackets.",
+        severity="slip",
     ),
     fixed_step=Mistake(
         "numerical-ignores-h",
         "The step is fixed, whatever h is",
         "The caller chooses the step, since the best one depends on the function and on the "
         "precision of its numbers.",
+        severity="edge",
     ),
     not_restored=Mistake(
         "numerical-nudge-not-undone",
         "An entry stays nudged while the next ones are measured",
         "Each partial derivative belongs to the original point. Here the point drifts further "
         "with every entry.",
+        severity="slip",
     ),
     integer_copy=Mistake(
         "numerical-integer-copy",
         "The nudge is lost in an array of integers",
         "A copy of an integer array holds integers too, so a value with a small h added or taken "
         "away is cut back to a whole number.",
+        severity="edge",
     ),
     integer_result=Mistake(
         "numerical-integer-result",
         "The slopes are stored in an array of integers",
         "`zeros_like` copies the type of x as well as its shape, so for integer inputs every slope "
         "loses its decimals.",
+        severity="edge",
     ),
 )
 def nudged_slopes(
@@ -109,6 +116,7 @@ def nudged_slopes(
     "All entries are nudged at once",
     "That measures the sum of all the slopes. To tell them apart, move one entry while the others "
     "stay where they are.",
+    severity="central",
 )
 def all_at_once(f: Callable[[np.ndarray], float], x: np.ndarray, h: float = 1e-5) -> float:
     return (f(x + h) - f(x - h)) / (2 * h)

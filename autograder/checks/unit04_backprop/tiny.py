@@ -27,10 +27,12 @@ def tiny_weights(rng: np.random.Generator, bias: float = 1) -> list[np.ndarray]:
     return [w1, bias * b1, w2, bias * b2]
 
 
-tiny_forward.idea("a network without biases")(
+tiny_forward.idea("a network without biases", role="simple")(
     lambda rng: call(mixed(rng, 2, 2), *tiny_weights(rng, bias=0))
 )
-tiny_forward.idea("a single sample")(lambda rng: call(mixed(rng, 1, 2), *tiny_weights(rng)))
+tiny_forward.idea("a single sample", role="simple")(
+    lambda rng: call(mixed(rng, 1, 2), *tiny_weights(rng))
+)
 tiny_forward.idea("several samples at once")(lambda rng: call(mixed(rng, 4, 2), *tiny_weights(rng)))
 
 
@@ -40,32 +42,38 @@ tiny_forward.idea("several samples at once")(lambda rng: call(mixed(rng, 4, 2), 
         "The hidden values are returned before their sigmoid",
         "a1 is the value after the activation. It is what the second layer reads, and what the "
         "backward pass will need.",
+        severity="slip",
     ),
     reads_z1=Mistake(
         "tiny-hidden-sigmoid-skipped",
         "The second layer reads the hidden values before their sigmoid",
         "Without an activation between them, the two layers collapse into one linear map.",
+        severity="slip",
     ),
     linear_output=Mistake(
         "tiny-output-sigmoid-missing",
         "The output has no sigmoid",
         "In this network both layers end in a sigmoid, so the prediction lies between 0 and 1.",
+        severity="slip",
     ),
     no_first_bias=Mistake(
         "tiny-first-bias-missing",
         "The first layer's bias is left out",
         "Each hidden neuron adds its bias to its weighted sum before the sigmoid.",
+        severity="slip",
     ),
     no_second_bias=Mistake(
         "tiny-second-bias-missing",
         "The second layer's bias is left out",
         "The output neuron adds its bias to its weighted sum before the sigmoid.",
+        severity="slip",
     ),
     flat_output=Mistake(
         "tiny-prediction-flattened",
         "The prediction has lost its second axis",
         "It should be a column, like the targets. Subtracting an (N, 1) array from an (N,) array "
         "would silently broadcast to (N, N).",
+        severity="slip",
     ),
 )
 def two_layers(
@@ -121,10 +129,11 @@ tiny_backprop = Exercise(
         "tiny_forward",
     ],
     parts=["loss", "dw1", "db1", "dw2", "db2"],
+    derivative=True,
 )
 
 
-@tiny_backprop.idea("a single sample")
+@tiny_backprop.idea("a single sample", role="simple")
 def one_target(rng: np.random.Generator) -> Call:
     return call(mixed(rng, 1, 2), rng.choice([0.0, 1.0], (1, 1)), *tiny_weights(rng))
 
@@ -145,57 +154,67 @@ def soft_targets(rng: np.random.Generator) -> Call:
         "tiny-loss-not-halved",
         "The loss lacks its factor 1/2",
         "Our squared error divides by 2N, so that the 2 from differentiating the square cancels.",
+        severity="slip",
     ),
     loss_summed=Mistake(
         "tiny-loss-summed",
         "The loss is not divided by the batch size",
         "It is a mean over the samples, so repeating every sample must leave it as it was.",
+        severity="slip",
     ),
     summed=Mistake(
         "tiny-gradient-not-averaged",
         "The gradients are not divided by the batch size",
         "The loss is a mean, so its slope carries the same 1/N. Taking the mean of something that "
         "is already summed does not supply it.",
+        severity="slip",
     ),
     doubled=Mistake(
         "tiny-gradient-doubled",
         "The gradients carry a factor of 2",
         "Differentiating the square does give a 2, but the 1/2 in our loss cancels it.",
+        severity="slip",
     ),
     reversed_error=Mistake(
         "tiny-error-reversed",
         "The error is taken as target minus prediction",
         "A prediction that is too high raises the loss as it grows, so its gradient is positive. "
         "The minus sign belongs in the update, not in the gradient.",
+        severity="slip",
     ),
     no_output_slope=Mistake(
         "tiny-output-slope-missing",
         "The slope of the output's sigmoid is left out",
         "That slope cancels under cross-entropy, but not under squared error. The gradient has to "
         "pass through the sigmoid like any other step.",
+        severity="slip",
     ),
     no_hidden_slope=Mistake(
         "tiny-hidden-slope-missing",
         "The slope of the hidden sigmoid is left out",
         "What comes back through layer 2 is the gradient for a1. Layer 1 needs the gradient for "
         "z1, which lies one step further down.",
+        severity="slip",
     ),
     sigmoid_twice=Mistake(
         "tiny-slope-at-activation",
         "The sigmoid's slope is taken at its output",
         "`sigmoid_grad` and `sigmoid_backward` take z, and apply the sigmoid themselves. Given an "
         "activation, they apply it a second time.",
+        severity="slip",
     ),
     skips_w2=Mistake(
         "tiny-hidden-skips-weights",
         "The output's error reaches the hidden neurons without passing through w2",
         "A hidden neuron affects the loss only through its outgoing weight. If that weight is "
         "zero, its gradient must be zero too.",
+        severity="slip",
     ),
     bias_mean=Mistake(
         "tiny-bias-averaged-twice",
         "The bias gradients are divided by the batch size twice",
         "The 1/N enters once, at the loss. From there on, the samples' contributions are summed.",
+        severity="slip",
     ),
 )
 def tiny_gradients(

@@ -17,6 +17,7 @@ adam_step = Exercise(
     ],
     needs=["gradient_step"],
     parts=["w", "m", "v"],
+    weights=[2, 1, 1],
 )
 
 Pair = tuple[np.ndarray, np.ndarray]  # m, v
@@ -36,7 +37,7 @@ adam_step.idea("the first step")(
 adam_step.idea("the next few steps")(
     lambda rng: call(*under_way(rng, 3), int(rng.integers(3, 7)), rate(rng), *USUAL)
 )
-adam_step.idea("a late step, where the corrections have faded")(
+adam_step.idea("a late step, where the corrections have faded", role="simple")(
     lambda rng: call(*under_way(rng, 3), int(rng.integers(40_000, 50_000)), rate(rng), *USUAL)
 )
 
@@ -47,7 +48,7 @@ def other_betas(rng: np.random.Generator) -> Call:
     return call(*under_way(rng, 2, 3), 2, rate(rng), *betas, 1e-8)
 
 
-@adam_step.idea("gradients that are zero or tiny")
+@adam_step.idea("gradients that are zero or tiny", role="edge")
 def tiny_gradients(rng: np.random.Generator) -> Call:
     grad = rng.permutation([0, *mixed(rng, 3)]) / 1e8
     return call(mixed(rng, 4), grad, np.zeros(4), np.zeros(4), 1, rate(rng), *USUAL)

@@ -34,7 +34,7 @@ minibatches.idea("a batch size that divides the data", measure=epoch)(
 minibatches.idea("a short last batch", measure=epoch)(
     lambda rng: call(*data(rng, 19), 6, seeded(rng))
 )
-minibatches.idea("fewer samples than one batch holds", measure=epoch)(
+minibatches.idea("fewer samples than one batch holds", measure=epoch, role="side")(
     lambda rng: call(*data(rng, 15), 32, seeded(rng))
 )
 
@@ -69,69 +69,81 @@ def same_seed(rng: np.random.Generator) -> Call:
         "The rows stay in their original order",
         "Data is often sorted by date or class, so unshuffled batches give biased gradients. If "
         "you do draw a random order, check that the batches are cut from it.",
+        severity="slip",
     ),
     blocks=Mistake(
         "batches-shuffled-within",
         "Rows are shuffled only within their batch",
         "The order inside a batch does not change its mean gradient. Shuffle first and cut "
         "afterwards, so that each epoch groups the samples differently.",
+        severity="slip",
     ),
     whole_batches=Mistake(
         "batches-only-their-order-shuffled",
         "Only the order of the batches is shuffled",
         "Each batch still holds the same neighbouring rows in every epoch. Shuffle the rows first, "
         "and cut afterwards.",
+        severity="slip",
     ),
     tail_fixed=Mistake(
         "batches-remainder-not-shuffled",
         "The rows at the end take no part in the shuffle",
         "The data is trimmed to whole batches before it is shuffled, so the same samples are "
         "always left over.",
+        severity="edge",
     ),
     with_replacement=Mistake(
         "batches-drawn-with-replacement",
         "Rows are drawn with replacement",
         "Some samples then come twice and about a third never do. In an epoch, each is used "
         "exactly once.",
+        severity="slip",
     ),
     separately=Mistake(
         "batches-labels-shuffled-apart",
         "x and y are not put in the same order",
         "Each sample then gets a stranger's label, and there is nothing left to learn. One random "
         "order must serve both arrays.",
+        severity="slip",
     ),
     drops_last=Mistake(
         "batches-short-last-dropped",
         "The short last batch is dropped",
         "Rounding the number of batches down leaves out the remaining samples, and all of them if "
         "there are fewer than one batch.",
+        severity="edge",
     ),
     empty_last=Mistake(
         "batches-empty-last",
         "An empty batch is added when the size divides exactly",
         "There is a further batch only if samples remain. The mean loss of an empty one is NaN.",
+        severity="edge",
     ),
     loses_full_last=Mistake(
         "batches-full-last-dropped",
         "The last batch is dropped even when it is full",
         "The loop ends one batch early. A batch may start at any row before the end of the data.",
+        severity="slip",
     ),
     wraps=Mistake(
         "batches-last-filled-up",
         "The last batch is filled up with rows that were already used",
         "Those samples would count twice in this epoch. The last batch may simply be shorter.",
+        severity="edge",
     ),
     size_as_count=Mistake(
         "batches-size-as-count",
         "batch_size is used as the number of batches",
         "It is the number of rows in each batch. NumPy's splitting functions take the number of "
         "pieces instead.",
+        severity="slip",
     ),
     evened_out=Mistake(
         "batches-evened-out",
         "The rows are spread evenly over the batches",
         "Every batch but the last should have exactly batch_size rows, and the last takes the "
         "rest.",
+        severity="edge",
     ),
 )
 def cut_into_batches(
@@ -194,6 +206,7 @@ def cut_into_batches(
     "Python's own shuffle duplicates rows of the array",
     "`random.shuffle` swaps items, but a row of an array is a view, so the swap overwrites one row "
     "with the other. NumPy's generator knows how to shuffle arrays.",
+    severity="slip",
 )
 def with_python_shuffle(
     x: np.ndarray, y: np.ndarray, batch_size: int, rng: np.random.Generator
@@ -210,6 +223,7 @@ def with_python_shuffle(
     "Only the first batch is handed back",
     "A `return` inside the loop ends the function. An epoch is all the batches: collect them in a "
     "list, or yield each one.",
+    severity="slip",
 )
 def first_batch_only(
     x: np.ndarray, y: np.ndarray, batch_size: int, rng: np.random.Generator
@@ -223,6 +237,7 @@ def first_batch_only(
     "All the data comes back as one batch, inside an extra axis",
     "`rng.shuffle` reorders its argument and returns None, and an array indexed with None gains an "
     "axis of length 1. `rng.permutation` is the one that returns the new order.",
+    severity="slip",
 )
 def indexed_with_none(
     x: np.ndarray, y: np.ndarray, batch_size: int, rng: np.random.Generator

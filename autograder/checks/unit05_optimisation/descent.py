@@ -11,12 +11,14 @@ UPHILL = Mistake(
     "step-goes-uphill",
     "The step follows the gradient instead of opposing it",
     "The gradient points to where the loss rises fastest. To lower the loss, move the other way.",
+    severity="slip",
 )
 NO_RATE = Mistake(
     "step-ignores-learning-rate",
     "The learning rate is not used",
     "The gradient gives the direction, but holds only close to where it was taken. The learning "
     "rate keeps the step short.",
+    severity="slip",
 )
 
 gradient_step = Exercise(
@@ -40,17 +42,20 @@ gradient_step.idea("a matrix of weights")(
         "step-returns-only-the-change",
         "The change is returned in place of the new weights",
         "The caller replaces its weights with the result, so the old weights must be part of it.",
+        severity="slip",
     ),
     rate_on_all=Mistake(
         "step-scales-the-weights-too",
         "The learning rate multiplies the weights as well",
         "Only the gradient is scaled. With a gradient of zero, the weights must stay as they are.",
+        severity="slip",
     ),
     averaged=Mistake(
         "step-averages-gradient",
         "The gradient is divided by its length",
         "The gradient of our losses is already a mean over the batch, and its rows are not "
         "samples.",
+        severity="slip",
     ),
 )
 def one_step(
@@ -91,7 +96,9 @@ gradient_descent = Exercise(
 )
 
 BOWL = Code("lambda w: w - 3")
-gradient_descent.idea("a single step")(lambda rng: call(BOWL, mixed(rng, 3), rate(rng), 1))
+gradient_descent.idea("a single step", role="simple")(
+    lambda rng: call(BOWL, mixed(rng, 3), rate(rng), 1)
+)
 gradient_descent.idea("several steps")(
     lambda rng: call(BOWL, mixed(rng, 3), rate(rng), int(rng.integers(3, 7)))
 )
@@ -108,22 +115,26 @@ gradient_descent.idea("a matrix of weights on a wavy surface")(
         "Every step uses the gradient of the starting point",
         "The slope changes as the weights move. Following the first one for ever walks straight "
         "past the minimum.",
+        severity="slip",
     ),
     one_only=Mistake(
         "descent-takes-one-step",
         "Only one step takes effect",
         "Either the function returns from inside its loop, or every pass starts again from the "
         "original weights. Each step should continue from the one before.",
+        severity="central",
     ),
     one_short=Mistake(
         "descent-one-step-short",
         "One step too few is taken",
         "A range stops just before its end, so one that starts at 1 is a step short.",
+        severity="slip",
     ),
     one_extra=Mistake(
         "descent-one-step-extra",
         "One step too many is taken",
         "Counting from 0 up to and including `steps` makes one pass more than was asked for.",
+        severity="slip",
     ),
 )
 def repeated_steps(
@@ -177,8 +188,8 @@ def decay_case(rng: np.random.Generator, cuts: int, position: int) -> Call:
     return call(lr, cuts * every + position % every, rate(rng, 0.6, 0.9), every)
 
 
-step_decay.idea("the epochs before the first cut")(lambda rng: decay_case(rng, 0, 2))
-step_decay.idea("the epoch of a cut")(lambda rng: decay_case(rng, 1, 0))
+step_decay.idea("the epochs before the first cut", role="side")(lambda rng: decay_case(rng, 0, 2))
+step_decay.idea("the epoch of a cut", role="simple")(lambda rng: decay_case(rng, 1, 0))
 step_decay.idea("the last epoch before a cut")(lambda rng: decay_case(rng, 2, -1))
 step_decay.idea("many cuts")(lambda rng: decay_case(rng, int(rng.integers(3, 6)), 1))
 
@@ -189,43 +200,51 @@ step_decay.idea("many cuts")(lambda rng: decay_case(rng, int(rng.integers(3, 6))
         "The number of cuts is not rounded down",
         "That makes the rate slide a little in every epoch. Step decay holds it level between "
         "cuts.",
+        severity="slip",
     ),
     early=Mistake(
         "decay-one-epoch-early",
         "Each cut comes one epoch early",
         "Epochs count from 0 here, so the epoch's number already says how many are finished.",
+        severity="slip",
     ),
     late=Mistake(
         "decay-one-epoch-late",
         "Each cut comes one epoch late",
         "Epochs count from 0 here, so in epoch number `every`, that many are finished and the "
         "first cut is due.",
+        severity="slip",
     ),
     once=Mistake(
         "decay-cuts-once",
         "The rate is cut only once",
         "The cuts repeat, and each applies to the rate that the one before left.",
+        severity="slip",
     ),
     only_on_the_day=Mistake(
         "decay-only-in-epoch-of-cut",
         "The rate is lowered only in the epoch of a cut",
         "lr is always the starting rate, and the function remembers nothing. It has to account "
         "for all the cuts so far.",
+        severity="slip",
     ),
     times_cuts=Mistake(
         "decay-multiplies-by-cuts",
         "The factor is multiplied by the number of cuts",
         "Cuts compound, like interest: two halvings leave a quarter. That calls for a power.",
+        severity="slip",
     ),
     power_of_all=Mistake(
         "decay-power-includes-rate",
         "The starting rate is raised to the power too",
         "Only the factor repeats. Before the first cut, the result must be the starting rate.",
+        severity="slip",
     ),
     complement=Mistake(
         "decay-factor-as-reduction",
         "The factor is read as the share to take away",
         "It is the share that remains: a factor of 0.9 lowers the rate by a tenth.",
+        severity="slip",
     ),
 )
 def decayed_rate(

@@ -16,10 +16,10 @@ momentum_step = Exercise(
     needs=["gradient_step"],
     parts=["w", "velocity"],
 )
-momentum_step.idea("a start from rest")(
+momentum_step.idea("a start from rest", role="simple")(
     lambda rng: call(mixed(rng, 3), mixed(rng, 3), np.zeros(3), rate(rng), 0.9)
 )
-momentum_step.idea("coasting with no gradient")(
+momentum_step.idea("coasting with no gradient", role="simple")(
     lambda rng: call(mixed(rng, 3), np.zeros(3), mixed(rng, 3), rate(rng), 0.9)
 )
 momentum_step.idea("velocity and gradient together")(
@@ -39,74 +39,87 @@ def other_beta(rng: np.random.Generator) -> Call:
         "The gradient pushes the velocity uphill",
         "In our form the velocity is the move itself, so it must point against the gradient. "
         "Libraries that add the gradient also subtract the velocity, and store its negative.",
+        severity="slip",
     ),
     rate_outside=Mistake(
         "momentum-rate-outside-velocity",
         "The learning rate scales the move, not the gradient's push",
         "Some libraries do this, but their velocity is in other units than ours. Here the rate "
         "goes into the velocity, and the weights move by exactly that velocity.",
+        severity="slip",
     ),
     rate_twice=Mistake(
         "momentum-rate-applied-twice",
         "The learning rate is applied twice",
         "The velocity already contains it, so the weights move by the velocity as it is.",
+        severity="slip",
     ),
     averaged=Mistake(
         "momentum-gradient-damped",
         "The gradient is weighted by 1 - beta",
         "That is a moving average, as in Adam. Plain momentum is a discounted sum, in which the "
         "newest gradient counts in full.",
+        severity="slip",
     ),
     subtracted=Mistake(
         "momentum-velocity-subtracted",
         "The velocity is subtracted from the weights",
         "Our velocity already points downhill, since the minus sign is inside it. It is the move "
         "to make.",
+        severity="slip",
     ),
     old_move=Mistake(
         "momentum-moves-by-old-velocity",
         "The weights move by the old velocity",
         "Then each gradient takes effect one step late, and the first step goes nowhere. Update "
         "the velocity first.",
+        severity="slip",
     ),
     nesterov=Mistake(
         "momentum-looks-ahead",
         "The gradient and beta are applied a second time in the move",
         "That is Nesterov's variant, which looks one step ahead. Plain momentum moves by the new "
         "velocity and nothing else.",
+        severity="slip",
     ),
     returns_old=Mistake(
         "momentum-returns-old-velocity",
         "The old velocity is returned",
         "The caller hands the returned velocity to the next step. If it never changes, no speed "
         "builds up.",
+        severity="slip",
     ),
     no_friction=Mistake(
         "momentum-beta-missing",
         "The old velocity is kept in full",
         "Beta is the friction that lets old gradients fade. Without it the ball never comes to "
         "rest.",
+        severity="slip",
     ),
     forgets=Mistake(
         "momentum-velocity-forgotten",
         "The old velocity is ignored",
         "That is plain gradient descent. Momentum carries a share beta of the last move into this "
         "one.",
+        severity="central",
     ),
     complement=Mistake(
         "momentum-beta-complemented",
         "The old velocity is multiplied by 1 - beta",
         "Beta is the share of the velocity that is kept, not the share that is lost.",
+        severity="slip",
     ),
     fixed_beta=Mistake(
         "momentum-beta-fixed",
         "Beta is fixed at 0.9",
         "That is the usual value, but the caller chooses it.",
+        severity="edge",
     ),
     beta_on_all=Mistake(
         "momentum-beta-on-gradient",
         "Beta multiplies the new gradient too",
         "Only the old velocity is discounted. From rest, the first step is a plain gradient step.",
+        severity="slip",
     ),
 )
 def rolling_ball(
@@ -162,6 +175,7 @@ def rolling_ball(
     "The velocity sums raw gradients, and the weights move against it times the learning rate",
     "That is PyTorch's form. It takes the same path, but stores a velocity with another sign and "
     "scale. In ours, the learning rate and the minus sign are inside the velocity.",
+    severity="slip",
 )
 def library_form(
     w: np.ndarray, grad: np.ndarray, velocity: np.ndarray, lr: float, beta: float
@@ -175,6 +189,7 @@ def library_form(
     "The velocity points uphill, and is subtracted from the weights",
     "Some books do this, and from rest it takes the same path. But the velocity that you are "
     "handed, and must hand back, is the move itself: the minus sign is inside it.",
+    severity="slip",
 )
 def uphill_velocity(
     w: np.ndarray, grad: np.ndarray, velocity: np.ndarray, lr: float, beta: float
@@ -188,6 +203,7 @@ def uphill_velocity(
     "The velocity is a moving average of the gradients",
     "Some courses teach this form, but its steps are 1 - beta times as long. In ours the newest "
     "gradient counts in full, and the learning rate and the minus sign are inside the velocity.",
+    severity="slip",
 )
 def moving_average_form(
     w: np.ndarray, grad: np.ndarray, velocity: np.ndarray, lr: float, beta: float
@@ -200,6 +216,7 @@ def moving_average_form(
     "momentum-results-swapped",
     "The velocity is returned before the weights",
     "Both are right, but the caller expects the weights first.",
+    severity="slip",
 )
 def velocity_first(
     w: np.ndarray, grad: np.ndarray, velocity: np.ndarray, lr: float, beta: float

@@ -6,9 +6,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from checks.random_cases import add_two_call_ideas, near, near_share
+from checks.random_cases import add_independence_idea, add_two_call_ideas, near, near_share
 from gradkit.authoring import Call, Exercise, call, seeded
-from public.randomness import bell_shape, second_draw, spread, variety
+from public.randomness import bell_shape, second_draw, spread, totals_vary, variety
 from unit06_initialisation import fan_in
 
 Shape = tuple[int, ...]
@@ -39,7 +39,7 @@ def add_spread_idea(
 
 
 def add_randomness_ideas(exercise: Exercise) -> None:
-    @exercise.idea("a bell curve centred on zero", measure=bell_shape)
+    @exercise.idea("a bell curve centred on zero", measure=bell_shape, role="side")
     def bell_curve(rng: np.random.Generator) -> Call:
         shape = (around(rng, 100), around(rng, 100))
         count, below = math.prod(shape), NormalDist().cdf
@@ -52,7 +52,7 @@ def add_randomness_ideas(exercise: Exercise) -> None:
         }
         return call(shape, seeded(rng), expect=expected)
 
-    @exercise.idea("a draw of its own for every weight", measure=variety)
+    @exercise.idea("a draw of its own for every weight", measure=variety, role="side")
     def independent(rng: np.random.Generator) -> Call:
         return call((around(rng, 40), around(rng, 40)), seeded(rng))
 
@@ -63,6 +63,7 @@ def add_randomness_ideas(exercise: Exercise) -> None:
         second_draw,
         lambda rng: call((around(rng, 80), 3), seeded(rng)),
     )
+    add_independence_idea(exercise, totals_vary, lambda rng: call((around(rng, 8), 5), seeded(rng)))
 
 
 def add_scaled_ideas(exercise: Exercise, gain: int) -> None:

@@ -41,44 +41,52 @@ MISREADINGS = {
         "A dense layer's outputs are counted in place of its inputs",
         "The variance of a neuron's sum grows with the number of terms in it. Our dense weights "
         "are (in, out), though some libraries store them the other way round.",
+        severity="slip",
     ),
     "all_weights": _misreading(
         "fan-in-counts-all-weights",
         "All the weights of the layer are counted",
         "The fan-in is the number of weights of one neuron. How many neurons stand beside it makes "
         "no difference to its sum.",
+        severity="slip",
     ),
     "first_axis": _misreading(
         "fan-in-counts-filters",
         "For filters, the first axis is taken as the fan-in",
         "That works for dense weights, but here the first axis counts the filters. One filter "
         "reads a patch of pixels in every channel.",
+        severity="edge",
     ),
     "channels_only": _misreading(
         "fan-in-ignores-kernel",
         "For filters, only the channels are counted",
         "A filter reads a whole patch of pixels in each channel, and every one is a term in its "
         "sum.",
+        severity="edge",
     ),
     "kernel_only": _misreading(
         "fan-in-ignores-channels",
         "For filters, the channels are not counted",
         "A filter reads its patch in all the channels, and adds everything into one sum.",
+        severity="edge",
     ),
     "filter_fan_out": _misreading(
         "fan-out-for-filters",
         "For filters, the number of filters is counted in place of the channels",
         "That is the fan-out. In (F, C, KH, KW), it is C that counts what comes in.",
+        severity="edge",
     ),
     "channels_last": _misreading(
         "fan-in-wrong-layout",
         "For filters, every axis but the last is counted",
         "That suits libraries that put the filters on the last axis. Ours are on the first.",
+        severity="edge",
     ),
     "assumes_square": _misreading(
         "fan-in-assumes-square",
         "A filter's height is used for its width too",
         "Filters need not be square: the last two axes can differ.",
+        severity="edge",
     ),
 }
 

@@ -34,6 +34,7 @@ add_randomness_ideas(gaussian_init)
         "The draws are scaled down to a small spread",
         "Small weights are a common recipe, but this function is the plain starting point, with a "
         "standard deviation of 1. The next exercises choose the scale.",
+        severity="slip",
     ),
 )
 def unit_draws(

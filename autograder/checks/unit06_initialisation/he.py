@@ -29,6 +29,7 @@ XAVIER = Mistake(
     "The variance is 1 / fan-in",
     "That is Xavier initialisation. A ReLU removes half of the signal's mean square in every "
     "layer, and the weights have to make up for it.",
+    severity="slip",
 )
 DENSE_ONLY = Mistake(
     "he-dense-shapes-only",
@@ -36,12 +37,14 @@ DENSE_ONLY = Mistake(
     "Filters have four axes, (F, C, KH, KW). They need an array of that whole shape, and a fan-in "
     "of their own.",
     section="Fan-in",
+    severity="edge",
 )
 TWO_OUTSIDE = Mistake(
     "he-two-outside-root",
     "The 2 stands outside the square root",
     "That doubles the standard deviation, and so makes the variance four times Xavier's. It is "
     "the variance that should double.",
+    severity="slip",
 )
 
 
@@ -148,11 +151,13 @@ def he_from_miscounted_weights(
         "he-fan-in-outside-root",
         "The fan-in stands outside the square root",
         "The standard deviation is the root of the whole variance, denominator included.",
+        severity="slip",
     ),
     counts_bias=Mistake(
         "he-fan-in-counts-bias",
         "The fan-in is one too large",
         "The bias starts at zero and adds no variance, so it does not count as an input.",
+        severity="slip",
     ),
     constant=slips.CONSTANT,
 )

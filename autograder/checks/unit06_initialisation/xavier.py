@@ -42,6 +42,7 @@ add_scaled_ideas(xavier_init, gain=1)
         "The variance is 2 / fan-in",
         "That is He initialisation, whose 2 makes up for the half that a ReLU removes. Tanh "
         "removes nothing.",
+        severity="slip",
     ),
 )
 def xavier_draws(

@@ -29,28 +29,33 @@ penalties.add_ideas(l1_penalty)
         "The weights are summed with their signs",
         "Then a large negative weight earns a reward. The penalty charges for size, whatever the "
         "sign.",
+        severity="slip",
     ),
     sum_first=Mistake(
         "l1-absolute-of-the-sum",
         "The absolute value is taken after summing",
         "Then large positive and negative weights cancel and go free.",
+        severity="slip",
     ),
     euclidean=Mistake(
         "l1-euclidean-norm",
         "The Euclidean length of w is used",
         "That is the root of the summed squares, and what `np.linalg.norm` gives by default. L1 "
         "adds up absolute values.",
+        severity="central",
     ),
     matrix_norm=Mistake(
         "l1-matrix-norm",
         "For a matrix, only the largest column is counted",
         "For a matrix, `np.linalg.norm` of order 1 means the largest column sum. The penalty "
         "counts every entry.",
+        severity="slip",
     ),
     squared=Mistake(
         "l1-squares",
         "Squares are summed in place of absolute values",
         "That is the L2 penalty, whose pull fades near zero.",
+        severity="central",
     ),
 )
 def absolute_size(
@@ -98,11 +103,12 @@ l1_grad = Exercise(
         "Only the sign of each weight matters, and NumPy has a function for that. Then apply lam.",
     ],
     needs=["l1_penalty"],
+    derivative=True,
 )
 penalties.add_ideas(l1_grad)
 
 
-@l1_grad.idea("a weight of exactly zero", measure=slopes_around_zero)
+@l1_grad.idea("a weight of exactly zero", measure=slopes_around_zero, role="edge")
 def at_the_kink(rng: np.random.Generator) -> Call:
     return call(rng.permutation([0, *mixed(rng, 4)]), round(float(rng.uniform(0.1, 0.4)), 3))
 
@@ -118,28 +124,33 @@ def at_the_kink(rng: np.random.Generator) -> Call:
         "The gradient grows with the weight",
         "That is how L2 pulls. The absolute value has the same steepness everywhere, so only the "
         "weight's sign matters.",
+        severity="central",
     ),
     absolute=Mistake(
         "l1-grad-absolute-value",
         "The absolute value is used in place of its slope",
         "The gradient says how the absolute value changes, not how large it is.",
+        severity="slip",
     ),
     always_positive=Mistake(
         "l1-grad-loses-sign",
         "The slope is positive for negative weights too",
         "Left of zero the absolute value falls. As it is, the update would push negative weights "
         "further from zero.",
+        severity="central",
     ),
     one_sided=Mistake(
         "l1-grad-zero-for-negatives",
         "The slope is zero for negative weights",
         "That is the ReLU's slope. The absolute value is not flat left of zero: it falls.",
+        severity="slip",
     ),
     by_division=Mistake(
         "l1-grad-divides-by-zero",
         "The sign is found by division, which gives NaN at zero",
         "L1 drives weights to zero, so this case does arise, and one NaN spreads through the whole "
         "network.",
+        severity="edge",
     ),
 )
 def pull_of_absolute_values(

@@ -27,26 +27,31 @@ penalties.add_ideas(l2_penalty)
         "The penalty has a factor 1/2",
         "Some books include it to tidy the gradient. Ours has none, and penalty and gradient must "
         "agree.",
+        severity="slip",
     ),
     norm=Mistake(
         "l2-norm-not-squared",
         "The square root of the sum is taken",
         "That is the length of w. The L2 penalty is the square of that length.",
+        severity="slip",
     ),
     sum_first=Mistake(
         "l2-squares-the-sum",
         "The weights are summed before they are squared",
         "Then large positive and negative weights cancel and go free.",
+        severity="slip",
     ),
     absolute=Mistake(
         "l2-absolute-values",
         "Absolute values are summed in place of squares",
         "That is the L1 penalty. L2 squares, so that large weights cost far more than small ones.",
+        severity="central",
     ),
     strength_squared=Mistake(
         "l2-strength-squared",
         "lam is squared along with the weights",
         "The strength multiplies the finished sum, so twice the lam is twice the penalty.",
+        severity="slip",
     ),
 )
 def squared_size(
@@ -92,6 +97,7 @@ l2_grad = Exercise(
         "Differentiate lam times that weight's square. The same formula serves the whole array.",
     ],
     needs=["l2_penalty"],
+    derivative=True,
 )
 penalties.add_ideas(l2_grad)
 
@@ -107,17 +113,20 @@ penalties.add_ideas(l2_grad)
         "The factor 2 is missing",
         "Differentiating a square brings down a 2. It cancels only in books whose penalty has a "
         "1/2 in front, and ours has none.",
+        severity="slip",
     ),
     absolute=Mistake(
         "l2-grad-loses-sign",
         "The gradient is positive for negative weights too",
         "A negative weight lowers the penalty by rising, so its slope is negative. As it is, the "
         "update would push it further from zero.",
+        severity="slip",
     ),
     still_squared=Mistake(
         "l2-grad-still-squared",
         "The weights are still squared",
         "Differentiating lowers the power by one.",
+        severity="slip",
     ),
 )
 def pull_of_squares(

@@ -5,10 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from checks.random_cases import IGNORES_RNG, RESEEDS, add_two_call_ideas, near_share
+from checks.random_cases import (
+    IGNORES_RNG,
+    RESEEDS,
+    add_independence_idea,
+    add_two_call_ideas,
+    near_share,
+)
 from checks.small_arrays import rate
 from gradkit.authoring import Call, Exercise, Mistake, Rng, call, seeded
-from public.randomness import second_draw, variety, zeros_and_survivors
+from public.randomness import second_draw, totals_vary, variety, zeros_and_survivors
 
 dropout_mask = Exercise(
     "dropout_mask",
@@ -35,7 +41,7 @@ def mask_case(rng: np.random.Generator, drop_prob: float, *axes: int) -> Call:
     return call(shape, drop_prob, seeded(rng), expect=mask_traits(shape, drop_prob))
 
 
-dropout_mask.idea("a drop rate of one half", measure=zeros_and_survivors)(
+dropout_mask.idea("a drop rate of one half", measure=zeros_and_survivors, role="side")(
     lambda rng: mask_case(rng, 0.5, 80)
 )
 dropout_mask.idea("a low drop rate", measure=zeros_and_survivors)(
@@ -50,6 +56,7 @@ dropout_mask.idea("a high drop rate", measure=zeros_and_survivors)(
     "a drop rate of zero, or a very low one",
     measure=zeros_and_survivors,
     example=call((30, 4), 0.0, Rng(0), expect=mask_traits((30, 4), 0)),
+    role="edge",
 )
 def hardly_any_dropped(rng: np.random.Generator) -> Call:
     return mask_case(rng, rate(rng, 0.08, 0.11), 80)
@@ -58,10 +65,10 @@ def hardly_any_dropped(rng: np.random.Generator) -> Call:
 dropout_mask.idea("a vector", measure=zeros_and_survivors)(
     lambda rng: mask_case(rng, rate(rng, 0.26, 0.34))
 )
-dropout_mask.idea("a draw of its own for every entry", measure=variety)(
+dropout_mask.idea("a draw of its own for every entry", measure=variety, role="side")(
     lambda rng: call(tuple(rng.integers(40, 60, 2).tolist()), 0.4, seeded(rng))
 )
-dropout_mask.idea("a stack of images", measure=variety)(
+dropout_mask.idea("a stack of images", measure=variety, role="side")(
     lambda rng: call(tuple(rng.integers(5, 10, 4).tolist()), 0.4, seeded(rng))
 )
 add_two_call_ideas(
@@ -71,6 +78,9 @@ add_two_call_ideas(
     second_draw,
     lambda rng: call((int(rng.integers(30, 90)), 30), 0.4, seeded(rng)),
 )
+add_independence_idea(
+    dropout_mask, totals_vary, lambda rng: call((int(rng.integers(20, 40)), 10), 0.4, seeded(rng))
+)
 
 KEEPS_WITH_DROP_RATE = Mistake(
     "dropout-keep-and-drop-swapped",
@@ -78,12 +88,14 @@ KEEPS_WITH_DROP_RATE = Mistake(
     "drop_prob is the share that is switched off. The comparison is the wrong way round, which "
     "goes unnoticed only at a rate of one half.",
     section="Dropout",
+    severity="slip",
 )
 TWO_AXES = Mistake(
     "dropout-two-axes-only",
     "Only shapes with two axes are handled",
     "A shape can have any number of axes: a stack of images has four. Hand the whole shape to "
     "the generator.",
+    severity="edge",
 )
 NOT_RESCALED = Mistake(
     "dropout-not-rescaled",
@@ -91,6 +103,7 @@ NOT_RESCALED = Mistake(
     "With a mask of 0 and 1, the next layer gets a weaker signal in training than in prediction. "
     "The survivors must make up for those dropped, so that the mask's mean is 1.",
     section="Dropout",
+    severity="slip",
 )
 
 
@@ -101,18 +114,21 @@ NOT_RESCALED = Mistake(
         "drop_prob is compared with normal draws",
         "Only a uniform draw from [0, 1) falls below a number with just that probability. Half of "
         "all normal draws are negative, so far too many entries are dropped.",
+        severity="slip",
     ),
     coin=Mistake(
         "dropout-always-half",
         "Half of the entries are dropped, whatever drop_prob is",
         "A fair coin, or a choice between two values without probabilities, ignores the rate that "
         "the caller asked for.",
+        severity="central",
     ),
     keeps_all=Mistake(
         "dropout-drops-nothing",
         "No entry is ever dropped",
         "The mask has to hold zeros, placed at random, in about the share drop_prob of its "
         "entries.",
+        severity="central",
     ),
     not_rescaled=NOT_RESCALED,
     over_drop_rate=Mistake(
@@ -120,44 +136,52 @@ NOT_RESCALED = Mistake(
         "The survivors are divided by drop_prob",
         "They have to make up for being only part of the layer, so what counts is the share that "
         "is kept, not the share that is dropped.",
+        severity="slip",
     ),
     times_keep_rate=Mistake(
         "dropout-multiplies-by-keep-rate",
         "The survivors are multiplied by the keep rate",
         "That weakens a signal that dropping has already weakened. The survivors must grow.",
+        severity="slip",
     ),
     times_drop_rate=Mistake(
         "dropout-multiplies-by-drop-rate",
         "The survivors are multiplied by drop_prob",
         "That shrinks them. They must grow, by just enough to bring the mask's mean back to 1.",
+        severity="slip",
     ),
     one_plus=Mistake(
         "dropout-scales-by-one-plus-rate",
         "The survivors are multiplied by 1 + drop_prob",
         "A loss of 20% takes a gain of 25% to make good, not one of 20%. The mask's mean stays "
         "below 1.",
+        severity="slip",
     ),
     scaled_twice=Mistake(
         "dropout-rescaled-twice",
         "The survivors are scaled up twice",
         "One division by the keep rate brings the mask's mean to 1. A second overshoots.",
+        severity="slip",
     ),
     no_brackets=Mistake(
         "dropout-brackets-missing",
         "drop_prob is subtracted from the whole mask",
         "Division comes before subtraction, so without brackets round the keep rate the mask is "
         "divided by 1 and then shifted. No entry is zero any more.",
+        severity="central",
     ),
     whole_numbers=Mistake(
         "dropout-scale-rounded-down",
         "The survivors' value is cut to a whole number",
         "An array of integers cannot hold a value such as 1.25, and `//` rounds it away too. The "
         "mask needs floats.",
+        severity="slip",
     ),
     keeps_draws=Mistake(
         "dropout-keeps-random-values",
         "The survivors keep the values of their random draws",
         "The draws only decide who survives. All survivors then get one and the same value.",
+        severity="slip",
     ),
 )
 def misweighted_mask(
@@ -215,12 +239,14 @@ def misweighted_mask(
         "Every sample gets the same mask",
         "One row of draws is repeated down the batch. Each sample should meet a thinned network "
         "of its own, so every entry needs its own draw.",
+        severity="slip",
     ),
     whole_rows=Mistake(
         "dropout-drops-whole-samples",
         "Whole samples are dropped",
         "One draw decides a whole row, which only makes the batch smaller. Dropout switches off "
         "single neurons, so every entry needs its own draw.",
+        severity="slip",
     ),
     two_axes=TWO_AXES,
     unpacks=TWO_AXES,
@@ -229,6 +255,7 @@ def misweighted_mask(
         "The keep rate is compared with normal draws",
         "Only a uniform draw from [0, 1) falls below a number with just that probability. Normal "
         "draws have no such bounds, so some entries are dropped even at a rate of zero.",
+        severity="slip",
     ),
 )
 def misdrawn_mask(

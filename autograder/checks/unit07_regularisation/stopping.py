@@ -59,32 +59,44 @@ def curve_case(
     patience: int,
     spare_epochs: int = 6,
     train_epoch: Code = NEXT_EPOCH,
+    base: float = 0,
+    scale: float = 1,
 ) -> Call:
-    losses = loss_curve(rng, ranks)
+    losses = [base + scale * loss for loss in loss_curve(rng, ranks)]
     val_loss = Code(f"lambda w: {losses}[int(w[0])]")
     return call(train_epoch, val_loss, start(rng), patience, len(losses) - 10 + spare_epochs)
 
 
-early_stopping.idea("a loss that keeps falling")(
+early_stopping.idea("a loss that keeps falling", role="side")(
     lambda rng: curve_case(rng, [5, 4, 3], patience=2, spare_epochs=0)
 )
 early_stopping.idea("a loss that falls and then rises")(
     lambda rng: curve_case(rng, [3, 2, 4, 5, 6], patience=int(rng.integers(2, 4)))
 )
-early_stopping.idea("a patience of 1")(lambda rng: curve_case(rng, [3, 4, 1], patience=1))
+early_stopping.idea("a patience of 1", role="simple")(
+    lambda rng: curve_case(rng, [3, 4, 1], patience=1)
+)
 early_stopping.idea("setbacks followed by a new best")(
     lambda rng: curve_case(rng, [5, 6, 4, 7, 3, 6, 8], patience=2)
 )
 early_stopping.idea("a recovery that falls short of the best")(
     lambda rng: curve_case(rng, [1, 7, 6, 5, 4], patience=3)
 )
-early_stopping.idea("a tie with the best loss")(lambda rng: curve_case(rng, [2, 2, 3], patience=2))
-early_stopping.idea("running out of epochs while waiting")(
+early_stopping.idea("a tie with the best loss", role="edge")(
+    lambda rng: curve_case(rng, [2, 2, 3], patience=2)
+)
+early_stopping.idea("running out of epochs while waiting", role="side")(
     lambda rng: curve_case(rng, [2, 3, 4], patience=5, spare_epochs=0)
+)
+early_stopping.idea("improvements that are tiny", role="edge", hidden=1)(
+    lambda rng: curve_case(rng, [3, 2, 4, 5, 6], patience=2, base=1e-3, scale=1e-7)
+)
+early_stopping.idea("losses that are huge", role="edge", hidden=1)(
+    lambda rng: curve_case(rng, [3, 2, 4, 5, 6], patience=2, scale=1e30)
 )
 
 
-@early_stopping.idea("a large loss that is best after the first epoch")
+@early_stopping.idea("a large loss that is best after the first epoch", role="edge")
 def best_at_once(rng: np.random.Generator) -> Call:
     losses = [9000, *sorted(rng.choice(np.arange(2000, 8000), 8, replace=False).tolist())]
     return call(NEXT_EPOCH, Code(f"lambda w: {losses}[int(w[0])]"), start(rng), 2, 7)
@@ -109,78 +121,92 @@ def overwritten_layers(rng: np.random.Generator) -> Call:
         "The count of bad epochs is not reset by a new best",
         "Patience is about epochs in a row. Setbacks that training has since made good should not "
         "count against it.",
+        severity="slip",
     ),
     late=Mistake(
         "stopping-one-epoch-late",
         "Training stops one epoch late",
         "It should stop as soon as the count of bad epochs reaches the patience, not once it has "
         "gone past it.",
+        severity="slip",
     ),
     no_patience=Mistake(
         "stopping-ignores-patience",
         "Training stops at the first bad epoch",
         "The validation loss is noisy, and often recovers. Wait for `patience` bad epochs in a "
         "row.",
+        severity="slip",
     ),
     never_stops=Mistake(
         "stopping-never-stops",
         "Training always runs to max_epochs",
         "Nothing leaves the loop when patience runs out, so none of the work is saved.",
+        severity="central",
     ),
     against_previous=Mistake(
         "stopping-compares-with-previous",
         "Each loss is compared with the previous one, not with the best",
         "A small recovery after a bad epoch then passes for progress, and worse weights replace "
         "the best ones.",
+        severity="slip",
     ),
     tie_improves=Mistake(
         "stopping-tie-counts-as-best",
         "A tie counts as an improvement",
         "On a flat curve, training would then never stop. Only a strictly lower loss is a new "
         "best.",
+        severity="edge",
     ),
     finite_start=Mistake(
         "stopping-best-starts-too-low",
         "The best loss starts at a fixed number",
         "A loss can be of any size, and one that stays above that number never counts as a best. "
         "The first epoch must always win.",
+        severity="edge",
     ),
     no_copy=Mistake(
         "stopping-best-not-copied",
         "The best weights are remembered without being copied",
         "A second name refers to the same array, so when training overwrites it, the best weights "
         "are lost.",
+        severity="edge",
     ),
     shallow_copy=Mistake(
         "stopping-shallow-copy",
         "The list of layers is copied, but not the arrays in it",
         "A list's own `copy` makes a new list of the same arrays, which training then overwrites.",
+        severity="edge",
     ),
     returns_last=Mistake(
         "stopping-returns-last-weights",
         "The last weights are returned, not the best",
         "By the time patience runs out, the network has been getting worse for that many epochs.",
+        severity="slip",
     ),
     best_only_on_stop=Mistake(
         "stopping-best-only-when-stopped",
         "The best weights are returned only if training stopped early",
         "The last epoch need not be the best when max_epochs ends the run, either.",
+        severity="edge",
     ),
     counts_from_zero=Mistake(
         "stopping-count-one-short",
         "epochs_run is one too low",
         "It is the number of epochs that were trained. A loop counter that starts at 0 is one "
         "less.",
+        severity="slip",
     ),
     returns_best_epoch=Mistake(
         "stopping-returns-best-epoch",
         "The number of the best epoch is returned in place of epochs_run",
         "epochs_run counts all the training that was done, the epochs of waiting included.",
+        severity="slip",
     ),
     one_epoch_short=Mistake(
         "stopping-last-epoch-skipped",
         "At most max_epochs - 1 epochs are run",
         "A range stops just before its end, so one that starts at 1 is an epoch short.",
+        severity="edge",
     ),
 )
 def train_with_patience(

@@ -17,24 +17,28 @@ NO_UPSTREAM = Mistake(
     "A gradient is not multiplied by `dout`",
     "The window and the filter are only the local slopes of one output. The chain rule weights "
     "each by how much that output matters to the loss, which is its entry of `dout`.",
+    severity="slip",
 )
 DB_AXES = Mistake(
     "db-over-wrong-axes",
     "`dout` is summed over the wrong axes for `db`",
     "There is one bias per filter, so only the filter axis of `dout` may remain. The bias is used "
     "in every image, row and column.",
+    severity="slip",
 )
 DB_AVERAGED = Mistake(
     "db-averaged",
     "`db` is an average instead of a sum",
     "Raising a bias raises every output of its map, and the effects on the loss add up. The mean "
     "over the batch is already inside `dout`.",
+    severity="slip",
 )
 NOT_ZEROS = Mistake(
     "gradient-starts-from-values",
     "A gradient starts from the array's own values instead of zeros",
     "A gradient is a sum of contributions and nothing else. Padding or copying an input gives the "
     "right shape, but its values then stay in the result.",
+    severity="slip",
 )
 
 
@@ -49,6 +53,7 @@ NOT_ZEROS = Mistake(
         "`dx` is built from the window instead of the filter",
         "An output is a sum of pixels times weights. Its slope with respect to a pixel is the "
         "weight, not the pixel itself.",
+        severity="slip",
     ),
 )
 def wrong_pixel_gradient(
@@ -85,12 +90,14 @@ def wrong_pixel_gradient(
         "`dx` stays zero when `pad` is 0",
         "You copy the padded gradient into `dx` only when there is a frame to cut off. Without a "
         "frame, the padded gradient is already the answer.",
+        severity="edge",
     ),
     never_copied=Mistake(
         "dx-never-filled",
         "`dx` is returned as the zeros that it started from",
         "`np.pad` makes a new array, so what you add to the padded gradient never reaches the "
         "array that was padded. The answer is the middle of the padded one.",
+        severity="slip",
     ),
     assigned=DX_OVERWRITTEN,
 )
@@ -131,12 +138,14 @@ def wrong_way_back(
         "`dout` is convolved as if the stride were 1",
         "Neighbouring entries of `dout` come from windows that lie a stride apart. To get `dx` by "
         "a convolution, they must first be moved that far apart, with zeros between them.",
+        severity="edge",
     ),
     too_small=Mistake(
         "dx-misses-unused-edge",
         "`dx` ends where the last window ends",
         "When the stride leaves pixels at the edge unused, they still belong to `x`. Their "
         "gradient is 0, and `dx` must have the shape of `x`.",
+        severity="edge",
     ),
 )
 def full_convolution(
@@ -172,17 +181,20 @@ def full_convolution(
         "The pixels for `dw` are sliced as if the padding always kept the size",
         "A weight meets one pixel per output position. How far its slice reaches follows from "
         "the size of `dout` and the stride, not from the size of the image.",
+        severity="edge",
     ),
     flipped=Mistake(
         "dw-flipped",
         "`dw` is turned by 180 degrees",
         "The forward pass does not turn the filter, so a weight's slope is the pixel directly "
         "beneath it.",
+        severity="slip",
     ),
     per_position=Mistake(
         "dw-averaged-over-positions",
         "`dw` is averaged over the output's positions",
         "A shared weight changes every output that uses it, and the effects on the loss add up.",
+        severity="slip",
     ),
 )
 def wrong_filter_gradient(
@@ -230,12 +242,14 @@ def wrong_filter_gradient(
         "`dout` is added to `db` once for every input channel",
         "The forward pass adds the bias once per output, so each entry of `dout` counts once. "
         "Inside the loop over channels it is counted C times.",
+        severity="slip",
     ),
     kept_axes=Mistake(
         "db-keeps-axes",
         "`db` has the right values, but extra axes of length 1",
         "A gradient has the shape of its parameter, and `b` is (F,). Any other shape would "
         "broadcast in the update, and change the shape of the bias.",
+        severity="slip",
     ),
 )
 def wrong_bias_gradient(

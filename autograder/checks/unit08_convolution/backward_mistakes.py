@@ -15,42 +15,49 @@ EMPTY_AT_PAD_0 = Mistake(
     "Cutting off the padding leaves nothing when `pad` is 0",
     "A slice that ends at `-pad` ends at 0 when there is no padding, because -0 is 0, and so it is "
     "empty. Count the end of the slice from the front, or treat that case apart.",
+    severity="edge",
 )
 DX_OVERWRITTEN = Mistake(
     "dx-overwritten",
     "Each window's gradient replaces what was in `dx`",
     "A pixel is used by every filter and by every window that covers it. The chain rule adds all "
     "those paths, whereas an assignment keeps only the last.",
+    severity="slip",
 )
 DW_OVERWRITTEN = Mistake(
     "dw-overwritten",
     "`dw` keeps only the last of its contributions",
     "A filter is shared by all positions of all images, so its gradient is the sum over all of "
     "them. An assignment, or zeros made inside a loop, throws the earlier ones away.",
+    severity="slip",
 )
 DB_OVERWRITTEN = Mistake(
     "db-overwritten",
     "`db` keeps only the last of its contributions",
     "A bias is added at every position of every image, so its gradient is the sum over all of "
     "them. An assignment, or zeros made inside a loop, throws the earlier ones away.",
+    severity="slip",
 )
 STILL_PADDED = Mistake(
     "dx-still-padded",
     "`dx` still has its frame of padding",
     "The frame of zeros is not part of `x`, and a gradient has the shape of the array that it "
     "belongs to. Cut the frame off before you return it.",
+    severity="edge",
 )
 UNPADDED = Mistake(
     "backward-ignores-padding",
     "The windows are cut from, or added to, an array without padding",
     "The forward pass placed its windows on the padded images. The backward pass must visit the "
     "same windows, so both `x` and its gradient need the frame while you loop.",
+    severity="edge",
 )
 WRONG_CROP = Mistake(
     "dx-cropped-wrongly",
     "The wrong part of the padded gradient is kept",
     "The image lies in the middle of the padded array: it starts `pad` entries in, and is as high "
     "and as wide as `x`. Check both ends of both slices.",
+    severity="edge",
 )
 
 
@@ -71,6 +78,7 @@ WRONG_CROP = Mistake(
         "The filter is turned by 180 degrees on its way into `dx`",
         "The turn belongs to another method, which convolves `dout` with the filter. When you add "
         "to each window, every pixel's slope is the very weight that multiplied it.",
+        severity="slip",
     ),
     averaged=slips.AVERAGED_OVER_BATCH,
     unpadded_pixels=UNPADDED,
@@ -136,12 +144,14 @@ def common_slips(
         "The loops run over the image's size instead of the output's",
         "There is one window per entry of `dout`. The image has as many pixels only at stride 1, "
         "and only when the padding happens to keep the size.",
+        severity="slip",
     ),
     no_pad=UNPADDED,
     count_without_pad=Mistake(
         "window-count-ignores-padding",
         "The loops leave out the windows that the padding adds",
         "Every entry of `dout` has a window, so its shape tells you how far to count.",
+        severity="edge",
     ),
 )
 def misplaced_windows(

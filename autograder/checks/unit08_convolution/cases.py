@@ -6,7 +6,7 @@ import numpy as np
 
 from checks.ideas import add_layout_ideas
 from checks.small_arrays import distinct
-from gradkit.authoring import Call, Exercise, call
+from gradkit.authoring import Call, Exercise, Role, call
 from unit08_convolution import conv_output_size
 
 forward = Exercise(
@@ -35,6 +35,8 @@ backward = Exercise(
         "The filter's gradient gains the entry times the window, and the window's gradient gains "
         "the entry times the filter. At the end cut off the frame, in a way that survives pad 0.",
     ],
+    weights=[2, 2, 1],
+    derivative=True,
 )
 
 
@@ -94,11 +96,29 @@ GEOMETRY = {
         Layout((4, 4), (4, 4), stride=2, pad=1),
         Layout((3, 3), (3, 3), stride=2, pad=2),
     ],
+    "a typical layer without padding": [
+        Layout((3, 3), images=2, channels=2, filters=3, bias=True),
+        Layout((3, 3), images=3, channels=2, filters=2, bias=True),
+    ],
+    "a typical layer with padding": [
+        Layout((3, 3), (3, 3), pad=1, images=2, channels=2, filters=3, bias=True),
+        Layout((3, 3), (3, 3), pad=1, images=3, channels=2, filters=2, bias=True),
+    ],
     "everything together": [
         Layout((6, 4), (2, 3), stride=3, pad=2, images=2, channels=3, filters=4, bias=True),
         Layout((3, 5), (3, 2), stride=2, pad=1, images=3, channels=2, filters=2, bias=True),
     ],
 }
+# Every other idea has one image, one channel or one filter, which hides a slip in that index.
+_TYPICAL = (
+    "a typical layer without padding",
+    "a typical layer with padding",
+    "everything together",
+)
+ROLES: dict[str, Role] = {
+    name: "simple" for name in BATCHES | BIAS | GEOMETRY if name not in _TYPICAL
+}
+ROLES["the smallest and largest filters"] = "edge"
 
-add_layout_ideas(forward, BATCHES | BIAS | GEOMETRY, forward_case)
-add_layout_ideas(backward, BATCHES | GEOMETRY, backward_case)
+add_layout_ideas(forward, BATCHES | BIAS | GEOMETRY, forward_case, ROLES)
+add_layout_ideas(backward, BATCHES | GEOMETRY, backward_case, ROLES)

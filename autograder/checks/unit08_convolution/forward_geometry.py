@@ -17,11 +17,13 @@ BIAS_PER_WEIGHT = Mistake(
     "The bias is added once for every weight of the filter",
     "Added before the sum, the bias is broadcast to every product in the window and counted that "
     "many times. An output is one neuron, which adds its bias once, after summing.",
+    severity="slip",
 )
 NO_BIAS = Mistake(
     "bias-left-out",
     "The bias is never added",
     "Each filter has a bias, which raises or lowers its whole feature map.",
+    severity="slip",
 )
 FLIPPED = Mistake(
     "filter-flipped",
@@ -29,12 +31,14 @@ FLIPPED = Mistake(
     "That is the mathematician's convolution, which `np.convolve` also computes. A network's layer "
     "pairs the filter's top left weight with the window's top left pixel.",
     "Sliding a filter",
+    severity="slip",
 )
 SQUARE_FILTER = Mistake(
     "assumes-square-filter",
     "One side of the filter serves as both its height and its width",
     "Filters are (F, C, KH, KW), and KH need not equal KW. The window must have the filter's "
     "shape, and each output side depends on the filter's side in the same direction.",
+    severity="edge",
 )
 PAD_IGNORED = Mistake(
     "padding-ignored",
@@ -42,6 +46,7 @@ PAD_IGNORED = Mistake(
     "The filter must slide over the images after a frame of zeros has been added. `np.pad` "
     "returns a new array, so the sizes and the windows have to come from that one.",
     SIZE_SECTION,
+    severity="edge",
 )
 
 
@@ -63,6 +68,7 @@ PAD_IGNORED = Mistake(
         "Each channel's result replaces that of the channel before. A filter reaches through all "
         "the channels, and their results are added up to one number.",
         "Channels and parameter sharing",
+        severity="slip",
     ),
     edge_pad=Mistake(
         "padding-repeats-edge",
@@ -70,6 +76,7 @@ PAD_IGNORED = Mistake(
         "A frame of zeros adds nothing to a window's sum. Copies of the border pixels do, so "
         "every window that touches the frame is off. Check the mode of your padding.",
         SIZE_SECTION,
+        severity="edge",
     ),
     square_filter=SQUARE_FILTER,
 )
@@ -126,6 +133,7 @@ def common_slips(
         "Your filter stops at every pixel. With a larger stride it skips positions, so the "
         "windows lie further apart and the output is smaller.",
         SIZE_SECTION,
+        severity="edge",
     ),
     skips_outputs=slips.STRIDE_TWICE,
     rounds_up=slips.ROUNDS_UP,
@@ -141,6 +149,7 @@ def common_slips(
         "The filter's size is multiplied by the stride too",
         "The stride decides only where a window starts. From there it reaches exactly as far as "
         "the filter, whatever the stride.",
+        severity="edge",
     ),
 )
 def misplaced_windows(
@@ -193,30 +202,35 @@ def misplaced_windows(
         "The padded image has the right size, but the pixels sit in its corner. They belong in "
         "the middle, with `pad` zeros on each of the four sides.",
         SIZE_SECTION,
+        severity="edge",
     ),
     negative_end=Mistake(
         "padding-fails-at-zero",
         "The padding step breaks when `pad` is 0",
         "A slice that ends at `-pad` ends at 0 when there is no padding, and so it is empty. "
         "Count the end of the slice from the front instead.",
+        severity="edge",
     ),
     every_axis=Mistake(
         "every-axis-padded",
         "The batch and channel axes are padded too",
         "Given a single width, `np.pad` pads every axis, which adds blank images and blank "
         "channels. Only the rows and the columns get a frame.",
+        severity="edge",
     ),
     channels_too=Mistake(
         "channels-padded",
         "The channel axis is padded too",
         "Given a single width, `np.pad` pads every axis of an image, which adds blank channels "
         "that the filter does not have. Only the rows and the columns get a frame.",
+        severity="edge",
     ),
     filled_with_pad=Mistake(
         "padding-not-zero",
         "The padding is filled with something other than zeros",
         "`pad` is the frame's width. Its entries are zeros, so that they add nothing to a sum.",
         SIZE_SECTION,
+        severity="edge",
     ),
     reflected=Mistake(
         "padding-mirrors-image",
@@ -224,12 +238,14 @@ def misplaced_windows(
         "A frame of zeros adds nothing to a window's sum. Mirrored pixels do, so every window "
         "that touches the frame is off. Check the mode of your padding.",
         SIZE_SECTION,
+        severity="edge",
     ),
     unused=Mistake(
         "windows-miss-the-padding",
         "The output has room for the padding, but the windows run off the image",
         "The output's size and the array that you cut windows from disagree. Either the windows "
         "come from the unpadded images, or the padding is counted twice in the size.",
+        severity="edge",
     ),
     keeps_size=Mistake(
         "assumes-same-size-output",
@@ -237,6 +253,7 @@ def misplaced_windows(
         "That holds only when the padding is half the filter. In general the number of windows "
         "depends on the padded size, the filter's size and the stride.",
         SIZE_SECTION,
+        severity="edge",
     ),
 )
 def misplaced_padding(

@@ -16,12 +16,14 @@ BIAS_PER_CHANNEL = Mistake(
     "The channels' results are summed to one number, and the bias is added to that number once. "
     "Inside the loop over channels it is counted C times.",
     CHANNELS,
+    severity="slip",
 )
 WRONG_BIAS = Mistake(
     "bias-of-another-filter",
     "A feature map does not get its own filter's bias",
     "`b` has one entry per filter, and map f gets entry f everywhere. Check the index that you "
     "use, and remember that broadcasting lines `b` up with the last axis, which is the columns.",
+    severity="slip",
 )
 
 
@@ -36,23 +38,27 @@ WRONG_BIAS = Mistake(
         "A window is a block that reaches through all the channels, as the filter does, and all "
         "of its products go into one sum.",
         CHANNELS,
+        severity="slip",
     ),
     averaged=Mistake(
         "window-averaged",
         "The products are averaged instead of summed",
         "An output is a neuron's weighted sum. Nothing is divided by the size of the window.",
+        severity="slip",
     ),
     channels_averaged=Mistake(
         "channels-averaged",
         "The channels are averaged instead of summed",
         "A filter treats all the pixels of all the channels as inputs of one weighted sum.",
         CHANNELS,
+        severity="slip",
     ),
     whole_numbers=slips.WHOLE_NUMBERS,
     relu_applied=Mistake(
         "activation-included",
         "Negative results are replaced by zero",
         "This layer returns z, the value before the activation. ReLU is a separate step.",
+        severity="slip",
     ),
     first_image=slips.FIRST_IMAGE_ONLY,
 )
@@ -94,24 +100,28 @@ def wrong_sums(
         "The bias is added to the filter's weights",
         "Added to the weights, the bias is multiplied by the pixels. It belongs after the sum, "
         "where it shifts the result by the same amount whatever the image.",
+        severity="slip",
     ),
     first_filter=Mistake(
         "first-filter-for-all",
         "Every feature map is made with the first filter",
         "Each of the F filters looks for its own pattern and fills its own map.",
         CHANNELS,
+        severity="slip",
     ),
     shared_weights=Mistake(
         "one-kernel-for-all-channels",
         "The weights of the first channel are used for every channel",
         "A filter has a separate grid of weights for each input channel.",
         CHANNELS,
+        severity="slip",
     ),
     batch_summed=Mistake(
         "images-summed",
         "The sum also runs over the images of the batch",
         "Images do not affect one another. A window's sum covers its channels, rows and columns, "
         "but not the batch axis.",
+        severity="slip",
     ),
 )
 def wrong_partners(
@@ -148,30 +158,35 @@ def wrong_partners(
         "Windows and filters are flattened in different orders",
         "A flattened filter runs through channels, then rows, then columns. A window flattened "
         "with its channels last pairs each weight with another weight's pixel.",
+        severity="slip",
     ),
     reshaped=Mistake(
         "reshaped-not-transposed",
         "The results are reshaped where their axes had to be moved",
         "The values are right, but stand in the wrong places. `reshape` keeps the order of the "
         "entries, so it cannot bring the filter axis in front of the rows and columns.",
+        severity="slip",
     ),
     filters_first=Mistake(
         "images-and-filters-mixed",
         "Results ordered by filter are read as if ordered by image",
         "The values are right, but the maps stand in the wrong places. `reshape` keeps the order "
         "of the entries, so it cannot exchange the filter axis and the batch axis.",
+        severity="slip",
     ),
     channels_last=Mistake(
         "filters-on-last-axis",
         "The filter axis comes last in the result",
         "The result is a batch of images for the next layer, so it is (N, F, OH, OW): its feature "
         "maps stand where the input's channels stood.",
+        severity="slip",
     ),
     transposed=Mistake(
         "filter-transposed",
         "The filter's rows and columns are exchanged",
         "The weight in row u and column v of the filter meets the pixel in row u and column v of "
         "the window.",
+        severity="slip",
     ),
     no_bias=NO_BIAS,
 )
@@ -204,6 +219,7 @@ def wrong_order(
     "`@` and `np.dot` pair rows with columns. A filter pairs each weight with the one pixel "
     "beneath it, entry by entry.",
     "Sliding a filter",
+    severity="slip",
 )
 def matrix_product(
     x: np.ndarray, w: np.ndarray, b: np.ndarray, stride: int = 1, pad: int = 0
@@ -216,6 +232,7 @@ def matrix_product(
     "sum-not-reset",
     "The running sum is not reset between windows",
     "Each output also contains the outputs before it. Every window starts a sum of its own.",
+    severity="slip",
 )
 def running_total(
     x: np.ndarray, w: np.ndarray, b: np.ndarray, stride: int = 1, pad: int = 0

@@ -15,12 +15,14 @@ PAD_COUNTED_ONCE = Mistake(
     "The output size counts the padding on one side only",
     "Zeros are added at both ends of each row and column, so a side grows by twice `pad`.",
     SIZE_SECTION,
+    severity="edge",
 )
 SIZE_IGNORES_PAD = Mistake(
     "output-size-ignores-padding",
     "The output size leaves out the padding",
     "The filter slides over the padded image, which is longer and so has room for more windows.",
     SIZE_SECTION,
+    severity="edge",
 )
 
 output_size = Exercise(
@@ -64,7 +66,10 @@ def any_side(rng: np.random.Generator) -> Call:
 
 
 output_size.idea(
-    "a result that can be used in a shape", example=call(9, 3, 2), measure=value_and_type
+    "a result that can be used in a shape",
+    example=call(9, 3, 2),
+    measure=value_and_type,
+    role="side",
 )(lambda rng: side_with_room(rng, 2, 0, 0))
 
 
@@ -78,17 +83,20 @@ output_size.idea(
         "output-size-not-rounded",
         "The result can be a fraction",
         "There is no such thing as half a window. A step that does not fit is not taken.",
+        severity="slip",
     ),
     no_stride=Mistake(
         "output-size-ignores-stride",
         "The stride plays no part in the result",
         "A filter that moves several pixels at a time crosses the image in fewer steps.",
+        severity="slip",
     ),
     as_float=Mistake(
         "output-size-is-float",
         "The result is a float, although its value is whole",
         "`np.zeros` and `range` refuse a length such as 24.0. Dividing with `/` gives a float, and "
         "NumPy's rounding functions leave it one.",
+        severity="slip",
     ),
 )
 def miscounted_windows(
@@ -127,7 +135,7 @@ param_count = Exercise(
         "A filter has a square of weights for each input channel, and a single bias.",
     ],
 )
-param_count.idea("one filter on one channel", example=call(1, 1, 3))(
+param_count.idea("one filter on one channel", example=call(1, 1, 3), role="simple")(
     lambda rng: call(1, 1, int(rng.integers(4, 30)))
 )
 param_count.idea("several channels", example=call(3, 1, 5))(
@@ -146,26 +154,31 @@ param_count.idea("several channels and filters", example=call(3, 10, 5))(
         "biases-not-counted",
         "The biases are not counted",
         "Each filter has a bias, which is learned just as its weights are.",
+        severity="slip",
     ),
     one_bias=Mistake(
         "one-bias-for-the-layer",
         "The whole layer is given a single bias",
         "Each filter is a neuron of its own, so there are as many biases as filters.",
+        severity="slip",
     ),
     bias_per_channel=Mistake(
         "one-bias-per-channel",
         "Each filter is given a bias for every input channel",
         "A filter sums over all channels to one number, and adds one bias to that number.",
+        severity="slip",
     ),
     no_channels=Mistake(
         "channels-not-counted",
         "The input channels are left out",
         "A filter reaches through all the channels, and has different weights for each.",
+        severity="slip",
     ),
     one_side=Mistake(
         "kernel-not-squared",
         "Only one row of each filter is counted",
         "`kernel` is the length of the filter's side, and the filter is a square.",
+        severity="slip",
     ),
 )
 def miscounted_parameters(

@@ -17,23 +17,27 @@ EVERY_TIE = Mistake(
     "Comparing a window with its maximum marks all the winners, so the gradient is multiplied by "
     "their number. A window passes its gradient on once: to one winner, or in equal shares. "
     "If you do divide, check the count: arrays of True and False added with `+` never exceed 1.",
+    severity="edge",
 )
 OVERWRITES = Mistake(
     "overlap-overwritten",
     "A window's gradient replaces what earlier windows left in `dx`",
     "When windows overlap, one pixel can win several of them, and the chain rule adds those "
     "paths. An assignment keeps only the last, and so does `+=` with a list of repeated indices.",
+    severity="edge",
 )
 NOT_ZEROS = Mistake(
     "gradient-starts-from-values",
     "`dx` starts as a copy of `x` instead of zeros",
     "A pixel that wins no window does not affect the loss, so its gradient is 0.",
+    severity="slip",
 )
 NO_UPSTREAM = Mistake(
     "dout-left-out",
     "Each winner receives 1 instead of its window's entry of `dout`",
     "1 is only the local slope of the maximum. The chain rule multiplies it by the gradient that "
     "arrives from above.",
+    severity="central",
 )
 
 
@@ -60,6 +64,7 @@ def first_winner(window: np.ndarray) -> np.ndarray:
         "The gradient is multiplied by the winner's value",
         "The output equals the winner, so its slope with respect to the winner is 1, however "
         "large the winner is. `x` decides only where the gradient goes.",
+        severity="slip",
     ),
     first_image=slips.FIRST_IMAGE_ONLY,
     from_x=NOT_ZEROS,
@@ -122,6 +127,7 @@ def common_slips(
         "The loops run to the image's edge, past the last whole window",
         "An incomplete window was dropped in the forward pass, and has no entry in `dout`. The "
         "shape of `dout` tells you how far to count.",
+        severity="edge",
     ),
 )
 def misplaced_windows(
@@ -168,6 +174,7 @@ WRONG_UNRAVEL = Mistake(
     "The flat position of the maximum is turned into the wrong row and column",
     "`argmax` counts through the window row by row. The row is the number of whole rows passed, "
     "and the column is the remainder, both by the width of the window itself.",
+    severity="slip",
 )
 
 
@@ -181,6 +188,7 @@ WRONG_UNRAVEL = Mistake(
         "The winner's place in its window is used as its place in the image",
         "All the gradients pile up in the image's top left corner. `argmax` counts from the "
         "window's own corner, so that corner's row and column have to be added.",
+        severity="slip",
     ),
     corner_without_stride=slips.START_IGNORES_STRIDE,
     from_zero=shared.STARTS_AT_ZERO,
@@ -190,6 +198,7 @@ WRONG_UNRAVEL = Mistake(
         "The winner's row and column are found separately",
         "In a tie, the first winning row and the first winning column can belong to different "
         "winners, and then they meet at a loser. Find one position, and split that.",
+        severity="edge",
     ),
 )
 def misplaced_winner(
@@ -229,6 +238,7 @@ SPREAD = Mistake(
     "The gradient goes to every pixel of the window",
     "A small change in a loser does not move the maximum, so a loser's gradient is 0. Sharing "
     "among all the pixels belongs to average pooling.",
+    severity="central",
 )
 
 
@@ -244,18 +254,21 @@ SPREAD = Mistake(
         "The winner's gradient is divided by the size of the window",
         "The winner alone makes the output, so it receives all of the gradient. Dividing by the "
         "number of pixels belongs to average pooling.",
+        severity="slip",
     ),
     value_routed=Mistake(
         "maximum-for-gradient",
         "Each winner receives its own value instead of the gradient",
         "`x` decides only where the gradient goes. What goes there is the window's entry of "
         "`dout`.",
+        severity="central",
     ),
     positive_only=Mistake(
         "negative-winners-ignored",
         "A window passes on no gradient unless its maximum is positive",
         "The largest value wins even when it is negative or 0. Blocking those is ReLU's job, in "
         "a step of its own.",
+        severity="edge",
     ),
     whole_numbers=slips.WHOLE_NUMBERS,
     too_small=Mistake(
@@ -263,6 +276,7 @@ SPREAD = Mistake(
         "`dx` ends where the last window ends",
         "The pixels of a dropped window still belong to `x`. Their gradient is 0, and `dx` must "
         "have the shape of `x`.",
+        severity="edge",
     ),
 )
 def wrong_amounts(
@@ -301,6 +315,7 @@ def wrong_amounts(
     "The gradient goes to every pixel of the image that equals the window's maximum",
     "The same value can occur in other windows, where it may not even win. Look for the winner "
     "inside its own window only.",
+    severity="edge",
 )
 def matched_by_value(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
     maxima = all_windows(x, size, size, stride).max(axis=(4, 5))

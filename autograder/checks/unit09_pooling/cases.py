@@ -9,7 +9,7 @@ import numpy as np
 from checks.ideas import add_layout_ideas
 from checks.sliding_windows import window_count
 from checks.small_arrays import distinct
-from gradkit.authoring import Call, Exercise, call
+from gradkit.authoring import Call, Exercise, Role, call
 
 forward = Exercise(
     "max_pool_forward",
@@ -35,6 +35,7 @@ backward = Exercise(
         "Add the window's corner to get the place in the image, and add the window's entry of "
         "`dout` to what is already there.",
     ],
+    derivative=True,
 )
 
 
@@ -45,7 +46,9 @@ class Layout:
     stride: int = 2
     images: int = 1
     channels: int = 1
-    values: Literal["positive", "negative", "mixed", "recurring", "tied"] = "positive"
+    values: Literal["positive", "negative", "mixed", "recurring", "tied", "close", "low"] = (
+        "positive"
+    )
     defaults: bool = False  # leave `size` and `stride` out of the call
 
     def settings(self) -> tuple[int, ...]:
@@ -64,6 +67,10 @@ class Layout:
             x[..., 0, 1] = x[..., 1, 0] = x.max() + 1
         if self.stride < self.size:  # a pixel that wins four windows
             x[..., self.stride, self.stride] = x.max() + 1 + rng.permutation(x.shape[1])
+        if self.values == "close":  # single precision still tells them apart, but `isclose` cannot
+            return 1 + x * 2.0**-20
+        if self.values == "low":  # below any number that stands in for minus infinity
+            return (x - np.ceil(x.max()) - 1) * 2.0**70
         if self.values == "mixed":
             return x
         return x - np.ceil(x.max()) - 1 if self.values == "negative" else x - np.floor(x.min())
@@ -89,7 +96,10 @@ SINGLE_IDEAS = {
     "gaps between windows": [Layout((5, 5), 2, 3), Layout((5, 5), 2, 3), Layout((6, 6), 2, 4)],
     "an incomplete last window": [Layout((5, 5)), Layout((7, 7)), Layout((8, 8), 3, 3)],
     "negative values": [Layout(values="negative"), Layout(values="negative")],
+    "a typical batch": [Layout(images=2, channels=3), Layout(images=3, channels=2)],
 }
+VERY_LOW = {"very low values": [Layout(values="low")] * 2}
+NEAR_TIES = {"maxima that nearly tie": [Layout(values="close")] * 2}
 TIES = {"tied maxima": [Layout(values="tied"), Layout(values="tied")]}
 RECURRING = {"equal values in different windows": [Layout(values="recurring")] * 2}
 TOGETHER = {
@@ -98,9 +108,13 @@ TOGETHER = {
         Layout((5, 8), 3, 2, images=3, channels=2, values="mixed"),
     ]
 }
+ROLES: dict[str, Role] = {
+    **{name: "simple" for name in SINGLE_IDEAS if name != "a typical batch"},
+    **dict.fromkeys(VERY_LOW | NEAR_TIES | TIES | RECURRING, "edge"),
+}
 
-add_layout_ideas(forward, SINGLE_IDEAS | TIES | TOGETHER, forward_case)
-add_layout_ideas(backward, SINGLE_IDEAS | RECURRING, backward_case)
+add_layout_ideas(forward, SINGLE_IDEAS | VERY_LOW | TIES | TOGETHER, forward_case, ROLES)
+add_layout_ideas(backward, SINGLE_IDEAS | VERY_LOW | NEAR_TIES | RECURRING, backward_case, ROLES)
 
 
 def fair_shares(window: np.ndarray) -> list[np.ndarray]:
@@ -118,5 +132,7 @@ def tie_case(rng: np.random.Generator) -> Call:
     return call(dout, x, 2, 2, also=right)
 
 
-backward.idea("tied maxima", example=tie_case(np.random.default_rng(1)), hidden=1)(tie_case)
+backward.idea("tied maxima", example=tie_case(np.random.default_rng(1)), hidden=1, role="edge")(
+    tie_case
+)
 add_layout_ideas(backward, TOGETHER, backward_case)

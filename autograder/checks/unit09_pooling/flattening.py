@@ -25,6 +25,7 @@ add_layout_ideas(
         "a batch of non-square maps": [(2, 3, 2, 4), (3, 2, 4, 3)],
     },
     lambda rng, shape: call(distinct(rng, *shape)),
+    {"one image": "simple"},
 )
 
 
@@ -33,26 +34,31 @@ add_layout_ideas(
         "batch-flattened-too",
         "The whole batch becomes one long vector",
         "A dense layer needs one row per image, so the first axis has to stay.",
+        severity="slip",
     ),
     row_per_channel=Mistake(
         "one-row-per-channel",
         "Each channel becomes a row of its own",
         "All the channels of an image describe the same sample, so they share one row.",
+        severity="slip",
     ),
     keeps_channels=Mistake(
         "channel-axis-kept",
         "Only the rows and columns are merged",
         "A dense layer takes two axes, samples and features. The channels are features too.",
+        severity="slip",
     ),
     samples_in_columns=Mistake(
         "batch-axis-last",
         "The batch is reshaped to N columns instead of N rows",
         "Rows are samples. The other shape also mixes the images, as `reshape` fills row by row.",
+        severity="slip",
     ),
     channels_last=Mistake(
         "channels-interleaved",
         "The channels are interleaved, pixel by pixel",
         "A row holds all of the first channel before any of the second. No axis needs moving.",
+        severity="slip",
     ),
 )
 def wrongly_reshaped(

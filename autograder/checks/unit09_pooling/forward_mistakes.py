@@ -17,6 +17,7 @@ WINDOW_IS_STRIDE = Mistake(
     "`stride` says where the next window starts, and `size` says how far each one reaches. They "
     "agree in the usual 2x2 pooling, but not when windows overlap or leave gaps.",
     "Max pooling",
+    severity="edge",
 )
 STEPS_BY_SIZE = Mistake(
     "steps-by-window-size",
@@ -24,12 +25,14 @@ STEPS_BY_SIZE = Mistake(
     "Your windows always lie edge to edge. With a smaller stride they overlap, and with a larger "
     "one they leave gaps.",
     "Max pooling",
+    severity="edge",
 )
 STARTS_AT_ZERO = Mistake(
     "maximum-starts-at-zero",
     "The search for the maximum starts from 0",
     "When a whole window is negative, none of its values beats that start. The maximum must be "
     "one of the window's own values.",
+    severity="edge",
 )
 ACROSS_CHANNELS = Mistake(
     "maximum-across-channels",
@@ -37,6 +40,7 @@ ACROSS_CHANNELS = Mistake(
     "Unlike a filter, pooling treats each channel on its own. A window is a square in one channel "
     "of one image.",
     "Max pooling",
+    severity="slip",
 )
 ACROSS_IMAGES = Mistake(
     "maximum-across-images",
@@ -44,26 +48,31 @@ ACROSS_IMAGES = Mistake(
     "Images do not affect one another. Without an axis, `max` looks at everything in the slice; a "
     "window is a square in one channel of one image.",
     "Max pooling",
+    severity="slip",
 )
 SMALLEST = Mistake(
     "minimum-for-maximum",
     "The smallest value of each window wins",
     "Max pooling keeps the strongest evidence for a feature, which is the largest value.",
+    severity="slip",
 )
 BY_MAGNITUDE = Mistake(
     "largest-magnitude-wins",
     "The value furthest from zero wins",
     "The sign counts: -1 is larger than -5. Compare the values themselves, not their sizes.",
+    severity="edge",
 )
 SHORT_WINDOW = Mistake(
     "window-one-short",
     "Each window lacks its last row and column",
     "A slice already stops just before its end index, so nothing needs to be subtracted from it.",
+    severity="slip",
 )
 FIXED_WINDOW = Mistake(
     "window-fixed-at-two",
     "The window is 2x2 whatever `size` is",
     "2 is only the default. The window's reach must come from the argument.",
+    severity="edge",
 )
 COUNT_BY_STRIDE = Mistake(
     "output-size-ignores-window",
@@ -71,6 +80,7 @@ COUNT_BY_STRIDE = Mistake(
     "That holds only when the window is as large as the stride. In general the first window uses "
     "up `size` pixels, and each further one `stride` more, as in a convolution.",
     "Max pooling",
+    severity="edge",
 )
 ONLY_TILES = Mistake(
     "reshape-needs-exact-tiles",
@@ -78,6 +88,7 @@ ONLY_TILES = Mistake(
     "Reshaping cuts an image into blocks that lie edge to edge and use every pixel. It cannot "
     "express overlap, gaps or a dropped edge; for those, place each window by the stride.",
     "Max pooling",
+    severity="edge",
 )
 
 
@@ -92,6 +103,7 @@ ONLY_TILES = Mistake(
         "The output size is the image's divided by the window's",
         "That counts windows that lie edge to edge. How many fit also depends on the stride, by "
         "the same rule as in a convolution.",
+        severity="slip",
     ),
     one_short=slips.NO_FIRST_WINDOW,
     rounds_up=slips.ROUNDS_UP,
@@ -104,6 +116,7 @@ ONLY_TILES = Mistake(
         "average-for-maximum",
         "Each window is averaged",
         "That is average pooling, a different layer. Max pooling keeps the largest value alone.",
+        severity="central",
     ),
     whole_numbers=slips.WHOLE_NUMBERS,
 )
@@ -160,12 +173,14 @@ def common_slips(
         "window-one-long",
         "Each window takes in one row and column too many",
         "A slice from `start` to `start + k` already holds k entries.",
+        severity="slip",
     ),
     halved=Mistake(
         "output-always-halved",
         "The output is half the image's size, whatever the arguments",
         "Halving is what the default size and stride happen to do. In general the number of "
         "windows follows the same rule as in a convolution.",
+        severity="edge",
     ),
 )
 def misplaced_windows(
@@ -206,12 +221,14 @@ def misplaced_windows(
         "The loops run to the image's edge, past the last whole window",
         "A window may start only where all of it still fits. The starts beyond that have no place "
         "in the output.",
+        severity="edge",
     ),
     stops_early=Mistake(
         "loop-misses-last-window",
         "The loops stop before the last window",
         "`range` leaves out its end. A window that ends exactly at the image's edge still fits, "
         "so its start must be inside the range.",
+        severity="slip",
     ),
     skips_outputs=slips.STRIDE_TWICE,
     fills_blocks=slips.STRIDE_TWICE,
@@ -260,28 +277,33 @@ def loops_over_pixels(
         "sum-for-maximum",
         "Each window is summed",
         "Pooling is not a convolution with a filter of ones. It keeps the largest value alone.",
+        severity="central",
     ),
     position=Mistake(
         "position-for-maximum",
         "The result holds where each maximum is, not what it is",
         "`argmax` gives a position, which the backward pass needs. The forward pass hands on the "
         "value.",
+        severity="central",
     ),
     ties_added=Mistake(
         "tied-maxima-added",
         "Tied maxima are added together",
         "A mask of the winners can mark several entries. The maximum of (3, 3) is 3, not 6.",
+        severity="edge",
     ),
     not_reset=Mistake(
         "maximum-not-reset",
         "The best value so far is carried from one window to the next",
         "Each window holds a contest of its own, so the search must start afresh in each.",
+        severity="slip",
     ),
     from_minus_one=Mistake(
         "maximum-starts-at-minus-one",
         "The search for the maximum starts from -1",
         "A whole window can lie below any ordinary number. The maximum must be one of the "
         "window's own values.",
+        severity="edge",
     ),
 )
 def wrong_winner(
@@ -314,6 +336,7 @@ def wrong_winner(
         "first-channel-only",
         "Only the first channel is pooled",
         "Every channel is pooled, each on its own, and each has its own map in the result.",
+        severity="slip",
     ),
 )
 def unfinished(
@@ -346,6 +369,7 @@ def reshaped_into_tiles(x: np.ndarray, size: int = 2, stride: int = 2) -> np.nda
     "Reshaping groups pixels that follow each other in a row, not squares",
     "`reshape` keeps the order of the entries, which is row by row. The rows of one window lie a "
     "whole image row apart, so they do not end up together in the last axes.",
+    severity="slip",
 )
 def reshaped_into_runs(x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
     runs = x.reshape(*x.shape[:2], x.shape[2] // size, x.shape[3] // size, size, size)

@@ -20,6 +20,7 @@ init_mlp = Exercise(
         "For each pair of neighbours, your `he_init` makes the weights. The bias has one zero for "
         "each of the layer's outputs.",
     ],
+    may_change_arguments=True,
 )
 
 
@@ -59,11 +60,13 @@ add_randomness_ideas(
         "one-bias-per-input",
         "A layer has as many biases as inputs",
         "A bias belongs to a neuron, and a layer has one neuron for each output.",
+        severity="slip",
     ),
     no_last=Mistake(
         "last-layer-missing",
         "The network has one layer too few",
         "Every pair of neighbours in `sizes` is a layer, the last pair included.",
+        severity="slip",
     ),
 )
 def wrong_network(

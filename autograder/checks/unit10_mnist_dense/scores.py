@@ -18,9 +18,11 @@ accuracy = Exercise(
 )
 
 
-def scored(rng: np.random.Generator, rows: int, classes: int, shift: float = 0) -> Call:
+def scored(
+    rng: np.random.Generator, rows: int, classes: int, shift: float = 0, gap: float = 1 / 8
+) -> Call:
     """Most rows are right, but not all. A wrong row's label has the second largest logit."""
-    logits = rng.permutation(rows * classes).reshape(rows, classes) / 8 + shift
+    logits = rng.permutation(rows * classes).reshape(rows, classes) * gap + shift
     is_right = rng.permutation(rows) <= rng.integers(rows // 2, rows - 1)
     ranking = logits.argsort(axis=1)
     return call(logits, np.where(is_right, ranking[:, -1], ranking[:, -2]))
@@ -33,6 +35,13 @@ accuracy.idea("several classes")(
 accuracy.idea("negative logits")(
     lambda rng: scored(rng, int(rng.choice([7, 11, 13])), 4, shift=-10)
 )
+accuracy.idea("many classes", role="edge", hidden=1)(lambda rng: scored(rng, 7, 100))
+accuracy.idea("logits that nearly tie", role="edge", hidden=1)(
+    lambda rng: scored(rng, 11, 3, shift=1, gap=2.0**-21)
+)
+accuracy.idea("very low logits", role="edge", hidden=1)(
+    lambda rng: scored(rng, 13, 3, shift=-(2.0**70), gap=2.0**60)
+)
 
 
 @accuracy.mistakes(
@@ -40,31 +49,37 @@ accuracy.idea("negative logits")(
         "accuracy-in-percent",
         "The result is a percentage",
         "The task asks for a share from 0 to 1. Multiply only when you print it.",
+        severity="slip",
     ),
     count=Mistake(
         "count-not-share",
         "The result is the number of right answers",
         "A count grows with the data set. Accuracy relates it to the number of samples.",
+        severity="slip",
     ),
     errors=Mistake(
         "error-rate",
         "The result is the share of wrong answers",
         "Accuracy counts the rows where prediction and label agree.",
+        severity="slip",
     ),
     by_entries=Mistake(
         "divided-by-all-logits",
         "The count is divided by the number of logits",
         "Each row is one sample and makes one prediction, however many classes there are.",
+        severity="slip",
     ),
     smallest=Mistake(
         "smallest-logit-predicts",
         "The class with the smallest logit is predicted",
         "A larger logit means a higher probability, so the largest wins.",
+        severity="slip",
     ),
     values=Mistake(
         "logit-compared-with-label",
         "The largest logit itself is compared with the label",
         "A label is a class's position. You need to know where the maximum is, not what it is.",
+        severity="central",
     ),
 )
 def wrong_accuracy(
@@ -118,6 +133,9 @@ confusion_matrix.idea("pairs that occur several times")(
 confusion_matrix.idea("a class that never occurs")(
     lambda rng: pairs(rng, int(rng.integers(3, 5)), 0, unused=1)
 )
+confusion_matrix.idea("many classes, and a large count", role="edge", hidden=1)(
+    lambda rng: pairs(rng, 20, int(rng.integers(260, 300)))
+)
 
 
 @confusion_matrix.idea("a class that is only ever predicted")
@@ -133,22 +151,26 @@ def never_true(rng: np.random.Generator) -> Call:
         "The rows are the predicted classes",
         "Both conventions exist, and they swap the two kinds of error. Here a row is a true class. "
         "Note that `predicted` is the first argument.",
+        severity="slip",
     ),
     once=Mistake(
         "repeats-counted-once",
         "A pair that occurs several times is counted once",
         "Assigning 1 does that, and so does `+=` with arrays of indices: NumPy reads all the cells "
         "first and then writes them, so repeats do not add up.",
+        severity="slip",
     ),
     from_data=Mistake(
         "size-from-data",
         "The size of the matrix comes from the labels that occur",
         "A small sample may lack a class. `num_classes` says how many there are.",
+        severity="edge",
     ),
     shares=Mistake(
         "rows-normalised",
         "The rows hold shares instead of counts",
         "Shares hide how many samples stand behind them. The task asks for the counts.",
+        severity="slip",
     ),
 )
 def wrong_counts(
@@ -173,6 +195,7 @@ def wrong_counts(
     "Only the classes that occur among the labels are counted",
     "A network can predict a class that this sample lacks. Row and column k belong to class k, "
     "for every class below `num_classes`.",
+    severity="edge",
 )
 def over_present_classes(predicted: np.ndarray, labels: np.ndarray, num_classes: int) -> np.ndarray:
     table = np.zeros((num_classes, num_classes))

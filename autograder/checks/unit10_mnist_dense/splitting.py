@@ -39,7 +39,7 @@ train_val_split.idea("a size that rounds up", measure=partition)(
 train_val_split.idea("a size that rounds down", measure=partition)(
     lambda rng: samples(rng, 10 * int(rng.integers(1, 6)) + 1, 0.2, 2)
 )
-train_val_split.idea("an empty validation set", measure=partition)(
+train_val_split.idea("an empty validation set", measure=partition, role="edge")(
     lambda rng: samples(rng, int(rng.integers(12, 20)), 0.0, 2)
 )
 
@@ -70,41 +70,48 @@ add_measured_idea(
         "The data is cut in two without shuffling",
         "If the file is sorted by class or by date, the two sets are then unlike each other, and "
         "the validation score says little.",
+        severity="slip",
     ),
     separately=Mistake(
         "labels-shuffled-apart",
         "Samples and labels are not shuffled in the same way",
         "Each sample ends up with some other sample's label, and there is nothing left to learn. "
         "One random order must serve both arrays.",
+        severity="slip",
     ),
     with_replacement=Mistake(
         "drawn-with-replacement",
         "Some samples appear twice, and others not at all",
         "Independent draws can repeat a row. A sample that is in both sets makes the validation "
         "score too good. You need an order in which every row occurs once.",
+        severity="slip",
     ),
     fraction_trains=Mistake(
         "fraction-goes-to-training",
         "The two sets have each other's sizes",
         "`val_fraction` is the share that is held out. The training set, which comes first in "
         "the result, gets the rest.",
+        severity="slip",
     ),
     rounds_down=Mistake(
         "validation-size-rounded-down",
         "The size of the validation set is always rounded down",
         "`int` cuts off the fraction, so 3.8 becomes 3. The task asks for the nearest number.",
+        severity="edge",
     ),
     rounds_up=Mistake(
         "validation-size-rounded-up",
         "The size of the validation set is always rounded up",
         "Cutting the fraction off the training set's size has this effect too. The task asks for "
         "the number nearest to N times the fraction.",
+        severity="edge",
     ),
     negative_index=Mistake(
         "split-fails-at-zero",
         "With nothing to hold out, everything is held out",
         "Counting from the end fails at 0, because -0 is 0: the slice up to it is empty, and the "
         "slice from it is everything.",
+        severity="edge",
     ),
     global_generator=GLOBAL_GENERATOR,
     fixed_seed=FIXED_SEED,
@@ -112,12 +119,14 @@ add_measured_idea(
         "split-in-wrong-order",
         "Both sets of samples are returned before both sets of labels",
         "Some libraries use that order. Here each set of samples is followed by its own labels.",
+        severity="slip",
     ),
     from_lists=Mistake(
         "empty-set-loses-axes",
         "An empty set of samples has lost its other axes",
         "An array that is made from an empty list knows nothing of a sample's shape. Indexing `x` "
         "with row numbers keeps that shape, even when there are none.",
+        severity="edge",
     ),
 )
 def wrong_split(

@@ -7,7 +7,7 @@ from checks.sliding_windows import AVERAGED_OVER_BATCH, Gradients
 from checks.small_arrays import distinct
 from gradkit.authoring import Call, Exercise, Mistake, call
 
-from .tables import LAYOUTS, Layout, add_at, window_by_window
+from .tables import LAYOUTS, ROLES, Layout, add_at, window_by_window
 
 FILTERS_RESHAPED = Mistake(
     "filters-reshaped-not-transposed",
@@ -15,6 +15,7 @@ FILTERS_RESHAPED = Mistake(
     "In memory each filter's weights lie together, so a reshape can make them a row but not a "
     "column. Asking for (C * KH * KW, F) deals them out among the filters. Make rows, then turn.",
     "Convolution as a matrix product",
+    severity="slip",
 )
 
 conv_forward = Exercise(
@@ -42,6 +43,8 @@ conv_backward = Exercise(
     parts=["dx", "dw", "db"],
     rtol=1e-4,
     atol=1e-4,
+    weights=[2, 2, 1],
+    derivative=True,
 )
 
 
@@ -63,10 +66,16 @@ _LAYOUTS = {
     ],
 }
 add_layout_ideas(
-    conv_forward, _LAYOUTS, lambda rng, it: _values(rng, it, it.images, _filters(it), (it.filters,))
+    conv_forward,
+    _LAYOUTS,
+    lambda rng, it: _values(rng, it, it.images, _filters(it), (it.filters,)),
+    ROLES,
 )
 add_layout_ideas(
-    conv_backward, _LAYOUTS, lambda rng, it: _values(rng, it, it.output, it.images, _filters(it))
+    conv_backward,
+    _LAYOUTS,
+    lambda rng, it: _values(rng, it, it.output, it.images, _filters(it)),
+    ROLES,
 )
 
 
@@ -86,30 +95,35 @@ def shift_and_add(x: np.ndarray, w: np.ndarray, b: np.ndarray) -> np.ndarray:
         "The product is reshaped straight into (N, F, OH, OW)",
         "In the product, the filter changes fastest. A reshape keeps that order, so each feature "
         "map gets numbers from all the filters. Split the rows first, then move the filter axis.",
+        severity="slip",
     ),
     filters_last=Mistake(
         "filter-axis-left-last",
         "The result has the shape (N, OH, OW, F)",
         "The values are in the order in which the product gives them. The next layer expects the "
         "filters on axis 1, where the input had its channels.",
+        severity="slip",
     ),
     maps_transposed=Mistake(
         "feature-maps-transposed",
         "Each feature map is transposed",
         "Swapping the filter axis with axis 1 sends the rows to the end, behind the columns. The "
         "filter axis must move to the front while the other two keep their order.",
+        severity="slip",
     ),
     no_bias=Mistake(
         "bias-left-out",
         "The bias is not added",
         "Each filter has one bias, which is added to every position of its feature map: one "
         "number for each column of the product.",
+        severity="slip",
     ),
     flipped=Mistake(
         "filter-flipped",
         "The filter is turned upside down",
         "Signal processing flips the filter, but neural networks do not. Each weight multiplies "
         "the pixel that lies under it.",
+        severity="slip",
     ),
 )
 def forward_slips(
@@ -153,6 +167,7 @@ def by_filter_position(dout: np.ndarray, x: np.ndarray, w: np.ndarray) -> Gradie
         "dout is reshaped into a matrix without moving its filter axis",
         "The matrix needs one column per filter, so the filter axis must be the last one before "
         "you reshape. Otherwise a row holds neighbouring positions of a single feature map.",
+        severity="slip",
     ),
     filters_reshaped=FILTERS_RESHAPED,
     dw_reshaped=Mistake(
@@ -160,12 +175,14 @@ def by_filter_position(dout: np.ndarray, x: np.ndarray, w: np.ndarray) -> Gradie
         "The weights' gradient is reshaped into filters while each is still a column",
         "A reshape reads along the rows, which here run across all the filters. Each filter's "
         "gradient has to be a row before it can be folded into (C, KH, KW).",
+        severity="slip",
     ),
     dw_matrix=Mistake(
         "dw-left-as-matrix",
         "dw is returned as the dense layer's matrix",
         "A gradient has the shape of the array that it belongs to. Turn each column back into a "
         "filter.",
+        severity="slip",
     ),
     averaged=AVERAGED_OVER_BATCH,
     db_mean=Mistake(
@@ -173,12 +190,14 @@ def by_filter_position(dout: np.ndarray, x: np.ndarray, w: np.ndarray) -> Gradie
         "db is the mean over the windows, not their sum",
         "The bias is added at every position of every image. Each use affects the loss, and the "
         "chain rule adds these effects up.",
+        severity="slip",
     ),
     db_batch_only=Mistake(
         "bias-gradient-summed-over-batch-only",
         "db is summed over the images but not over the positions",
         "A filter has one bias for its whole feature map, so its gradient is a single number: "
         "every axis except the filters' is summed.",
+        severity="slip",
     ),
 )
 def backward_slips(

@@ -15,40 +15,47 @@ from .ordinary import convolve, convolve_back, pool, pool_back
         "The dropout mask is not used",
         "This is a training step, so dropout is on. The mask multiplies the hidden layer after its "
         "ReLU, and the last dense layer sees the product.",
+        severity="slip",
     ),
     mask_not_back=Mistake(
         "mask-missing-in-backward-pass",
         "The gradient goes back through dropout without the mask",
         "A dropped neuron had no effect on the loss, so it gets no gradient, and a survivor's is "
         "scaled as its output was. This spoils the gradients of every layer before fc2.",
+        severity="slip",
     ),
     mask_rescaled=Mistake(
         "mask-scaled-twice",
         "The mask is divided by the keep rate again",
         "Its entries are already 0 or 1.25. Use it as it comes.",
+        severity="slip",
     ),
     hidden_relu_not_back=Mistake(
         "hidden-relu-missing-in-backward-pass",
         "The gradient goes back through the hidden layer without its ReLU",
         "Where the ReLU's input was negative, a small change to it changes nothing, so the "
         "gradient must be zero there. Test the input: the ReLU's output is never below zero.",
+        severity="slip",
     ),
     conv_relu_not_back=Mistake(
         "convolution-relu-missing-in-backward-pass",
         "The gradient reaches the convolutions without passing their ReLUs",
         "A window that was negative throughout is all zeros after the ReLU. The pool still names "
         "a winner in it, and only the ReLU's backward step stops that gradient.",
+        severity="slip",
     ),
     averaged_twice=Mistake(
         "gradient-divided-by-batch-twice",
         "The gradients are divided by N twice",
         "The gradient of the logits already holds the factor 1/N of the mean. The layers only add "
         "up over the batch. A single image hides this.",
+        severity="slip",
     ),
     not_averaged=Mistake(
         "gradient-not-divided-by-batch",
         "The gradients are those of the summed loss, not the mean",
         "The loss is divided by N, so its gradient must be too. A single image hides this.",
+        severity="slip",
     ),
     channels_last=CHANNELS_LAST,
 )

@@ -73,6 +73,7 @@ loss_and_grads = Exercise(
     rtol=1e-3,
     atol=2e-5,
     cpu_seconds=_LOOP_SECONDS,
+    weights=[1, 4],
 )
 
 
@@ -96,12 +97,14 @@ def _draw(rng: np.random.Generator, n: int) -> tuple[Params, np.ndarray, np.ndar
             return params, x, labels, mask
 
 
-logits.idea("a single image", hidden=1)(lambda rng: call(*_draw(rng, 1)[:2]))
+logits.idea("a single image", hidden=1, role="simple")(lambda rng: call(*_draw(rng, 1)[:2]))
 logits.idea("a batch", hidden=1)(lambda rng: call(*_draw(rng, 2)[:2]))
 
 
-@loss_and_grads.idea("the loss of a batch", measure=the_loss, hidden=1)
-@loss_and_grads.idea("the dense layers' gradients", measure=dense_gradients, hidden=1)
+@loss_and_grads.idea("the loss of a batch", measure=the_loss, hidden=1, role="simple")
+@loss_and_grads.idea(
+    "the dense layers' gradients", measure=dense_gradients, hidden=1, role="simple"
+)
 def pair(rng: np.random.Generator) -> Call:
     return call(*_draw(rng, 2))
 
@@ -109,7 +112,7 @@ def pair(rng: np.random.Generator) -> Call:
 loss_and_grads.idea("the convolutions' gradients", measure=conv_gradients, hidden=1)(
     lambda rng: call(*_draw(rng, 3))
 )
-loss_and_grads.idea("a single image", hidden=1)(lambda rng: call(*_draw(rng, 1)))
+loss_and_grads.idea("a single image", hidden=1, role="simple")(lambda rng: call(*_draw(rng, 1)))
 loss_and_grads.variant(ordinary_im2col)
 
 
@@ -127,6 +130,7 @@ CHANNELS_LAST = Mistake(
     "The rows of fc1_w expect all of feature map 0, then all of map 1, and so on: the order of an "
     "(N, C, H, W) array. Any other order meets the wrong weights.",
     "The network",
+    severity="slip",
 )
 
 
@@ -136,35 +140,41 @@ CHANNELS_LAST = Mistake(
         "The convolutions have no ReLU",
         "The convolution layer is linear, and does not include its activation. The network "
         "applies a ReLU to the output of each convolution.",
+        severity="slip",
     ),
     no_hidden_relu=Mistake(
         "no-relu-after-dense",
         "The first dense layer has no ReLU",
         "Two dense layers with nothing between them collapse into one, as unit 1 showed.",
+        severity="slip",
     ),
     relu_on_logits=Mistake(
         "relu-on-logits",
         "A ReLU is applied to the logits",
         "The last layer has no activation. Logits may be negative: that is how the network says "
         "that a digit is unlikely.",
+        severity="slip",
     ),
     channels_last=CHANNELS_LAST,
     no_conv_bias=Mistake(
         "convolution-bias-left-out",
         "The convolutions' biases are not added",
         "They start at zero, which hides the omission, but training changes them.",
+        severity="slip",
     ),
     softmax=Mistake(
         "probabilities-for-logits",
         "It returns probabilities",
         "Logits are the scores before the softmax. The loss applies the softmax itself, and the "
         "largest logit already names the digit.",
+        severity="slip",
     ),
     keep_rate=Mistake(
         "dropout-scaling-at-test-time",
         "The hidden layer is scaled by the keep rate",
         "This course's dropout rescales the survivors during training, so that outside training "
         "it does nothing at all.",
+        severity="slip",
     ),
 )
 def logit_slips(

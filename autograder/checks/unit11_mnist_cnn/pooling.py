@@ -10,7 +10,7 @@ from checks.unit09_pooling import cases
 from checks.unit09_pooling.backward_mistakes import EVERY_TIE, NO_UPSTREAM, SPREAD
 from checks.unit09_pooling.cases import Layout
 from checks.unit09_pooling.forward_mistakes import STARTS_AT_ZERO
-from gradkit.authoring import Call, Exercise, Mistake
+from gradkit.authoring import Call, Exercise, Mistake, Role
 
 pool_forward = Exercise(
     "fast_pool_forward",
@@ -30,6 +30,7 @@ pool_backward = Exercise(
         "Keep an array of the windows that have no winner yet, and update it after each corner.",
     ],
     needs=["fast_pool_forward"],
+    derivative=True,
 )
 
 _LAYOUTS = {
@@ -39,7 +40,10 @@ _LAYOUTS = {
         Layout((8, 4), images=3, channels=2, values="mixed"),
     ],
     "negative values": [Layout(values="negative"), Layout((6, 6), values="negative")],
+    "a square batch": [Layout(images=2, channels=3), Layout(images=3, channels=2)],
+    **cases.VERY_LOW,
 }
+_ROLES: dict[str, Role] = {**cases.ROLES, "one square image": "simple"}
 
 
 def _two_by_two(case: Call) -> Call:
@@ -47,15 +51,25 @@ def _two_by_two(case: Call) -> Call:
     return replace(case, args=case.args[:-2])
 
 
-add_layout_ideas(pool_forward, _LAYOUTS, lambda rng, it: _two_by_two(cases.forward_case(rng, it)))
-add_layout_ideas(pool_backward, _LAYOUTS, lambda rng, it: _two_by_two(cases.backward_case(rng, it)))
-pool_backward.idea("tied maxima", hidden=1)(lambda rng: _two_by_two(cases.tie_case(rng)))
+add_layout_ideas(
+    pool_forward, _LAYOUTS, lambda rng, it: _two_by_two(cases.forward_case(rng, it)), _ROLES
+)
+add_layout_ideas(
+    pool_backward,
+    _LAYOUTS | cases.NEAR_TIES,
+    lambda rng, it: _two_by_two(cases.backward_case(rng, it)),
+    _ROLES,
+)
+pool_backward.idea("tied maxima", hidden=1, role="edge")(
+    lambda rng: _two_by_two(cases.tie_case(rng))
+)
 
 QUARTERS = Mistake(
     "image-cut-into-quarters",
     "The windows are made of pixels from four different quarters of the image",
     "When a reshape splits an axis, the last of the new axes holds the neighbours. So the axis of "
     "length 2 must come after the one that counts the windows, not before it.",
+    severity="slip",
 )
 
 
@@ -76,6 +90,7 @@ def two_axes_at_once(x: np.ndarray) -> np.ndarray:
         "Each window is four pixels in a row, not a 2x2 square",
         "A reshape keeps the reading order, and a window's two rows lie a whole image row apart. "
         "Split the rows and the columns each into pairs.",
+        severity="slip",
     ),
     sides_swapped=SIDES_SWAPPED,
     from_zero=STARTS_AT_ZERO,
@@ -83,11 +98,13 @@ def two_axes_at_once(x: np.ndarray) -> np.ndarray:
         "average-for-maximum",
         "Each window is averaged",
         "That is average pooling. Max pooling keeps only the window's largest value.",
+        severity="central",
     ),
     diagonal=Mistake(
         "only-diagonal-corners",
         "Only the top left and bottom right corners are compared",
         "Rows and columns start at 0 or 1 independently, which makes four slices, not two.",
+        severity="slip",
     ),
 )
 def forward_slips(
@@ -132,12 +149,14 @@ def last_winner(dout: np.ndarray, x: np.ndarray) -> np.ndarray:
         "dout is enlarged by copying the whole array, not each entry",
         "`np.tile` lays whole copies side by side, so a window meets another window's gradient. "
         "Each entry has to cover its own 2x2 square, as `np.repeat` makes it do.",
+        severity="slip",
     ),
     corners_swapped=Mistake(
         "corners-swapped",
         "The top right and bottom left corners receive each other's gradients",
         "The slice that you compare and the slice that you write to must be the same. The first "
         "start is the row's, and the second the column's.",
+        severity="slip",
     ),
 )
 def backward_slips(

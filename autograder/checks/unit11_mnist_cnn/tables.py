@@ -8,7 +8,7 @@ import numpy as np
 from checks.ideas import add_layout_ideas
 from checks.sliding_windows import WHOLE_NUMBERS, all_windows
 from checks.small_arrays import distinct
-from gradkit.authoring import Call, Exercise, Mistake, call
+from gradkit.authoring import Call, Exercise, Mistake, Role, call
 
 
 class Layout(NamedTuple):
@@ -24,6 +24,9 @@ class Layout(NamedTuple):
         return n, self.filters, height - self.kh + 1, width - self.kw + 1
 
 
+ROLES: dict[str, Role] = dict.fromkeys(
+    ["one square image", "several channels", "several filters"], "simple"
+)
 LAYOUTS = {
     "one square image": [
         Layout((1, 1, 3, 3), 2, 2),
@@ -53,6 +56,7 @@ CHANNEL_LAST = Mistake(
     "A row holds the whole window of one channel, then that of the next, because a flattened "
     "(C, KH, KW) filter is in that order. Look at the order of the axes at the reshape.",
     "Windows as rows",
+    severity="slip",
 )
 WINDOW_TRANSPOSED = Mistake(
     "window-read-by-columns",
@@ -60,6 +64,7 @@ WINDOW_TRANSPOSED = Mistake(
     "The rows and columns inside the window have changed places. A filter is flattened row by "
     "row, and the window must be too.",
     "Windows as rows",
+    severity="slip",
 )
 WINDOWS_BY_COLUMNS = Mistake(
     "windows-listed-by-columns",
@@ -67,6 +72,7 @@ WINDOWS_BY_COLUMNS = Mistake(
     "The table takes the windows in reading order: across first, then down. The axis that counts "
     "a window's row must come before the one that counts its column.",
     "Windows as rows",
+    severity="slip",
 )
 NO_TRANSPOSE = Mistake(
     "channel-axis-not-moved",
@@ -74,6 +80,7 @@ NO_TRANSPOSE = Mistake(
     "`reshape` only reads the numbers off in order. The axes that choose a row of the table must "
     "come before all that run along it. One channel hides the fault.",
     "Windows as rows",
+    severity="slip",
 )
 FILTER_POSITION_FIRST = Mistake(
     "window-axes-before-position-axes",
@@ -81,12 +88,14 @@ FILTER_POSITION_FIRST = Mistake(
     "Slicing by filter position gives the axes (N, C, KH, KW, OH, OW). Reshaped as they stand, "
     "they put parts of different windows into one row: they must be reordered first.",
     "Windows as rows",
+    severity="slip",
 )
 OVERWRITES = Mistake(
     "overlaps-overwritten",
     "Where windows overlap, one entry replaces the others",
     "A pixel was copied into several windows, and is owed the gradient of every copy. Plain "
     "assignment keeps only the last. So does `+=` with an index array that repeats a pixel.",
+    severity="central",
 )
 
 to_table = Exercise(
@@ -122,8 +131,8 @@ def _table(rng: np.random.Generator, layout: Layout) -> Call:
     return call(cols.astype(layout.dtype), layout.images, layout.kh, layout.kw)
 
 
-add_layout_ideas(to_table, LAYOUTS, _images)
-add_layout_ideas(from_table, LAYOUTS, _table)
+add_layout_ideas(to_table, LAYOUTS, _images, ROLES)
+add_layout_ideas(from_table, LAYOUTS, _table, ROLES)
 
 
 @to_table.variant
@@ -148,12 +157,14 @@ def slice_by_slice(x: np.ndarray, kh: int, kw: int) -> np.ndarray:
         "Each window is a column of the table, not a row",
         "Some texts do it that way, as the name suggests. In this course rows are samples, and "
         "the windows are the samples of a dense layer.",
+        severity="slip",
     ),
     batch_kept=Mistake(
         "one-table-per-image",
         "Each image has a table of its own",
         "The result has three axes. Stack the rows of all the images into one two-dimensional "
         "table, so that a single matrix product serves the whole batch.",
+        severity="slip",
     ),
     whole_numbers=WHOLE_NUMBERS,
 )
@@ -196,6 +207,7 @@ def reshaped_too_soon(
     "The strides assume that every number takes 4 bytes",
     "`as_strided` counts in bytes, and a float64 takes 8. Use the array's own `strides`, or the "
     "safer `sliding_window_view`.",
+    severity="edge",
 )
 def four_byte_strides(x: np.ndarray, kh: int, kw: int) -> np.ndarray:
     n, c, h, w = x.shape
@@ -219,6 +231,7 @@ def add_at(cols: np.ndarray, shape: tuple[int, ...], kh: int, kw: int) -> np.nda
         "Where windows overlap, their entries are averaged",
         "That would undo im2col, but this is its backward pass. A pixel that is used four times "
         "affects the loss four times, so the chain rule sums.",
+        severity="slip",
     ),
     channel_last=CHANNEL_LAST,
     window_transposed=WINDOW_TRANSPOSED,

@@ -34,7 +34,7 @@ def among_digits(
     return call(distinct(rng, len(labels), *shape), labels, classes)
 
 
-@select_classes.idea("classes that start at 0")
+@select_classes.idea("classes that start at 0", role="simple")
 def first_classes(rng: np.random.Generator) -> Call:
     return among_digits(rng, list(range(rng.integers(2, 5))))
 
@@ -61,7 +61,9 @@ def absent_class(rng: np.random.Generator) -> Call:
     return among_digits(rng, [first, first + 1, first + 2], absent=1, shape=(1, 2, 2))
 
 
-select_classes.idea("labels that can be used as indices", measure=labels_and_type)(later_classes)
+select_classes.idea("labels that can be used as indices", measure=labels_and_type, role="side")(
+    later_classes
+)
 
 
 @select_classes.mistakes(
@@ -70,45 +72,53 @@ select_classes.idea("labels that can be used as indices", measure=labels_and_typ
         "The new labels are floats",
         "A label picks a column of the logits, and an index must be an integer. `np.zeros` and "
         "`np.empty` make floats unless you give them a dtype.",
+        severity="slip",
     ),
     old_labels=Mistake(
         "labels-not-renumbered",
         "The samples keep their old labels",
         "The loss uses a label as a column of the logits, and the new head has only as many "
         "columns as there are kept classes.",
+        severity="slip",
     ),
     shifted=Mistake(
         "labels-shifted",
         "The labels are only shifted down by the smallest class",
         "That works for a run of neighbouring classes in rising order. In general the new label "
         "is the class's position in the list.",
+        severity="slip",
     ),
     by_rank=Mistake(
         "classes-sorted",
         "The classes are numbered in sorted order",
         "The caller's order decides: the first class in the list becomes 0, even if it is larger.",
+        severity="edge",
     ),
     by_presence=Mistake(
         "numbered-from-data",
         "The new numbers come from the labels that occur",
         "A training set and a test set could then number the same class differently. The list "
         "`classes` alone decides.",
+        severity="edge",
     ),
     one_by_one=Mistake(
         "renumbered-twice",
         "Some labels are renumbered more than once",
         "When you replace one class after another in the same array, a new label can be taken for "
         "an old one. Always compare with the original labels.",
+        severity="edge",
     ),
     grouped=Mistake(
         "samples-grouped-by-class",
         "The samples come back grouped by class",
         "Collecting one class after another changes their order. Choose all the rows at once.",
+        severity="slip",
     ),
     all_rows=Mistake(
         "samples-not-selected",
         "The labels are selected, but the samples are not",
         "Row n of `x` belongs to label n, so the same rows must be taken from both.",
+        severity="slip",
     ),
 )
 def wrong_selection(
@@ -200,21 +210,25 @@ add_randomness_ideas(
         "The new head is added after the old one",
         "The old head squeezes the features into scores for the old classes, and loses the rest. "
         "It has to go, so that the new head reads the features themselves.",
+        severity="slip",
     ),
     from_outputs=Mistake(
         "head-sized-by-old-classes",
         "The new head has one row for each old class",
         "A weight matrix is (inputs, outputs). The new head's inputs are the old head's inputs.",
+        severity="slip",
     ),
     old_bias=Mistake(
         "old-bias-kept",
         "The old head's biases are kept",
         "They belong to the old classes, as the old weights do. The whole layer starts afresh.",
+        severity="slip",
     ),
     new_body=Mistake(
         "body-initialised-again",
         "The body gets new weights too",
         "The body's trained weights are the very thing that is transferred.",
+        severity="slip",
     ),
 )
 def wrong_head(

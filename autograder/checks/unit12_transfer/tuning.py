@@ -16,6 +16,7 @@ NOTHING_FROZEN = Mistake(
     "Every layer is updated, frozen or not",
     "A frozen layer has a gradient like any other. Freezing means not applying it.",
     "Freezing layers",
+    severity="central",
 )
 ONE_TOO_MANY = Mistake(
     "one-layer-too-many-frozen",
@@ -23,6 +24,7 @@ ONE_TOO_MANY = Mistake(
     "`frozen` is a count, and layers are numbered from 0. Layer number `frozen` is therefore the "
     "first that learns.",
     "Freezing layers",
+    severity="slip",
 )
 FROM_THE_END = Mistake(
     "last-layers-frozen",
@@ -30,18 +32,21 @@ FROM_THE_END = Mistake(
     "The general features, which are worth keeping, lie next to the input. The head is new, and "
     "has the most to learn.",
     "Freezing layers",
+    severity="slip",
 )
 BIASES_FORGOTTEN = Mistake(
     "biases-not-updated",
     "The biases are never updated",
     "A layer that learns moves both its weights and its biases down their gradients.",
     "Freezing layers",
+    severity="slip",
 )
 UPHILL = Mistake(
     "step-goes-uphill",
     "The step goes up the gradient",
     "The gradient points to where the loss grows, so descent moves against it.",
     "Freezing layers",
+    severity="slip",
 )
 
 update_unfrozen = Exercise(
@@ -75,6 +80,7 @@ add_layout_ideas(
         "everything frozen, or nearly": [(2, 2), (3, 2), (4, 3)],
     },
     update_case,
+    {"nothing frozen": "simple", "everything frozen, or nearly": "edge"},
 )
 
 
@@ -88,32 +94,38 @@ add_layout_ideas(
         "only-frozen-layers-updated",
         "The frozen layers are updated, and the others are not",
         "`frozen` counts the layers that must stay as they are.",
+        severity="slip",
     ),
     head_only=Mistake(
         "only-head-updated",
         "Only the last layer is updated, whatever `frozen` is",
         "Every layer after the frozen ones learns, and there may be several.",
+        severity="slip",
     ),
     biases_thaw=Mistake(
         "frozen-biases-updated",
         "The biases of frozen layers still change",
         "A bias shifts a layer's features just as its weights shape them. Freezing covers both.",
+        severity="slip",
     ),
     dropped=Mistake(
         "frozen-layers-dropped",
         "The frozen layers are missing from the result",
         "A frozen layer still takes part in the forward pass, so it stays in the network.",
+        severity="slip",
     ),
     misaligned=Mistake(
         "gradients-of-other-layers",
         "The layers that learn get the gradients of earlier layers",
         "`grads` has an entry for every layer, frozen or not. If you skip layers, skip their "
         "gradients too.",
+        severity="slip",
     ),
     head_too=Mistake(
         "frozen-head-updated",
         "The last layer is updated even when it is frozen",
         "`frozen` can cover the whole network. The head then stays as it is, like any other layer.",
+        severity="edge",
     ),
 )
 def wrong_update(
@@ -193,6 +205,12 @@ add_layout_ideas(
         "no steps, or just one": [(1, 0), (1, 1)],
     },
     tuning_case,
+    {
+        "one step with nothing frozen": "simple",
+        "one step on the head": "simple",
+        "several steps": "simple",
+        "no steps, or just one": "edge",
+    },
 )
 
 
@@ -206,28 +224,33 @@ add_layout_ideas(
         "Every step uses the gradients of the starting weights",
         "A gradient holds only where it was computed. After each step the slope is different, so "
         "it must be found again, from the updated layers.",
+        severity="slip",
     ),
     one_step=Mistake(
         "only-one-step-survives",
         "Only one step takes effect",
         "Either the `return` is inside the loop, or each round starts from the original layers "
         "again instead of from the last round's result.",
+        severity="slip",
     ),
     discarded=Mistake(
         "update-discarded",
         "The layers come back unchanged",
         "`update_unfrozen` does not change the list that it is given. It returns a new one, which "
         "you have to keep.",
+        severity="central",
     ),
     one_short=Mistake(
         "one-step-too-few",
         "One step too few is taken",
         "`range` leaves out its end, so a range that starts at 1 has one round fewer.",
+        severity="slip",
     ),
     one_more=Mistake(
         "one-step-too-many",
         "One step too many is taken",
         "A count that starts at 0 is complete just before it reaches `steps`.",
+        severity="slip",
     ),
 )
 def wrong_tuning(
@@ -266,6 +289,7 @@ def wrong_tuning(
     "With 0 steps there is nothing to return",
     "The result gets its name only inside the loop, which then never runs. After no steps, the "
     "layers are those that you were given.",
+    severity="edge",
 )
 def named_inside_the_loop(
     layers: Layers, x: np.ndarray, labels: np.ndarray, frozen: int, lr: float, steps: int

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ _LEAST_SQUARED_CORRELATION = 0.8
 _LEAST_FREE_VALUES = 3  # fewer correlate by chance
 _LEAST_SHARE_OF_VALUES = 1 / 3
 _SAME = 1e-4  # relative
+_CLEAR_CHANGE = 0.2  # relative; far beyond the noise of a sample
+_CLOSE = 0.05  # relative, for a single number
 _USUAL_FACTORS = (1, 2, 100)  # a sign, a half or a percentage
 
 
@@ -65,15 +68,20 @@ def resembles(suite: Suite, findings: list[Finding], wanted: Callable[[str], boo
             if wanted(label) and is_informative(finding.case, expected):
                 series[label].append(_Pair(finding.case, got, expected))
     has_hidden = any(finding.case.hidden for finding in findings)
+    least = 2 if len(series) > 2 else 1  # among many arrays, one is alike by chance
     with np.errstate(all="ignore"):
         for label, pairs in series.items():
-            if _is_scaled_copy(pairs):
+            if not pairs[0].case.measure and _is_scaled_copy(pairs):
                 continue
             public = [pair for pair in pairs if not pair.case.hidden]
             hidden = [pair for pair in pairs if pair.case.hidden]
             if _is_proportional(label, public) and _is_proportional(label, pairs):
                 return True
-            if _share_alike(public) >= 1 / 2 and (not has_hidden or _share_alike(hidden) >= 1 / 4):
+            if _moves_in_step(label, public) and _moves_in_step(label, pairs):
+                return True
+            if sum(map(_is_alike, public)) >= max(len(public) / 2, least) and (
+                not has_hidden or sum(map(_is_alike, hidden)) >= max(len(hidden) / 4, 1)
+            ):
                 return True
     return False
 
@@ -103,8 +111,16 @@ def _is_proportional(label: str, pairs: list[_Pair]) -> bool:
     return bool(varies and got.any() and (abs(got / factor - expected) <= slack).all())
 
 
-def _share_alike(pairs: list[_Pair]) -> float:
-    return sum(map(_is_alike, pairs)) / max(len(pairs), 1)
+def _moves_in_step(label: str, pairs: list[_Pair]) -> bool:
+    """A statistic that clearly rises, or clearly falls, wherever the right one clearly rises."""
+    if not all(label in pair.case.tolerances and pair.got.ndim == 0 for pair in pairs):
+        return False
+    moves = {
+        np.sign(b.got - a.got) * (abs(b.got - a.got) > _CLEAR_CHANGE * max(abs(a.got), abs(b.got)))
+        for a, b in permutations(pairs, 2)
+        if b.expected > 2 * a.expected > 0
+    }
+    return moves in ({1}, {-1})
 
 
 def _is_alike(pair: _Pair) -> bool:
@@ -119,18 +135,24 @@ def _is_alike(pair: _Pair) -> bool:
         return True
     if got.size != expected.size:
         return False
+    if got.ndim > 1 and agree(got.T, expected, _SAME, 1e-9):
+        return True
     bases = [array.ravel() for array in given if array.shape == expected.shape]
     got, expected = got.ravel(), expected.ravel()
     return _is_multiple(got, expected, bases) or _correlates(got, expected, bases)
 
 
 def _is_rescaled(got: float, expected: float, given: list[np.ndarray]) -> bool:
-    """Whether the two differ by a usual factor, a setting, or the length of an axis."""
+    """Whether the two are close, or differ by a usual factor, a setting or an axis's length."""
+    if abs(got) == 1:  # any size would be a factor away from it
+        return False
+    if expected % 1 and abs(got / expected - 1) < _CLOSE:
+        return True
     sizes = {1, *(n for array in given for n in (*array.shape, array.size))}
     settings = [float(array) for array in given if array.ndim == 0]
     factors = np.abs(np.outer([*sizes, *settings], _USUAL_FACTORS)).ravel()
-    ratio = abs(got / expected)
-    return bool(np.isclose(np.append(factors, 1 / factors), ratio, _SAME, 0).any())
+    ratios = np.abs([[got / expected], [got / (1 - expected)]])  # a share may be its complement
+    return bool(np.isclose(np.append(factors, 1 / factors), ratios, _SAME, 0).any())
 
 
 def _shares_values(got: np.ndarray, expected: np.ndarray, given: list[np.ndarray]) -> bool:

@@ -56,9 +56,10 @@ def share_earned(
         return 0
     share = kept * share_of_values(suite, findings)
     # Values alone cannot always tell a slip from a missing idea. The course may have said which.
-    if share > BANDS["central"][1] and _acts_like("central", suite, findings, predictor(suite)):
-        return BANDS["central"][1]
-    if share < BANDS["slip"][0] and _acts_like("slip", suite, findings, predictor(suite)):
+    predict = predictor(suite)
+    if _acts_like("central", suite, findings, predict):
+        return min(share, BANDS["central"][1])
+    if share < BANDS["slip"][0] and _acts_like("slip", suite, findings, predict):
         return BANDS["slip"][0]
     return share
 
