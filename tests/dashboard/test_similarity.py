@@ -1,5 +1,6 @@
 import re
 
+from gradkit.authoring.stubs import stub_files
 from gradkit.grading.similarity import MOST_HOLDERS, Comparer, Crowd, functions_of
 from gradkit.records.submission import Submission
 from gradkit.source.cells import read_sources
@@ -29,11 +30,20 @@ def test_variables_named_like_builtins_do_not_hide_a_copy():
 
 
 def test_a_class_that_copied_the_solution_or_one_another_is_listed():
-    work = list(enumerate(map(submission, [RIGHT, *[RENAMED] * 12])))
+    work = list(enumerate(map(submission, [RIGHT, *[RENAMED + RENAMED.replace("max", "-")] * 12])))
     everyone_else = list(range(1, 13))
     assert Comparer([], [submission(ORIGINAL)]).compare(work).crowds == [Crowd(everyone_else, True)]
     assert Comparer([], [submission(RIGHT)]).compare(work).crowds == [Crowd(everyone_else, False)]
     assert Comparer([]).compare(work[:3]).crowds == []
+
+
+def test_a_copy_of_the_courses_shortest_solutions_is_listed_and_its_stubs_are_not(course):
+    stubs = {path.name: text for path, text in stub_files(course).items()}
+    names = [f"{unit}.py" for unit in course.settings.assignments[0].units]
+    solved = Submission("", {n: (course.root / "solutions" / n).read_bytes() for n in names})
+    untouched = Submission("", {name: stubs[name].encode() for name in names})
+    found = Comparer(stubs.values(), [solved]).compare(enumerate([solved, untouched] * 9))
+    assert found.crowds == [Crowd(list(range(0, 18, 2)), True)]
 
 
 def test_starter_code_short_functions_and_the_usual_answer_are_ignored():

@@ -115,7 +115,8 @@ class ClassView:
         exercises = self.scheme.exercises
         judged = []
         for at, mark in enumerate(self.counted.values()):
-            if mark.counted and not mark.decisions:  # most of the class, and much quicker
+            is_overridden = mark.decisions and any(item in exercises for _, item in mark.decisions)
+            if mark.counted and not is_overridden:  # most of the class, and much quicker
                 graded, points = mark.counted.graded, mark.counted.automatic
             else:
                 scores = [s for each in exercises if (s := mark.cell(each).score) is not None]

@@ -22,6 +22,7 @@ class Comparison(Struct):
     at: datetime
     owners: dict[int, int]  # each compared work's learner
     crowds: list[Crowd]
+    too_short: int
     pairs: list[Pair]  # of work ids
     lines: list[int]  # for each pair, how many match
     excerpts: list[msgspec.Raw]  # for each pair; decoded only when it is opened
@@ -49,11 +50,11 @@ def compare_class(
         Submission("", {path.name: path.read_bytes()}) for path in solution_files(book.course.root)
     )
     comparer = Comparer(stub_files(book.course).values(), solutions)
-    pairs, crowds, is_unusual = comparer.compare(submissions())
+    pairs, crowds, too_short, is_unusual = comparer.compare(submissions())
     matched = list(map(excerpts, pairs))
     lines = [len({(a.text, n) for a, _ in each for n in a.shared_lines}) for each in matched]
     packed = [msgspec.Raw(msgspec.msgpack.encode(each)) for each in matched]
-    comparison = Comparison(datetime.now(UTC), work_ids, crowds, pairs, lines, packed)
+    comparison = Comparison(datetime.now(UTC), work_ids, crowds, too_short, pairs, lines, packed)
     with replacing(_path(book.course, assignment)) as draft:
         draft.write_bytes(msgspec.msgpack.encode(comparison))
     return comparison

@@ -24,6 +24,7 @@ from gradkit.source.cells import read_sources
 _GRAM = 25
 _WINDOW = 6
 _SHORTEST_FUNCTION = 80
+_SHORTEST_WORK = 200  # of a whole submission, to be listed in a crowd
 
 MOST_HOLDERS = 8  # code that more learners have is the usual answer; it also bounds the pairs
 _FEWEST_SHARED = 20
@@ -66,6 +67,7 @@ class Crowd(Struct, frozen=True):
 class Likeness(NamedTuple):
     pairs: list[Pair]  # those that share most first
     crowds: list[Crowd]
+    too_short: int  # submissions with too little code to be in a pair
     is_unusual: Callable[[int], bool]  # of a fingerprint
 
 
@@ -87,27 +89,32 @@ def functions_of(sources: Iterable[Source]) -> Iterator[Function]:
 class Comparer:
     def __init__(self, starter_code: Iterable[str], solutions: Iterable[Submission] = ()) -> None:
         self._starter = {line.strip() for text in starter_code for line in text.split("\n")}
+        self._tokenised = lru_cache(maxsize=4096)(self._tokenise)
         self._fingerprints = lru_cache(maxsize=4096)(self._winnow)
-        self._solutions = {each for solution in solutions for each in self._spots(solution)}
+        answers = [function for solution in solutions for function in _compared(solution)]
+        self._solution_fingerprints = set(self._spots(answers))
+        self._solution_shapes = self._shapes(answers)
 
     def compare(self, submissions: Iterable[tuple[int, Submission]]) -> Likeness:
         holders: dict[int, list[int]] = defaultdict(list)
-        same: dict[int, list[int]] = defaultdict(list)  # by the hash of all their fingerprints
-        like_solution, size = [], 0
+        same: dict[int, list[int]] = defaultdict(list)  # by the hash of all their code
+        like_solution, size, too_short = [], 0, 0
         for owner, submission in submissions:
             size += 1
-            fingerprints = frozenset(self._spots(submission))
+            functions = list(_compared(submission))
+            fingerprints, shapes = set(self._spots(functions)), self._shapes(functions)
             for fingerprint in fingerprints:
                 if len(holders[fingerprint]) <= MOST_HOLDERS:
                     holders[fingerprint].append(owner)
-            needed = max(_FEWEST_SHARED, _SOLUTION_SHARE * len(fingerprints))
-            if len(fingerprints & self._solutions) >= needed:
+            too_short += len(fingerprints) < _FEWEST_SHARED
+            if self._is_like_solution(fingerprints, shapes):
                 like_solution.append(owner)
-            elif len(fingerprints) >= _FEWEST_SHARED:
-                same[hash(fingerprints)].append(owner)
+            elif _length(shapes) >= _SHORTEST_WORK:
+                same[hash(shapes)].append(owner)
         most = min(MOST_HOLDERS, max(3, size // 10))
         crowds = [Crowd(like_solution, True)] * bool(like_solution)
-        crowds += [Crowd(owners, False) for owners in same.values() if len(owners) > most]
+        largest_first = sorted(same.values(), key=len, reverse=True)
+        crowds += [Crowd(owners, False) for owners in largest_first if len(owners) > most]
         unusual = [owners for owners in holders.values() if len(owners) <= most]
         own = Counter(owner for owners in unusual for owner in owners)
         shared = Counter(pair for owners in unusual for pair in combinations(owners, 2))
@@ -117,13 +124,15 @@ class Comparer:
             if count >= _FEWEST_SHARED
             and (share := count / min(own[first], own[second])) >= _LEAST_SHARE
         ]
-        return Likeness(found[:_MOST_PAIRS], crowds, lambda each: len(holders[each]) <= most)
+        return Likeness(
+            found[:_MOST_PAIRS], crowds, too_short, lambda each: len(holders[each]) <= most
+        )
 
     def side_by_side(
         self, first: Submission, second: Submission, is_unusual: Callable[[int], bool]
     ) -> list[tuple[Excerpt, Excerpt]]:
         """The functions that match, with the longest match first."""
-        left, right = self._spots(first), self._spots(second)
+        left, right = self._spots(_compared(first)), self._spots(_compared(second))
         matches: dict[tuple[Function, Function], tuple[set[int], set[int]]] = {}
         for fingerprint in filter(is_unusual, sorted(left.keys() & right.keys())):
             one, other = left[fingerprint], right[fingerprint]
@@ -136,21 +145,33 @@ class Comparer:
         ]
         return sorted(excerpts, key=lambda both: -len(both[0].shared_lines))
 
-    def _spots(self, submission: Submission) -> dict[int, _Spot]:
-        spots, room = {}, _MOST_LINES
-        for function in functions_of(read_sources(submission).sources):
-            if (length := function.text.count("\n") + 1) <= room:
-                room -= length
-                for fingerprint, lines in self._fingerprints(function.text).items():
-                    spots[fingerprint] = _Spot(function, lines)
-        return spots
+    def _is_like_solution(self, fingerprints: set[int], shapes: frozenset[str]) -> bool:
+        """Long functions may differ a little. Short ones count only if they are equal."""
+        near, equal = fingerprints & self._solution_fingerprints, shapes & self._solution_shapes
+        if len(near) >= max(_FEWEST_SHARED, _SOLUTION_SHARE * len(fingerprints)):
+            return True
+        return _length(equal) >= max(_SHORTEST_WORK, _SOLUTION_SHARE * _length(shapes))
+
+    def _shapes(self, functions: Iterable[Function]) -> frozenset[str]:
+        return frozenset("".join(self._tokenised(function.text)) for function in functions)
+
+    def _spots(self, functions: Iterable[Function]) -> dict[int, _Spot]:
+        return {
+            fingerprint: _Spot(function, lines)
+            for function in functions
+            for fingerprint, lines in self._fingerprints(function.text).items()
+        }
+
+    def _tokenise(self, text: str) -> list[str]:
+        """Line by line."""
+        code = _DOCSTRING.sub(lambda found: "\n" * found[0].count("\n"), text)
+        lines = [line.strip()[:_LONGEST_LINE] for line in code.split("\n")]
+        return ["" if line in self._starter else _tokens(line) for line in lines]
 
     def _winnow(self, text: str) -> dict[int, range]:
         from copydetect.utils import winnow
 
-        code = _DOCSTRING.sub(lambda found: "\n" * found[0].count("\n"), text)
-        lines = [line.strip()[:_LONGEST_LINE] for line in code.split("\n")]
-        tokens = ["" if line in self._starter else _tokens(line) for line in lines]
+        tokens = self._tokenised(text)
         whole = "".join(tokens)
         if len(whole) < _SHORTEST_FUNCTION:
             return {}
@@ -162,6 +183,18 @@ class Comparer:
             fingerprint: range(line_at[at], line_at[at + _GRAM - 1] + 1)
             for fingerprint, at in zip(hashes.tolist(), starts.tolist(), strict=True)
         }
+
+
+def _compared(submission: Submission) -> Iterator[Function]:
+    room = _MOST_LINES
+    for function in functions_of(read_sources(submission).sources):
+        if (length := function.text.count("\n") + 1) <= room:
+            room -= length
+            yield function
+
+
+def _length(shapes: Iterable[str]) -> int:
+    return sum(map(len, shapes))
 
 
 @lru_cache(maxsize=65_536)

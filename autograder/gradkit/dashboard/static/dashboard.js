@@ -36,10 +36,16 @@ for (const current of document.querySelectorAll(".sidebar [aria-current], .tabs 
   strip.scrollLeft = current.offsetLeft - (strip.clientWidth - current.offsetWidth) / 2;
 }
 
-const heat = document.querySelector(".heat")?.parentElement;
+const heat = document.querySelector(".heat");
 if (heat) {
-  const hint = () => { document.getElementById("wider").hidden = heat.scrollWidth <= heat.clientWidth; };
-  new ResizeObserver(hint).observe(heat);
+  const fit = () => {
+    const fits = heat.offsetWidth <= heat.parentElement.offsetWidth;
+    heat.parentElement.classList.toggle("fits", fits);
+    document.getElementById("wider").hidden = fits;
+  };
+  fit();
+  document.fonts.ready.then(fit);
+  window.addEventListener("resize", fit);
 }
 
 // Each copy of a form has tokens of its own, which are no reason to redraw it.
