@@ -9,7 +9,7 @@ import pytest
 from gradkit.course import open_course
 from gradkit.learner.checker import Checker
 from gradkit.learner.watch import recheck, watch
-from gradkit.records.submission import imported_modules
+from gradkit.source.definitions import imported_modules
 from gradkit.source.local import read_work
 from gradkit.video.catalogue import Chapter, Video, write_manifest
 

@@ -53,13 +53,26 @@ def run(archive, tmp_path):
     return on
 
 
+def marked(results):
+    return [test for test in results["tests"] if test["visibility"] == "after_published"]
+
+
+def test_hidden_results_wait_until_marks_are_published(run):
+    results = run({"a.py": WRONG + NEGATE}, TWO_DAYS_LATE)
+    shown = [test for test in results["tests"] if test not in marked(results)]
+    assert [test["name"] for test in shown] == ["triple (public cases)", "negate (public cases)"]
+    assert not any("score" in test for test in shown) and "hidden" not in json.dumps(shown)
+    assert all("score" in test for test in marked(results))
+    assert "20% is taken from the points" in results["output"]
+
+
 def test_marks_and_messages_are_the_judges(run, dummy_judge):
     results = run({"work.zip": zipped({"a.py": WRONG + NEGATE})})
     here = dummy_judge.judge(
         Submission("", {"work.zip/a.py": WRONG + NEGATE}), ["triple", "negate"]
     )
     assert results["score"] == here.score == 1
-    there = [(test["name"], test["score"], test["output"]) for test in results["tests"]]
+    there = [(test["name"], test["score"], test["output"]) for test in marked(results)]
     assert there == [(each.id, each.score, each.message) for each in here.exercises]
     assert "It cubes" in results["tests"][0]["output"]
 
@@ -70,10 +83,13 @@ def test_lateness_and_extensions(run):
     assert run({}, TWO_DAYS_LATE, assignment={"due_date": TWO_DAYS_LATE})["score"] == 4
 
 
-def test_could_not_grade_has_no_score(run):
-    results = run({"report.pdf": PDF})
-    assert "score" not in results and "not a zero" in results["output"]
-    assert not any("score" in test for test in results["tests"])
+@pytest.mark.parametrize(("code", "score"), [({}, 0), ({"a.py": NEGATE}, 1)])
+def test_work_in_a_pdf_has_a_score_and_waits_for_staff(run, code, score):
+    results = run({"report.pdf": PDF, **code})
+    assert results["score"] == score and "not a zero" in results["output"]
+    notice, triple, _ = marked(results)
+    assert notice["name"] == "Waiting for staff" and "score" not in triple
+    assert triple["extra_data"]["hold"] == {"reason": "unread_file", "file": "report.pdf"}
 
 
 def test_an_answer_cannot_read_the_zip(run, tmp_path):
@@ -86,7 +102,7 @@ def test_the_engine_comes_from_the_zip_and_a_fault_is_no_zero(run, tmp_path):
     engine = tmp_path / "source/engine/gradkit/grading/batch.py"
     engine.write_text(engine.read_text() + "def judge_all(*_, **__):\n    raise OSError\n")
     results = run({"a.py": RIGHT})
-    assert "score" not in results and "Could not grade" in results["output"]
+    assert results["score"] == 0 and "Waiting for staff" in results["output"]
     assert "gradkit" not in (tmp_path / "source/requirements.txt").read_text()
 
 

@@ -1,11 +1,12 @@
 """A unit's percent script as a Jupyter notebook."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import jupytext
 from nbformat import NotebookNode, from_dict, v4
+
+from gradkit.source.definitions import top_level
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 _SETUP = """\
@@ -29,7 +30,7 @@ def learner_notebook(script_text: str, functions: Mapping[str, str]) -> Notebook
             cells.append(v4.new_code_cell(_SETUP))
             is_set_up = True
         cells.append(cell)
-        defined = re.findall(r"^def (\w+)", cell.source, re.MULTILINE) if is_code else []
+        defined = [each.name for each in top_level(cell.source)] if is_code else []
         cells += [
             v4.new_code_cell(
                 f"check({function})" if exercise == function else f'check("{exercise}")'

@@ -7,6 +7,7 @@ from gradkit.course import find_course
 from gradkit.learner import submit
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import prepared_folder, shown_path
+from gradkit.records import SubmissionResult
 from gradkit.report.terminal import styled
 from gradkit.source.local import packed_name, read_work
 from gradkit.support.errors import GradkitError
@@ -41,9 +42,14 @@ def run(arguments: Namespace) -> int:
         work = submit.needed_work(checker.suites, everything, assignment)
         if not work.files:
             raise GradkitError(f"{folder} holds no work for {assignment.title}.")
-        submit.pack(work, assignment, learner, path)
-        print(f"Packed {assignment.title} into {shown_path(path)}: {', '.join(work.files)}")
-        for warning in submit.warnings(checker, work, assignment):
+        work = submit.with_attachments(course, work, folder)
+        # Packed first, so that there is a zip even if the check is interrupted.
+        submit.pack(work, assignment, learner, path, SubmissionResult.of(learner, []))
+        names = ", ".join([*work.files, *work.attachments])
+        print(f"Packed {assignment.title} into {shown_path(path)}: {names}")
+        result = submit.checked(checker, work, assignment)
+        submit.pack(work, assignment, learner, path, result)
+        for warning in submit.warnings(result):
             print(f"{styled('Warning:', '33')} {warning}")
 
     if link and not arguments.no_send:

@@ -1,82 +1,117 @@
-"""Answers that may lie where they cannot be judged. They wait for staff, and are no zero."""
+"""Gathers for staff each written answer, in whatever form it came. Nothing is dropped silently."""
 
+import base64
 import re
-from collections.abc import Iterator
-from pathlib import PurePosixPath
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gradkit.authoring.stubs import stub_files
+from gradkit.authoring.stubs import stub_text
 from gradkit.course import Course
-from gradkit.course.assignments import assignments_of
 from gradkit.course.settings import Unit
-from gradkit.intake.hand_in import DOCUMENTS, listed
-from gradkit.records import Note
+from gradkit.records.manifest import digest_of
 from gradkit.records.submission import Submission
+from gradkit.source.attachments import FROM_ANSWERS, documents
 from gradkit.source.cells import MAX_ANSWER_CHARACTERS, Reading, read_sources
-from gradkit.source.copies import original_stem
-from gradkit.source.coverage import Coverage, coverage_of, named_after
-from gradkit.source.written import text_added_near
+from gradkit.source.coverage import Coverage, coverage_of
+from gradkit.source.definitions import openings
+from gradkit.source.written import added_beside, added_to, lines_of
+from gradkit.support import layout
+from gradkit.support.printable import listed
 
-# Our own pages, and pictures that are likelier to be plots than photos of handwriting.
-_NO_ANSWER = re.compile(
-    r"report\.html|.*feedback.*\.html|(?!.*(?:answer|proof|question|scan|screen|img|photo)).*\.png",
-    re.IGNORECASE,
-)
+_IMAGE = re.compile(r"data:image/(\w{1,10})[\w+.-]*;base64,([A-Za-z0-9+/]+)=*")
+_COMMENTS = re.compile(r'(?:^#.*\n?)+|^"""(?s:.*?)"""', re.MULTILINE)
+_FEWEST_WORDS = 8  # of a text far from the question; a name or a title has fewer
+_BLANK = "[The answer's cell is blank, but it may be here.]"
 
 
 class Looked(NamedTuple):
-    submission: Submission
+    submission: Submission  # with the images of its written answers as attachments
     reading: Reading
     coverage: Coverage
 
 
 def look_through(course: Course, submission: Submission, assignment: str) -> Looked:
-    """Without `assignment`, those that it has answers for."""
+    """Without `assignment`, a blank answer is looked for in every unit."""
     reading = read_sources(submission)
     seen = coverage_of(course, submission, reading)
-    units = [
-        unit
-        for each in assignments_of(course)
-        if each.id == assignment or (not assignment and seen.answered.intersection(each.units))
-        for unit in course.units_in(each)
-    ]
-    lost = list(_units_without_code(units, submission))
-    reading.unreadable += lost
-    printed = set(map(original_stem, submission.files))  # a printout says no more than its notebook
-    documents = [
-        name
-        for name in submission.documents
-        if original_stem(name) not in printed and not _NO_ANSWER.fullmatch(PurePosixPath(name).name)
-    ]
-    blank = [(u, q.id) for u in units for q in u.written if q.id not in reading.written]
-    for unit, question in blank if reading.sources else ():  # without code it all waits anyway
-        if leads := _leads(course, unit, question, reading, documents):
-            reading.written[question] = leads[:MAX_ANSWER_CHARACTERS]
-    unreadable, kept = (*submission.unreadable, *lost), tuple(documents if blank else ())
-    return Looked(replace(submission, unreadable=unreadable, documents=kept), reading, seen)
+    named = [each.units for each in course.settings.assignments if each.id == assignment]
+    attachments = dict(submission.attachments)
+    for unit in course.settings.units:
+        for question in (item.id for item in unit.written):
+            is_asked = question in reading.written or not named or unit.id in named[0]
+            if is_asked and (text := _answer(course, unit, question, submission, reading)):
+                reading.written[question] = _within_limit(question, text, attachments)
+            else:
+                reading.written.pop(question, None)
+    for question in reading.written.keys() - course.unit_of.keys():
+        reading.written[question] = _within_limit(question, reading.written[question], attachments)
+    return Looked(replace(submission, attachments=attachments), reading, seen)
 
 
-def _units_without_code(units: list[Unit], submission: Submission) -> Iterator[Note]:
-    code = [name for name, data in submission.files.items() if data.strip()]
-    unread = [name for name in submission.documents if name.lower().endswith(DOCUMENTS)]
-    unread += [name for name in submission.files if name not in code]
-    for unit in units if unread else ():
-        if (names := named_after(unit, unread)) and not named_after(unit, code):
-            text = f"{unit.id} came only as {listed(names)}, which holds no code that can be run."
-            yield Note(text, file=names[0])
-
-
-def _leads(
-    course: Course, unit: Unit, question: str, reading: Reading, documents: list[str]
+def _answer(
+    course: Course, unit: Unit, question: str, submission: Submission, reading: Reading
 ) -> str:
-    """What staff read in the place of a blank answer."""
-    leads = []
-    if any(cell and question in cell for cell in reading.prose):
-        stubs = {path.name: text.encode() for path, text in stub_files(course, [unit.id]).items()}
-        leads = text_added_near(question, reading.prose, read_sources(Submission("", stubs)).prose)
-    leads += [f"Also handed in: {listed(documents)}"] * bool(documents)
-    return (
-        "\n\n".join(["[The answer's cell is blank, but it may be here.]", *leads]) if leads else ""
-    )
+    lesson = _lesson((course.root / layout.SOLUTIONS / f"{unit.id}.py").read_text("utf-8"))
+    typed = reading.written.get(question, "")
+    typed = typed if added_to(typed, lesson) else ""  # an export may join the lesson's next cell on
+    beside = {
+        file: found
+        for file, prose in reading.prose.items()
+        if any(cell and question in cell for cell in prose)
+        if (found := added_beside(question, prose, lesson))
+    }
+    age = min((submission.ages.get(file, 0) for file in beside), default=0)
+    newest = [text for f in beside if submission.ages.get(f, 0) == age for text in beside[f]]
+    more = [text for each in newest if (text := added_to(each, lines_of(typed)))]
+    if not typed:
+        more += _added_elsewhere(unit, question, reading, lesson)
+    # With their digests, so that a new version of a file is marked anew.
+    kept = submission.attachments
+    if files := [f"{name} ({digest_of(kept[name])[:6]})" for name in documents(kept)]:
+        more.append(f"[Also handed in: {listed(files, most=20)}]")
+    return "\n\n".join([typed or _BLANK, *dict.fromkeys(more)]) if more else typed
+
+
+def _added_elsewhere(
+    unit: Unit, question: str, reading: Reading, lesson: frozenset[str]
+) -> list[str]:
+    """The learner's own prose in this unit's files, and in those that hold no function."""
+    found = []
+    for source in reading.sources:
+        code = "\n".join(text for _, text in source.cells)
+        prose = [cell for cell in reading.prose[source.name] if cell]
+        is_related = unit.id in source.name or any(question in text for text in (code, *prose))
+        is_related |= any(openings(code, item.id) for item in unit.exercises)
+        if is_related or "def " not in code:
+            is_script = bool(source.cells) and source.cells[0][0].cell is None
+            for text in [*([] if is_script else prose), *_COMMENTS.findall(code)]:
+                own = added_to(text, lesson)
+                if len(own.split()) >= _FEWEST_WORDS or question in own or _IMAGE.search(own):
+                    found.append(own)
+    return found
+
+
+@lru_cache(maxsize=64)
+def _lesson(solution: str) -> frozenset[str]:
+    return lines_of(stub_text(solution))
+
+
+def _within_limit(question: str, text: str, attachments: dict[str, bytes]) -> str:
+    """Images, and the whole of a very long answer, are added to `attachments`."""
+
+    def attach(data: bytes, suffix: str) -> str:
+        name = f"{FROM_ANSWERS}{question}-{digest_of(data)[:6]}.{suffix}"
+        attachments[name] = data
+        return name
+
+    def attach_image(found: re.Match[str]) -> str:
+        encoded = found[2][:-1] if len(found[2]) % 4 == 1 else found[2]  # it was cut short
+        return attach(base64.b64decode(encoded + "=="), found[1])
+
+    text = _IMAGE.sub(attach_image, text)
+    if len(text) <= MAX_ANSWER_CHARACTERS:
+        return text
+    whole = attach(text.encode(errors="backslashreplace"), "txt")
+    return f"{text[:MAX_ANSWER_CHARACTERS]}\n\n[The answer goes on. All of it is in {whole}.]"

@@ -8,21 +8,26 @@ from pathlib import PurePosixPath
 import msgspec
 
 from gradkit.intake import limits
-from gradkit.intake.entries import KIT_MARK, Entry, Unreadable
+from gradkit.intake.entries import KIT_MARK, Entry, Parts, Unreadable
 from gradkit.records import Note
 from gradkit.records.submission import CODE_SUFFIXES, Submission
+from gradkit.source.attachments import NOT_KEPT, documents, is_ours, plain_text
 from gradkit.source.copies import with_imported_names
 from gradkit.source.local import MAX_FILE_BYTES, MAX_FILES
 from gradkit.support import layout
+from gradkit.support.printable import listed
 
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".zipx")
 DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".html", ".htm")
-_PHOTOS = (".jpg", ".jpeg", ".heic", ".png")
 _RENAMED = re.compile(r"(.+\.(?:py|ipynb))(?:\.txt|\.json|[ _-]?\(?\d+\)?)", re.IGNORECASE)
 _MAY_BE_CODE = ("", ".txt", ".json")
 _LOOKS_LIKE_CODE = re.compile(rb'^(?:\xef\xbb\xbf)?def \w+\(|"cell_type"', re.MULTILINE)
+_KIT_FILE = re.compile(
+    rf"{layout.KIT_SETTINGS}|README\.md|pyproject\.toml|videos/.*|{layout.DATA}/.*\.(?:gz|md)"
+)
 _MAX_SNIFFED_BYTES = 5 * limits.MEGABYTE
-_MAX_LISTED = 5
+_MAX_UNREADABLE_LISTED = 20
+_NBGRADER_SECRET = "submission_secret.txt"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +48,8 @@ class HandIn:
         return msgspec.structs.replace(
             self.about,
             files=with_imported_names(collector.files),
-            unreadable=(*self.about.unreadable, *collector.unreadable[: 4 * _MAX_LISTED]),
-            documents=tuple(n for n in collector.others if n.lower().endswith(DOCUMENTS + _PHOTOS)),
+            unreadable=(*self.about.unreadable, *collector.unreadable[:_MAX_UNREADABLE_LISTED]),
+            attachments=collector.attachments,
             notes=(*self.about.notes, *collector.notes),
         )
 
@@ -53,9 +58,15 @@ def is_code(name: str) -> bool:
     return name.lower().endswith(CODE_SUFFIXES) or bool(_RENAMED.fullmatch(name))
 
 
-def listed(names: list[str]) -> str:
-    rest = len(names) - _MAX_LISTED
-    return ", ".join(names[:_MAX_LISTED]) + (f" and {rest} more" if rest > 0 else "")
+def _came_with_kit(parts: Parts, kits: set[Parts]) -> bool:
+    """`kits` are the top folders of kits. Their engines and stubs are gone already."""
+    inside = ("/".join(parts[depth:]) for depth in range(len(parts)) if parts[:depth] in kits)
+    return parts[-1] == _NBGRADER_SECRET or any(map(_KIT_FILE.fullmatch, inside))
+
+
+def _put(files: dict[str, bytes], path: str, data: bytes) -> None:
+    while files.setdefault(path, data) != data:  # a zip or an LMS may repeat a name
+        path = f"again/{path}"
 
 
 class _PastLimit(Exception):
@@ -67,16 +78,15 @@ class _Collector:
         self.files: dict[str, bytes] = {}
         self.unreadable: list[Note] = []
         self.notes: list[Note] = []
-        self.others: list[str] = []
+        self.attachments: dict[str, bytes] = {}
+        self.not_kept: list[str] = []
+        self.attached_bytes = 0
         self.bytes_read = self.zips = self.zip_bytes = self.zip_entries = 0
 
     def take_all(self, entries: list[Entry], prefix: str, nesting: int) -> None:
+        kits = {entry.parts[:-2] for entry in entries if entry.parts[-2:] == KIT_MARK}
         for entry in entries:
-            if (
-                entry.is_folder
-                or entry.parts[-1] == layout.SUBMISSION_MANIFEST
-                or entry.parts[-2:] == KIT_MARK
-            ):
+            if entry.is_folder or _came_with_kit(entry.parts, kits):
                 continue
             try:
                 self._take(entry, prefix + entry.path, nesting)
@@ -85,17 +95,15 @@ class _Collector:
                 self.unreadable.append(Note(f"{path} cannot be read: {error}.", file=path))
 
     def account_for_the_rest(self) -> None:
-        if not self.files and self.others:
-            found = listed(self.others)
-            self.unreadable.append(
-                Note(f"There is no .py file or notebook, only {found}.", file=self.others[0])
-            )
-        elif not self.files and not self.unreadable:
+        if self.not_kept:
+            text = f"Too large or too many to keep, so see the original: {listed(self.not_kept)}."
+            self.attachments[self.not_kept[0] + NOT_KEPT] = text.encode()
+            self.notes.append(Note(text))
+        kept = self.attachments
+        if not (self.files or kept or self.unreadable):
             self.notes.append(Note("The hand-in holds no files."))
-        elif documents := [name for name in self.others if name.lower().endswith(DOCUMENTS)]:
-            self.notes.append(
-                Note(f"Only code and notebooks are read, so not {listed(documents)}.")
-            )
+        elif unread := [name for name in documents(kept) if plain_text(name, kept[name]) is None]:
+            self.notes.append(Note(f"Kept for staff, but not read: {listed(unread)}."))
 
     def _take(self, entry: Entry, path: str, nesting: int) -> None:
         name = entry.parts[-1].lower()
@@ -111,9 +119,17 @@ class _Collector:
                 self.notes.append(Note(f"{path} was read as code, despite its name.", file=path))
                 self._keep(f"{path}.py", data)
             else:
-                self.others.append(path)
+                self._attach(entry, path)
         else:
-            self.others.append(path)
+            self._attach(entry, path)
+
+    def _attach(self, entry: Entry, path: str) -> None:
+        room = min(limits.MAX_ATTACHMENT_BYTES, limits.MAX_ATTACHED_BYTES - self.attached_bytes)
+        if entry.size > room or len(self.attachments) >= MAX_FILES:
+            self.not_kept.append(path)
+        elif not is_ours(data := entry.read(room)):
+            self.attached_bytes += len(data)
+            _put(self.attachments, path, data)
 
     def _read(self, entry: Entry) -> bytes:
         data = entry.read(MAX_FILE_BYTES)
@@ -125,8 +141,7 @@ class _Collector:
     def _keep(self, path: str, data: bytes) -> None:
         if len(self.files) >= MAX_FILES:
             raise _PastLimit(f"{MAX_FILES} code files")
-        while self.files.setdefault(path, data) != data:  # a zip or an LMS may repeat a name
-            path = f"again/{path}"
+        _put(self.files, path, data)
 
     def _open_zip(self, entry: Entry, path: str, nesting: int) -> None:
         if nesting >= limits.MAX_NESTING:
@@ -143,5 +158,5 @@ class _Collector:
             if self.zip_entries > limits.MAX_ENTRIES:
                 raise _PastLimit(f"{limits.MAX_ENTRIES:,} files")
             if all(member.is_folder for member in members):  # a damaged index can look like this
-                self.others.append(f"{path}, which lists no files")
+                raise Unreadable("it lists no files")
             self.take_all(members, f"{path}/", nesting + 1)

@@ -5,10 +5,12 @@ from functools import cached_property, partial
 from gradkit.diagnosis.wording import add_remark
 from gradkit.judge.cases import CaseRun
 from gradkit.judge.differences import is_estimated, mark_as_estimated
+from gradkit.judge.holds import Failure
 from gradkit.judge.submission import Answer, Judging
 from gradkit.judge.trials import run_trial
 from gradkit.judge.verdict import blank_result, conclude, fix_first_text
 from gradkit.records import ExerciseResult
+from gradkit.records.messages import Obstacle, Raised
 from gradkit.records.suite import Suite
 
 
@@ -22,6 +24,9 @@ class CasesAnswer(Answer):
     def run(self, hidden: bool) -> None:
         self.cases.run(hidden)
         self.modules = self.cases.modules
+
+    def is_attempted(self) -> bool:
+        return not (self.cases.findings and self.cases.is_unwritten)
 
     def passes_in_public(self) -> bool:
         passed = all(finding.passed for finding in self.cases.findings if not finding.case.hidden)
@@ -50,6 +55,12 @@ class CasesAnswer(Answer):
         ways = [True] if self.cases.borrowed else [False, True]
         return all(is_estimated(self.suite, partial(self.cases.probe, borrowing=b)) for b in ways)
 
+    def failure(self, result: ExerciseResult) -> Failure:
+        # What is raised on a hidden case could spell that case out.
+        public = [each.outcome for each in self.cases.findings if not each.case.hidden]
+        raised = [outcome for outcome in public if isinstance(outcome, Raised)]
+        return Failure(self.cases.obstacle, raised, not self.passes_in_public())
+
     def _blame_prerequisites(self, result: ExerciseResult) -> None:
         """Where no reference was lent, any diagnosis might really be the prerequisite's."""
         lent = self.cases.lendable if self.judging.context.lender else ()
@@ -66,8 +77,20 @@ class CasesAnswer(Answer):
 class TrialAnswer(Answer):
     """Work that the course judges by its own procedure, in a fresh worker."""
 
+    def __init__(self, judging: Judging, suite: Suite, file: str) -> None:
+        super().__init__(judging, suite, file)
+        self.raised: list[Raised] = []
+
     def result(self) -> ExerciseResult:
-        return run_trial(self.judging, self.suite, self.file)
+        result, self.raised = run_trial(self.judging, self.suite, self.file)
+        return result
+
+    def failure(self, result: ExerciseResult) -> Failure:
+        """Its inputs are hidden and its speed is this machine's, so a measured shortfall stands."""
+        obstacle = next((each.obstacle for each in self.raised if each.obstacle), None)
+        if obstacle and not any(obstacle.name in c for c in self.judging.explainer.cells.values()):
+            obstacle = Obstacle(obstacle.kind)  # the name could spell an input out
+        return Failure(obstacle, self.raised, in_public=result.status != "failed")
 
 
 KINDS: dict[str, type[Answer]] = {"cases": CasesAnswer, "trial": TrialAnswer}

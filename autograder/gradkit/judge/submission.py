@@ -4,13 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from gradkit.diagnosis.failures import Explainer
+from gradkit.diagnosis.wording import add_remark
 from gradkit.execution.runner import WorkerLost
 from gradkit.judge.context import Context
+from gradkit.judge.holds import Doubts, Failure, obstacle_text
 from gradkit.judge.verdict import blank_result, held_result
 from gradkit.records import ExerciseResult, Hold, Note
 from gradkit.records.messages import Definitions, Load
 from gradkit.records.submission import Submission
 from gradkit.records.suite import Suite
+from gradkit.source.attachments import data_files
 from gradkit.source.cells import read_sources
 from gradkit.source.copies import rival_modules
 from gradkit.support.errors import GradkitError
@@ -32,11 +35,19 @@ class Answer(ABC):
     def run(self, hidden: bool) -> None:  # noqa: B027
         """Use the shared worker: first for the public part, later for the hidden one."""
 
+    def is_attempted(self) -> bool:
+        """Known once the public part has run."""
+        return True
+
     def passes_in_public(self) -> bool:
         return True
 
     @abstractmethod
     def result(self) -> ExerciseResult: ...
+
+    @abstractmethod
+    def failure(self, result: ExerciseResult) -> Failure:
+        """Of an answer that did not pass."""
 
 
 class Judging:
@@ -53,23 +64,26 @@ class Judging:
         reading = read_sources(submission)
         self.written = reading.written
         self.rivals = rival_modules(submission.files)
-        self.unreadable = list(reading.unreadable)
+        self.unreadable = reading.unreadable
+        self.ages = submission.ages
         self.notes: list[Note] = []
         course = context.course
         # Trials may call any exercise; otherwise only these files need parsing.
         wanted = {name for suite in self.suites for name in (suite.function, *suite.may_call)}
         wanted |= set(course.points) if any(suite.is_slow for suite in self.suites) else set()
         self.units = [unit.id for unit in course.settings.units]
-        self.worker = context.runner.worker(Load(reading.sources, sorted(wanted), self.units))
+        data = data_files(submission.attachments)
+        self.worker = context.runner.worker(Load(reading.sources, sorted(wanted), self.units, data))
         cells = {place: code for source in reading.sources for place, code in source.cells}
         self.explainer = Explainer(course.settings.limits, cells, submission.cell_names)
         self.found = Definitions({}, [])
+        self.doubts = Doubts(context, submission, reading, self.found)
         self.answers: dict[tuple[str, str], Answer] = {}
 
     def results(self) -> list[ExerciseResult]:
         try:
             self._look_through_files()
-            plans = [(suite, self.candidates(suite.function)) for suite in self.suites]
+            plans = [(suite, self._plan(suite)) for suite in self.suites]
             # Every public case comes first. A worker that has seen a hidden case could otherwise
             # print its numbers from a public one, whose output the learner is shown.
             answers = [self._answer(suite, file) for suite, files in plans for file in files]
@@ -79,19 +93,36 @@ class Judging:
         finally:
             self.worker.close()
 
-    def candidates(self, function: str, near: str = "") -> list[str]:
-        """The files whose definition of `function` may be the answer."""
+    def _plan(self, suite: Suite) -> list[str]:
+        """The newest hand-in that attempts an exercise decides it."""
+        ages = sorted({0, *self.ages.values()})
+        for age in ages if len(ages) > 1 and not suite.is_slow else ():
+            files = self.candidates(suite.function, age=age)
+            if any(self._answer(suite, file).is_attempted() for file in files):
+                return files
+        return self.candidates(suite.function)
+
+    def candidates(self, function: str, near: str = "", age: int | None = None) -> list[str]:
+        """The files whose definition of `function` may be the answer: of `age`, or the newest."""
         found = self.found.definitions.get(function, [])
-        for kinds in (("function", "broken"), ("assignment",)):
-            files = [each.file for each in found if each.kind in kinds]
+        written = [each.file for each in found if each.kind in ("function", "broken")]
+        for files in (written, [each.file for each in found if each.kind == "assignment"]):
             if near in files:
                 return [near]
-            if files:
-                # A copy pasted into another unit's file is a helper there, not a rival.
-                home = [file for file in files if self._is_home(function, file)]
-                others = [file for file in files if not any(unit in file for unit in self.units)]
-                return home + others or files
+            # A copy pasted into another unit's file is a helper there, not a rival.
+            own = [file for file in files if self._may_answer(function, file)]
+            if not own and not any(self._may_answer(function, file) for file in written):
+                own = files
+            if own := [file for file in own if age in (None, self.ages.get(file, 0))]:
+                return sorted(self._newest(own), key=lambda file: not self._is_home(function, file))
         return []
+
+    def _may_answer(self, function: str, file: str) -> bool:
+        return self._is_home(function, file) or not any(unit in file for unit in self.units)
+
+    def _newest(self, files: list[str]) -> list[str]:
+        age = min((self.ages.get(file, 0) for file in files), default=0)
+        return [file for file in files if self.ages.get(file, 0) == age]
 
     def _is_home(self, function: str, file: str) -> bool:
         unit = self.context.course.unit_of.get(function)
@@ -105,7 +136,7 @@ class Judging:
 
     def _look_through_files(self) -> None:
         try:
-            self.found = self.worker.start()
+            self.found = self.doubts.found = self.worker.start()
         except WorkerLost:
             self.unreadable.append(Note("The files are too large or too deeply nested to parse."))
         for problem in self.found.problems[:_MAX_SYNTAX_NOTES]:
@@ -121,42 +152,63 @@ class Judging:
         return self.answers[suite.id, file]
 
     def _result(self, suite: Suite, files: list[str]) -> ExerciseResult:
+        result = self._chosen(suite, files)
+        if result.status in ("passed", "could_not_grade"):
+            return result
+        if result.status == "not_attempted":
+            doubt, seen = self.doubts.about_missing(suite, result), ""
+        else:
+            failure = self.answers[suite.id, result.file].failure(result)
+            doubt, seen = self.doubts.about_failure(suite, result, failure), result.message
+            if not doubt and failure.obstacle and failure.obstacle.kind == "rebound":
+                add_remark(result, obstacle_text(failure.obstacle))
+        if doubt is None:
+            return result
+        held = held_result(suite, doubt.hold, f"{doubt.text}\n{seen}".rstrip())
+        held.file, held.stalled = result.file, result.stalled
+        return held
+
+    def _chosen(self, suite: Suite, files: list[str]) -> ExerciseResult:
         if suite.is_slow and len(files) > _MAX_CANDIDATES:
-            return self._competing(suite, f"{len(files)} files define it")
+            return self._competing(suite, files[0], f"{len(files)} files define it")
         results = [self._result_in(suite, file) for file in files]
         results = [result for result in results if result.status != "not_attempted"] or results
         if not results:
             return self._absent(suite)
+        if len(results) > 1:
+            results.sort(key=lambda result: self._is_obstructed(suite, result), reverse=True)
         if len({result.score for result in results}) > 1:
             listed = ", ".join(f"{each.file} earns {each.score or 0:g}" for each in results)
             best = max(results, key=lambda result: result.score or 0)
             homes = [each for each in results if self._is_home(suite.function, each.file)]
             if homes != [best]:
-                return self._competing(suite, listed)
+                return self._competing(suite, best.file, listed)
             text = excerpt(f"`{suite.function}` is taken from {best.file}: {listed}.")
             self.notes.append(Note(text, suite.id))
         if results[0].status != "passed" and (versions := self._rival_helpers(results[0])):
-            return self._competing(suite, f"its import may mean {' or '.join(versions)}")
+            return self._competing(
+                suite, versions[0], f"its import may mean {' or '.join(versions)}"
+            )
         return results[0]
+
+    def _is_obstructed(self, suite: Suite, result: ExerciseResult) -> bool:
+        """Of two answers that earn the same, the one that might have earned more decides."""
+        has_failed = result.status in ("failed", "error", "timeout")
+        return has_failed and bool(self.answers[suite.id, result.file].failure(result).obstacle)
 
     def _rival_helpers(self, result: ExerciseResult) -> list[str]:
         """A unit's versions are no helpers: a wrong prerequisite is replaced anyway."""
         answer = self.answers.get((result.id, result.file))
         helpers = set(answer.modules if answer else ()) - set(self.units)
-        return [path for name in sorted(helpers) for path in self.rivals.get(name, ())]
+        versions = (self._newest(self.rivals.get(name, [])) for name in sorted(helpers))
+        return [path for paths in versions if len(paths) > 1 for path in paths]
 
-    def _competing(self, suite: Suite, how: str) -> ExerciseResult:
+    def _competing(self, suite: Suite, file: str, how: str) -> ExerciseResult:
         message = excerpt(f"Several files compete for `{suite.function}`: {how}. Keep only one.")
         self.notes.append(Note(message, suite.id))
-        return held_result(suite, Hold("competing_files"), message)
+        return held_result(suite, Hold("competing_files", file), message)
 
     def _absent(self, suite: Suite) -> ExerciseResult:
-        if self.unreadable:
-            reason = " ".join(note.text for note in self.unreadable)
-            message = f"No answer was found, but it may be in a file that cannot be read. {reason}"
-            return held_result(
-                suite, Hold("unread_file", self.unreadable[0].file), excerpt(message)
-            )
         stubs = self.found.definitions.get(suite.function, [])
         message = "Not written yet." if stubs else f"No function `{suite.function}` was found."
         result = blank_result(suite, "not_attempted", message)

@@ -13,32 +13,28 @@ from gradkit.execution.reference import MAX_REPLY_BYTES
 from gradkit.judge.cases import allowance, lending
 from gradkit.judge.submission import Judging
 from gradkit.judge.transcript import Transcript
-from gradkit.judge.verdict import blank_result, fix_first_text, held_result, marks
-from gradkit.records import ExerciseResult, Explanation, Hold, Point, wire
+from gradkit.judge.verdict import blank_result, fix_first_text, marks
+from gradkit.records import ExerciseResult, Explanation, Point, wire
 from gradkit.records.messages import Followed, Invocation, Raised, Returned, Run, Stopped, Target
 from gradkit.records.suite import Suite
+from gradkit.source.definitions import openings
 from gradkit.support.progress import progress_bar
 from gradkit.trial import CallFailed, Reply
 
 T = TypeVar("T")
 
 
-def run_trial(judging: Judging, suite: Suite, file: str) -> ExerciseResult:
+def run_trial(judging: Judging, suite: Suite, file: str) -> tuple[ExerciseResult, list[Raised]]:
+    """With what was raised in the run that counts."""
     session = TrialSession(judging, suite, file, borrowed=())
     result = _run_once(session)
-    if suite.timed and session.left_out and result.status != "passed" and judging.context.lender:
-        unit = judging.context.course.unit_of[session.left_out].id
-        message = (
-            f"It needs `{session.left_out}`, but {unit} was not handed in, and timed work runs on "
-            "the learner's own functions only. Hand in that file too; `gradkit submit` packs it."
-        )
-        return held_result(suite, Hold("missing_helper", file), message)
     may_borrow = suite.needs and judging.context.lender and not suite.timed
     if result.status != "passed" and may_borrow:
-        second = _run_once(TrialSession(judging, suite, file, borrowed=suite.needs))
+        borrowing = TrialSession(judging, suite, file, borrowed=suite.needs)
+        second = _run_once(borrowing)
         if (second.score or 0) >= (result.score or 0):
-            return second
-    return result
+            return second, borrowing.raised
+    return result, session.raised
 
 
 def _run_once(session: "TrialSession") -> ExerciseResult:
@@ -99,7 +95,7 @@ class TrialSession:
         self.has_reference = not judging.context.course.is_kit
         self.stalled = False
         self.transcript = Transcript(shown=False)  # of the latest call of the judged function
-        self.left_out = ""  # an earlier unit's function that it called, and that no file mentions
+        self.raised: list[Raised] = []
         self.passes: Callable[[str], bool] = lambda exercise: judging.passes(exercise, near=file)
 
     def call(
@@ -134,8 +130,8 @@ class TrialSession:
                 return Reply(wire.unpack(packed), spent, self._own_functions(outcome.profile))
             except (wire.Malformed, ValueError):
                 outcome = Stopped("garbled")
-        if isinstance(outcome, Raised) and outcome.kind == "Unwritten":
-            self._note_left_out(outcome.text)
+        if isinstance(outcome, Raised):
+            self.raised.append(outcome)
         stalled = isinstance(outcome, Stopped) and outcome.cause == "idle"
         self.stalled |= stalled
         message = judging.explainer.explain(outcome, hidden=context.suites.has_hidden_cases)
@@ -144,12 +140,6 @@ class TrialSession:
             message = f"{fix_first_text([culprit], function)}\n{message}"
         raise CallFailed(status_of(outcome), message, stalled)
 
-    def _note_left_out(self, function: str) -> None:
-        unit_of = self.judging.context.course.unit_of
-        is_earlier = unit_of.get(function) not in (None, unit_of[self.suite.id])
-        if is_earlier and not self.judging.found.definitions.get(function):
-            self.left_out = function
-
     def _own_functions(self, profile: dict[str, float]) -> dict[str, float]:
         """The worker names them, so keep only names that the submission really defines."""
         code = "\n".join(self.judging.explainer.cells.values())
@@ -157,7 +147,7 @@ class TrialSession:
         return {
             name: round(share, 2)
             for name, share in shares
-            if name.isidentifier() and f"def {name}" in code and 0 <= share <= 1
+            if name.isidentifier() and openings(code, name) and 0 <= share <= 1
         }
 
     def reference(self, function: str, *args: Any) -> Reply:

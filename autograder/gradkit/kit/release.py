@@ -17,6 +17,9 @@ from gradkit.course import Course, bundled_root
 from gradkit.kit import contents, selection
 from gradkit.kit.suite_files import recording
 from gradkit.learner.update import EXERCISES_README, MANIFEST, Manifest, manifest_in, unpack
+from gradkit.learner.workspace import RELEASED, digest_list, stub_digest
+from gradkit.records.manifest import Versions
+from gradkit.source.attachments import EXERCISES_NOTE
 from gradkit.suite_store import SuiteStore
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
@@ -26,6 +29,7 @@ from gradkit.video.page import write_index
 
 # Each has wheels for Linux, macOS and Windows. Their versions are those that gradkit asks for.
 _LIBRARIES = ("jinja2", "matplotlib", "msgspec", "numpy", "psutil", "tqdm", "watchfiles")
+_UNFINISHED = ".unfinished-release"  # marks a folder as ours until the kit's settings do
 _ALREADY_PACKED = (".gz", ".mp4", ".jpg")
 
 Files = Iterator[tuple[str, bytes]]
@@ -66,11 +70,17 @@ def release(
         files.update([*_lessons(suites, units), *_solutions(course, solved)])
         files.update([*_videos(course, units), *_packaging(course)])
         files.update(recorded)
+    stubs = {Path(n).name: d for n, d in files.items() if n.startswith(f"{layout.KIT_STUBS}/")}
+    files[RELEASED] = digest_list({name: stub_digest(data) for name, data in stubs.items()})
+    files[layout.KIT_VERSIONS] = msgspec.json.encode(Versions.here())
     listed = [each.id for each in settings.assignments]
     manifest = Manifest(settings.title, now, listed, units, solved, sorted(files))
     files[MANIFEST] = msgspec.json.encode(manifest)
 
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _UNFINISHED).touch()
     unpack(files, folder)
+    (folder / _UNFINISHED).unlink()
     # From the allowlist and never from the folder, where someone may have worked.
     with replacing(zip_beside(folder)) as draft, zipfile.ZipFile(draft, "w") as packed:
         for name, data in sorted(files.items()):
@@ -82,7 +92,7 @@ def release(
 def _earlier_release(course: Course, folder: Path) -> Manifest | None:
     earlier, archive = manifest_in(folder), zip_beside(folder)
     is_empty = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-    if not is_empty and not (folder / layout.KIT_SETTINGS).is_file():
+    if not is_empty and not any((folder / n).is_file() for n in (layout.KIT_SETTINGS, _UNFINISHED)):
         raise GradkitError(f"{folder} exists, and is not a learner kit. Name a new folder.")
     if earlier and earlier.title != course.settings.title:
         raise GradkitError(f'{folder} is the kit of "{earlier.title}". Name a new folder.')
@@ -133,17 +143,31 @@ def _videos(course: Course, unit_ids: Collection[str]) -> Files:
         yield f"{catalogue.FOLDER}/{index.name}", index.read_bytes()
 
 
+def _pinned(module: str) -> list[str]:
+    """At the grader's minor version, on every Python that this version supports."""
+    is_known = module in _LIBRARIES
+    names = [module] if is_known else metadata.packages_distributions().get(module)
+    if not names:
+        return [module]
+    package = metadata.metadata(names[0])
+    pin = f"{names[0]}=={'.'.join(package['Version'].split('.')[:2])}.*"
+    if oldest := re.search(r">= *(\d+\.\d+)", package.get("Requires-Python", "")):
+        pin += f"; python_version >= '{oldest[1]}'"
+    return [pin] if is_known else [names[0], pin]
+
+
 def _packaging(course: Course) -> Files:
     own_guide = course.root / layout.LEARNER_GUIDE
     guide = own_guide if own_guide.is_file() else bundled_root() / layout.LEARNER_GUIDE
     yield "README.md", guide.read_bytes()
+    yield EXERCISES_README, EXERCISES_NOTE.encode()
 
     package = metadata.metadata("gradkit")
     lines = package.get_all("Requires-Dist", [])
     required = {re.split(r"[^\w-]", line)[0]: line for line in lines if "extra ==" not in line}
     needed = [required[name] for name in _LIBRARIES] + ["pytest>=8"]
     # An answer may import any package that the course allows.
-    needed += [name for name in course.settings.limits.packages if name not in _LIBRARIES]
+    needed += [line for name in course.settings.limits.packages for line in _pinned(name)]
     video = [line.partition(";")[0] for line in lines if re.search("extra == .video.", line)]
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("template")),
@@ -152,7 +176,6 @@ def _packaging(course: Course) -> Files:
     for name, template in (
         ("pyproject.toml", "pyproject.toml"),
         ("engine/install_hook.py", "install_hook.py"),
-        (EXERCISES_README, "exercises.md"),
     ):
         text = templates.get_template(f"{template}.jinja").render(
             version=package["Version"],

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gradkit.course import Course
 from gradkit.course.settings import Settings
-from gradkit.records.submission import imported_modules
+from gradkit.source.definitions import imported_modules
 from gradkit.suite_store import SuiteStore
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError

@@ -33,7 +33,8 @@ class Checker:
         With "skip", one that would have to run is left out of the result.
         """
         course, own = self.course, edited(self.course, work.files)
-        touched = replace(work, files=with_imports(course, work.files, map(module_of, own)))
+        files = with_imports(course, work.files, map(module_of, own))
+        touched = replace(work, files=files, attachments=work.attachments if files else {})
         stubs, code = self._untouched_stubs(work, own), b"".join(touched.files.values())
         # Much of a course is not begun, and there is no need to load its suites.
         unbegun = [unit for unit in stubs if not _is_mentioned(unit, code)]

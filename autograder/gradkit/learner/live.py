@@ -16,9 +16,10 @@ from gradkit.learner.snapshot import Snapshot
 from gradkit.learner.videos import videos_for
 from gradkit.learner.work import module_of, prepared_folder, with_imports
 from gradkit.records import ExerciseResult, Place
-from gradkit.records.submission import Submission, imported_modules
+from gradkit.records.submission import Submission
 from gradkit.records.suite import Suite
 from gradkit.report.terminal import result_text
+from gradkit.source.definitions import imported_modules
 from gradkit.source.local import read_work
 from gradkit.support.errors import GradkitError, unknown
 from gradkit.video.catalogue import Link

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import re
 import tempfile
 from collections.abc import Iterator
 from datetime import datetime
@@ -17,12 +16,11 @@ from gradkit.learner.work import edited, line_span, shown_path
 from gradkit.records import Place
 from gradkit.records.messages import Source
 from gradkit.source.cells import read_cells
+from gradkit.source.definitions import top_level
 from gradkit.source.parsing import parse_cell
 from gradkit.source.script import Script
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
-
-_TOP_LEVEL = re.compile(r"# ?%%|[^\s#)\]}]")
 
 
 def restore(
@@ -55,7 +53,13 @@ def restore(
 
 def _stub(course: Course, unit: Unit) -> str:
     if course.is_kit:
-        return (course.root / layout.KIT_STUBS / f"{unit.id}.py").read_text("utf-8")
+        path = course.root / layout.KIT_STUBS / f"{unit.id}.py"
+        if edited(course, {path.name: path.read_bytes()}):
+            raise GradkitError(
+                f"{shown_path(path)} has been edited, so it is no longer the stub. "
+                "`gradkit update` with the kit's zip puts it back, and keeps your version."
+            )
+        return path.read_text("utf-8")
     from gradkit.authoring.stubs import stub_text
 
     return stub_text((course.root / layout.SOLUTIONS / f"{unit.id}.py").read_text("utf-8"))
@@ -117,7 +121,6 @@ def _definitions(code: str, function: str) -> list[tuple[int, int]]:
     """Line ranges, including those of definitions that Python cannot read."""
     nodes, _ = parse_cell(code)
     lines = code.split("\n")
-    starts = re.compile(rf" {{0,3}}def\s+{function}\b")
     parsed = {
         node.lineno - 1: line_span(node)
         for node in nodes
@@ -125,13 +128,12 @@ def _definitions(code: str, function: str) -> list[tuple[int, int]]:
     }
     readable = {index for node in nodes for index in range(*line_span(node))}
     spans = list(parsed.values())
-    for start, line in enumerate(lines):
-        if start not in readable and starts.match(line):
-            later = range(start + 1, len(lines))
-            end = next((index for index in later if _TOP_LEVEL.match(lines[index])), len(lines))
-            while not lines[end - 1].strip():
+    for each in top_level(code):
+        if each.name == function and each.line - 1 not in readable:
+            end = each.line + each.text.count("\n")
+            while lines[end - 1][:1] == "#" or not lines[end - 1].strip():  # the next cell's prose
                 end -= 1
-            spans.append((start, end))
+            spans.append((each.line - 1, end))
     return sorted(spans)
 
 

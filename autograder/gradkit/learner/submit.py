@@ -11,20 +11,28 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gradkit.course import Course
 from gradkit.course.settings import Assignment
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import edited, exercises_in, module_of, with_imports
 from gradkit.learner.workspace import write
+from gradkit.records import Note, SubmissionResult
+from gradkit.records.manifest import SubmitManifest, Versions, digest_of
 from gradkit.records.submission import Submission
+from gradkit.source.attachments import is_manifest, is_ours
+from gradkit.source.cells import code_of
+from gradkit.source.local import files_in, packed_name, read_smallest
 from gradkit.suite_store import SuiteStore
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 from gradkit.support.files import replacing
-from gradkit.support.printable import excerpt
+from gradkit.support.printable import excerpt, listed
 
 _SENDER = "sender.json"
+_OWN_ZIP = packed_name("").removeprefix("course")
+_MAX_PACKED_BYTES = 19 * 2**20  # the course's server takes 20 MB
 _TIMEOUT_SECONDS = 60
 _MAX_REPLY_BYTES = 65_536
 
@@ -78,16 +86,38 @@ def needed_work(suites: SuiteStore, work: Submission, assignment: Assignment) ->
     for name in edited(course, work.files):
         if functions.intersection(exercises_in(suites, work.files[name])):
             modules.add(module_of(name))
-    return Submission(work.learner, with_imports(course, work.files, modules))
+    return replace(work, files=with_imports(course, work.files, modules))
+
+
+def with_attachments(course: Course, work: Submission, folder: Path) -> Submission:
+    """With the documents, images and data in a kit's exercises/, and a note of any left out.
+
+    Another folder may hold anything, so from there go only the files that the code names.
+    """
+    code = "\n".join(cell for data in work.files.values() for cell in code_of(data))
+    others = {
+        path.relative_to(folder).as_posix(): path
+        for path in files_in(folder)[1]
+        if (course.is_kit or path.name in code) and not path.stem.endswith(_OWN_ZIP)
+    }
+    room = _MAX_PACKED_BYTES - sum(map(len, work.files.values()))
+    read = read_smallest(folder, (path for path in others.values() if path.suffix != ".zip"), room)
+    left_out = [name for name in others if name not in read]
+    text = f"Left out, as zips or past {_MAX_PACKED_BYTES // 2**20} MB in all: {listed(left_out)}"
+    kept = {name: data for name, data in read.items() if not (is_ours(data) or is_manifest(name))}
+    return replace(work, attachments=kept, notes=(Note(text),) if left_out else ())
 
 
 def _exercises(course: Course, assignment: Assignment) -> list[str]:
     return [item.id for unit in course.units_in(assignment) for item in unit.exercises]
 
 
-def warnings(checker: Checker, work: Submission, assignment: Assignment) -> Iterator[str]:
+def checked(checker: Checker, work: Submission, assignment: Assignment) -> SubmissionResult:
     """Slow trials are not run, since the deadline may be a minute away."""
-    result = checker.check(work, _exercises(checker.course, assignment), trials="skip")
+    return checker.check(work, _exercises(checker.course, assignment), trials="skip")
+
+
+def warnings(result: SubmissionResult) -> Iterator[str]:
     statuses = {each.id: each.status for each in result.exercises}
     lists = {
         "Not attempted": [name for name, status in statuses.items() if status == "not_attempted"],
@@ -99,10 +129,18 @@ def warnings(checker: Checker, work: Submission, assignment: Assignment) -> Iter
     yield from (note.text for note in result.notes)
 
 
-def pack(work: Submission, assignment: Assignment, learner: str, path: Path) -> None:
-    manifest = {"format": 1, "assignment": assignment.id, "learner": learner}
+def pack(
+    work: Submission, assignment: Assignment, learner: str, path: Path, result: SubmissionResult
+) -> None:
+    manifest = SubmitManifest(
+        assignment=assignment.id,
+        learner=learner,
+        versions=Versions.here(),
+        checked={each.id: each.status for each in result.exercises},
+        files=[digest_of(data) for data in work.files.values()],
+    )
     with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as packed:
-        for name, data in work.files.items():
+        for name, data in (work.files | work.attachments).items():
             packed.writestr(name, data)
         packed.writestr(layout.SUBMISSION_MANIFEST, msgspec.json.encode(manifest))
 

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from gradkit.course import Course
-from gradkit.learner.workspace import hand_out, write
+from gradkit.learner.workspace import hand_out, keep_edited_stubs, write
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 
@@ -43,6 +43,7 @@ def manifest_in(root: Path) -> Manifest | None:
 def unpack(files: Mapping[str, bytes], root: Path) -> list[str]:
     """Write a release, and remove what only the one before held. Returns notes for the learner."""
     earlier = manifest_in(root)
+    notes = keep_edited_stubs(root) if earlier else []
     # The settings go in late, so that an interrupted update never lists checks that are missing.
     for name in sorted(files, key=lambda name: (name == MANIFEST, name == layout.KIT_SETTINGS)):
         path = root / name
@@ -51,7 +52,7 @@ def unpack(files: Mapping[str, bytes], root: Path) -> list[str]:
     for name in earlier.files if earlier else ():
         if name not in files and _belongs_to_release(name):
             (root / name).unlink(missing_ok=True)
-    return hand_out(root)
+    return notes + hand_out(root)
 
 
 def update(course: Course, archive: Path) -> list[str]:

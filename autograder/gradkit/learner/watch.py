@@ -6,7 +6,8 @@ from pathlib import Path
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import exercises_in, module_of
 from gradkit.records import Note, SubmissionResult
-from gradkit.records.submission import Submission, imported_modules
+from gradkit.records.submission import Submission
+from gradkit.source.definitions import imported_modules
 from gradkit.source.local import read_work
 
 _QUIET_MILLISECONDS = 4  # long enough for an editor to finish writing
@@ -38,7 +39,7 @@ def watch(checker: Checker, path: Path, exercises: list[str]) -> Iterator[Submis
         emptied = not emptied and any(
             work.files.get(name) and not data for name, data in saved.files.items()
         )
-        if saved.files != work.files and not emptied:
+        if saved != work and not emptied:
             stages, work = recheck(checker, result, work, saved), saved
             for result in stages:
                 yield result
@@ -66,7 +67,8 @@ def recheck(
         relies = bool(suite.is_slow or touched.intersection(suite.may_call))
         return status == "could_not_grade" or file in stale_files or (relies and file in begun)
 
-    stale = [each.id for each in last.exercises if is_stale(each.id, each.file, each.status)]
+    has_new_data = before.attachments != after.attachments
+    stale = [e.id for e in last.exercises if has_new_data or is_stale(e.id, e.file, e.status)]
     current = SubmissionResult.of(
         after.learner,
         [each for each in last.exercises if each.id not in stale],
@@ -103,7 +105,7 @@ def _with_dependents(changed: set[str], files: Mapping[str, bytes]) -> set[str]:
     while pending:
         module = module_of(pending.pop())
         for name, data in files.items():
-            if name not in found and module.encode() in data and module in imported_modules(data):
+            if name not in found and module in imported_modules(data):
                 found.add(name)
                 pending.append(name)
     return found

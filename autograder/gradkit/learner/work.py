@@ -4,11 +4,16 @@ import ast
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path, PurePosixPath
 
+import msgspec
+
 from gradkit.course import Course
-from gradkit.learner.workspace import hand_out
-from gradkit.records.submission import imported_modules
+from gradkit.learner.workspace import hand_out, released_digests, stub_digest
+from gradkit.records.manifest import Versions
+from gradkit.source.cells import code_of
+from gradkit.source.definitions import as_identifier, defined_names, imported_modules
 from gradkit.suite_store import SuiteStore
 from gradkit.support import engine, layout
 
@@ -26,8 +31,22 @@ def prepared_folder(course: Course) -> Path:
             print(note, file=sys.stderr)
         if _engine_is_stale(course):
             print(_STALE_ENGINE.format(course.root), file=sys.stderr)
+        _warn_of_versions(course.root)
     is_ours = course.is_kit or Path.cwd().resolve().is_relative_to(course.root)
     return course.root / layout.EXERCISES if is_ours else Path.cwd()
+
+
+@cache  # a notebook hears it once
+def _warn_of_versions(root: Path) -> None:
+    path = root / layout.KIT_VERSIONS
+    here = Versions.here()
+    grader = msgspec.json.decode(path.read_bytes(), type=Versions) if path.is_file() else here
+    if grader != here:
+        print(
+            f"Warning: you have {here}, but your work is graded with {grader}. Code that only your "
+            "versions accept will wait for staff, provided that `gradkit submit` packed it.",
+            file=sys.stderr,
+        )
 
 
 def _engine_is_stale(course: Course) -> bool:
@@ -39,40 +58,43 @@ def _engine_is_stale(course: Course) -> bool:
 
 
 def module_of(name: str) -> str:
-    return PurePosixPath(name).stem
+    path = PurePosixPath(name)
+    return as_identifier(path.parent.name if path.stem == "__init__" else path.stem)
 
 
 def edited(course: Course, files: Files) -> list[str]:
     """The files that are not exactly as the kit handed them out."""
-
-    def is_untouched(name: str) -> bool:
-        stub = course.root / layout.KIT_STUBS / name
-        return stub.is_file() and stub.read_bytes() == files[name]
-
-    return [name for name in files if not is_untouched(name)]
+    released = released_digests(course.root)
+    return [name for name, data in files.items() if released.get(name) != stub_digest(data)]
 
 
 def with_imports(course: Course, files: Files, modules: Iterable[str]) -> dict[str, bytes]:
     """The files of `modules` and of all that they import, less the twins that were never used."""
-    twins: dict[str, dict[str, bytes]] = {}
-    for name, data in files.items():
-        twins.setdefault(module_of(name), {})[name] = data
+    own_work = set(edited(course, files))
+    twins: dict[str, list[str]] = {}
+    for name in sorted(files):
+        twins.setdefault(module_of(name), []).append(name)
+    # `%run`, `importlib` and `exec` load a helper without an import statement.
+    helpers = set(map(module_of, own_work)) - {unit.id for unit in course.settings.units}
     chosen: dict[str, bytes] = {}
     pending = list(modules)
     while pending:
-        own = twins.pop(pending.pop(), {})
-        for name in edited(course, own) or sorted(own)[-1:]:  # the script sorts last
-            chosen[name] = own[name]
-            pending += imported_modules(own[name])
+        names = twins.pop(pending.pop(), [])
+        for name in own_work.intersection(names) or names[-1:]:  # the script sorts last
+            chosen[name] = files[name]
+            pending += [*imported_modules(files[name]), *PurePosixPath(name).parts[:-1]]
+            pending += [each for each in helpers & twins.keys() if _names(files[name], each)]
     return dict(sorted(chosen.items()))
+
+
+def _names(data: bytes, module: str) -> bool:
+    named = re.compile(rf"""(?:["'/.]|%run +){re.escape(module)}(?:["']|\.py|\.ipynb|$)""", re.M)
+    return any(named.search(as_identifier(code)) for code in code_of(data))
 
 
 def exercises_in(suites: SuiteStore, data: bytes) -> list[str]:
     """The exercises that a file defines, stubs included, with the trials of their functions."""
-    names = re.findall(rb"def +(\w+)", data)
-    if b"lambda" in data:
-        names += re.findall(rb'[\n"](\w+) *= *lambda\b', b"\n" + data)
-    defined = {name.decode() for name in names}
+    defined = defined_names(data)
     units = [[item.id for item in unit.exercises] for unit in suites.course.settings.units]
     nearby = [exercise for unit in units if defined.intersection(unit) for exercise in unit]
     return [exercise for exercise in nearby if suites[exercise].function in defined]

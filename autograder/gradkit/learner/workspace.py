@@ -5,38 +5,94 @@ folder loses nothing. This module needs only the standard library, since install
 """
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
 from gradkit.support import layout
 from gradkit.support.files import replacing
 
+# A learner can edit a stub by mistake, so only these digests say what the course wrote.
+RELEASED = f"{layout.KIT_STUBS}/.released"
 _RECORD = ".handed-out"  # the digest of each stub as it was last offered
+_REPLACED = f"{layout.EXERCISES}/.replaced"
 
 
 def hand_out(root: Path) -> list[str]:
     """Add what is missing and renew what was never touched. Returns what to tell the learner."""
     folder = root / layout.EXERCISES
-    record = folder / _RECORD
-    before = record.read_text("utf-8") if record.exists() else ""
-    offered = {line[65:]: line[:64] for line in before.splitlines()}
-    notes = []
-    for stub in sorted((root / layout.KIT_STUBS).glob("[!.]*.*")):
+    before, released = _digests_in(folder / _RECORD), released_digests(root)
+    offered, notes = dict(before), []
+    for stub in _stubs(root):
         data, own = stub.read_bytes(), folder / stub.name
-        digest, earlier = _digest(data), offered.get(stub.name)
-        offered[stub.name] = digest
+        digest, earlier = released.get(stub.name), before.get(stub.name)
+        if digest != stub_digest(data):
+            notes += _rescue(stub, own, untouched=(digest, earlier))
+            continue
+        offered[stub.name] = stub_digest(data)
         if own.exists() and earlier in (digest, None):
             continue
-        if not own.exists() or _digest(own.read_bytes()) == earlier:
+        if not own.exists():
+            write(own, data)
+        elif stub_digest(own.read_bytes()) == earlier:
+            _keep_copy(root, own)  # kits once recorded an edited stub as the course's own
             write(own, data)
         elif own.read_bytes() != data:
             notes.append(
                 f"The course has revised {stub.name}. Yours is as you left it; "
                 f"the new text is in {layout.KIT_STUBS}/{stub.name}."
             )
-    after = "".join(f"{digest} {name}\n" for name, digest in offered.items())
-    if after != before:
-        write(record, after.encode())
+    if offered != before:
+        write(folder / _RECORD, digest_list(offered))
     return notes
+
+
+def _rescue(stub: Path, own: Path, untouched: tuple[str | None, ...]) -> list[str]:
+    """Of a stub that the learner has worked in."""
+    data = stub.read_bytes()
+    place = f"{layout.EXERCISES}/{stub.name}"
+    edited = f"You have edited {layout.KIT_STUBS}/{stub.name}, which is not checked or handed in."
+    if not own.exists() or stub_digest(own.read_bytes()) in untouched:
+        write(own, data)
+        return [f"{edited} It is now copied to {place}. Go on there."]
+    is_newer = stub.stat().st_mtime > own.stat().st_mtime and own.read_bytes() != data
+    return [f"{edited} Move what you want to keep into {place}."] if is_newer else []
+
+
+def keep_edited_stubs(root: Path) -> list[str]:
+    """Before a release replaces them. Returns what to tell the learner."""
+    released = released_digests(root)
+    stubs = [s for s in _stubs(root) if stub_digest(s.read_bytes()) != released.get(s.name)]
+    notes = hand_out(root) if stubs else []
+    return notes + [
+        f"Your version of {layout.KIT_STUBS}/{stub.name} is kept as {_keep_copy(root, stub)}."
+        for stub in stubs
+    ]
+
+
+def _keep_copy(root: Path, path: Path) -> str:
+    data = path.read_bytes()
+    copy = f"{_REPLACED}/{stub_digest(data)[:8]}/{path.name}"
+    write(root / copy, data)
+    return copy
+
+
+def released_digests(root: Path) -> dict[str, str]:
+    """Of each stub, by its name. One that the release does not list is taken as it is."""
+    listed = _digests_in(root / RELEASED)
+    return {s.name: listed.get(s.name) or stub_digest(s.read_bytes()) for s in _stubs(root)}
+
+
+def _stubs(root: Path) -> list[Path]:
+    return sorted(path for path in (root / layout.KIT_STUBS).glob("[!.]*.*") if path.is_file())
+
+
+def digest_list(digests: Mapping[str, str]) -> bytes:
+    return "".join(f"{digest} {name}\n" for name, digest in digests.items()).encode()
+
+
+def _digests_in(path: Path) -> dict[str, str]:
+    lines = path.read_text("utf-8").splitlines() if path.exists() else []
+    return {line[65:]: line[:64] for line in lines}
 
 
 def write(path: Path, data: bytes) -> None:
@@ -44,5 +100,6 @@ def write(path: Path, data: bytes) -> None:
         draft.write_bytes(data)
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+def stub_digest(data: bytes) -> str:
+    """Git may change the ends of lines on Windows."""
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()

@@ -1,6 +1,5 @@
 """One learner's files, as they were handed in."""
 
-import re
 from datetime import datetime
 
 from msgspec import Struct
@@ -8,7 +7,6 @@ from msgspec import Struct
 from gradkit.records import Note, Place
 
 CODE_SUFFIXES = (".py", ".ipynb")
-_IMPORTED = re.compile(rb"(?:from|import) +([\w.]+(?: +as +\w+)?(?: *, *[\w.]+(?: +as +\w+)?)*)")
 
 
 class Submission(Struct, frozen=True):
@@ -28,9 +26,3 @@ class Submission(Struct, frozen=True):
     attachments: dict[str, bytes] = {}  # every other file: documents, images, data, the manifest
     ages: dict[str, int] = {}  # how many hand-ins ago a file came, where that is not 0
     cell_names: dict[Place, str] = {}  # in messages, for cells that the learner sees no number on
-
-
-def imported_modules(data: bytes) -> set[str]:
-    """Every module that a script or notebook imports, among other words that look like one."""
-    names = b",".join(_IMPORTED.findall(data)).decode().split(",")
-    return {name.strip().partition(" ")[0].rpartition(".")[2] for name in names} - {""}

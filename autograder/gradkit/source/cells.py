@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -9,20 +10,37 @@ import msgspec
 from gradkit.records import Note, Place
 from gradkit.records.messages import Source
 from gradkit.records.submission import Submission
+from gradkit.source.attachments import documents, is_formatted
 from gradkit.source.written import Prose, written_answers
+from gradkit.support.printable import listed
 
 MAX_CODE_CHARACTERS = 1_000_000  # per file, about thirty times the longest unit
-MAX_ANSWER_CHARACTERS = 20_000
+MAX_ANSWER_CHARACTERS = 20_000  # shown in place; a longer answer is attached whole
+_MAX_REMEMBERED_BYTES = 2**20
 _CELL_MARK = re.compile(r"^# ?%%(.*)", re.MULTILINE)
 _COMMENT_MARK = re.compile(r"^# ?", re.MULTILINE)
 _CODE_LINE = re.compile(r"^[^#\s]", re.MULTILINE)
-_DOCUMENT = re.compile(r"\s*(?:\{\\rtf|%PDF-|<!doctype html|<html)", re.IGNORECASE)
+_TEXT_BLOCK = re.compile(r'^"""(.*?)"""$', re.MULTILINE | re.DOTALL)
+# A notebook renamed to .py is valid Python too, and would define nothing.
+_NOTEBOOK_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+
+_Cells = tuple[list[tuple[int | None, str]], list[Prose]]  # code by cell number, and prose
 
 
 class _Cell(msgspec.Struct):
     cell_type: str = "code"
     source: str | list[str] | None = None
     metadata: Any = None
+    attachments: Any = None
+
+    def with_images(self, source: str) -> str:
+        """Jupyter keeps pasted images beside the text. Colab keeps them in it, as this does."""
+        for name, kinds in self.attachments.items() if isinstance(self.attachments, dict) else ():
+            for kind, data in kinds.items() if isinstance(kinds, dict) else ():
+                encoded = "".join(map(str, data)) if isinstance(data, list) else str(data)
+                address = f"data:{kind};base64,{''.join(encoded.split())}"
+                source = source.replace(f"attachment:{name}", address, 1)
+        return source
 
     def is_only_a_test(self, source: str) -> bool:
         """nbgrader's test cells can be long to parse. One that holds an answer still counts."""
@@ -42,74 +60,104 @@ class _Notebook(msgspec.Struct):
 class Reading:
     sources: list[Source] = field(default_factory=list)
     written: dict[str, str] = field(default_factory=dict)
-    prose: list[Prose] = field(default_factory=list)
+    prose: dict[str, list[Prose]] = field(default_factory=dict)  # by file
     unreadable: list[Note] = field(default_factory=list)
 
 
 def read_sources(submission: Submission) -> Reading:
     reading = Reading(unreadable=list(submission.unreadable))
+    if not submission.files and (others := documents(submission.attachments)):
+        text = f"There is no .py file or notebook, only {listed(others)}."
+        reading.unreadable.append(Note(text, file=others[0]))
+    answers: dict[str, dict[str, str]] = {}
     for name, data in sorted(submission.files.items()):
         try:
-            code, prose = read_cells(name, data)
+            code, reading.prose[name] = read_cells(name, data)
         except ValueError as error:
             reading.unreadable.append(Note(f"{name} cannot be read: {error}.", file=name))
             continue
         reading.sources.append(Source(name, code))
-        reading.prose += [*prose, None]
-        for question, answer in written_answers(prose).items():
-            earlier = reading.written.get(question, answer)
-            both = answer if earlier == answer else f"{earlier}\n\n[Also, in {name}:]\n{answer}"
-            reading.written[question] = both[:MAX_ANSWER_CHARACTERS]
+        for question, answer in written_answers(reading.prose[name]).items():
+            answers.setdefault(question, {})[name] = answer
+    reading.written = {q: _newest(texts, submission.ages) for q, texts in answers.items()}
     return reading
+
+
+def _newest(answers: dict[str, str], ages: dict[str, int]) -> str:
+    """Of one question's answers by file, all those that came in the same hand-in."""
+    age = min(ages.get(name, 0) for name in answers)
+    files = {text: name for name, text in answers.items() if ages.get(name, 0) == age}
+    first, *others = files
+    return "\n\n".join([first, *(f"[Also, in {files[text]}:]\n{text}" for text in others)])
 
 
 def read_cells(name: str, data: bytes) -> tuple[list[tuple[Place, str]], list[Prose]]:
     """A file's code cells, each with its place, and its prose. ValueError says why not."""
+    code, prose = _cells(data, name.lower().endswith(".ipynb"))
+    return [(Place(name, number), text) for number, text in code], list(prose)
+
+
+def code_of(data: bytes) -> list[str]:
+    """The code cells of a script or notebook, or none if it cannot be read."""
+    try:
+        return [text for _, text in _cells(data, False)[0]]
+    except ValueError:
+        return []
+
+
+def _cells(data: bytes, is_notebook: bool) -> _Cells:
+    is_notebook = is_notebook or bool(_NOTEBOOK_START.match(data) and b'"cells"' in data)
+    return (_remembered if len(data) <= _MAX_REMEMBERED_BYTES else _split)(data, is_notebook)
+
+
+def _split(data: bytes, is_notebook: bool) -> _Cells:
     text = data.decode("utf-8-sig", errors="replace")
     if "\0" in text:
         raise ValueError("it is not UTF-8 text (save it as UTF-8)")
-    if _DOCUMENT.match(text):
+    if is_formatted(text):
         raise ValueError("it is a formatted document or a web page (save it as plain text)")
-    if name.lower().endswith(".ipynb") or _looks_like_notebook(text):
-        code, prose = _notebook_cells(name, text)
+    if is_notebook:
+        code, prose = _notebook_cells(text)
     else:
         text = _unix_lines(text)
-        code = [(Place(name), text)]
+        code = [(None, text)]
         prose = _script_prose(text)
     if sum(len(cell) for _, cell in code) > MAX_CODE_CHARACTERS:
         raise ValueError(f"it holds more than {MAX_CODE_CHARACTERS:,} characters of code")
     return code, prose
 
 
+_remembered = lru_cache(maxsize=64)(_split)  # so that each file is read into cells once
+
+
 def _script_prose(text: str) -> list[Prose]:
-    if "Your answer" not in text and "Written question" not in text:
+    if "Your answer" not in text and "Written question" not in text and "[markdown]" not in text:
         return []
-    pieces = ["[markdown]", *_CELL_MARK.split(text)]  # each cell's kind, then its text
-    return [
-        _COMMENT_MARK.sub("", cell)
-        if "[markdown]" in kind or "Your answer" in cell or not _CODE_LINE.search(cell)
-        else None
-        for kind, cell in zip(pieces[::2], pieces[1::2], strict=True)
-    ]
+    pieces = ["", *_CELL_MARK.split(text)]  # each cell's kind, then its text
+    prose: list[Prose] = []
+    for kind, cell in zip(pieces[::2], pieces[1::2], strict=True):
+        blocks = _TEXT_BLOCK.findall(cell)
+        if any("Your answer" in block for block in blocks):  # as Colab exports text cells
+            prose += [each for block in blocks for each in (block, None)]
+        elif "[markdown]" in kind or "Your answer" in cell or not _CODE_LINE.search(cell):
+            prose.append(_COMMENT_MARK.sub("", cell))
+        else:
+            prose.append(None)
+    return prose
 
 
-def _looks_like_notebook(text: str) -> bool:
-    """A notebook renamed to .py is valid Python too, and would define nothing."""
-    return text.lstrip().startswith("{") and '"cell_type"' in text
-
-
-def _notebook_cells(name: str, text: str) -> tuple[list[tuple[Place, str]], list[Prose]]:
+def _notebook_cells(text: str) -> _Cells:
     try:
         notebook = msgspec.json.decode(text, type=_Notebook)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(f"it is not a valid notebook ({error})") from None
-    code, prose = [], list[Prose]()
+    code, prose = list[tuple[int | None, str]](), list[Prose]()
     for number, cell in enumerate(notebook.cells, start=1):
         source = _unix_lines("".join(cell.source or ""))
         is_code = cell.cell_type == "code"
-        prose.append(None if is_code and source.strip() else source)
+        prose.append(None if is_code and source.strip() else cell.with_images(source))
         if is_code and not cell.is_only_a_test(source):
-            code.append((Place(name, number), source))
+            code.append((number, source))
     return code, prose
 
 

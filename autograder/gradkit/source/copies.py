@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from gradkit.records.submission import imported_modules
+from gradkit.source.definitions import imported_modules
 
 _COPY_MARK = re.compile(r"^Copy of |(?: ?\(\d+\)|-\d+| - Copy| copy(?: \d+)?|-Copy\d+)+$")
 

@@ -1,9 +1,13 @@
-"""Reads a learner's scripts and notebooks from a disk."""
+"""Reads a learner's files from a disk."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
-from gradkit.records.submission import CODE_SUFFIXES, Submission, imported_modules
+from gradkit.records.submission import CODE_SUFFIXES, Submission
+from gradkit.source.attachments import MAX_DATA_BYTES
+from gradkit.source.cells import code_of
+from gradkit.source.definitions import as_identifier, imported_modules
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 
@@ -17,14 +21,17 @@ def packed_name(assignment: str) -> str:
     return f"{assignment or 'course'}-submission"
 
 
-def _code_files(folder: Path) -> list[Path]:
-    found: list[Path] = []
+def files_in(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Its code, and its other files."""
+    code: list[Path] = []
+    others: list[Path] = []
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(n for n in folders if not n.startswith(".") and n not in _NOT_WORK)
-        found += [Path(parent, name) for name in sorted(names) if _is_code(name)]
-        if len(found) > MAX_FILES:
+        for name in sorted(name for name in names if not name.startswith(".")):
+            (code if _is_code(name) else others).append(Path(parent, name))
+        if len(code) > MAX_FILES:
             raise GradkitError(f"{folder} holds over {MAX_FILES} code files. Name a smaller one.")
-    return found
+    return code, others
 
 
 def _is_code(name: str) -> bool:
@@ -32,22 +39,51 @@ def _is_code(name: str) -> bool:
 
 
 def read_work(path: Path) -> Submission:
-    """A folder's files, or one file and those beside it that it imports."""
+    """A folder's files, or one file and those beside it that it imports or names."""
     if not path.exists():
         raise GradkitError(f"There is no file or folder {path}.")
     if path.is_dir():
-        files = {file.relative_to(path).as_posix(): _read(file) for file in _code_files(path)}
-        return Submission(path.resolve().name, files)
+        code, others = files_in(path)
+        files = {file.relative_to(path).as_posix(): _read(file) for file in code}
+        small = read_smallest(path, others, MAX_DATA_BYTES)
+        return Submission(path.resolve().name, files, attachments=small)
     if not _is_code(path.name):
         raise GradkitError(f"{path} is neither a .py file nor a notebook.")
+    beside = [each for each in path.parent.iterdir() if not each.name.startswith(".")]
     files, pending = {}, [path]
     while pending:
         file = pending.pop()
-        if file.name not in files and file.is_file():
-            files[file.name] = data = _read(file)
+        if (name := file.relative_to(path.parent).as_posix()) not in files and file.is_file():
+            files[name] = data = _read(file)
             modules = imported_modules(data) - {path.stem}
-            pending += [path.with_name(m + suffix) for m in modules for suffix in CODE_SUFFIXES]
-    return Submission(path.stem, files)
+            for each in (each for each in beside if as_identifier(each.stem) in modules):
+                pending += _code_at(each)
+    text = "\n".join(cell for data in files.values() for cell in code_of(data))
+    named = [each for each in beside if not _is_code(each.name) and _is_quoted(each.name, text)]
+    others = [file for each in named for file in (files_in(each)[1] if each.is_dir() else [each])]
+    small = read_smallest(path.parent, others, MAX_DATA_BYTES)
+    return Submission(path.stem, files, attachments=small)
+
+
+def _code_at(path: Path) -> list[Path]:
+    """A module's file, or a package's files."""
+    if path.is_dir():
+        return [] if path.name in _NOT_WORK else files_in(path)[0]
+    return [path] if _is_code(path.name) else []
+
+
+def _is_quoted(name: str, code: str) -> bool:
+    return any(mark + name in code for mark in ('"', "'", "./"))
+
+
+def read_smallest(folder: Path, paths: Iterable[Path], room: int) -> dict[str, bytes]:
+    """As many as fit into `room` bytes, by their paths inside `folder`."""
+    readable = (path for path in paths if path.is_file() and os.access(path, os.R_OK))
+    found = {}
+    for size, path in sorted((path.stat().st_size, path) for path in readable)[:MAX_FILES]:
+        if (room := room - size) >= 0:
+            found[path.relative_to(folder).as_posix()] = path.read_bytes()
+    return found
 
 
 def _read(path: Path) -> bytes:

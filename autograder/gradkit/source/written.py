@@ -1,7 +1,7 @@
 """Finds the answers to written questions among a lesson's cells."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 ANSWER_PLACEHOLDER = "YOUR ANSWER HERE"
 ANSWER_HEADING = re.compile(r"\**Your answer \(`?(\w+)`?\)[:*]*")
@@ -33,17 +33,30 @@ def written_answers(cells: Iterable[Prose]) -> dict[str, str]:
     return {question: text for question, text in texts.items() if text}
 
 
-def text_added_near(question: str, cells: list[Prose], lesson: list[Prose]) -> list[str]:
-    """The cells in and just after a question that the lesson does not have."""
-    known = {tuple(cell.split()) for cell in lesson if cell}
-    near = (
-        each
-        for position, cell in enumerate(cells)
-        if cell and any(question in h.findall(cell) for h in (QUESTION_HEADING, ANSWER_HEADING))
-        for each in filter(None, cells[position : position + 2])
-    )
-    added = (c for c in near if c.split() and tuple(c.split()) not in known)
-    return list(dict.fromkeys(c.strip() for c in added if not ANSWER_HEADING.search(c)))
+def added_beside(question: str, cells: list[Prose], lesson: Set[str]) -> list[str]:
+    """What a learner added in and after a question's cells, up to where the lesson goes on."""
+    added, is_near = [], False
+    for cell in cells:
+        headings = (QUESTION_HEADING, ANSWER_HEADING)
+        is_its_own = any(question in heading.findall(cell or "") for heading in headings)
+        if is_its_own or is_near:
+            added.append(own := added_to(cell or "", lesson))
+            is_near = is_its_own or (cell is not None and own == cell.strip())
+    return list(filter(None, added))
+
+
+def added_to(text: str, lesson: Set[str]) -> str:
+    """Without the lines that the lesson has, as `lines_of` gives them."""
+    lines = [line for line in text.split("\n") if not _bare(line) or _bare(line) not in lesson]
+    return "\n".join(lines).strip()
+
+
+def lines_of(lesson: str) -> frozenset[str]:
+    return frozenset(map(_bare, lesson.split("\n")))
+
+
+def _bare(line: str) -> str:
+    return line.strip("# \t")
 
 
 def _joined(pieces: list[str]) -> str:

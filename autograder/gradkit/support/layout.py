@@ -19,6 +19,7 @@ STAFF_ONLY = "### STAFF ONLY"
 # A learner kit has this folder in place of course.yml, the solutions and the checks.
 KIT = "course"
 KIT_SETTINGS = "course/settings.json"
+KIT_VERSIONS = "course/versions.json"  # of the Python and NumPy that grade
 KIT_SUITES = "course/suites"
 KIT_PUBLIC_CHECKS = "course/public"
 KIT_STUBS = "course/stubs"

@@ -12,3 +12,8 @@ def excerpt(text: str, limit: int = 1000) -> str:
 
 def printable(text: str) -> str:
     return text.translate(_UNSAFE)
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")

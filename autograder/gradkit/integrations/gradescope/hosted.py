@@ -15,13 +15,16 @@ from gradkit.grading.batch import Job, JudgeSetup, judge_all
 from gradkit.grading.leaderboard import columns_for
 from gradkit.intake.entries import folder_entries
 from gradkit.intake.hand_in import HandIn
-from gradkit.records import ExerciseResult, SubmissionResult
+from gradkit.records import ExerciseResult, Note, SubmissionResult
 from gradkit.records.submission import Submission
 from gradkit.suite_store import SuiteStore
 from gradkit.support.errors import GradkitError
 
 PLAN = "plan.json"
 COURSE = "course"
+_WAITING = "Waiting for staff"
+_KNOWN_UNRUN = ("unread_file", "outside_code")  # these holds owe nothing to a hidden case
+_PUBLIC_ONLY = "The public cases are shown now, and the points once marks are published."
 
 
 class Plan(Struct):
@@ -44,26 +47,35 @@ class _Metadata(Struct):
     users: list[_User] = []
 
 
-def prepare(root: Path) -> tuple[Plan, SuiteStore]:
-    """Also run when the image is built, so that the suites are recorded once."""
+def prepare(root: Path) -> tuple[Plan, SuiteStore, SuiteStore]:
+    """Also run when the image is built, so that the suites are recorded once.
+
+    The second store has no hidden cases.
+    """
     plan = msgspec.json.decode((root / "source" / PLAN).read_bytes(), type=Plan)
     suites = SuiteStore(open_course(root / "source" / COURSE), plan.secret)
+    public = SuiteStore(suites.course)
     for exercise in plan.exercises:
-        suites[exercise]
-    return plan, suites
+        suites[exercise], public[exercise]
+    return plan, suites, public
 
 
 def grade(root: Path) -> dict[str, Any]:
     """The content of results.json."""
-    plan, suites = prepare(root)
+    plan, suites, public = prepare(root)
     metadata_file = root / "submission_metadata.json"
     metadata = msgspec.json.decode(metadata_file.read_bytes(), type=_Metadata)
     submission = HandIn(Submission("learner", {}), folder_entries(root / "submission")).collect()
-    setup = JudgeSetup(
-        suites, protected=(root / "source" / PLAN, root / "submission", metadata_file)
-    )
-    [(_, result)] = judge_all(setup, [Job(submission, plan.exercises)], processes=1)
-    return _results(suites, result, _lateness(suites.course, plan, metadata))
+    protected = (root / "source" / PLAN, root / "submission", metadata_file)
+
+    def judged(store: SuiteStore, exercises: list[str]) -> SubmissionResult:
+        jobs = [Job(submission, exercises)]
+        [(_, result)] = judge_all(JudgeSetup(store, protected), jobs, processes=1)
+        return result
+
+    shown = judged(public, [each for each in plan.exercises if not public[each].is_slow])
+    result = judged(suites, plan.exercises)
+    return _results(suites, shown, result, _lateness(suites.course, plan, metadata))
 
 
 def _lateness(course: Course, plan: Plan, metadata: _Metadata) -> Lateness:
@@ -78,43 +90,62 @@ def _lateness(course: Course, plan: Plan, metadata: _Metadata) -> Lateness:
     return lateness_at(metadata.created_at, due, policy)
 
 
-def _results(suites: SuiteStore, result: SubmissionResult, lateness: Lateness) -> dict[str, Any]:
-    ungraded = [each.id for each in result.exercises if each.score is None]
-    lines = [note.text for note in result.notes]
-    if ungraded:
-        lines.insert(0, _could_not_grade(", ".join(ungraded)))
-    results: dict[str, Any] = {
+def _results(
+    suites: SuiteStore, shown: SubmissionResult, result: SubmissionResult, lateness: Lateness
+) -> dict[str, Any]:
+    """`shown` is from the public cases. Until marks are published, nothing else is visible.
+
+    Gradescope requires a score, so one that waits for staff holds the points earned so far.
+    """
+    held = [each for each in result.exercises if each.score is None]
+    unread = [each.id for each in held if each.hold and each.hold.reason in _KNOWN_UNRUN]
+    lines = [_waiting(", ".join(unread))] * bool(unread) + [note.text for note in shown.notes]
+    if lateness.percent:
+        lines.append(
+            f"Late by {lateness.days} started day{'s' * (lateness.days != 1)}: "
+            f"{lateness.percent:g}% is taken from the points."
+        )
+    tests = [_public_test(each) for each in shown.exercises]
+    if held:
+        text = _waiting(", ".join(each.id for each in held))
+        tests.append(_test(_WAITING, False, text, "after_published"))
+    tests += [_marked_test(each, result.notes) for each in result.exercises]
+    return {
+        "score": round((result.score or 0) * (100 - lateness.percent) / 100, 2),
+        "output": "\n".join([*lines, _PUBLIC_ONLY]),
         "output_format": "text",
         "stdout_visibility": "hidden",
-        "tests": [_test(number, each) for number, each in enumerate(result.exercises, start=1)],
+        "tests": tests,
         "leaderboard": leaderboard(suites, result),
-        "extra_data": {"could_not_grade": ungraded, "days_late": lateness.days},
+        "extra_data": {"could_not_grade": [each.id for each in held], "days_late": lateness.days},
     }
-    if result.score is not None:
-        results["score"] = round(result.score * (100 - lateness.percent) / 100, 2)
-        if lateness.percent:
-            lines.append(
-                f"Late by {lateness.days} started day{'s' * (lateness.days != 1)}: "
-                f"{lateness.percent:g}% is taken from {result.score:g} points."
-            )
-    return results | {"output": "\n".join(lines)}
 
 
-def _could_not_grade(what: str) -> str:
-    return f"Could not grade {what}. This is not a zero: submit again, or tell the course staff."
+def _waiting(what: str) -> str:
+    return (
+        f"{_WAITING}: could not grade {what}. This is not a zero, and the score is not final. "
+        "Submit again, or tell the course staff."
+    )
 
 
-def _test(number: int, result: ExerciseResult) -> dict[str, Any]:
-    test = {
-        "number": str(number),
-        "name": result.id,
-        "status": "passed" if result.status == "passed" else "failed",
-        "output": result.message,
-        "output_format": "text",
-        "extra_data": {"status": result.status, "mistakes": result.mistakes},
-    }
+def _test(name: str, passed: bool, output: str, visibility: str) -> dict[str, Any]:
+    status = "passed" if passed else "failed"
+    text = {"output": output, "output_format": "text"}
+    return {"name": name, "status": status, "visibility": visibility, **text}
+
+
+def _public_test(result: ExerciseResult) -> dict[str, Any]:
+    passed = result.status == "passed"
+    return _test(f"{result.id} (public cases)", passed, result.message, "visible")
+
+
+def _marked_test(result: ExerciseResult, notes: list[Note]) -> dict[str, Any]:
+    told = [note.text for note in notes if note.exercise == result.id]
+    output = "\n".join(dict.fromkeys([result.message, *told]))
+    test = _test(result.id, result.status == "passed", output, "after_published")
+    test["extra_data"] = {"status": result.status, "mistakes": result.mistakes, "hold": result.hold}
     if result.score is None:
-        return test | {"name": f"{result.id} (could not grade)"}
+        return test | {"name": f"{result.id} (waits for staff)"}
     return test | {"score": result.score, "max_score": result.max_score}
 
 
@@ -139,7 +170,7 @@ def main(root: Path) -> int:
         results, status = grade(root), 0
     except (GradkitError, OSError, msgspec.DecodeError) as error:
         print(error, file=sys.stderr)  # for staff: it may name the course's files
-        results, status = {"output": _could_not_grade("this submission")}, 1
+        results, status = {"score": 0, "output": _waiting("this submission")}, 1
     (root / "results").mkdir(exist_ok=True)
     (root / "results/results.json").write_bytes(msgspec.json.encode(results))
     return status

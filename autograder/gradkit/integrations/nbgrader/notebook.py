@@ -11,6 +11,7 @@ from gradkit.authoring.stubs import SOLUTION_REGION
 from gradkit.course.nbgrader_layout import TESTS_MODULE, cell_id_for
 from gradkit.course.settings import Unit
 from gradkit.records.suite import Suite
+from gradkit.source.definitions import top_level
 from gradkit.source.written import ANSWER_HEADING
 from gradkit.support.errors import GradkitError
 
@@ -53,7 +54,7 @@ def _with_role(cell: NotebookNode, unit: Unit, number: int) -> NotebookNode:
 
 def _test_cells(answer: NotebookNode, waiting: list[Suite]) -> Iterator[NotebookNode]:
     """One opaque call each, since nbgrader prints a test's source in the feedback."""
-    defined = re.findall(r"^def (\w+)", answer.source, re.MULTILINE)
+    defined = [each.name for each in top_level(answer.source)]
     for suite in [each for each in waiting if each.function in defined]:
         waiting.remove(suite)
         cell = v4.new_code_cell(f'{TESTS_MODULE}.mark("{suite.id}")')

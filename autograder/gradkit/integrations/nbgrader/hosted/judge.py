@@ -13,6 +13,7 @@ from gradkit.integrations.nbgrader.hosted.kernel import Request, work_in
 from gradkit.judge.judge import Judge
 from gradkit.records import ExerciseResult
 from gradkit.records.submission import Submission
+from gradkit.source.local import read_work
 from gradkit.suite_store import SuiteStore
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
@@ -63,7 +64,7 @@ def _result(judge: Judge, folder: Path, request: Request) -> ExerciseResult:
         files = {name: data for name, data in files.items() if unit not in name}
         cells = [{"source": cell} for cell in request.cells]
         files[f"{unit}.ipynb"] = msgspec.json.encode({"cells": cells})
-    submission = Submission("learner", files)
+    submission = Submission("learner", files, attachments=read_work(folder).attachments)
     [result] = judge.judge(submission, [request.exercise]).exercises
     if result.stalled:  # a busy machine must not cost marks
         [result] = judge.judge(submission, [request.exercise]).exercises

@@ -1,0 +1,228 @@
+"""Decides whether points that were not earned are lost, or wait for staff.
+
+They are lost only if the grader saw the stub, or ran the answer and the fault was the learner's,
+or read every file and found no trace of an answer. Every route to a mark passes through here.
+"""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from importlib.machinery import PathFinder
+from typing import NamedTuple
+
+import msgspec
+
+from gradkit.judge.context import Context
+from gradkit.records import ExerciseResult, Hold, Note, Place
+from gradkit.records.manifest import SubmitManifest, Versions, digest_of
+from gradkit.records.messages import Definitions, Obstacle, Raised
+from gradkit.records.submission import Submission
+from gradkit.records.suite import Suite
+from gradkit.source import attachments
+from gradkit.source.cells import Reading
+from gradkit.source.definitions import openings, top_level, written_out
+from gradkit.support import layout
+from gradkit.support.printable import excerpt, listed
+
+_UNDEFINED = re.compile(r"name '(\w+)' is not defined")
+
+
+class Doubt(NamedTuple):
+    hold: Hold
+    text: str
+
+
+class Failure(NamedTuple):
+    """How an answer that ran did not pass."""
+
+    obstacle: Obstacle | None
+    raised: Sequence[Raised]
+    in_public: bool  # in a way that `check` would have shown too
+
+
+class Doubts:
+    """About one submission. Nothing is searched until an exercise falls short."""
+
+    def __init__(
+        self, context: Context, submission: Submission, reading: Reading, found: Definitions
+    ) -> None:
+        self.course = context.course
+        self.submission = submission
+        self.reading = reading
+        self.found = found
+        # On a learner's own machine there is no other Python to blame, and no staff to wait for.
+        self.is_grading = context.suites.has_hidden_cases
+
+    def about_missing(self, suite: Suite, result: ExerciseResult) -> Doubt | None:
+        """Only a stub was found, or nothing."""
+        if doubt := self._trace(suite.function) or _unreadable(self.reading.unreadable):
+            return doubt
+        if not self.is_grading:
+            return None
+        if not self._saw_stub_among_work(suite, result) and (unread := self._unread(suite)):
+            text = f"No answer was found in the code, but it may be in {listed(unread)}."
+            return Doubt(Hold("unread_file", unread[0]), text)
+        return self._passed_check(result)
+
+    def about_failure(self, suite: Suite, result: ExerciseResult, failure: Failure) -> Doubt | None:
+        if not self.is_grading:
+            return None
+        age = self._age(result.file)
+        newer = [note for note in self.reading.unreadable if self._age(note.file) < age]
+        return (
+            self._obstacle(failure.obstacle, result.file)
+            or self._lost_helper(suite, failure.raised, result.file)
+            or (self._passed_check(result) if failure.in_public else None)
+            or _unreadable(newer)
+            or (self._trace(suite.function, newer_than=age) if age else None)
+        )
+
+    def _age(self, file: str) -> int:
+        return self.submission.ages.get(file, 0)
+
+    def _saw_stub_among_work(self, suite: Suite, result: ExerciseResult) -> bool:
+        """A unit without a single answer may have been done elsewhere, such as on paper."""
+        unit = self.course.unit_of[suite.id]
+        return bool(result.file) and any(
+            next(written_out(code, item.id), None)
+            for item in unit.exercises
+            for source in self.reading.sources
+            if source.name == result.file
+            for _, code in source.cells
+        )
+
+    def _unread(self, suite: Suite) -> list[str]:
+        """A unit's file that arrived empty was lost on its way."""
+        unit, files = self.course.unit_of[suite.id].id, self.submission.files
+        empty = [name for name, data in files.items() if unit in name and not data.strip()]
+        return empty + [name for name, text in self._documents.items() if text is None]
+
+    @cached_property
+    def _documents(self) -> dict[str, str | None]:
+        kept = self.submission.attachments
+        names = attachments.documents(kept)
+        return {name: attachments.plain_text(name, kept[name]) for name in names}
+
+    def _trace(self, function: str, newer_than: int | None = None) -> Doubt | None:
+        """A definition that Python never makes: in prose, a comment, a string or another block."""
+        made = {each.file: each.kind for each in self.found.definitions.get(function, ())}
+        for file, texts in self._texts.items():
+            if newer_than is not None and self._age(file) >= newer_than:
+                continue
+            if file in made and sum(len(openings(text, function)) for _, text in texts) <= 1:
+                continue  # it is the one that was judged
+            for place, text in texts:
+                for line, words in written_out(text, function):
+                    if words not in self._in_lesson(function):
+                        return Doubt(
+                            Hold("outside_code", file),
+                            f"`{function}` is written in {place.at(line)}, but not as code that "
+                            "defines it when the file runs. It belongs in a code cell, outside "
+                            "any comment, string or other block.",
+                        )
+        return None
+
+    @cached_property
+    def _texts(self) -> dict[str, list[tuple[Place, str]]]:
+        texts = {source.name: list(source.cells) for source in self.reading.sources}
+        for file, cells in texts.items():
+            if not cells or cells[0][0].cell:  # a script's prose is in its code already
+                prose = enumerate(self.reading.prose[file], start=1)
+                cells += [(Place(file, number), text) for number, text in prose if text]
+        return texts | {name: [(Place(name), t)] for name, t in self._documents.items() if t}
+
+    def _in_lesson(self, function: str) -> Iterator[list[str]]:
+        """The definitions that the lessons show as examples."""
+        folder = layout.KIT_STUBS if self.course.is_kit else layout.SOLUTIONS
+        for path in (self.course.root / folder).glob("*.py"):
+            text = path.read_text("utf-8")
+            for line, words in written_out(text, function):
+                if not text.split("\n")[line - 1].startswith("def "):  # not the solution itself
+                    yield words
+
+    def _obstacle(self, obstacle: Obstacle | None, file: str) -> Doubt | None:
+        if obstacle is None or (obstacle.kind == "module" and _is_library(obstacle.name)):
+            return None
+        if obstacle.place and obstacle.place.file in self.submission.files:
+            file = obstacle.place.file
+        if obstacle.kind in ("module", "file"):
+            return Doubt(Hold("missing_helper", file), obstacle_text(obstacle))
+        if obstacle.kind in ("rebound", "unfinished"):
+            return Doubt(Hold("other_cell", file), obstacle_text(obstacle))
+        return Doubt(Hold("environment", file), obstacle_text(obstacle))
+
+    def _lost_helper(self, suite: Suite, raised: Sequence[Raised], file: str) -> Doubt | None:
+        """A function that the answer calls, and that lies in prose or was not handed in."""
+        for each in raised:
+            undefined = _UNDEFINED.match(each.text) if each.kind == "NameError" else None
+            name = undefined[1] if undefined else each.text if each.kind == "Unwritten" else ""
+            if not name.isidentifier():
+                continue
+            codes = (code for source in self.reading.sources for _, code in source.cells)
+            if any(found.name == name for code in codes for found in top_level(code)):
+                continue
+            if doubt := self._trace(name):
+                return doubt
+            unit = self.course.unit_of.get(name)
+            if unit and unit != self.course.unit_of[suite.id] and not undefined:
+                text = (
+                    f"It needs `{name}`, but {unit.id} was not handed in. "
+                    "Hand in that file too; `gradkit submit` packs it."
+                )
+                return Doubt(Hold("missing_helper", file), text)
+        return None
+
+    def _passed_check(self, result: ExerciseResult) -> Doubt | None:
+        """The claim holds only for the very file that was checked."""
+        data = self.submission.files.get(result.file, b"")
+        for manifest in self._manifests:
+            if manifest.checked.get(result.id) == "passed" and digest_of(data) in manifest.files:
+                text = (
+                    f"`gradkit submit` recorded that it passed with {manifest.versions}, "
+                    f"but it does not pass here, with {Versions.here()}."
+                )
+                return Doubt(Hold("passed_check", result.file), excerpt(text))
+        return None
+
+    @cached_property
+    def _manifests(self) -> list[SubmitManifest]:
+        found = []
+        for name, data in self.submission.attachments.items():
+            if attachments.is_manifest(name):
+                with contextlib.suppress(ValueError, RecursionError):  # it then claims nothing
+                    found.append(msgspec.json.decode(data, type=SubmitManifest))
+        return found
+
+
+def obstacle_text(obstacle: Obstacle) -> str:
+    name = f"`{excerpt(obstacle.name, 80)}`" if obstacle.name else "something"
+    place = excerpt(str(obstacle.place)) if obstacle.place else "another part of the file"
+    match obstacle.kind:
+        case "module":
+            return f"It imports {name}, which was not handed in."
+        case "file":
+            return f"It opens {name}, which was not handed in or is too large to be provided."
+        case "refused":
+            return "The grader's sandbox refused something that it did."
+        case "rebound":
+            return f"It passes until {place} gives {name} a new value."
+        case "unfinished":
+            return f"It may depend on {place}, which did not finish."
+    return f"The grader has {Versions.here()}, and another version may accept this code."
+
+
+def _unreadable(notes: Sequence[Note]) -> Doubt | None:
+    if not notes:
+        return None
+    reasons = " ".join(note.text for note in notes)
+    text = f"The answer may be in a file that cannot be read. {reasons}"
+    return Doubt(Hold("unread_file", notes[0].file), excerpt(text))
+
+
+def _is_library(module: str) -> bool:
+    """An installed package that the course does not allow. Importing it is the learner's error."""
+    import site
+
+    spec = module.isidentifier() and PathFinder.find_spec(module, site.getsitepackages())
+    return bool(spec and spec.origin)
