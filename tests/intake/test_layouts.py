@@ -33,7 +33,7 @@ def test_canvas(download):
     assert ida.files == {"unit1_scaling-1.py": RIGHT, "more_2_3_work.py": NEGATE}
     assert (ida.learner, ida.source_id, ida.name) == ("4417", "4417", "quillida")
     assert (ida.marked_late, bo.marked_late, bo.files) == (False, True, {"work.zip/a.py": WRONG})
-    assert "text.html" in al.unreadable[0].text
+    assert list(al.attachments) == ["text.html"]
 
 
 def test_names_that_only_look_like_canvas(download):

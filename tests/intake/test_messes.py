@@ -54,7 +54,7 @@ GRADED_AS_CLEAN = {
     "checkpoint": {"a.ipynb": notebook(RIGHT), ".ipynb_checkpoints/a.ipynb": notebook(WRONG)},
     "stub beside it": {"triple.py": STUB, "triple (1).py": RIGHT},
     "helper renamed by the LMS": {"a-1.py": USES_HELPER, "helpers-1.py": b"three = 3\n"},
-    "report beside it": {"a.py": RIGHT, "report.pdf": PDF},
+    "data beside it": {"a.py": RIGHT, "loss.csv": b"step,loss\n1,0.5\n"},
     "environment": {"a.py": RIGHT, **ENVIRONMENT},
     "environment right beside it": {"a.py": RIGHT, "pyvenv.cfg": b"", "bin/x.py": WRONG},
     "zipped environment": {
@@ -157,7 +157,7 @@ def test_uploads():
     assert read_upload("ann", "C:\\work\\a.py", RIGHT).files == {"a.py": RIGHT}
     assert read_upload("ann", "w.ZIP", zipped(KIT)).files["kit/exercises/unit1_scaling.py"] == RIGHT
     assert "damaged" in read_upload("ann", "w.zip", b"PK").unreadable[0].text
-    assert "only a.pdf" in read_upload("ann", "a.pdf", PDF).unreadable[0].text
+    assert read_upload("ann", "a.pdf", PDF).attachments == {"a.pdf": PDF}
 
 
 def test_a_class_is_never_held_in_memory(tmp_path, dummy_course):

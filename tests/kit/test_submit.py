@@ -1,5 +1,6 @@
 import io
 import json
+import sys
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -55,7 +56,9 @@ def test_the_zip_holds_what_grading_needs(kit, released):
     assert "Warning" not in done.stdout and "Not handed in yet" in done.stdout
     files = unzipped(kit.root / "second-submission.zip")
     manifest = json.loads(files.pop("gradkit-submission.json"))
-    assert manifest == {"format": 1, "assignment": "second", "learner": "s17"}
+    assert manifest.items() >= {"format": 1, "assignment": "second", "learner": "s17"}.items()
+    assert manifest["checked"] == {"tripled_totals": "passed"}
+    assert manifest["versions"]["python"] == "{}.{}".format(*sys.version_info)
     assert set(files) == {"tools.py", "unit1_scaling.ipynb", "unit2_totals.py"}
     with Judge(SuiteStore(open_course(released.with_name("course")), b"secret")) as judge:
         assert judge.judge(Submission("s17", files), ["triple", "tripled_totals"]).score == 7

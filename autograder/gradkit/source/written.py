@@ -41,7 +41,7 @@ def added_beside(question: str, cells: list[Prose], lesson: Set[str]) -> list[st
         is_its_own = any(question in heading.findall(cell or "") for heading in headings)
         if is_its_own or is_near:
             added.append(own := added_to(cell or "", lesson))
-            is_near = is_its_own or (cell is not None and own == cell.strip())
+            is_near = is_its_own or own == (cell or "").strip()
     return list(filter(None, added))
 
 
@@ -56,7 +56,7 @@ def lines_of(lesson: str) -> frozenset[str]:
 
 
 def _bare(line: str) -> str:
-    return line.strip("# \t")
+    return line.strip('#" \t')  # as a comment, or as the edge of a string
 
 
 def _joined(pieces: list[str]) -> str:
