@@ -151,7 +151,7 @@ def _pinned(module: str) -> list[str]:
         return [module]
     package = metadata.metadata(names[0])
     pin = f"{names[0]}=={'.'.join(package['Version'].split('.')[:2])}.*"
-    if oldest := re.search(r">= *(\d+\.\d+)", package.get("Requires-Python", "")):
+    if oldest := re.search(r">= *(\d+\.\d+)", " ".join(package.get_all("Requires-Python", []))):
         pin += f"; python_version >= '{oldest[1]}'"
     return [pin] if is_known else [names[0], pin]
 

@@ -24,5 +24,4 @@ class Submission(Struct, frozen=True):
     notes: tuple[Note, ...] = ()  # anything else that the instructor should be told
     ages: dict[str, int] = {}  # of files kept from earlier hand-ins: how many hand-ins ago
     attachments: dict[str, bytes] = {}  # every other file: documents, images, data, the manifest
-    ages: dict[str, int] = {}  # how many hand-ins ago a file came, where that is not 0
     cell_names: dict[Place, str] = {}  # in messages, for cells that the learner sees no number on
