@@ -128,7 +128,8 @@ def test_every_export_can_be_downloaded(staff, site):
     assert staff.post("/exports", format="moodle").status_code == 400
     for form in exports.FORMATS:
         sheet = (io.BytesIO(worksheet), "sheet.csv")
-        staff.post("/exports", format=form, assignment="first", worksheet=sheet)
+        told = {"points": "6"} if form == "canvas" else {"worksheet": sheet}
+        staff.post("/exports", format=form, assignment="first", **told)
     settle(site)
     assert [run.lines for run in site.background.chores.runs if run.state != "done"] == []
     links = re.findall(r'href="(/exports/\w+)"', staff.text("/exports"))

@@ -18,6 +18,10 @@ def edited(course, old, new):
     ("old", "new", "words"),
     [
         ("points: 3", "points: three", r"Expected `float`.*units\[0\].exercises\[0\].points"),
+        ("points: 3", "points: 2,5", "line 10: `5` has no value.*like 2.5"),
+        ("points: 3", "points: ", "`points` has no value"),
+        ("points: 3", "points:3", "`points:3` has no value"),
+        ("id: first", "id: first, due: 4 March 2031, 17:00", "`17:00` has no value.*in quotes"),
         ("points: 3", "points: -3", r">= 0.*units\[0\].exercises\[0\].points"),
         ("points: 3", "points: nan", r"units\[0\].exercises\[0\].points"),
         ("points: 3", "pionts: 3", r"unknown field `pionts`.*units\[0\].exercises\[0\]"),

@@ -20,7 +20,9 @@ def test_changed_points_hold_marks_back_until_a_regrade(room, tmp_path, points):
     room.edit("course.yml", "triple, points: 3", f"triple, points: {points}")
     assert (room.outcome("ann"), room.outcome("bo")) == ("pending", 1.5)
     for form in ("canvas", "csv", "feedback"):
-        assert "not final, for ann." in "\n".join(export(room.book, form, tmp_path / form))
+        assert "not final, for ann." in "\n".join(
+            export(room.book, form, tmp_path / form, points=6)
+        )
     assert "ann" not in (tmp_path / "canvas").read_text()
     assert ",pending,1,0" in (tmp_path / "csv").read_text()
     grading.regrade(room.book, IN_TURN)

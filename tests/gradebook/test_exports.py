@@ -51,7 +51,8 @@ def test_sheets_canvas_and_feedback(room, tmp_path):
     room.decide("good", "score", "triple", 2.5)
     room.decide("good", "comment", "", "@all <script>\x07")
     told = {
-        form: export(room.book, form, tmp_path / form) for form in ("csv", "canvas", "feedback")
+        form: export(room.book, form, tmp_path / form, points=6)
+        for form in ("csv", "canvas", "feedback")
     }
     export(room.book, "xlsx", tmp_path / "grades.xlsx")
 
@@ -102,7 +103,8 @@ def test_moodles_worksheet(room, tmp_path):
     expected = list(csv.reader(WORKSHEET.splitlines()))
     expected[1][4], expected[1][7] = "20.00", "<p>a &lt; b</p>"
     assert filled(WORKSHEET) == expected
-    translated = WORKSHEET.replace("Maximum Grade", "Bestwertung").replace("30.00", '"30,00"')
+    translated = WORKSHEET.replace("Grade,Maximum Grade", "Bewertung,Bestwertung")
+    translated = translated.replace("30.00", '"30,00"')
     assert filled(translated.replace("Participant", "Teilnehmer/in"))[1][4] == "20,00"
     for wrong, cause in [
         (WORKSHEET.replace("Participant 1", "Participant 5"), "numbers differ"),
@@ -120,7 +122,8 @@ def test_moodles_worksheet(room, tmp_path):
 
 def test_work_that_only_the_worksheet_calls_late_is_named(room, tmp_path):
     room.set_deadline()
-    room.grade(handed_in("Ida", RIGHT, source="moodle", source_id="11", name="Ida"))
+    folder = {"source_id": "11", "source_name": "Ida_11_assignsubmission_file"}
+    room.grade(handed_in("Ida", RIGHT, source="moodle", name="Ida", **folder))
     sheet = b"Identifier,Status,Grade,Maximum Grade\nParticipant 11,Submitted - 2 days late,,6.00\n"
 
     def told():

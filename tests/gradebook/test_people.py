@@ -24,13 +24,11 @@ def arrive(room, *hand_ins):
     return grading.receive(room.book, given)
 
 
-@pytest.mark.parametrize("position", range(5))
+@pytest.mark.parametrize("position", range(3))
 def test_ids_meet_whenever_the_roster_comes(room, position):
     steps = [
         lambda: arrive(room, ("canvas", "4417", "quillida")),
         lambda: arrive(room, ("folder", "IQuill", "")),
-        lambda: arrive(room, ("moodle", "88", "Ida Quill")),
-        lambda: arrive(room, ("moodle", "301", "Ida Quill")),
     ]
     roster = read_roster("roster.csv", CANVAS_ROSTER)
     steps.insert(position, lambda: people.import_roster(room.book, roster, STAFF))
@@ -38,25 +36,18 @@ def test_ids_meet_whenever_the_roster_comes(room, position):
         step()
     [ida] = people.everyone(room.book)
     assert (ida.key, ida.name, ida.section) == ("iquill", "Quill, Ida", "B")
-    assert len(work.works_of(room.book, ida.id)) == 4
+    assert len(work.works_of(room.book, ida.id)) == 2
     assert {people.find_learner(room.book, each) for each in ("4417", "s09", "Ida Quill")} == {ida}
 
 
 def test_namesakes_and_lookalike_ids_stay_apart(room):
     roster = [RosterEntry("al1", "Ann Lee"), RosterEntry("al2", "Ann Lee"), RosterEntry("4417")]
     people.import_roster(room.book, roster, STAFF)
-    assert "al1 or al2" in arrive(room, ("moodle", "7", "Ann Lee")).notes[0]
     assert "kept apart" in arrive(room, ("canvas", "4417", "someone")).notes[0]
     arrive(room, ("folder", "bo", ""), ("folder", "Bo", ""))
-    assert room.learners() == ["4417", "4417-2", "7", "Bo", "al1", "al2", "bo"]
+    assert room.learners() == ["4417", "4417-2", "Bo", "al1", "al2", "bo"]
     with pytest.raises(GradkitError, match="could be"):
         people.find_learner(room.book, "Ann Lee")
-
-
-def test_one_known_name_is_not_given_to_two_participants(room):
-    arrive(room, ("moodle", "1", "Ann Lee"))
-    batch = arrive(room, ("moodle", "20", "Ann Lee"), ("moodle", "21", "Ann Lee"))
-    assert (len(room.learners()), len(batch.notes)) == (3, 2)
 
 
 def test_a_roster_that_joins_two_people_is_refused_whole(room):
@@ -76,24 +67,6 @@ def test_merging_keeps_decisions_and_refuses_to_choose_between_them(room):
     room.decide("b", "score", "", None)
     people.merge(room.book, *people.everyone(room.book), STAFF)
     assert (room.learners(), room.outcome("a")) == (["b"], 5)
-
-
-def test_a_match_by_name_alone_is_always_told(room):
-    arrive(room, ("moodle", "1", "Ann Lee"))
-    assert "by name alone: Ann Lee." in arrive(room, ("moodle", "20", "Ann Lee")).notes[0]
-    told = people.import_roster(room.book, [RosterEntry("al1", "Ann Lee")], STAFF)
-    assert "by name alone: Ann Lee." in told[1]
-
-
-def test_two_moodle_numbers_for_one_assignment_are_two_people(room):
-    def download(number, assignment):
-        given = handed_in("Ann Lee", RIGHT, source="moodle", source_id=number, name="Ann Lee")
-        return grading.receive(room.book, [given], assignment).notes
-
-    download("1", "second")
-    assert "by name alone" in download("20", "first")[0]
-    assert "kept apart" in download("21", "first")[0]
-    assert room.learners() == ["Ann Lee", "Ann Lee-2"]
 
 
 def test_a_merged_learner_keeps_their_personal_link(room):

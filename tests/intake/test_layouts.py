@@ -132,11 +132,12 @@ def test_nbgrader_timestamps_in_a_local_zone(dummy_course, tmp_path, zone, stamp
     assert bool(submission.notes) == (hour is None)
 
 
-def test_a_packed_hand_in_that_names_nobody_is_noted(download):
+def test_packed_hand_ins_that_name_nobody_are_told_apart(download):
     files = {"gradkit-submission.json": b'{"assignment": "first"}', "a.py": RIGHT}
-    intake, _ = download(files, name="first-submission")
-    assert "names no learner" in intake.notes[0]
-    assert not download(files, name="ida")[0].notes
+    _, [one] = download(files, name="first-submission")
+    _, [other] = download(files | {"a.py": WRONG}, name="first-submission (1)")
+    assert "" != one.nameless != other.nameless != ""
+    assert not download(files, name="ida")[1][0].nameless
 
 
 def test_nbgrader_without_timestamps(download):
@@ -188,10 +189,8 @@ def test_one_zip_from_submit(tmp_path, dummy_course):
 
 
 def test_a_zip_cannot_take_a_classmates_place(download):
-    intake, submissions = download(
-        {"ann.zip": packed("ann", RIGHT), "bo.zip": packed("ann", WRONG)}
-    )
-    assert [each.learner for each in submissions] == ["ann", "bo"] and "bo.zip" in intake.notes[0]
+    _, submissions = download({"ann.zip": packed("ann", RIGHT), "bo.zip": packed("ann", WRONG)})
+    assert [(s.learner, s.rival_names) for s in submissions] == [("ann", ()), ("bo", ("bo", "ann"))]
 
 
 def test_one_file_brings_what_it_imports(tmp_path, dummy_course):

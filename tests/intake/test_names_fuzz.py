@@ -20,14 +20,14 @@ words = st.text("abcxyzéß李", min_size=1, max_size=8)
 @given(st.lists(words, max_size=3).map("_".join), st.booleans(), numbers, numbers, file_names)
 def test_canvas_names(who, late, user, attachment, file):
     name = f"{who}_{'LATE_' * late}{user}_{attachment}_{file}"
-    assert names.canvas_name(name) == (who, user, late, file)
+    assert names.canvas_name(name, user) == (who, user, late, file, int(attachment))
 
 
 @seeded
 @given(st.booleans(), st.text("aZ09", min_size=5, max_size=5), numbers, file_names)
 def test_anonymous_canvas_names(late, user, attachment, file):
     name = f"{'LATE_' * late}anon_{user}_{attachment}_{file}"
-    assert names.canvas_name(name) == ("", user, late, file)
+    assert names.canvas_readings(name) == [("", user, late, file, int(attachment))]
 
 
 @seeded
@@ -41,7 +41,7 @@ def test_moodle_names(who, participant, file):
 @given(file_names, words, st.datetimes(datetime(2000, 1, 1)), st.just("") | file_names)
 def test_blackboard_names(title, login, at, file):
     name = f"{title}_{login}_attempt_{at:%Y-%m-%d-%H-%M-%S}" + (f"_{file}" if file else ".txt")
-    assert names.blackboard_name(name) == (f"{title}_{login}", at.replace(microsecond=0), file)
+    assert names.blackboard_name(name)[:3] == (f"{title}_{login}", at.replace(microsecond=0), file)
 
 
 @seeded

@@ -27,7 +27,8 @@ def test_canvas():
 
 def test_moodle():
     sheet = 'Identifier,"Full name","Email address",Group\n"Participant 88213",Ida Q,i@x.org,B\n'
-    assert roster(sheet) == [RosterEntry("i@x.org", "Ida Q", "i@x.org", "B", {"moodle": "88213"})]
+    ida = RosterEntry("i@x.org", "Ida Q", "i@x.org", "B", {"moodle": "88213"}, "B", "Participant")
+    assert roster(sheet) == [ida]
     people = "First name,Surname,ID number,Email address\nIda,Q,S1,i@x.org\n"
     assert roster(people) == [RosterEntry("S1", "Ida Q", "i@x.org", "", {"sis": "S1"})]
     assert roster("Identifier,Grade\nParticipant 7,\n")[0].learner == "Participant 7"
@@ -119,3 +120,33 @@ def test_a_note_below_the_learners_is_named(text):
 def test_sparse_rows_and_spaced_ids_are_learners():
     listed = roster("id,name\nann\n12 345 678 9\nde la Cruz,Eva\n")
     assert [each.learner for each in listed] == ["ann", "12 345 678 9", "de la Cruz"]
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        "Vorname;Name;Matrikelnummer;E-Mail-Adresse",
+        "Prénom;Nom;Numéro d’étudiant;Courriel",
+        "Nombre;Apellido(s);Número de ID;Dirección de correo",
+        "Voornaam;Achternaam;Studentnummer;E-mailadres",
+        "First Name;Last Name;OrgDefinedId;Email",
+    ],
+)
+def test_headings_in_other_languages(headings):
+    listed = roster(f"{headings}\nIda;Reed;#1001;i@x.org\nAl;Reed;#1002;a@x.org\n")
+    assert [(each.learner, each.name, each.email) for each in listed] == [
+        ("1001", "Ida Reed", "i@x.org"),
+        ("1002", "Al Reed", "a@x.org"),
+    ]
+
+
+@pytest.mark.parametrize("rows", ["Ida;Reed;1\nAl;Reed;2", "Ida;Reed;1\nAl;Vale;2"])
+def test_names_are_not_taken_for_ids_beside_an_unknown_column(rows):
+    with pytest.raises(GradkitError, match="'Keresztnév' is not known"):
+        roster(f"Keresztnév;Name;Kód\n{rows}\n")
+
+
+def test_a_german_worksheet():
+    text = "ID,Vollständiger Name,Gruppe,Bewertung,Bestwertung\nTeilnehmer/in7,Ida Q,B,,6\n"
+    [ida] = roster(text)
+    assert (ida.learner, ida.aliases, ida.team) == ("Ida Q", {"moodle": "7"}, "B")

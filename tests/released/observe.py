@@ -43,7 +43,7 @@ def run_in_turn(folder, commands):
     return json.loads(done.stdout)
 
 
-def observe(course, learners, attempts):
+def observe(course, learners, attempts, for_canvas=()):
     """Listings, exports and stored files, as plain data."""
     listings = ["learners", "marks", "answers", "log", *(f"show {each}" for each in learners)]
     with tempfile.TemporaryDirectory() as scratch:
@@ -52,7 +52,7 @@ def observe(course, learners, attempts):
         commands += [["gradebook", "files", n, out / str(n)] for n in attempts]
         commands += [["export", form, "--out", out / f"all.{form}"] for form in ("csv", "xlsx")]
         commands += [
-            ["export", "canvas", "--assignment", "hw1", "--out", out / "canvas.csv"],
+            ["export", "canvas", "--assignment", "hw1", "--out", out / "canvas.csv", *for_canvas],
             ["export", "feedback", "--out", out / "feedback.zip"],
         ]
         printed = run_in_turn(course, commands)

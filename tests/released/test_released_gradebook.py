@@ -26,7 +26,9 @@ def lost_lines(old, new):
 def assert_whole(stored):
     expected = stored.expected
     learners = [name.split()[1] for name in expected["listings"] if name.startswith("show ")]
-    seen = observe(stored.course, learners, expected["files"])
+    # The upgrade step: Canvas's scale is now asked for, where it used to be taken as the same.
+    *_, points = expected["canvas"][0].values()
+    seen = observe(stored.course, learners, expected["files"], ["--points", points])
     for form in ("csv", "xlsx", "canvas"):
         assert in_old_columns(seen[form], expected[form]) == expected[form], form
     for name, lines in expected["listings"].items():

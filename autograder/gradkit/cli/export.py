@@ -7,6 +7,7 @@ from gradkit import exports
 from gradkit.course import find_course
 from gradkit.course.assignments import find_assignment
 from gradkit.gradebook import Gradebook
+from gradkit.gradebook.typed import parse_points
 from gradkit.support.printable import printable
 
 
@@ -15,8 +16,10 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--assignment", metavar="ID", help="just this assignment")
     parser.add_argument("--out", type=Path, metavar="PATH", help="where to write it")
     parser.add_argument(
-        "--worksheet", type=Path, metavar="FILE", help="for moodle: the worksheet to fill in"
+        "--worksheet", type=Path, metavar="FILE", help="Moodle's worksheet, or Canvas's gradebook"
     )
+    parser.add_argument("--column", default="", metavar="TITLE", help="where the LMS has the grade")
+    parser.add_argument("--points", metavar="N", help="what the assignment is out of in the LMS")
 
 
 def run(arguments: Namespace) -> int:
@@ -24,6 +27,8 @@ def run(arguments: Namespace) -> int:
     assignment = find_assignment(course, arguments.assignment).id if arguments.assignment else None
     out = arguments.out or Path(exports.default_name(form, assignment))
     worksheet = (sheet.name, sheet.read_bytes()) if sheet else None
+    points = None if arguments.points is None else parse_points(arguments.points)
     with Gradebook(course, create=form in exports.PACKAGES) as book:
-        print(printable("\n".join(exports.export(book, form, out, assignment, worksheet))))
+        lines = exports.export(book, form, out, assignment, worksheet, arguments.column, points)
+    print(printable("\n".join(lines)))
     return 0

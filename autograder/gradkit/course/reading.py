@@ -15,6 +15,11 @@ from gradkit.support.moments import parse_deadline, time_zone
 MAX_BYTES = 1_000_000
 MAX_FLOW_DEPTH = 50
 MAX_VALUES = 200_000
+# Elsewhere an empty value is a slip, and the default in its place could change a mark.
+_MAY_BE_EMPTY = ("assignments", "exercises", "written", "due", "late", "limits", "server")
+_COMMA_ADVICE = (
+    " Inside { } a comma ends a value: write a number like 2.5, and put text or a date in quotes."
+)
 
 
 def read_settings(path: Path) -> Settings:
@@ -70,6 +75,11 @@ class _Builder:
             if name in entries:
                 raise GradkitError(f"line {key.start_mark.line + 1} repeats the key `{name}`.")
             entries[name] = self.value(child)
+            if entries[name] is None and name not in _MAY_BE_EMPTY:
+                advice = _COMMA_ADVICE if node.flow_style else ""
+                raise GradkitError(
+                    f"line {key.start_mark.line + 1}: `{name}` has no value.{advice}"
+                )
         return {name: value for name, value in entries.items() if value is not None}
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from gradkit import exports, grading
 from gradkit.course import Course
 from gradkit.dashboard.comparisons import compare_class
+from gradkit.exports.common import Destination
 from gradkit.gradebook import Gradebook, results
 from gradkit.grading import Options
 from gradkit.grading.judging import judge_uploads_publicly, judge_works
@@ -73,15 +74,18 @@ def export(
     out: Path,
     form: str,
     assignment: str | None,
-    worksheet: tuple[str, bytes] | None,
+    to: Destination,
 ) -> list[str]:
-    """`out` is one file: a format that writes a folder is zipped into it."""
-    written = out.with_name(exports.default_name(form, assignment))
-    lines = exports.export(book, form, written, assignment, worksheet)
-    if written.is_dir():
-        shutil.make_archive(str(written), "zip", written.parent, written.name)
-        shutil.rmtree(written)
-    return [line.replace(str(written), written.name) for line in lines]
+    """Leaves one file in `out`'s folder: `out`, or a zip if more was written."""
+    written = out.with_name("files") / exports.default_name(form, assignment)
+    written.parent.mkdir(parents=True)
+    _, *lines = exports.export(book, form, written, assignment, *to)
+    if [*written.parent.iterdir()] == [written] and written.is_file():
+        written.replace(out)
+    else:
+        shutil.make_archive(str(out.with_suffix("")), "zip", written.parent)
+    shutil.rmtree(written.parent)
+    return lines
 
 
 def compare(book: Gradebook, options: Options, assignment: str) -> list[str]:

@@ -20,6 +20,7 @@ FORMATS = {
     "gradescope": "gradescope.zip",
 }
 PACKAGES = ("nbgrader", "gradescope")  # these hold the course, and no marks
+_MOST_POINTS = 1_000_000
 
 
 def default_name(form: str, assignment: str | None) -> str:
@@ -32,8 +33,13 @@ def export(
     out: Path,
     assignment: str | None = None,
     worksheet: tuple[str, bytes] | None = None,
+    column: str = "",
+    points: float | None = None,
 ) -> list[str]:
-    """Write `out`, and return lines for the user. Moodle needs its worksheet's name and bytes."""
+    """Write `out`, and return lines for the user. Canvas may need further files beside it.
+
+    The last three are about the LMS: its own file's name and bytes, and the assignment there.
+    """
     if form not in FORMATS:
         raise GradkitError(f"There is no format {form!r}. Choose from: {', '.join(FORMATS)}.")
     if form in PACKAGES:
@@ -43,11 +49,15 @@ def export(
 
     if out.is_dir():
         raise GradkitError(f"{out} is a folder. Name a file, such as {out / FORMATS[form]}.")
+    if points is not None and not 0 < points <= _MOST_POINTS:
+        raise GradkitError(f"The points must be above 0, and at most {_MOST_POINTS:,}.")
+    lines = canvas.take_gradebook(book, worksheet) if form == "canvas" and worksheet else []
     marks = common.marks_to_export(book, assignment)
     warnings = list(common.warnings(book, marks))  # first, as a broken course must write nothing
-    if form == "moodle":
-        lines = moodle.write(book, marks, out, worksheet)
+    if form in ("canvas", "moodle"):
+        destination = common.Destination(worksheet, column.strip(), points)
+        lines += (canvas if form == "canvas" else moodle).write(book, marks, out, destination)
     else:
-        writers = {"csv": sheets.write_csv, "xlsx": sheets.write_xlsx, "canvas": canvas.write}
+        writers = {"csv": sheets.write_csv, "xlsx": sheets.write_xlsx}
         lines = writers.get(form, feedback.write)(book, marks, out)
     return [f"Wrote {out}.", *lines, *warnings]

@@ -4,20 +4,29 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from gradkit.course.assignments import chosen_assignments, exercises_of, find_assignment
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.group_comments import group_comments_on
-from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.marks import Mark, class_marks
 from gradkit.gradebook.versions import stale_works
+from gradkit.support.advice import REGRADE, Advice
 from gradkit.support.errors import GradkitError
 from gradkit.support.files import replacing
 
 Marks = dict[str, list[Mark]]  # by assignment
 Value = str | float | None
 _FORMULA = re.compile(r"\s*[=+@-].|[\t\r]", re.DOTALL)  # a lone dash is Moodle's "none"
+
+
+class Destination(NamedTuple):
+    """What staff say about the assignment in their LMS."""
+
+    worksheet: tuple[str, bytes] | None  # the LMS's own file: its name and bytes
+    column: str
+    points: float | None
 
 
 def marks_to_export(book: Gradebook, assignment: str | None) -> Marks:
@@ -34,17 +43,26 @@ def marks_to_export(book: Gradebook, assignment: str | None) -> Marks:
 def warnings(book: Gradebook, marks: Marks) -> Iterator[str]:
     for name, theirs in marks.items():
         if held := [m.learner.key for m in theirs if m.state in ("pending", "could_not_grade")]:
-            yield f"{name}: no total is given, as it is not final, for {name_some(held)}."
+            yield f"{name}: no total is given, as it is not final, for {', '.join(held)}."
+        if missing := [mark.learner.key for mark in theirs if mark.state == "missing"]:
+            yield f"{name}: no total is given, as nothing was handed in, for {', '.join(missing)}."
         yield from map(str, concerns(theirs))
         stale = stale_works(book, exercises_of(book.course, find_assignment(book.course, name)))
         if any(mark.work_id in stale for mark in theirs):
-            yield f"{name}: the checks have changed since grading. Run `gradkit regrade` first."
+            yield Advice(f"{name}: the checks have changed since grading.", REGRADE)
 
 
 def comments_on(mark: Mark) -> list[str]:
     own = [(item, made.value) for (kind, item), made in mark.decisions.items() if kind == "comment"]
     every = sorted([*own, *group_comments_on(mark)], key=lambda comment: comment[0])
     return [f"{item}: {text}" if item else text for item, text in every if text]
+
+
+def scaled(mark: Mark, points: float) -> float | None:
+    """Out of the LMS's points. One that is worth none there, as a bonus is, keeps its own."""
+    if mark.score is None or not (points and mark.max_score):
+        return mark.score
+    return round(mark.score * points / mark.max_score, 2)
 
 
 def number_text(value: float) -> str:

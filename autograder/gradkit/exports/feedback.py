@@ -2,8 +2,10 @@
 
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from gradkit.course.assignments import exercises_of, find_assignment
 from gradkit.exports.common import Marks, comments_on
@@ -11,16 +13,12 @@ from gradkit.gradebook import Gradebook
 from gradkit.gradebook.decisions import TOTAL
 from gradkit.gradebook.marks import Cell, Mark
 from gradkit.gradebook.results import results_of
+from gradkit.intake.names import brightspace_name, canvas_name, moodle_name
 from gradkit.records import SubmissionResult
 from gradkit.report.page import render_report
 from gradkit.report.terminal import score_text
 from gradkit.support.files import replacing
 
-# What each LMS's importer reads: Canvas the user and attachment, Moodle the participant.
-_PREFIXES = {
-    "canvas": re.compile(r"[^/\\]*?_\d+_\d+_"),
-    "moodle": re.compile(r"[^/\\]*?_\d+_assignsubmission_[a-z]+"),
-}
 _NO_MARK = {
     "missing": "Nothing was handed in.",
     "excused": "You are excused from this assignment.",
@@ -31,24 +29,59 @@ _NO_MARK = {
 
 def write(book: Gradebook, marks: Marks, out: Path) -> list[str]:
     names: set[str] = set()
+    apart: list[str] = []
     with replacing(out) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         for assignment, theirs in marks.items():
             folder = f"{assignment}/" if len(marks) > 1 else ""
-            for mark, page in _pages(book, assignment, [m for m in theirs if m.state != "missing"]):
-                name = folder + _file_name(mark)
+            planned = list(_plan(book, [m for m in theirs if m.state != "missing"], apart))
+            for plan, page in zip(planned, _pages(book, assignment, planned), strict=True):
+                name = folder + plan.file
                 while name.casefold() in names:
-                    name = name.replace(".html", f"-{mark.learner.id}.html")
+                    name = name.replace(".html", f"-{plan.mark.learner.id}.html")
                 names.add(name.casefold())
                 archive.writestr(name, page)
     several = " For a bulk upload, export one assignment at a time." * (len(marks) > 1)
-    return [f"It holds {len(names)} pages.{several}"]
+    lines = [f"It holds {len(names)} pages.{several}"]
+    if apart:
+        lines.append(
+            "A team sees one upload together, so pass these pages on by hand, as they differ "
+            f"within a team: {', '.join(apart)}."
+        )
+    return lines
 
 
-def _pages(book: Gradebook, name: str, marks: list[Mark]) -> Iterator[tuple[Mark, str]]:
+class _Plan(NamedTuple):
+    mark: Mark
+    file: str
+    to: str  # whom the heading names
+
+
+def _plan(book: Gradebook, marks: list[Mark], apart: list[str]) -> Iterator[_Plan]:
+    """A team gets one page if it would be the same for all. Members who do not go into `apart`."""
+    sharing = defaultdict(list)
+    for mark in marks:
+        sharing[_name_for_lms(mark)].append(mark)
+    for name, team in sharing.items():
+        called = [mark.learner.name or mark.learner.key for mark in team]
+        if name and (len(team) == 1 or _are_alike(book, team)):
+            yield _Plan(team[0], name, ", ".join(called))
+            continue
+        for mark, to in zip(team, called, strict=True):
+            yield _Plan(mark, re.sub(r"[^\w@ -]", "_", mark.learner.key)[:100] + ".html", to)
+            apart += [mark.learner.key] * bool(name)
+
+
+def _are_alike(book: Gradebook, team: list[Mark]) -> bool:
+    seen = [(mark.cells(), list(remarks(book, mark, mark.cells()))) for mark in team]
+    return all(each == seen[0] for each in seen)
+
+
+def _pages(book: Gradebook, name: str, planned: list[_Plan]) -> Iterator[str]:
+    marks = [plan.mark for plan in planned]
     course, assignment = book.course, find_assignment(book.course, name)
     exercises = exercises_of(course, assignment)
     judged = results_of(book, ((m.work_id, exercises) for m in marks if m.work_id is not None))
-    for mark in marks:
+    for mark, _, to in planned:
         cells = mark.cells()
         result = SubmissionResult.of("", []) if mark.work_id is None else next(judged)
         for each in result.exercises:
@@ -57,14 +90,13 @@ def _pages(book: Gradebook, name: str, marks: list[Mark]) -> Iterator[tuple[Mark
                 if each.status == "could_not_grade":
                     each.status = "passed" if each.score == each.max_score else "failed"
                     each.message, each.ideas = "Marked by staff.", []
-        page = render_report(
+        yield render_report(
             course,
             SubmissionResult.of(mark.learner.key, result.exercises, notes=result.notes),
-            heading=f"{assignment.title}: {mark.learner.name or mark.learner.key}",
+            heading=f"{assignment.title}: {to}",
             mark=_headline(mark),
             remarks=list(remarks(book, mark, cells)),
         )
-        yield mark, page
 
 
 def _headline(mark: Mark) -> str:
@@ -92,8 +124,20 @@ def remarks(book: Gradebook, mark: Mark, cells: dict[str, Cell]) -> Iterator[str
     yield from comments_on(mark)
 
 
-def _file_name(mark: Mark) -> str:
+def _name_for_lms(mark: Mark) -> str:
+    """It starts like the download's name, where each LMS's importer looks for the ids."""
     for work in (attempt.work for attempt in reversed(mark.attempts) if not attempt.distance):
-        if work.source in _PREFIXES and (found := _PREFIXES[work.source].match(work.source_name)):
-            return f"{found[0].removesuffix('_')}_feedback.html"
-    return re.sub(r"[^\w@ -]", "_", mark.learner.key)[:100] + ".html"
+        name, source = work.source_name, work.source
+        if source == "canvas" and (
+            found := canvas_name(name, work.source_id.removeprefix("anon_"))
+        ):
+            # Canvas takes the first two numbers, so a team's own must not stand apart.
+            start = found.who.replace("_", "") + name[len(found.who) : -len(found.file)]
+        elif source == "moodle" and (folder := moodle_name(name)):
+            start = name.removesuffix(folder.file).removesuffix("_") + "_"
+        elif source == "brightspace" and (upload := brightspace_name(name)):
+            start = name[: name.index(upload.stamp) + len(upload.stamp)] + " - "
+        else:
+            continue
+        return re.sub(r"[/\\]", "_", start) + "feedback.html"
+    return ""

@@ -2,110 +2,205 @@
 
 import html
 import re
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from gradkit.exports.common import Marks, comments_on, write_rows
+from gradkit.exports.common import Destination, Marks, comments_on, scaled, write_rows
+from gradkit.exports.sent import Sent
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.identity import name_some
+from gradkit.gradebook.identity import is_folder_of, name_some
+from gradkit.gradebook.lateness import lateness_at
 from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.people import ids_of_kind
+from gradkit.intake.headings import columns_of, grade_headings, plain
+from gradkit.intake.names import MoodleName, moodle_name, squeezed
+from gradkit.intake.roster import PARTICIPANT, heading_row, lms_number
 from gradkit.intake.tables import read_table
+from gradkit.intake.times import read_time
+from gradkit.support.advice import Advice, Remedy
 from gradkit.support.errors import GradkitError
+from gradkit.support.moments import time_zone
 
-_IDENTIFIER = re.compile(r"\D+(\d+)")  # "Participant 7", in any language
-_MAXIMUM = re.compile(r"\d+[.,]\d+")
+_GIVE_WORKSHEET = Remedy("Give that file as --worksheet.", "Add that file here.")
+_SAY_COLUMN = Remedy("Say --column HEADING --points N.", "Fill in the column and its points.")
+_SAY_ASSIGNMENT = Remedy("Say it with --assignment.", "Choose it here.")
+_SAY_LATENESS = Remedy(
+    "Grade the download again with --worksheet, or see `gradkit gradebook late`.",
+    "Set how late it was on each learner's page.",
+)
 
 
-def write(
-    book: Gradebook, marks: Marks, out: Path, worksheet: tuple[str, bytes] | None
-) -> list[str]:
-    if worksheet is None:
+class _Row(NamedTuple):
+    cells: list[str]
+    number: str
+    blind_name: str
+    fields: dict[str, str]  # such as name, email, team and time, where the headings are known
+
+    def is_from(self, folder: MoodleName) -> bool:
+        """A team's folder has the team's number, which may be anyone's number as a participant."""
+        if (team := self.fields.get("team")) and squeezed(team) == squeezed(folder.who):
+            return True
+        if folder.participant != self.number:
+            return False
+        if "identifier" in self.fields and not self.fields.keys() & {"name", "team"}:
+            return True  # a worksheet for teams would name them
+        names = [self.fields["name"]] if "name" in self.fields else self.cells
+        return any(is_folder_of(folder.who, name) for name in (self.blind_name, *names))
+
+
+def write(book: Gradebook, marks: Marks, out: Path, to: Destination) -> list[str]:
+    if to.worksheet is None:
         raise GradkitError(
-            'In Moodle, choose "Download grading worksheet", and give that file as --worksheet.'
+            Advice("In Moodle, choose “Download grading worksheet”.", _GIVE_WORKSHEET)
         )
-    table = [row for row in read_table(*worksheet) if any(row)]
-    rows = {found[1]: row for row in table[1:] if (found := _IDENTIFIER.fullmatch(row[0].strip()))}
-    if not rows or any(len(row) != len(table[0]) for row in rows.values()):
-        raise GradkitError(f"{worksheet[0]} is not a grading worksheet from Moodle.")
-    headings = [heading.strip().casefold() for heading in table[0]]
-    maximum = _maximum_column(headings, list(rows.values()))
-    theirs = _one_assignment(marks, set(rows))
-    by_id, known = {mark.learner.id: mark for mark in theirs}, ids_of_kind(book, "moodle")
-    emails = Counter(mark.learner.email.casefold() for mark in theirs)
-    by_email = {
-        m.learner.email.casefold(): m for m in theirs if emails[m.learner.email.casefold()] == 1
-    }
-    filled, unpenalised = set(), []
-    for participant, row in rows.items():
-        addressed = (by_email.get(cell.casefold()) for cell in row if "@" in cell)
-        mark = by_id.get(known.get(participant, 0)) or next(filter(None, addressed), None)
-        if mark is None or mark.score is None:
+    table = [row for row in read_table(*to.worksheet) if any(row)]
+    table = table[heading_row(table) :]
+    rows = _rows(table, to.worksheet[0])
+    grade, maximum, comments = _grade_columns(table[0], to)
+    theirs = _one_assignment(marks, rows)
+    pairs = list(_pairs(book, theirs, rows))
+    sent, filled = Sent(book, "moodle", theirs[0].assignment), []
+    for row, mark in pairs:
+        most = to.points if maximum is None else lms_number(row.cells[maximum])
+        if most is None:
+            raise GradkitError(
+                "The worksheet has no maximum grade. Grade by points, not by a scale."
+            )
+        if (score := scaled(mark, most)) is None:
             continue
-        scaled = mark.score / (mark.max_score or 1) * float(row[maximum].replace(",", "."))
-        row[maximum - 1] = f"{scaled:.2f}".replace(".", "," if "," in row[maximum] else ".")
-        if "feedback comments" in headings and (comments := comments_on(mark)):
-            text = html.escape("\n".join(comments))  # Moodle takes this column as HTML
-            row[headings.index("feedback comments")] = f"<p>{text}</p>".replace("\n", "<br>")
-        filled.add(mark.learner.id)
-        if "status" in headings and _is_late_unnoticed(mark, row[headings.index("status")]):
-            unpenalised.append(mark.learner.key)
+        sent[mark.learner.id] = score
+        has_comma = maximum is not None and "," in row.cells[maximum][-3:]
+        row.cells[grade] = f"{score:.2f}".replace(".", "," if has_comma else ".")
+        if comments is not None and (said := comments_on(mark)):
+            text = html.escape("\n".join(said))  # Moodle takes this column as HTML
+            row.cells[comments] = f"<p>{text}</p>".replace("\n", "<br>")
+        filled.append((row, mark))
     write_rows(out, table)
-    lines = [f"Filled in {len(filled)} of {len(rows)} grades for {theirs[0].assignment}."]
-    if lost := [
-        m.learner.key for m in theirs if m.score is not None and m.learner.id not in filled
-    ]:
-        lines.append(f"Graded, but not found in the worksheet: {name_some(lost)}.")
-    if unpenalised:
-        lines.append(
-            f"Late in Moodle, but marked as on time: {name_some(unpenalised)}. "
-            "See `gradkit gradebook late`."
-        )
+    sent.save()
+    lines: list[str] = [
+        f"Filled in {len(filled)} of {len(rows)} grades for {theirs[0].assignment}."
+    ]
+    found = {mark.learner.id for _, mark in pairs}
+    if lost := [m.learner.key for m in theirs if m.score is not None and m.learner.id not in found]:
+        lines.append(f"Graded, but not found in the worksheet: {', '.join(lost)}.")
+    numbers = {row.number for row, _ in pairs}
+    if unknown := [r.fields.get("name", r.cells[0]) for r in rows if r.number not in numbers]:
+        lines.append(f"In the worksheet, but not in this gradebook: {name_some(unknown)}.")
+    if late := [m.learner.key for row, m in filled if _is_late_unnoticed(book, m, row)]:
+        fact = f"Late in Moodle, but marked as on time: {name_some(late)}."
+        lines.append(Advice(fact, _SAY_LATENESS))
+    if stale := sent.taken_back(mark for row, mark in pairs if row.cells[grade].strip()):
+        names = ", ".join(dict.fromkeys(mark.learner.key for mark in stale))
+        lines.append(f"A worksheet cannot clear a grade. Clear the one taken back from {names}.")
     if excused := [mark.learner.key for mark in theirs if mark.state == "excused"]:
         lines.append(f"A worksheet cannot excuse, so do that in Moodle: {name_some(excused)}.")
     return lines
 
 
-def _is_late_unnoticed(mark: Mark, status: str) -> bool:
-    """The download has no times, but the worksheet says "... - 2 days 3 hours late"."""
-    settled = (mark.decision("lateness", str(mark.work_id)), mark.decision("score"))
-    is_open = mark.due and not mark.lateness.late and all(each.value is None for each in settled)
-    return bool(is_open and re.search(r"\blate\b", status))
-
-
-def _maximum_column(headings: list[str], rows: list[list[str]]) -> int:
-    """It follows the grade. Headings may be translated, but the maximum is the same in each row."""
-    found = [
-        column
-        for column in range(2, len(headings))
-        if len({row[column] for row in rows}) == 1 and _MAXIMUM.fullmatch(rows[0][column])
+def _rows(table: list[list[str]], filename: str) -> list[_Row]:
+    columns = columns_of(table[0]) if table else {}
+    at = columns.get("identifier", 0)
+    rows = [
+        _Row(row, found["number"], found["word"], {f: row[c].strip() for f, c in columns.items()})
+        for row in table[1:]
+        if len(row) == len(table[0]) and (found := PARTICIPANT.fullmatch(row[at].strip()))
     ]
-    if "maximum grade" in headings:
-        column = headings.index("maximum grade")
-        if all(re.fullmatch(r"\d+([.,]\d+)?", row[column]) for row in rows):
-            return column
-    elif found:
-        return found[-1]  # the grades before it may all be equal too
-    raise GradkitError("The worksheet has no maximum grade. Grade by points, not by a scale.")
+    if not rows or any(len(row) != len(table[0]) for row in table):
+        raise GradkitError(f"{filename} is not a grading worksheet from Moodle.")
+    return rows
 
 
-def _one_assignment(marks: Marks, participants: set[str]) -> list[Mark]:
+def _grade_columns(row: list[str], to: Destination) -> tuple[int, int | None, int | None]:
+    """Of the grade, its maximum and the comments. Like Moodle, it goes by their headings alone."""
+    headings = list(map(plain, row))
+
+    def column(heading: str) -> int | None:
+        if headings.count(plain(heading)) > 1:
+            raise GradkitError(f"The worksheet has two columns headed {heading!r}. Remove one.")
+        return headings.index(plain(heading)) if plain(heading) in headings else None
+
+    grade, maximum, comments = map(column, known) if (known := grade_headings(row)) else [None] * 3
+    grade = column(to.column) if to.column else grade
+    if grade is None or (maximum is None and to.points is None):
+        question = (
+            f"Which column takes the grade, and out of how many points? The worksheet has "
+            f"{', '.join(row)}. It must be graded by points, not by a scale."
+        )
+        raise GradkitError(Advice(question, _SAY_COLUMN))
+    return grade, maximum, comments
+
+
+def _folders(mark: Mark) -> list[MoodleName]:
+    works = (a.work for a in mark.attempts if a.work.source == "moodle" and not a.distance)
+    return [name for work in works if (name := moodle_name(work.source_name))]
+
+
+class _Senders:
+    """Whose work came in the folder that a row of the worksheet describes."""
+
+    def __init__(self, marks: list[Mark]) -> None:
+        self._index = defaultdict(list)
+        for mark in marks:
+            for folder in _folders(mark):
+                for key in (folder.participant, f"team {squeezed(folder.who)}"):
+                    self._index[key].append((folder, mark))
+
+    def of(self, row: _Row) -> list[Mark]:
+        keys = row.number, f"team {squeezed(row.fields.get('team', ''))}"
+        found = (pair for key in keys for pair in self._index.get(key, ()))
+        return list({m.learner.id: m for folder, m in found if row.is_from(folder)}.values())
+
+
+def _pairs(book: Gradebook, marks: list[Mark], rows: list[_Row]) -> Iterator[tuple[_Row, Mark]]:
+    """Each row with its mark: by an id, or by the folder that the work came in. Never by name."""
+    listed = {mark.learner.id: mark for mark in marks if mark.learner.on_roster}
+    numbered, senders = ids_of_kind(book, "moodle"), _Senders(marks)
+    by_email = defaultdict(list)
+    for mark in marks:
+        by_email[mark.learner.email.casefold()].append(mark)
+    for row in rows:
+        own = listed.get(numbered.get(row.number, 0))
+        addressed = [
+            m for cell in row.cells if "@" in cell for m in by_email[cell.strip().casefold()]
+        ]
+        own = own or (addressed[0] if len({m.learner.id for m in addressed}) == 1 else None)
+        sent = senders.of(row)
+        if own and row.fields.get("team") and _folders(own) and not any(m is own for m in sent):
+            raise GradkitError(
+                f"The worksheet has {own.learner.key} in {row.fields['team']}, but their mark is "
+                f"for the work of {_folders(own)[-1].who}. Grade the download again with this "
+                "worksheet."
+            )
+        # A record that is on no roster stands for a whole team, or for someone not yet matched.
+        strangers = [mark for mark in sent if not mark.learner.on_roster]
+        if own and (own.state != "missing" or not strangers):
+            yield row, own
+        elif len(found := strangers or ([] if row.fields.get("team") else sent)) == 1:
+            yield row, found[0]
+
+
+def _is_late_unnoticed(book: Gradebook, mark: Mark, row: _Row) -> bool:
+    """Its status then reads "... - 2 days 3 hours late"."""
+    settled = (mark.decision("lateness", str(mark.work_id)), mark.decision("score"))
+    if not mark.due or mark.lateness.late or any(each.value is not None for each in settled):
+        return False
+    if moment := read_time(row.fields.get("time", "")):
+        moment = moment.replace(tzinfo=time_zone(book.course.settings.timezone))
+        return lateness_at(moment, mark.due, mark.scheme.late).late
+    return bool(re.search(r"\blate\b", row.fields.get("status", "")))
+
+
+def _one_assignment(marks: Marks, rows: list[_Row]) -> list[Mark]:
     """Moodle's numbers belong to one assignment, which guards against the wrong worksheet."""
-    numbers = {
-        name: {
-            attempt.work.source_id
-            for mark in each
-            for attempt in mark.attempts
-            if attempt.work.source == "moodle" and not attempt.distance
-        }
-        for name, each in marks.items()
-    }
-    fitting = [name for name in marks if numbers[name] & participants]
+    fitting = [name for name, each in marks.items() if any(map(_Senders(each).of, rows))]
     if len(fitting) == 1:
         return marks[fitting[0]]
     if len(marks) > 1:
-        raise GradkitError(f"Say which assignment with --assignment: {', '.join(marks)}.")
+        question = f"Which is this worksheet for: {' or '.join(marks)}?"
+        raise GradkitError(Advice(question, _SAY_ASSIGNMENT))
     [(name, theirs)] = marks.items()
-    if numbers[name]:
+    if any(map(_folders, theirs)):
         raise GradkitError(f"This worksheet is not {name}'s: its participants' numbers differ.")
     return theirs

@@ -1,14 +1,37 @@
-"""Whose each hand-in of a download is."""
+"""Whose each hand-in of a download is. Only an id is proof; all else is one question to staff."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from gradkit.course import Course
-from gradkit.gradebook.identity import claim_of, identify
+from gradkit.gradebook import class_lists, people
+from gradkit.gradebook.audit import Signature
+from gradkit.gradebook.doubts import Doubt, Replies, question_about, read_replies
+from gradkit.gradebook.identity import (
+    PLAIN,
+    STAND_IN,
+    Alias,
+    Directory,
+    folder_alias,
+    is_folder_of,
+)
+from gradkit.intake.names import squeezed
 from gradkit.records.questions import Answers, Question
 from gradkit.records.submission import Submission
+from gradkit.support.advice import MERGE, Advice
+from gradkit.support.errors import GradkitError
+from gradkit.support.moments import time_zone
+
+if TYPE_CHECKING:
+    from gradkit.intake.roster import RosterEntry
+
+_BLIND = "Participant"  # everyone's name under Moodle's blind marking
+_BY = Signature("gradkit", "staff said whose a hand-in is")
 
 
 class Share(NamedTuple):
@@ -36,7 +59,214 @@ def attribute(
     A hand-in in doubt goes to a stand-in learner, who is removed once nothing else is theirs.
     `assignment` is empty while it is unclear. An answer that makes no sense raises GradkitError.
     """
-    claims = [claim_of(each.source, each.learner, each.source_id, each.name) for each in hand_ins]
-    people, notes = identify(db, claims, assignment)
-    shares = [[Share(people[c.alias], each)] for c, each in zip(claims, hand_ins, strict=True)]
-    return Attribution(shares, [], notes)
+    directory, notes = Directory(db), []
+    rows: dict[int, RosterEntry] = {}
+    if answers.worksheet:
+        from gradkit.intake.roster import read_roster
+
+        entries = read_roster(*answers.worksheet)
+        ids, notes = people.enrol(directory, entries, _BY, update=False)
+        rows = dict(zip(ids, entries, strict=True))
+    replies = read_replies(answers.words.get("learner", ""), hand_ins, directory)
+    finder = _Finder(
+        directory, hand_ins, assignment, replies, class_lists.teams_in([*rows.values()])
+    )
+    owners = [finder.owners_of(each) for each in hand_ins]
+    directory.save()
+    if answers.worksheet and not any(owner in rows for each in owners for owner in each):
+        raise GradkitError(f"{answers.worksheet[0]} lists nobody from this download.")
+    shares = [
+        [Share(owner, _timed(course, each, rows.get(owner))) for owner in theirs]
+        for each, theirs in zip(hand_ins, owners, strict=True)
+    ]
+    doubts = {at: finder.doubts[id(h)] for at, h in enumerate(hand_ins) if id(h) in finder.doubts}
+    questions = [question_about(hand_ins, doubts)] if doubts else []
+    return Attribution(shares, questions, notes + finder.notes)
+
+
+def _timed(course: Course, hand_in: Submission, row: "RosterEntry | None") -> Submission:
+    if hand_in.submitted_at or not row or not row.submitted_at:
+        return hand_in
+    zone = time_zone(course.settings.timezone)
+    return replace(hand_in, submitted_at=row.submitted_at.replace(tzinfo=zone))
+
+
+def _alias_of(hand_in: Submission) -> Alias:
+    if hand_in.source == "moodle":
+        return folder_alias(hand_in.source_id, hand_in.name)
+    if hand_in.source in ("canvas", "brightspace") and hand_in.source_id:
+        return hand_in.source, hand_in.source_id
+    return PLAIN, hand_in.learner
+
+
+class _Finder:
+    def __init__(
+        self,
+        directory: Directory,
+        hand_ins: Sequence[Submission],
+        assignment: str,
+        replies: Replies,
+        given_teams: class_lists.Teams | None,
+    ) -> None:
+        self.directory, self.assignment, self.replies = directory, assignment, replies
+        self.doubts: dict[int, Doubt] = {}  # by the hand-in's identity
+        self.notes: list[str] = []
+        distinct = {_alias_of(each): each for each in hand_ins}
+        self.holders = {alias: self._holders(each) for alias, each in distinct.items()}
+        self.wanted = Counter(learner for found in self.holders.values() for learner in found)
+        self.names = Counter(each.name for each in distinct.values())
+        self.known = set(directory.key_of)
+        source = hand_ins[0].source if hand_ins else ""
+        lists = [given_teams] if given_teams else class_lists.known_teams(directory.db)
+        lists = [each for each in lists if each.source == source]
+        lists.sort(key=lambda each: not assignment or each.assignment != assignment)
+        self.teams = [(each, self._members(each)) for each in lists]
+
+    def owners_of(self, hand_in: Submission) -> list[int]:
+        if told := self.replies.owners.get(_told_by(hand_in, self.replies)):
+            return told
+        if hand_in.nameless or hand_in.rival_names:
+            return [self._sender_of_zip(hand_in)]
+        if team := self._team(hand_in):
+            return team
+        if hand_in.source in ("moodle", "brightspace"):
+            return [self._known_by_name(hand_in)]
+        owner = self._by_id(_alias_of(hand_in), hand_in.learner, hand_in.name)
+        may_be_team = hand_in.source == "canvas" and self._is_other_name(hand_in.name, owner)
+        if may_be_team and "alone" not in self.replies.words:
+            self.doubts.setdefault(id(hand_in), Doubt("canvas team"))
+        return [owner]
+
+    def _holders(self, hand_in: Submission) -> set[int]:
+        directory = self.directory
+        found = directory.holders(_alias_of(hand_in))
+        if hand_in.source == "moodle" and not found & directory.on_roster:
+            for each in directory.holders(("moodle", hand_in.source_id)):
+                name = directory.name_of[each]
+                if is_folder_of(hand_in.name, name) if name else hand_in.name == _BLIND:
+                    return {each}
+        return found
+
+    def _by_id(self, alias: Alias, key: str, name: str = "") -> int:
+        directory = self.directory
+        if alias in directory.exact:
+            return directory.exact[alias]
+        found = self.holders.get(alias, directory.holders(alias))
+        if len(found) == 1 and self.wanted[min(found)] <= 1:
+            owner = min(found)
+        else:
+            found = found or {directory.keys.get(key, 0)} & self.known
+            owner = directory.add(key, name)
+            if found := {each for each in found if not directory.is_stand_in(each)}:
+                fact = f"{key} may be {directory.listed(found, 'or')}, and is kept apart."
+                self.notes.append(Advice(fact, MERGE))
+        directory.attach(owner, [alias])
+        return owner
+
+    def _stand_in(self, hand_in: Submission, about: str, key: str, doubt: Doubt | None) -> int:
+        """Staff may also settle it by merging the stand-in into a learner."""
+        directory, alias = self.directory, (STAND_IN, about)
+        if alias not in directory.exact:
+            directory.attach(directory.add(key, ""), [alias])
+        if doubt and directory.is_stand_in(directory.exact[alias]):
+            self.doubts[id(hand_in)] = doubt
+        return directory.exact[alias]
+
+    def _sender_of_zip(self, hand_in: Submission) -> int:
+        words = self.replies.words
+        if hand_in.nameless:
+            doubt = None if "zip" in words else Doubt("nameless")
+            return self._stand_in(hand_in, hand_in.nameless, hand_in.learner, doubt)
+        outside, inside = hand_in.rival_names
+        theirs, named = (self.directory.holders((PLAIN, each)) for each in (outside, inside))
+        theirs = theirs or self.directory.named(outside)
+        if "inside" in words or (len(named) == 1 and theirs == named):
+            return self._by_id((PLAIN, inside), inside)
+        if "zip" in words:
+            return self._by_id((PLAIN, outside), outside)
+        about = f"{self.assignment} {outside} {inside}"
+        return self._stand_in(hand_in, about, hand_in.source_name, Doubt("two names"))
+
+    def _members(self, teams: class_lists.Teams) -> dict[str, list[int]]:
+        members = defaultdict(list)
+        for number, team in teams.team_of.items():
+            members[team] += self.directory.holders((teams.source, number))
+        return members
+
+    def _team(self, hand_in: Submission) -> list[int]:
+        """Moodle gives a team's name and number; Canvas its name and one member's number."""
+        if (
+            hand_in.source == "moodle"
+            and self.holders[_alias_of(hand_in)] & self.directory.on_roster
+        ):
+            return []
+        for teams, members in self.teams:
+            if teams.source == "canvas":
+                fitting = [teams.team_of.get(hand_in.source_id, "")]
+            else:
+                fitting = [hand_in.name] if hand_in.name in members else list(members)
+            name = squeezed(hand_in.name)
+            fitting = [each for each in fitting if each and squeezed(each) == name]
+            if len(fitting) != 1 or not members[fitting[0]]:
+                continue
+            if teams.assignment not in ("", self.assignment) and "same" not in self.replies.words:
+                self.doubts[id(hand_in)] = Doubt("old teams", teams.assignment)
+                return []
+            if self.assignment and not teams.assignment:
+                teams.assignment = self.assignment
+                class_lists.keep_teams(self.directory.db, teams)
+            return members[fitting[0]]
+        return []
+
+    def _is_other_name(self, name: str, owner: int) -> bool:
+        """Canvas puts a team's name where a person's would be."""
+        words = [*filter(None, map(squeezed, re.split(r"[\s,-]+", self.directory.name_of[owner])))]
+        is_listed = owner in self.directory.on_roster and bool(name and words)
+        return is_listed and not any(word in squeezed(name) for word in words)
+
+    def _known_by_name(self, hand_in: Submission) -> int:
+        """Neither Moodle's download nor Brightspace's holds an id that a roster would have."""
+        directory, alias, words = self.directory, _alias_of(hand_in), self.replies.words
+        held = self.holders[alias]
+        if held & directory.on_roster:
+            return min(held)
+        name = "" if hand_in.name == _BLIND else hand_in.name
+        namesakes = {
+            each
+            for each in directory.named(name) & self.known
+            if not self.wanted[each]
+            and (each in directory.on_roster or not (held or directory.on_roster))
+            and all(
+                kind != "brightspace" or kind != alias[0] for kind, _ in directory.aliases_of[each]
+            )
+        }
+        if "names" in words and len(namesakes) == 1 == self.names[hand_in.name]:
+            [owner] = namesakes
+            for other in held:
+                people.merge_within(directory, other, owner, _BY)
+            directory.attach(owner, [alias])
+            self.holders[alias] = {owner}
+            self.wanted[owner] += 1
+            return owner
+        doubt = self.doubts.pop(id(hand_in), None)
+        if "new" in words or ("names" in words and not namesakes and not doubt):
+            doubt = None
+        elif namesakes:
+            doubt = Doubt("namesake")
+        elif directory.on_roster and not doubt and not (held and hand_in.source == "brightspace"):
+            doubt = Doubt("stranger")
+        if doubt and not held:
+            return self._stand_in(hand_in, " ".join(alias), hand_in.learner, doubt)
+        if doubt:
+            self.doubts[id(hand_in)] = doubt
+        # A stand-in becomes the learner, so that what staff decided about it stays.
+        waiting = directory.exact.get((STAND_IN, " ".join(alias)))
+        owner = min(held) if held else waiting or directory.add(hand_in.learner, name)
+        directory.attach(owner, [alias])
+        directory.give_name(owner, name)
+        self.holders[alias] = {owner}
+        return owner
+
+
+def _told_by(hand_in: Submission, replies: Replies) -> str:
+    return hand_in.source_name if hand_in.source_name in replies.owners else hand_in.learner

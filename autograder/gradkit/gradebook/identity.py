@@ -1,26 +1,20 @@
-"""Which learner an id or a name means. In doubt it makes a new learner, and says so."""
+"""Which learner an id or a name means."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gradkit.gradebook.schema import aliases, attempts, learners, works
+from gradkit.gradebook.schema import aliases, learners
+from gradkit.intake.names import squeezed
 
 Alias = tuple[str, str]  # its kind and its value
 PLAIN = "id"  # a folder's name or a roster's id: it may be a login, a student number or an email
-LMS_NUMBERS = ("canvas", "moodle")  # these mean nothing outside their own system
-_BLIND = "Participant"  # everyone's name under Moodle's blind marking
+FOLDER = "moodle folder"  # a number with a name: the number alone may be a team's
+STAND_IN = "stand-in"  # for whoever sent a hand-in that is in doubt
+# These mean nothing outside their own system.
+LMS_NUMBERS = ("canvas", "moodle", "brightspace", FOLDER, STAND_IN)
 _NAMES_SHOWN = 8
-
-
-class Claim(NamedTuple):
-    """What a download says about one person."""
-
-    key: str
-    name: str
-    alias: Alias
 
 
 class Directory:
@@ -34,8 +28,12 @@ class Directory:
         self.aliases_of: dict[int, set[Alias]] = defaultdict(set)
         self._loose: dict[str, set[int]] = defaultdict(set)
         self._named: dict[tuple[str, ...], set[int]] = defaultdict(set)
-        for row in db.execute(select(learners.c.id, learners.c.key, learners.c.name)):
+        self.name_of: dict[int, str] = defaultdict(str)
+        self.on_roster: set[int] = set()
+        for row in db.execute(select(learners)):
             self.set_key(row.id, row.key)
+            self.name_of[row.id] = row.name
+            self.on_roster.update([row.id] * row.on_roster)
             self._named[name_words(row.name)].add(row.id)
         for kind, value, learner_id in db.execute(select(aliases)):
             self._index((kind, value), learner_id)
@@ -59,6 +57,9 @@ class Directory:
         found = self._named.get(name_words(name), ()) if name.strip() else ()
         return {each for each in found if each in self.key_of}
 
+    def is_stand_in(self, learner_id: int) -> bool:
+        return {kind for kind, _ in self.aliases_of[learner_id]} == {STAND_IN}
+
     def add(self, key: str, name: str) -> int:
         free, number = key, 1
         while free in self.keys:
@@ -66,10 +67,17 @@ class Directory:
             free = f"{key}-{number}"
         row = {"key": free, "name": name, "email": "", "section": "", "on_roster": False}
         self.set_key(self.db.execute(learners.insert(), row).lastrowid, free)
+        self.name_of[self.keys[free]] = name
         return self.keys[free]
 
     def set_key(self, learner_id: int, key: str) -> None:
+        self.keys.pop(self.key_of.get(learner_id, key), None)
         self.keys[key], self.key_of[learner_id] = learner_id, key
+
+    def give_name(self, learner_id: int, name: str) -> None:
+        if name and not self.name_of[learner_id]:
+            self.name_of[learner_id] = name
+            self.db.execute(learners.update().filter_by(id=learner_id), {"name": name})
 
     def note_merge(self, duplicate: int, kept: int) -> None:
         del self.keys[self.key_of.pop(duplicate)]
@@ -84,6 +92,13 @@ class Directory:
             if (kind, value) not in self.exact:
                 self._index((kind, value), learner_id)
                 self._unsaved.append({"kind": kind, "value": value, "learner_id": learner_id})
+
+    def detach(self, alias: Alias) -> None:
+        """Only for an LMS's number."""
+        if alias in self.exact:
+            self.save()
+            self.aliases_of[self.exact.pop(alias)].discard(alias)
+            self.db.execute(aliases.delete().filter_by(kind=alias[0], value=alias[1]))
 
     def save(self) -> None:
         if self._unsaved:
@@ -108,54 +123,12 @@ def name_some(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
-def claim_of(source: str, learner: str, source_id: str, name: str) -> Claim:
-    if source in LMS_NUMBERS and source_id:
-        return Claim(learner, "" if name == _BLIND else name, (source, source_id))
-    return Claim(learner, name, (PLAIN, learner))
+def folder_alias(number: str, name: str) -> Alias:
+    return FOLDER, f"{number} {squeezed(name)}"
 
 
-def identify(
-    db: Connection, claims: Sequence[Claim], assignment: str = ""
-) -> tuple[dict[Alias, int], list[str]]:
-    """The learner behind each claim of one download, and notes for the instructor."""
-    directory, notes = Directory(db), []
-    distinct = {claim.alias: claim for claim in claims}
-    matches = {alias: directory.holders(alias) for alias in distinct}
-    # Moodle numbers its participants anew for each assignment, so only the name carries over.
-    by_name = {alias for alias in distinct if alias[0] == "moodle" and not matches[alias]}
-    matches |= {alias: directory.named(distinct[alias].name) for alias in by_name}
-    wanted = Counter(learner for found in matches.values() for learner in found)
-    chosen, named = {}, []
-    numbered = _numbered_by_moodle(db, assignment) if by_name else set()
-    for alias, claim in distinct.items():
-        found = matches[alias]
-        is_taken = alias in by_name and found & numbered
-        if alias in directory.exact or (len(found) == 1 == wanted[min(found)] and not is_taken):
-            chosen[alias] = min(found)
-            named += [claim.name] * (alias in by_name)
-        else:
-            found = found or {directory.keys.get(claim.key, 0)} - {0}
-            chosen[alias] = directory.add(claim.key, claim.name)
-            if found:
-                notes.append(
-                    f"{claim.key} may be {directory.listed(found, 'or')}, and is kept apart. "
-                    "If they are one person, see `gradkit gradebook merge`."
-                )
-        directory.attach(chosen[alias], [alias])
-    directory.save()
-    if named:
-        notes.append(matched_by_name(named))
-    return chosen, notes
-
-
-def matched_by_name(names: Sequence[str]) -> str:
-    return (
-        f"Moodle gives no lasting id, so these were matched by name alone: {name_some(names)}. "
-        "If two people share a name, import each grading worksheet as a roster before you grade."
-    )
-
-
-def _numbered_by_moodle(db: Connection, assignment: str) -> set[int]:
-    """Those who have their number for it already: a namesake with another is someone else."""
-    query = select(works.c.learner_id).join(attempts).where(works.c.source == "moodle")
-    return set(db.scalars(query.filter_by(assignment=assignment, distance=0)))
+def is_folder_of(folder_name: str, name: str) -> bool:
+    """Some versions of Moodle put the team or the username before the name."""
+    given, family = name.partition(",")[::-2]
+    spellings = {squeezed(name), squeezed(given + family)} - {""}
+    return squeezed(folder_name).endswith(tuple(spellings))

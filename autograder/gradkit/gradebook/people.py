@@ -3,16 +3,24 @@
 import hashlib
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gradkit.gradebook import schema
+from gradkit.gradebook import class_lists, schema
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
-from gradkit.gradebook.identity import PLAIN, Alias, Directory, matched_by_name, name_words
+from gradkit.gradebook.identity import (
+    PLAIN,
+    Alias,
+    Directory,
+    folder_alias,
+    is_folder_of,
+    name_some,
+)
 from gradkit.gradebook.schema import aliases, decisions, learners
+from gradkit.support.advice import LEARNERS, MERGE, Advice
 from gradkit.support.errors import GradkitError
 
 if TYPE_CHECKING:
@@ -60,16 +68,19 @@ def find_learner(book: Gradebook, text: str) -> Learner:
     with book.reading() as db:
         if row := db.execute(_LEARNERS.where(learners.c.key == text)).first():
             return Learner._make(row)
-        directory = Directory(db)
-        ids = directory.named(text).union(
-            *(directory.holders((kind, text)) for kind in (PLAIN, "canvas", "moodle"))
-        )
-        found = read_learners(db, ids)
+        return read_learners(db, [learner_called(Directory(db), text)])[0]
+
+
+def learner_called(directory: Directory, text: str) -> int:
+    if text in directory.keys:
+        return directory.keys[text]
+    kinds = (PLAIN, "canvas", "moodle", "brightspace")
+    found = directory.named(text).union(*(directory.holders((kind, text)) for kind in kinds))
     if not found:
-        raise NoSuchLearner(f"There is no learner {text!r}. See `gradkit gradebook learners`.")
+        raise NoSuchLearner(Advice(f"There is no learner {text!r}.", LEARNERS))
     if len(found) > 1:
-        raise GradkitError(f"{text!r} could be {' or '.join(each.key for each in found)}.")
-    return found[0]
+        raise GradkitError(f"{text!r} could be {directory.listed(found, 'or')}.")
+    return found.pop()
 
 
 def ids_of_kind(book: Gradebook, kind: str) -> dict[str, int]:
@@ -81,61 +92,80 @@ def ids_of_kind(book: Gradebook, kind: str) -> dict[str, int]:
 
 def import_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signature) -> list[str]:
     """Add or update learners; nobody is removed. Returns lines for the instructor."""
-    notes, named, added = [], [], 0
-    names = Counter(name_words(entry.name) for entry in entries)
     with book.writing() as db:
         directory = Directory(db)
-        listed = set(db.scalars(select(learners.c.id).where(learners.c.on_roster)))
-        seen: set[int] = set()
-        for entry in entries:
-            own = _aliases_in(entry)
-            found = _holders(directory, own, seen)
-            if names[name_words(entry.name)] == 1:
-                namesake = _known_by_name_alone(directory, entry, found, listed)
-                named += [entry.name] * len(namesake)
-                found |= namesake
-            if found & seen or len(found & listed) > 1 or _contradicts(directory, found, own):
-                raise GradkitError(
-                    f"The roster's row for {entry.learner} has ids that belong to different people"
-                    f" ({directory.listed(found, 'and')}). Nothing was imported."
-                )
-            added += not found
-            kept = min(found & listed or found or {directory.add(entry.learner, entry.name)})
-            for other in sorted(found - {kept}):
-                both = directory.listed((kept, other), "and")
-                notes.append(f"{both} are one person, and were merged.")
-                directory.save()
-                _merge(db, other, kept, by)
-                directory.note_merge(other, kept)
-            directory.attach(kept, own)
-            details = {"name": entry.name, "email": entry.email, "section": entry.section}
-            if kept not in listed and entry.learner not in directory.keys:
-                directory.set_key(kept, entry.learner)
-                details["key"] = entry.learner
-            changes = {name: value for name, value in details.items() if value}
-            db.execute(
-                learners.update().where(learners.c.id == kept), {"on_roster": True, **changes}
-            )
-            seen.add(kept)
-        directory.save()
+        known = set(directory.key_of)
+        ids, notes = enrol(directory, entries, by)
+        class_lists.remember(db, entries)
         log(db, by, "roster", after=len(entries))
-        strangers = db.scalars(select(learners.c.key).where(~learners.c.on_roster)).all()
-    if named:
-        notes.append(matched_by_name(named))
-    if strangers:
-        notes.append(f"Handed in, but on no roster: {', '.join(strangers)}.")
-    return [f"The roster has {len(entries)} learners, {added} of them new.", *notes]
+    if strangers := directory.key_of.keys() - directory.on_roster:
+        keys = sorted(directory.key_of[each] for each in strangers)
+        notes.append(f"Handed in, but on no roster: {', '.join(keys)}.")
+    return [f"The roster has {len(entries)} learners, {len(set(ids) - known)} of them new.", *notes]
+
+
+def enrol(
+    directory: Directory, entries: Sequence["RosterEntry"], by: Signature, update: bool = True
+) -> tuple[list[int], list[str]]:
+    """Each entry's learner, and notes. Without `update`, those on the roster keep their details."""
+    db, listed = directory.db, set(directory.on_roster)
+    seen: dict[int, None] = {}
+    notes, namesakes = [], []
+    for entry in entries:
+        _free_team_number(directory, entry)
+        own = _aliases_in(entry)
+        found = _holders(directory, own, seen.keys())
+        if found & seen.keys() or len(found & listed) > 1 or _contradicts(directory, found, own):
+            raise GradkitError(
+                f"The roster's row for {entry.learner} has ids that belong to different people"
+                f" ({directory.listed(found, 'and')}). Nothing was imported."
+            )
+        if not found & listed and directory.named(entry.name) & listed - seen.keys():
+            namesakes.append(entry.name)
+        kept = min(found & listed or found or {directory.add(entry.learner, entry.name)})
+        for other in sorted(found - {kept}):
+            notes.append(
+                f"{directory.listed((kept, other), 'and')} are one person, and were merged."
+            )
+            merge_within(directory, other, kept, by)
+        directory.attach(kept, own)
+        details = {"name": entry.name, "email": entry.email, "section": entry.section}
+        if kept not in listed and entry.learner not in directory.keys:
+            directory.set_key(kept, entry.learner)
+            details["key"] = entry.learner
+        if update or kept not in listed:
+            changes = {name: value for name, value in details.items() if value}
+            db.execute(learners.update().filter_by(id=kept), {"on_roster": True, **changes})
+            directory.name_of[kept] = entry.name or directory.name_of[kept]
+        directory.on_roster.add(kept)
+        seen[kept] = None
+    directory.save()
+    if namesakes:
+        fact = f"Kept apart from a namesake, as they share no id: {name_some(namesakes)}."
+        notes.append(Advice(fact, MERGE))
+    return list(seen), notes
+
+
+def _free_team_number(directory: Directory, entry: "RosterEntry") -> None:
+    """Gradebooks from earlier versions took a team's number in a download for a participant's."""
+    alias = "moodle", entry.aliases.get("moodle", "")
+    holder = directory.exact.get(alias)
+    name = directory.name_of[holder] if holder and holder not in directory.on_roster else ""
+    if name and not any(is_folder_of(name, each) for each in (entry.name, entry.blind_name)):
+        directory.detach(alias)
 
 
 def _aliases_in(entry: "RosterEntry") -> list[Alias]:
     given = [*entry.aliases.items(), ("email", entry.email)]
+    if number := entry.aliases.get("moodle"):
+        given += [folder_alias(number, name) for name in (entry.name, entry.blind_name) if name]
     # An LMS's number that stands in for an id must not match someone else's student number.
     if entry.learner not in (entry.aliases.get("canvas"), entry.aliases.get("moodle")):
         given.append((PLAIN, entry.learner))
     return [(kind, value) for kind, value in given if value]
 
 
-def _holders(directory: Directory, own: list[Alias], seen: set[int]) -> set[int]:
+def _holders(directory: Directory, own: list[Alias], seen: Set[int]) -> set[int]:
     """Earlier rows of a roster are other people, whatever address or spelling they share."""
     found: set[int] = set()
     for alias in own:
@@ -144,18 +174,6 @@ def _holders(directory: Directory, own: list[Alias], seen: set[int]) -> set[int]
             is_firm = alias[0] != "email" and alias in directory.exact
             found |= holders if is_firm else holders - seen
     return found
-
-
-def _known_by_name_alone(
-    directory: Directory, entry: "RosterEntry", found: set[int], listed: set[int]
-) -> set[int]:
-    """The one namesake who has only ever come from a Moodle download."""
-    namesakes = directory.named(entry.name) - found
-    kinds = {kind for each in namesakes for kind, _ in directory.aliases_of[each]}
-    already_numbered = any(kind == "moodle" for e in found for kind, _ in directory.aliases_of[e])
-    if len(namesakes) == 1 and kinds == {"moodle"} and not already_numbered:
-        return namesakes - listed
-    return set()
 
 
 def _contradicts(directory: Directory, found: set[int], own: list[Alias]) -> bool:
@@ -169,6 +187,12 @@ def merge(book: Gradebook, duplicate: Learner, kept: Learner, by: Signature) -> 
         raise GradkitError(f"Both names mean {kept.key} already.")
     with book.writing() as db:
         _merge(db, duplicate.id, kept.id, by)
+
+
+def merge_within(directory: Directory, duplicate: int, kept: int, by: Signature) -> None:
+    directory.save()
+    _merge(directory.db, duplicate, kept, by)
+    directory.note_merge(duplicate, kept)
 
 
 def _merge(db: Connection, duplicate: int, kept: int, by: Signature) -> None:

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from gradkit.course import Course
 from gradkit.course.assignments import assignments_of, exercises_of, find_assignment
 from gradkit.gradebook import Gradebook, results, work
-from gradkit.gradebook.identity import claim_of, identify
+from gradkit.gradebook.attribution import attribute
 from gradkit.gradebook.people import Learner
 from gradkit.grading import filing
 from gradkit.intake.documents import look_through
+from gradkit.records.questions import Answers
 from gradkit.records.submission import Submission
 
 _BYTES_PER_WRITE = 8 * 2**20
@@ -51,11 +52,10 @@ def receive(
             with book.writing() as db:
                 store.save(db)
     given = [parcel.submission for parcel in parcels]
-    claims = [claim_of(s.source, s.learner, s.source_id, s.name) for s in given]
     with book.writing() as db:
         store.save(db)
-        people, notes = identify(db, claims, told or hint)
-        owners = [people[claim.alias] for claim in claims]
+        shares, _, notes = attribute(db, course, given, told or hint, Answers())
+        owners = [each[0].learner_id for each in shares]
         work_ids = work.add_works(db, list(zip(owners, parcels, strict=True)))
         filed = work.filings_of(db, work_ids)
         pieces = [

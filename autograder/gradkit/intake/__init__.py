@@ -20,7 +20,7 @@ from gradkit.intake.entries import (
 )
 from gradkit.intake.hand_in import HandIn, is_code, listed
 from gradkit.records.submission import CODE_SUFFIXES, Submission
-from gradkit.source.local import packed_name, read_work
+from gradkit.source.local import read_work
 from gradkit.support.errors import GradkitError
 
 __all__ = ["Intake", "open_intake", "read_upload"]
@@ -53,11 +53,6 @@ def open_intake(path: Path, course: Course) -> Iterator[Intake]:
             raise GradkitError(f"{path} cannot be read: {error}. Nothing was graded.") from None
         if not hand_ins:
             raise GradkitError(" ".join([f"{path} holds no submissions.", *notes]))
-        if nameless := [each.about.learner for each in hand_ins if _is_nameless(each.about)]:
-            notes.append(
-                f"Recorded under the zip's own name, as it names no learner: {listed(nameless)}. "
-                "Anyone else's of that name would count as a later attempt, so rename each zip."
-            )
         named = {hand_in.about.assignment for hand_in in hand_ins} - {""}
         yield Intake(hand_ins, notes, _assignment_in(course, named or {path.resolve().name}))
 
@@ -69,10 +64,6 @@ def read_upload(learner: str, filename: str, data: bytes) -> Submission:
     entry = bytes_entry(name, data)
     with ExitStack() as stack:
         return HandIn(about, _unzipped(entry, 0, stack) or [entry]).collect()
-
-
-def _is_nameless(about: Submission) -> bool:
-    return about.learner.startswith(packed_name(about.assignment))
 
 
 def _hand_ins(path: Path, course: Course, notes: list[str], stack: ExitStack) -> list[HandIn]:
@@ -88,7 +79,7 @@ def _hand_ins(path: Path, course: Course, notes: list[str], stack: ExitStack) ->
     if path.suffix.lower() not in CODE_SUFFIXES:
         raise GradkitError(f"{path} is not a .py file, a notebook, a folder or a .zip.")
     entries = [bytes_entry(clean_name(name), data) for name, data in read_work(path).files.items()]
-    return [folders.one_hand_in(entries, clean_name(path.stem))]
+    return [folders.one_hand_in(course, entries, clean_name(path.stem))]
 
 
 def _recognise(
@@ -118,7 +109,7 @@ def _recognise(
     people = [
         each for each in trail[1:] if each != trail[0] and not folders.names_work(course, each)
     ]
-    hand_in = folders.one_hand_in(entries, [*people, trail[0]][0])
+    hand_in = folders.one_hand_in(course, entries, [*people, trail[0]][0])
     tops = by_top_name(entries)
     unclear = [top for top in tops if not folders.names_work(course, top)]
     if len(tops) > 1 and unclear and not folders.is_marked_as_one(entries):

@@ -1,20 +1,23 @@
 """Plain folders: whether they hold a class or one learner's work, and who the learners are."""
 
+import hashlib
 import re
 from collections import Counter, defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import PurePosixPath
 
 import msgspec
+from msgspec.structs import replace
 
 from gradkit.course import Course
 from gradkit.intake import limits
 from gradkit.intake.entries import KIT_MARK, Entry, Unreadable, below, clean_name
 from gradkit.intake.hand_in import DOCUMENTS, OTHER_ARCHIVES, HandIn, is_code, listed
 from gradkit.intake.lms import Groups
+from gradkit.intake.names import squeezed
 from gradkit.records.submission import Submission
 from gradkit.source.copies import without_copy_mark
-from gradkit.source.local import MAX_FILE_BYTES
+from gradkit.source.local import MAX_FILE_BYTES, packed_name
 from gradkit.support import layout
 
 _PARTS_OF_WORK = re.compile(
@@ -103,12 +106,41 @@ def _exercises_in(course: Course, entries: list[Entry]) -> set[str]:
     return defined & course.points.keys()
 
 
-def one_hand_in(entries: list[Entry], name: str) -> HandIn:
+def one_hand_in(course: Course, entries: list[Entry], name: str) -> HandIn:
     manifest = _manifest(entries)
-    about = Submission(
-        manifest.learner or name, {}, source_name=name, assignment=manifest.assignment
+    about = Submission(manifest.learner or name, {}, source_name=name)
+    return _with_doubts(course, HandIn(about, entries), name, manifest)
+
+
+def _with_doubts(course: Course, hand_in: HandIn, name: str, manifest: _Manifest) -> HandIn:
+    """`name` is the zip's or folder's own, which may be a person's or say only what it holds."""
+    about = replace(hand_in.about, assignment=manifest.assignment)
+    stem = without_copy_mark(name).casefold()
+    is_of_work = (
+        names_work(course, f"{name}.py") or stem == packed_name(manifest.assignment).casefold()
     )
-    return HandIn(about, entries)
+    if manifest.assignment and not manifest.learner and is_of_work:
+        about = replace(about, nameless=_digest(hand_in.entries))
+    elif manifest.learner and _is_named_for(name, manifest.learner):
+        about = replace(about, learner=manifest.learner)
+    elif manifest.learner and (not is_of_work or about.learner != manifest.learner):
+        about = replace(about, rival_names=(name, manifest.learner))
+    return HandIn(about, hand_in.entries)
+
+
+def _is_named_for(name: str, learner: str) -> bool:
+    """By whole words: `hw1-ann (2)` is named for ann, but `joanna` is not."""
+    words = " ".join(["", *map(squeezed, re.split(r"[\W_]+", name)), ""])
+    return " ".join(["", *map(squeezed, re.split(r"[\W_]+", learner)), ""]) in words
+
+
+def _digest(entries: list[Entry]) -> str:
+    digest = hashlib.sha256()
+    for entry in entries:
+        with suppress(Unreadable):  # a folder, or reported when its hand-in is collected
+            for chunk in entry.chunks(limits.MAX_NESTED_BYTES):
+                digest.update(chunk)
+    return digest.hexdigest()[:32]
 
 
 def class_hand_ins(course: Course, groups: Groups, notes: list[str]) -> list[HandIn]:
@@ -131,17 +163,13 @@ def class_hand_ins(course: Course, groups: Groups, notes: list[str]) -> list[Han
     claims = {learner: _claim(groups[tops[0]][0]) for learner, tops in by_learner.items()}
     claimed = Counter((claim.learner, claim.assignment) for claim in claims.values())
     hand_ins = []
-    for learner, tops in by_learner.items():
-        claim = claims[learner]
-        if claim.learner not in ("", learner):
-            if claimed[claim.learner, claim.assignment] > 1 or claim.learner in by_learner:
-                notes.append(f"{tops[0]} is not alone in naming {claim.learner}: it is {learner}.")
-            else:
-                learner = claim.learner
+    for name, tops in by_learner.items():
+        claim = claims[name]
+        is_alone = claimed[claim.learner, claim.assignment] == 1 and claim.learner not in by_learner
         inside = (below(groups[top]) if is_folder(groups[top]) else groups[top] for top in tops)
-        entries = [entry for each in inside for entry in each]
-        about = Submission(learner, {}, source_name=tops[0], assignment=claim.assignment)
-        hand_ins.append(HandIn(about, entries))
+        about = Submission((is_alone and claim.learner) or name, {}, source_name=tops[0])
+        hand_in = HandIn(about, [entry for each in inside for entry in each])
+        hand_ins.append(_with_doubts(course, hand_in, name, claim))
     return hand_ins
 
 

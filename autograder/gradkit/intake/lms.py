@@ -1,10 +1,12 @@
-"""Splits a download from Canvas, Moodle, Blackboard or nbgrader into hand-ins."""
+"""Splits a download from Canvas, Moodle, Blackboard, Brightspace or nbgrader into hand-ins."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import takewhile
+from statistics import median
 from typing import TypeVar
 
 from gradkit.course import Course
@@ -12,6 +14,7 @@ from gradkit.course.nbgrader_layout import TIMESTAMP, earlier_files
 from gradkit.intake import limits, names
 from gradkit.intake.entries import Entry, Unreadable, below, by_top_name, clean_name
 from gradkit.intake.hand_in import HandIn, is_code, listed
+from gradkit.intake.times import read_time
 from gradkit.records import Note
 from gradkit.records.submission import Submission
 from gradkit.support.moments import time_zone
@@ -21,16 +24,20 @@ Groups = dict[str, list[Entry]]
 _RECEIPT_NAME = re.compile(r"[^:\n]+: *(?P<name>.*?) *\((?P<login>[^()\n]+)\)")
 _RECEIPT_FILE = re.compile(r"^\t[^:\n]+: (.+)\n\t[^:\n]+: (.+)$", re.MULTILINE)
 _MAX_RECEIPT_LINE = 300
+_ATTEMPT = re.compile(r"attempt|poging|versuch|intento?|tentativ[aeo]|fors[øö][gk]|försök", re.I)
+_BRIGHTSPACE_INDEX = "index.html"
 _NO_TIME = f"{TIMESTAMP} holds no date, or one in a time zone that is not the course's."
 
 
 def lms_hand_ins(groups: Groups, notes: list[str]) -> list[HandIn]:
     """Empty unless the names at the top are an LMS's."""
-    if blackboard := _parse_all(groups, names.blackboard_name):
+    if brightspace := _parse_all(groups, names.brightspace_name):
+        known, hand_ins = {*brightspace, _BRIGHTSPACE_INDEX}, _brightspace(groups, brightspace)
+    elif (blackboard := _parse_all(groups, names.blackboard_name)) and _is_blackboard(blackboard):
         known, hand_ins = set(blackboard), _blackboard(groups, blackboard)
     elif moodle := _parse_all(groups, names.moodle_name):
         known, hand_ins = set(moodle), _moodle(groups, moodle, notes)
-    elif (canvas := _parse_all(groups, names.canvas_name)) and _is_canvas(canvas):
+    elif (canvas := _canvas_names(groups)) and _is_canvas(canvas):
         known, hand_ins = set(canvas), _canvas(groups, canvas)
     else:
         return []
@@ -56,6 +63,25 @@ def _renamed(entries: list[Entry], name: str) -> list[Entry]:
     return [entry._replace(parts=(name, *entry.parts[1:])) for entry in entries]
 
 
+def _canvas_names(groups: Groups) -> dict[str, names.CanvasName]:
+    """A name with two readings gets the one that fits the rest of the download."""
+    readings = _parse_all(groups, names.canvas_readings)
+    plain = [each[0].attachment for each in readings.values() if len(each) == 1]
+    usual = median([*filter(None, plain)] or [0])
+    numbers = defaultdict(set)
+    for first, *_ in readings.values():
+        numbers[first.who].add(first.user)
+
+    def chosen(person: names.CanvasName, team: names.CanvasName | None = None) -> names.CanvasName:
+        if team is None:
+            return person
+        if usual and team.attachment:  # one assignment's uploads have numbers close together
+            return min(person, team, key=lambda each: abs(math.log(each.attachment / usual)))
+        return team if len(numbers[person.who]) > 1 or len(person.user) == 1 else person
+
+    return {top: chosen(*each) for top, each in readings.items()}
+
+
 def _is_canvas(parsed: dict[str, names.CanvasName]) -> bool:
     """`ann_2031_1_work.py` beside `bo_2031_1_work.py` fits the pattern, but 2031 is no user."""
     people = {(name.user, name.who) for name in parsed.values()}
@@ -67,14 +93,17 @@ def _canvas(groups: Groups, parsed: dict[str, names.CanvasName]) -> Iterator[Han
     for top, name in parsed.items():
         by_user[name.user].append(top)
     for user, tops in by_user.items():
+        tops.sort(key=lambda top: -parsed[top].attachment)
         about = Submission(
             user,
             {},
             name=parsed[tops[0]].who,
             marked_late=any(parsed[top].late for top in tops),
             source="canvas",
-            source_id=user,
+            # Under anonymous grading it is a code, which must not pass for a user's number.
+            source_id=f"anon_{user}" if user.isdigit() and not parsed[tops[0]].who else user,
             source_name=tops[0],
+            sequence=parsed[tops[0]].attachment,
         )
         yield HandIn(about, [e for top in tops for e in _renamed(groups[top], parsed[top].file)])
 
@@ -100,6 +129,34 @@ def _moodle(
             source_name=tops[0],
         )
         yield HandIn(about, [e for top in tops for e in _renamed(groups[top], parsed[top].file)])
+
+
+def _brightspace(groups: Groups, parsed: dict[str, names.BrightspaceName]) -> Iterator[HandIn]:
+    """It keeps every upload of a learner's, each with its time."""
+    uploads = defaultdict(list)
+    for top, name in parsed.items():
+        uploads[name.user, name.who, name.stamp].append(top)
+    namesakes = Counter(who for _, who in {upload[:2] for upload in uploads})
+    times = {stamp: read_time(stamp) for _, _, stamp in uploads}
+    for user, who, stamp in sorted(uploads, key=lambda each: times[each[2]] or datetime.min):
+        tops = uploads[user, who, stamp]
+        about = Submission(
+            who if namesakes[who] == 1 else f"{who} {user}",
+            {},
+            name=who,
+            submitted_at=times[stamp],
+            source="brightspace",
+            source_id=user,
+            source_name=tops[0],
+        )
+        yield HandIn(about, [e for top in tops for e in _renamed(groups[top], parsed[top].file)])
+
+
+def _is_blackboard(parsed: dict[str, names.BlackboardName]) -> bool:
+    """Its word for an attempt is translated. Any word will do if all share it, and a title."""
+    shared = {(name.head.partition("_")[0], name.word) for name in parsed.values()}
+    is_class = len(shared) == 1 < len({name.head for name in parsed.values()})
+    return is_class or all(_ATTEMPT.fullmatch(word) for _, word in shared)
 
 
 def _blackboard(groups: Groups, parsed: dict[str, names.BlackboardName]) -> Iterator[HandIn]:

@@ -2,37 +2,31 @@
 
 import re
 import unicodedata
+from collections import Counter
+from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from gradkit.intake.headings import columns_of, grade_headings
 from gradkit.intake.tables import read_table
+from gradkit.intake.times import read_time
 from gradkit.support.errors import GradkitError
 
-# Each field's headings, best first, in lower case and without spaces or punctuation.
-_HEADINGS = {
-    "learner": ("learner", "learnerid"),
-    "login": ("sisloginid", "loginid", "username", "login", "netid", "githubusername"),
-    "id": ("id", "userid"),
-    "sis": ("sisuserid", "studentid", "idnumber", "studentnumber", "sisid", "sid"),
-    "identifier": ("identifier",),
-    "lms": ("lmsuserid",),
-    "email": ("email", "emailaddress", "mail"),
-    "name": ("fullname", "name", "studentname", "student"),
-    "first": ("firstname", "givenname", "forename", "first"),
-    "last": ("lastname", "surname", "familyname", "last"),
-    "section": ("section", "sections", "group", "groups"),
-}
 _ALIASES = ("login", "id", "sis", "canvas", "moodle", "lms")
 _IDS = ("learner", "login", "id", "canvas", "sis", "email", "identifier")  # best first
 _CANVAS_TEST_STUDENT = ("student, test", "test student")
-_MOODLE_IDENTIFIER = re.compile(r"[^\W\d]+[ /:]*[^\W\d]* (\d+)")  # "Participant 7", translated
+PARTICIPANT = re.compile(r"(?P<word>\D+?) ?(?P<number>\d+)")  # "Participant 7", translated
+_NOT_ABOUT_WHO = ("section", "team", "status", "time")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_DISGUISED_ID = re.compile(r'="(.+)"|(\d+)[.,]0')  # ="007" from Excel, 12.0 from pandas
+_DISGUISED_ID = re.compile(r'="(.+)"|(\d+)[.,]0|#([\w.@-]+)')  # by Excel, pandas, Brightspace
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 _SUMMARY = re.compile(r"(grand )?totals?(:.*)?|average", re.IGNORECASE)
 _RULE = re.compile(r"(```|~~~).*|[\W_]+")  # a Markdown fence, or a line of dashes
 _NOTE = re.compile(r"(#|//|\*+) .*|.*:( .*)?|(\S+ ){7}.*")
 _PHRASE = re.compile(r".*[^\W\d]{2}.* .*")
+_MARK = re.compile(r"\d{1,3}([.,]\d+)?%?")
+_CANVAS_ASSIGNMENT = re.compile(r"(?P<title>.*) \(\d+\)")
 _ROWS_ABOVE_HEADINGS = 30
 
 
@@ -42,57 +36,125 @@ class RosterEntry(Struct, frozen=True):
     email: str = ""
     section: str = ""
     aliases: dict[str, str] = {}  # other ids, by kind: login, id, sis, canvas, moodle or lms
+    team: str = ""  # in Moodle's worksheet or Canvas's list of groups
+    blind_name: str = ""  # what Moodle calls everyone under blind marking
+    submitted_at: datetime | None = None  # without a zone
 
 
-def read_roster(filename: str, data: bytes) -> list[RosterEntry]:
+class CanvasColumn(Struct, frozen=True):
+    """An assignment in Canvas's gradebook."""
+
+    heading: str  # its title and its number
+    title: str
+    points: float
+
+
+class Roster(list[RosterEntry]):
+    """The learners, and what else the file says."""
+
+    def __init__(self, entries: list[RosterEntry], canvas_columns: list[CanvasColumn]) -> None:
+        super().__init__(entries)
+        self.canvas_columns = canvas_columns
+
+
+def read_roster(filename: str, data: bytes) -> Roster:
     rows = [[_tidy(cell) for cell in row] for row in read_table(filename, data)]
-    start = max(
-        range(min(len(rows), _ROWS_ABOVE_HEADINGS)),
-        key=lambda index: len(_columns(rows[index])),
-        default=0,
-    )
-    columns = _columns(rows[start]) if rows else {}
-    if not columns.keys() - {"section"}:
+    start = heading_row(rows)
+    columns = columns_of(rows[start]) if rows else {}
+    if not columns.keys() - set(_NOT_ABOUT_WHO):
         raise GradkitError(
             f"{filename} has no row of headings. Name a column id, username, email or name."
         )
-    entries: dict[str, tuple[int, RosterEntry]] = {}
+    headings, listed = rows[start], []
+    is_worksheet = bool(grade_headings(headings))
     for number, row in enumerate(rows[start + 1 :], start=start + 2):
         fields = {field: row[at] for field, at in columns.items() if at < len(row) and row[at]}
-        if row == rows[start] or not _is_learner(fields, columns, at_top=not entries):
+        if row == headings or not _is_learner(fields, columns, at_top=not listed):
             continue
         try:
-            if any(row[len(rows[start]) :]):
+            if any(row[len(headings) :]):
                 raise GradkitError("it has more cells than there are headings")
             _refuse_note(fields)
-            entry = _entry(fields, columns)
-            first_number, first = entries.setdefault(entry.learner.casefold(), (number, entry))
-            if (first.name, first.email, first.aliases) != (entry.name, entry.email, entry.aliases):
-                raise GradkitError(f"{entry.learner} is someone else in row {first_number}")
+            listed.append((number, _entry(fields, columns, is_worksheet)))
         except GradkitError as error:
             raise GradkitError(f"{filename}, row {number}: {error}.") from None
-    if not entries:
+    if not listed:
         raise GradkitError(f"{filename} lists nobody below its headings.")
+    try:
+        if not columns.keys() & set(_IDS):
+            _refuse_unread_ids(headings, [rows[number - 1] for number, _ in listed], columns)
+        entries = _each_once(listed)
+    except GradkitError as error:
+        raise GradkitError(f"{filename}, {error}.") from None
+    above = rows[start + 1 : listed[0][0] - 1] if "canvas" in columns else []
+    return Roster(entries, _canvas_columns(headings, above))
+
+
+def heading_row(rows: list[list[str]]) -> int:
+    candidates = range(min(len(rows), _ROWS_ABOVE_HEADINGS))
+    return max(candidates, key=lambda index: len(columns_of(rows[index])), default=0)
+
+
+def _each_once(listed: list[tuple[int, RosterEntry]]) -> list[RosterEntry]:
+    """Of each row's number and entry. Someone in two sections may have two rows."""
+    numbered = Counter(name for name, _ in {(e.name, e.aliases.get("moodle")) for _, e in listed})
+    entries: dict[str, tuple[int, RosterEntry]] = {}
+    for number, entry in listed:
+        if entry.learner == entry.name and "moodle" in entry.aliases and numbered[entry.name] > 1:
+            entry = replace(entry, learner=f"{entry.name} {entry.aliases['moodle']}")
+        first_number, first = entries.setdefault(entry.learner.casefold(), (number, entry))
+        is_same = (first.name, first.email, first.aliases) == (
+            entry.name,
+            entry.email,
+            entry.aliases,
+        )
+        if not is_same or (first.learner == first.name and first != entry):
+            raise GradkitError(
+                f"row {number}: {entry.learner} is someone else in row {first_number}"
+            )
     return [entry for _, entry in entries.values()]
+
+
+def _refuse_unread_ids(headings: list[str], rows: list[list[str]], columns: dict[str, int]) -> None:
+    """Names serve as ids only if no column with an unknown heading tells people apart better."""
+    distinct = {tuple(row) for row in rows}
+    known = len({tuple(row[at] for at in columns.values() if at < len(row)) for row in rows})
+    for at, heading in enumerate(headings):
+        values = {row[at] for row in distinct if at < len(row) and row[at]}
+        is_like_ids = 1 < len(values) == len(distinct) and not all(map(_MARK.fullmatch, values))
+        if at not in columns.values() and (
+            is_like_ids or (len(values) > 1 and known < len(distinct))
+        ):
+            raise GradkitError(
+                f"column {at + 1}: the heading {heading!r} is not known, and no column holds ids. "
+                "Name it id, username, email, first name or last name, or remove it"
+            )
+
+
+def _canvas_columns(headings: list[str], above_learners: list[list[str]]) -> list[CanvasColumn]:
+    """Of the rows that Canvas puts first, only Points Possible holds numbers."""
+    return [
+        CanvasColumn(heading, found["title"], points)
+        for row in above_learners
+        for heading, cell in zip(headings, row, strict=False)
+        if (found := _CANVAS_ASSIGNMENT.fullmatch(heading))
+        and (points := lms_number(cell)) is not None
+    ]
+
+
+def lms_number(text: str) -> float | None:
+    """Canvas and Moodle write two decimals, after a point or a comma, and may group thousands."""
+    found = re.fullmatch(r"(\d{1,3}(?:[., ']\d{3})+|\d{1,9})(?:[.,](\d\d?))?", text.strip())
+    if not found or (not found[1].isdigit() and not found[2]):  # 1.000 is one or a thousand
+        return None
+    return float(f"{''.join(filter(str.isdigit, found[1]))}.{found[2] or 0}")
 
 
 def _tidy(cell: str) -> str:
     text = re.sub(r"[^\S\r\n]+", " ", unicodedata.normalize("NFC", cell))
     text = _INVISIBLE.sub("", text).strip()
     disguised = _DISGUISED_ID.fullmatch(text)
-    return (disguised[1] or disguised[2]) if disguised else text
-
-
-def _columns(row: list[str]) -> dict[str, int]:
-    headings = [re.sub(r"[\W_]", "", cell.casefold()) for cell in row]
-    columns = {}
-    for field, spellings in _HEADINGS.items():
-        if found := [headings.index(each) for each in spellings if each in headings]:
-            columns[field] = found[0]
-    is_canvas = {"sisloginid", "sisuserid"} & {*headings} or {"student", "section"} <= {*headings}
-    if is_canvas and "id" in columns:
-        columns["canvas"] = columns.pop("id")
-    return columns
+    return next(filter(None, disguised.groups())) if disguised else text
 
 
 def _is_learner(fields: dict[str, str], columns: dict[str, int], at_top: bool) -> bool:
@@ -101,32 +163,36 @@ def _is_learner(fields: dict[str, str], columns: dict[str, int], at_top: bool) -
     # Canvas's own rows, such as Points Possible, have no id, whatever their language.
     if "canvas" in columns and (name in _CANVAS_TEST_STUDENT or (at_top and not has_id)):
         return False
-    values = [value for field, value in fields.items() if field != "section"]
+    values = [value for field, value in fields.items() if field not in _NOT_ABOUT_WHO]
     return not all(map(_RULE.fullmatch, values)) and not _SUMMARY.fullmatch(values[0])
 
 
 def _refuse_note(fields: dict[str, str]) -> None:
     """A remark in an id's column, or alone in its row, would otherwise become a learner."""
     for field, value in fields.items():
-        is_id = field in _IDS and field != "learner" and not _MOODLE_IDENTIFIER.fullmatch(value)
+        is_id = field in _IDS and field != "learner" and not PARTICIPANT.fullmatch(value)
         is_alone = len(fields) == 1
         is_wordy = is_id and _PHRASE.fullmatch(value) and (is_alone or value.count(" ") > 2)
         if is_wordy or ((is_id or is_alone) and _NOTE.fullmatch(value)):
             raise GradkitError(f"{value[:60]!r} looks like a note, not a learner. Remove the row")
 
 
-def _entry(fields: dict[str, str], columns: dict[str, int]) -> RosterEntry:
+def _entry(fields: dict[str, str], columns: dict[str, int], is_worksheet: bool) -> RosterEntry:
     for value in fields.values():
         if "\n" in value or "\r" in value:
             raise GradkitError("a cell runs over several lines, as if a quotation mark were open")
         if _ROUNDED_NUMBER.fullmatch(value):
             raise GradkitError(f"a spreadsheet has rounded an id to {value}. Format it as text")
-    if participant := _MOODLE_IDENTIFIER.fullmatch(fields.get("identifier", "")):
-        fields = {**fields, "moodle": participant[1], "identifier": ""}
+    identifier, blind_name = fields.get("identifier", ""), ""
+    if (participant := PARTICIPANT.fullmatch(identifier)) and (is_worksheet or " " in identifier):
+        fields = {**fields, "moodle": participant["number"], "identifier": ""}
+        blind_name = participant["word"]
     in_parts = " ".join(fields[part] for part in ("first", "last") if part in fields)
     name = in_parts if "first" in columns and "last" in columns else ""
     if not name and "first" in fields and "last" not in columns:  # "First name" beside "Name"
         name = f"{fields['first']} {fields.get('name', '')}".strip()
+    if not name and "name" in fields and fields.get("last", "") not in fields["name"]:
+        name = f"{fields['name']} {fields['last']}"  # "Nombre" beside "Apellidos"
     name = name or fields.get("name", in_parts)
     learner = next((fields[field] for field in _IDS if fields.get(field)), "")
     if not learner and "moodle" not in fields and columns.keys() & set(_IDS):
@@ -138,4 +204,7 @@ def _entry(fields: dict[str, str], columns: dict[str, int]) -> RosterEntry:
         fields.get("email", ""),
         fields.get("section", ""),
         aliases,
+        fields.get("team", "") if aliases.keys() & {"moodle", "canvas"} else "",
+        blind_name,
+        read_time(fields["time"]) if "time" in fields else None,
     )

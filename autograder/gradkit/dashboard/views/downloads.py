@@ -12,13 +12,18 @@ from gradkit.dashboard import tasks
 from gradkit.dashboard.background import Run
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import assignment_or_404
+from gradkit.exports.common import Destination
+from gradkit.gradebook import class_lists
+from gradkit.gradebook.typed import parse_points
 
 pages = Blueprint("downloads", __name__, url_prefix="/exports")
 
 
 @pages.get("")
 def show() -> str:
-    return render_template("exports.html", formats=exports.FORMATS, made=_made())
+    with site.book.reading() as db:
+        columns = class_lists.canvas_columns(db)
+    return render_template("exports.html", formats=exports.FORMATS, made=_made(), columns=columns)
 
 
 @pages.post("")
@@ -28,14 +33,18 @@ def make() -> ResponseReturnValue:
     if form not in exports.FORMATS:
         abort(404, "There is no such format.")
     assignment = assignment_or_404(named).id if named else None
-    chosen = request.files.get("worksheet") if form == "moodle" else None
+    chosen = request.files.get("worksheet") if form in ("canvas", "moodle") else None
     if form == "moodle" and not chosen:
         abort(400, 'In Moodle, choose "Download grading worksheet", and add that file here.')
-    worksheet = (chosen.filename, chosen.read()) if chosen else None
+    worksheet = (chosen.filename or "", chosen.read()) if chosen else None
+    typed = request.form.get("points", "").strip()
+    to = Destination(
+        worksheet, request.form.get("column", ""), parse_points(typed) if typed else None
+    )
     name = Path(exports.default_name(form, assignment))
     out = site.scratch / secrets.token_hex(8) / name.with_suffix(name.suffix or ".zip")
-    site.background.chores.add(out.name, tasks.export, out, form, assignment, worksheet)
-    return redirect(url_for(".show", assignment=assignment))
+    site.background.chores.add(out.name, tasks.export, out, form, assignment, to)
+    return redirect(url_for(".show", assignment=assignment, format=form))
 
 
 @pages.get("/<key>")
@@ -43,7 +52,8 @@ def fetch(key: str) -> Response:
     run = _made().get(key)
     if not run or run.state != "done":
         abort(404, "That export is not here. Make it again.")
-    response = send_file(run.arguments[0], as_attachment=True)
+    [made] = run.arguments[0].parent.iterdir()
+    response = send_file(made, as_attachment=True)
     response.cache_control.no_store = True
     return response
 
