@@ -105,6 +105,12 @@ def test_what_the_grader_saw_is_final(judged, kind):
     assert (result.score, result.hold) == (0, None)
 
 
+def test_a_kit_that_was_answered_in_its_stubs_is_read(judged):
+    kit = {"course/settings.json": "{}", "exercises/a.py": STUB}
+    assert judged({**kit, "course/stubs/a.py": RIGHT}).status == "passed"
+    assert list(handed_in({**kit, "course/stubs/a.py": STUB}).files) == ["exercises/a.py"]
+
+
 def test_our_own_report_is_no_answer(judged, dummy_judge):
     page = render_report(dummy_judge.course, SubmissionResult.of("ann", []))
     assert judged({"a.py": STUB, "mine.html": page}).score == 0

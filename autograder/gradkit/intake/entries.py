@@ -22,6 +22,7 @@ from gradkit.support.errors import GradkitError
 
 Parts = tuple[str, ...]
 KIT_MARK: Parts = tuple(layout.KIT_SETTINGS.split("/"))
+KIT_STUBS: Parts = tuple(layout.KIT_STUBS.split("/"))
 _CLUTTER = {"__macosx", "__pycache__", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _ENVIRONMENT_FOLDERS = (
@@ -210,7 +211,7 @@ def _is_clutter(name: str) -> bool:
 
 
 def _without_tools(entries: list[Entry]) -> list[Entry]:
-    """Drops clutter, Python environments and a kit's engine, of which only the mark stays."""
+    """Drops clutter, Python environments and a kit's engine, of which the mark and stubs stay."""
     tools: set[Parts] = set()
     for entry in entries:
         for depth, part in enumerate(entry.parts[: limits.MAX_DEPTH]):
@@ -224,7 +225,8 @@ def _without_tools(entries: list[Entry]) -> list[Entry]:
         in_tool = any(
             parts[: depth + 1] in tools for depth in range(len(parts[: limits.MAX_DEPTH]))
         )
-        return not any(map(_is_clutter, parts)) and (parts[-2:] == KIT_MARK or not in_tool)
+        is_read = parts[-2:] == KIT_MARK or parts[-3:-1] == KIT_STUBS
+        return not any(map(_is_clutter, parts)) and (is_read or not in_tool)
 
     return sorted((entry for entry in entries if is_kept(entry.parts)), key=lambda e: e.parts)
 

@@ -8,12 +8,13 @@ from pathlib import PurePosixPath
 import msgspec
 
 from gradkit.intake import limits
-from gradkit.intake.entries import KIT_MARK, Entry, Parts, Unreadable
+from gradkit.intake.entries import KIT_MARK, KIT_STUBS, Entry, Parts, Unreadable
 from gradkit.records import Note
 from gradkit.records.submission import CODE_SUFFIXES, Submission
 from gradkit.source.attachments import NOT_KEPT, documents, is_ours, plain_text
 from gradkit.source.copies import with_imported_names
 from gradkit.source.local import MAX_FILE_BYTES, MAX_FILES
+from gradkit.source.written import ANSWER_PLACEHOLDER
 from gradkit.support import layout
 from gradkit.support.printable import listed
 
@@ -22,6 +23,7 @@ DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".html", ".htm")
 _RENAMED = re.compile(r"(.+\.(?:py|ipynb))(?:\.txt|\.json|[ _-]?\(?\d+\)?)", re.IGNORECASE)
 _MAY_BE_CODE = ("", ".txt", ".json")
 _LOOKS_LIKE_CODE = re.compile(rb'^(?:\xef\xbb\xbf)?def \w+\(|"cell_type"', re.MULTILINE)
+_GAP = re.compile(b"raise NotImplementedError|" + ANSWER_PLACEHOLDER.encode())
 _KIT_FILE = re.compile(
     rf"{layout.KIT_SETTINGS}|README\.md|pyproject\.toml|videos/.*|{layout.DATA}/.*\.(?:gz|md)"
 )
@@ -59,7 +61,7 @@ def is_code(name: str) -> bool:
 
 
 def _came_with_kit(parts: Parts, kits: set[Parts]) -> bool:
-    """`kits` are the top folders of kits. Their engines and stubs are gone already."""
+    """`kits` are the top folders of kits. Their engines are gone already."""
     inside = ("/".join(parts[depth:]) for depth in range(len(parts)) if parts[:depth] in kits)
     return parts[-1] == _NBGRADER_SECRET or any(map(_KIT_FILE.fullmatch, inside))
 
@@ -85,14 +87,25 @@ class _Collector:
 
     def take_all(self, entries: list[Entry], prefix: str, nesting: int) -> None:
         kits = {entry.parts[:-2] for entry in entries if entry.parts[-2:] == KIT_MARK}
+        by_parts = {entry.parts: entry for entry in entries} if kits else {}
         for entry in entries:
             if entry.is_folder or _came_with_kit(entry.parts, kits):
                 continue
             try:
-                self._take(entry, prefix + entry.path, nesting)
+                is_stub = entry.parts[-3:-1] == KIT_STUBS and entry.parts[:-3] in kits
+                if not is_stub or self._was_worked_in(entry, by_parts):
+                    self._take(entry, prefix + entry.path, nesting)
             except Unreadable as error:
                 path = prefix + entry.path
                 self.unreadable.append(Note(f"{path} cannot be read: {error}.", file=path))
+
+    def _was_worked_in(self, stub: Entry, by_parts: dict[Parts, Entry]) -> bool:
+        """Whether a file of a kit's course/stubs/ has fewer gaps than its twin in exercises/."""
+        twin = by_parts.get((*stub.parts[:-3], layout.EXERCISES, stub.parts[-1]))
+        if twin is None or twin.is_folder:
+            return False
+        theirs, ours = (len(_GAP.findall(self._read(each))) for each in (twin, stub))
+        return ours < theirs
 
     def account_for_the_rest(self) -> None:
         if self.not_kept:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gradkit.records.submission import CODE_SUFFIXES, Submission
-from gradkit.source.attachments import MAX_DATA_BYTES
+from gradkit.source.attachments import MAX_DATA_BYTES, is_ours
 from gradkit.source.cells import code_of
 from gradkit.source.definitions import as_identifier, imported_modules
 from gradkit.support import layout
@@ -45,7 +45,7 @@ def read_work(path: Path) -> Submission:
     if path.is_dir():
         code, others = files_in(path)
         files = {file.relative_to(path).as_posix(): _read(file) for file in code}
-        small = read_smallest(path, others, MAX_DATA_BYTES)
+        small = _data_files(path, others)
         return Submission(path.resolve().name, files, attachments=small)
     if not _is_code(path.name):
         raise GradkitError(f"{path} is neither a .py file nor a notebook.")
@@ -61,8 +61,13 @@ def read_work(path: Path) -> Submission:
     text = "\n".join(cell for data in files.values() for cell in code_of(data))
     named = [each for each in beside if not _is_code(each.name) and _is_quoted(each.name, text)]
     others = [file for each in named for file in (files_in(each)[1] if each.is_dir() else [each])]
-    small = read_smallest(path.parent, others, MAX_DATA_BYTES)
-    return Submission(path.stem, files, attachments=small)
+    return Submission(path.stem, files, attachments=_data_files(path.parent, others))
+
+
+def _data_files(folder: Path, paths: list[Path]) -> dict[str, bytes]:
+    """Without our own report, or `check --watch --report` would answer its own saves."""
+    small = read_smallest(folder, paths, MAX_DATA_BYTES)
+    return {name: data for name, data in small.items() if not is_ours(data)}
 
 
 def _code_at(path: Path) -> list[Path]:
