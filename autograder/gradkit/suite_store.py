@@ -12,7 +12,7 @@ import numpy as np
 
 from gradkit import content
 from gradkit.course import Course
-from gradkit.records.suite import Case, Group, Suite, Wrong
+from gradkit.records.suite import Case, Group, Suite, Varied, Wrong
 from gradkit.support import engine, layout
 from gradkit.support.files import replacing
 
@@ -29,6 +29,7 @@ class SuiteStore:
         self.cached = cached
         self.has_hidden_cases = secret is not None
         self.loaded: dict[str, Suite] = {}
+        self._varied: dict[tuple[str, str, bool], Varied] = {}
 
     def __getitem__(self, exercise: str) -> Suite:
         if exercise not in self.loaded:
@@ -37,9 +38,21 @@ class SuiteStore:
 
     def portable(self, exercise: str) -> Suite:
         """With its known mistakes recorded too, as a kit needs it."""
-        from gradkit.authoring.known_mistakes import KnownMistakes
+        from gradkit.authoring.variations import portable
 
-        return KnownMistakes(self.course, self[exercise]).portable()
+        return portable(self.course, self[exercise])
+
+    def varied(self, suite: Suite, case: Case) -> Varied:
+        """Few answers need it, so outside a kit it is worked out when first asked for."""
+        key = suite.version, case.idea, bool(case.varied)
+        if key not in self._varied:
+            if case.varied or self.course.is_kit:
+                self._varied[key] = Varied.unpacked(case.varied)
+            else:
+                from gradkit.authoring.variations import vary
+
+                self._varied[key] = vary(self.course, suite, case)
+        return self._varied[key]
 
     def predictor(self, suite: Suite) -> Callable[[Case, Group], Wrong | None]:
         """Tells what a group of known mistakes gets wrong on a case."""

@@ -33,7 +33,7 @@ def test_known_mistakes(grade_dummy, source, mistakes):
         (totals(rows="kept.max(1)"), "Only `rows` is wrong"),
         (totals("kept.sum(0)", "kept.sum(1)"), "`columns` is returned in the place of `rows`"),
         (totals(rows="kept.sum(1, keepdims=True)"), "The values are right. Check `keepdims`"),
-        (totals(kept="3 * x"), "Right on: one row; several rows.\nWrong on: a step of 2 or more."),
+        (totals(kept="3 * x"), "It is wrong only on: a step of 2 or more."),
         (
             totals(kept="x @ x[0, :1]"),
             "line 2:\n    kept = x @ x[0, :1]\n  where x has shape (1, 3)",

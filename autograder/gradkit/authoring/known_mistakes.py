@@ -49,15 +49,17 @@ class KnownMistakes:
 
     def portable(self) -> Suite:
         """The suite with the likely groups recorded, for a judge that lacks the mistakes' code."""
-        cases = [msgspec.structs.replace(c, recorded=self._record(c)) for c in self.suite.cases]
+        cases = [msgspec.structs.replace(c, recorded=self.record(c)) for c in self.suite.cases]
         return msgspec.structs.replace(self.suite, cases=cases)
 
-    def _record(self, case: Case) -> bytes:
+    def record(self, case: Case, alone: bool = False) -> bytes:
+        """alone: each mistake by itself, without pairs and triples."""
         groups: list[Group] = []
         for family in self.suite.families:
             showing = [mistake for mistake in family if self.predict(case, (mistake,))]
             pairs = (pair for pair in combinations(family, 2) if not set(showing).isdisjoint(pair))
-            groups += [*((mistake,) for mistake in showing), *pairs, *combinations(showing, 3)]
+            groups += [(mistake,) for mistake in showing]
+            groups += [] if alone else [*pairs, *combinations(showing, 3)]
         recordings = Recordings([], [])
         positions: dict[bytes, int] = {}  # many groups share a wrong value
         for group in groups:

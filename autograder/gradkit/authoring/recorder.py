@@ -66,6 +66,11 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
         same_as=checks.same_as,
         section=checks.section,
         hints=list(checks.hints),
+        defaults={
+            name: each.default
+            for name, each in inspect.signature(reference).parameters.items()
+            if type(each.default) in (bool, int, float)
+        },
         rtol=checks.rtol,
         atol=checks.atol,
         cpu_seconds=checks.cpu_seconds or course.settings.limits.cpu_seconds,

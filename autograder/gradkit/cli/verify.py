@@ -35,6 +35,8 @@ def run(arguments: Namespace) -> int:
         f"Solutions tried: {counts['solutions']}. Stubs: {counts['stubs']}. "
         f"Right variants: {counts['variants']}. Known mistakes: {counts['mistakes']}."
     )
+    if described := counts["mistakes described"]:
+        print(f"{described} of them show only as a crash or zeros: they are described, not named.")
     if arguments.mutants:
         print(f"Of {counts['mutants']} mutants the hidden cases caught {counts['mutants caught']}.")
     if unchanged:

@@ -17,7 +17,8 @@ _MIN_SAMPLE = 200
 _BINS = 40
 
 
-def example_of(suite: Suite, finding: Finding) -> Example:
+def example_of(suite: Suite, finding: Finding, labels: list[str]) -> Example:
+    """`labels` are the wrong parts to show."""
     case, outcome = finding.case, finding.outcome
     assert not case.hidden
     arguments = zip(suite.parameters, case.arguments, strict=False)
@@ -26,7 +27,7 @@ def example_of(suite: Suite, finding: Finding) -> Example:
         example.printed = excerpt(outcome.printed)
     if not isinstance(outcome, Returned) or finding.passed or finding.misfit:
         return example
-    shown = list(finding.wrong.items())[: 4 if case.measure else 1]
+    shown = [(label, finding.wrong[label]) for label in labels][: 4 if case.measure else 1]
     expected, got = [], []
     for label, mismatch in shown:
         prefix = "" if label == RESULT else f"{label}: "

@@ -1,18 +1,19 @@
 """Names known mistakes, but only where the evidence singles them out.
 
-A wrong diagnosis is worse than none. docs/architecture.md gives the rules in prose.
+A wrong diagnosis is worse than none. docs/diagnosis.md gives the rules in prose.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations, groupby
 from typing import NamedTuple
 
+from gradkit.diagnosis.conditions import facts_of
 from gradkit.diagnosis.factors import explain_factor
 from gradkit.diagnosis.sketches import (
     Predictor,
     alike,
     has_no_numbers,
+    is_blank,
     is_borderline,
     is_telling,
     sketches_of,
@@ -35,21 +36,29 @@ class Candidate(NamedTuple):
     missed: set[Spot]  # wrong in both, but differently
 
 
-class Explanation(NamedTuple):
-    named: dict[int, set[Spot]]
+class Account(NamedTuple):
+    named: dict[Diagnosis, set[Spot]]  # with the wrong values that each of them changes
     explained: set[Spot]
     groups: list[Group]
 
 
-def name_mistakes(
-    suite: Suite, findings: list[Finding], predict: Predictor
-) -> dict[Diagnosis, set[Spot]]:
-    """The fewest known mistakes that explain the most, and the wrong values that each explains."""
-    named: dict[Diagnosis, set[Spot]] = defaultdict(set)
-    if any(finding.wrong for finding in findings):
-        for mistake, spots in _Search(suite, findings, predict).solve().named.items():
-            named[suite.mistakes[mistake]] |= spots
-    return named
+def name_mistakes(suite: Suite, findings: list[Finding], predict: Predictor) -> Account:
+    """The fewest known mistakes that explain the most."""
+    if not any(finding.wrong for finding in findings):
+        return Account({}, set(), [])
+    return _Search(suite, findings, predict).solve()
+
+
+def can_be_named(suite: Suite, mistake: int, predict: Predictor) -> bool:
+    """Whether it ever gives more than a crash or zeros. If not, it is only described."""
+    seen = [(case, predict(case, (mistake,)) or {}) for case in suite.cases]
+    return not _has_no_numbers_anywhere([wrong for _, wrong in seen]) and not all(
+        is_blank(case, got) for case, wrong in seen for got in wrong.values()
+    )
+
+
+def _has_no_numbers_anywhere(seen: list[Wrong]) -> bool:
+    return all(wrong and all(map(has_no_numbers, wrong.values())) for wrong in seen)
 
 
 class _Search:
@@ -65,33 +74,31 @@ class _Search:
             range(len(findings)), key=lambda i: (findings[i].case.hidden, len(self.seen[i]))
         )
 
-    def solve(self) -> Explanation:
+    def solve(self) -> Account:
         """Widen the search only while something is left to explain."""
-        if all(wrong and all(map(has_no_numbers, wrong.values())) for wrong in self.seen):
-            return Explanation({}, set(), [])  # what crashes everywhere could be doing anything
+        if _has_no_numbers_anywhere(self.seen):
+            return Account({}, set(), [])  # what crashes everywhere could be doing anything
         for family in self.suite.families:
             for mistake in family:
                 self._consider((mistake,))
-        explanation = self._explanation()
+        account = self._account()
         for search in (self._pairs, self._one_more, self._triples, self._one_more):
-            for index in self._probes(explanation):
+            for index in self._probes(account):
                 before = len(self.candidates)
-                open_labels = [
-                    x for x in self.seen[index] if (index, x) not in explanation.explained
-                ]
-                for group in search(index, explanation) if open_labels else ():
+                open_labels = [x for x in self.seen[index] if (index, x) not in account.explained]
+                for group in search(index, account) if open_labels else ():
                     if group not in self.candidates and self._matches(index, group, open_labels):
                         self._consider(group)
-                explanation = self._explanation() if len(self.candidates) > before else explanation
-        return explanation
+                account = self._account() if len(self.candidates) > before else account
+        return account
 
-    def _probes(self, explanation: Explanation) -> list[int]:
+    def _probes(self, account: Account) -> list[int]:
         """A few unexplained cases to search on: the search is what takes the time."""
-        left = sorted({index for index, _ in self.spots - explanation.explained})
+        left = sorted({index for index, _ in self.spots - account.explained})
         left = [index for index in left if not self.findings[index].case.hidden] or left
         return sorted({left[0], left[len(left) // 2], left[-1]}) if left else []
 
-    def _pairs(self, index: int, explanation: Explanation) -> Iterator[Group]:
+    def _pairs(self, index: int, account: Account) -> Iterator[Group]:
         """Also of mistakes that are ruled out alone, since one can make up for another."""
         for family in self.suite.families:
             showing = self._showing(index, family)
@@ -100,15 +107,13 @@ class _Search:
                 partners = likely if first in showing else []
                 yield from (_group(first, other) for other in partners if other != first)
 
-    def _one_more(self, index: int, explanation: Explanation) -> Iterator[Group]:
+    def _one_more(self, index: int, account: Account) -> Iterator[Group]:
         for family in self.suite.families:
-            found = {
-                mistake for group in explanation.groups for mistake in group if mistake in family
-            }
+            found = {mistake for group in account.groups for mistake in group if mistake in family}
             if len(family) > 1 and found:
                 yield from (_group(*found, other) for other in family)
 
-    def _triples(self, index: int, explanation: Explanation) -> Iterator[Group]:
+    def _triples(self, index: int, account: Account) -> Iterator[Group]:
         for family in self.suite.families:
             showing = [m for m in self._showing(index, family) if self.candidates[m,]]
             yield from combinations(showing[:_MAX_FOR_TRIPLES], 3)
@@ -143,68 +148,128 @@ class _Search:
                     return
         self.candidates[group] = Candidate(group, matched, missed)
 
-    def _explanation(self) -> Explanation:
-        explanation = Explanation({}, set(), [])
-        while best := self._best_additions(explanation):
-            # Where several fit equally well, only what they share is certain.
-            ids = [{self.suite.mistakes[mistake].id for mistake in each.group} for each in best]
-            for mistake in best[0].group:
-                if all(self.suite.mistakes[mistake].id in each for each in ids):
-                    explanation.named.setdefault(mistake, set()).update(best[0].matched)
-            explanation.explained.update(best[0].matched)
-            explanation.groups.append(best[0].group)
-        return explanation
+    def _account(self) -> Account:
+        """Mistakes that each fit some cases, but not each other's, stand for something else."""
+        doubted: set[int] = set()
+        while True:
+            account, chosen = Account({}, set(), []), []
+            while best := self._best_additions(account, doubted):
+                chosen.append(best[0])
+                self._add(account, best)
+            clashing = {
+                mistake
+                for candidate in chosen
+                for other in chosen
+                for mistake in set(candidate.group) - set(other.group)
+                if self._contradictions(mistake, candidate) & other.matched
+            }
+            if not clashing:
+                named = set().union(*account.named.values())
+                unnamed = (self._tied(candidate, account) for candidate in chosen)
+                return account._replace(explained=account.explained.difference(*unnamed) | named)
+            doubted |= clashing
 
-    def _best_additions(self, explanation: Explanation) -> list[Candidate]:
+    def _add(self, account: Account, equals: list[Candidate]) -> None:
+        """Where several fit equally well, only what they share is certain."""
+        best, ids = equals[0], [{self.suite.mistakes[x].id for x in each.group} for each in equals]
+        for mistake in best.group:
+            if all((diagnosis := self.suite.mistakes[mistake]).id in each for each in ids):
+                own = self._its_doing(mistake, best, best.matched)
+                account.named.setdefault(diagnosis, set()).update(own)
+        account.explained.update(best.matched)
+        account.groups.append(best.group)
+
+    def _tied(self, candidate: Candidate, account: Account) -> set[Spot]:
+        """Its values, unless all of its mistakes were named: else they are still unexplained."""
+        is_named = all(self.suite.mistakes[each] in account.named for each in candidate.group)
+        return set() if is_named else candidate.matched
+
+    def _best_additions(self, account: Account, doubted: set[int]) -> list[Candidate]:
         def merit(candidate: Candidate) -> tuple[int, int, int]:
-            new_mistakes = set(candidate.group) - explanation.named.keys()
+            new_mistakes = set(candidate.group).difference(*account.groups)
             gained, missed = (
-                candidate.matched - explanation.explained,
-                candidate.missed - explanation.explained,
+                candidate.matched - account.explained,
+                candidate.missed - account.explained,
             )
             return len(gained), -len(new_mistakes), -len(missed)
 
-        useful = [s for s in self.candidates.values() if s and s.matched - explanation.explained]
+        useful = [s for s in self.candidates.values() if s and s.matched - account.explained]
+        useful = [each for each in useful if doubted.isdisjoint(each.group)]
         for _, equals in groupby(sorted(useful, key=merit, reverse=True), key=merit):
             if proven := [
                 candidate
                 for candidate in equals
-                if all(
-                    self._is_proven(mistake, candidate, explanation) for mistake in candidate.group
-                )
+                if all(self._is_proven(mistake, candidate, account) for mistake in candidate.group)
             ]:
-                gained = proven[0].matched - explanation.explained
-                return [each for each in proven if each.matched - explanation.explained == gained]
+                gained = proven[0].matched - account.explained
+                return [each for each in proven if each.matched - account.explained == gained]
         return []
 
-    def _is_proven(self, mistake: int, candidate: Candidate, explanation: Explanation) -> bool:
-        """Judged only on the values that this one mistake of the group changes."""
+    def _its_doing(self, mistake: int, candidate: Candidate, spots: set[Spot]) -> set[Spot]:
+        """The values that this one mistake of the group changes."""
         others = tuple(each for each in candidate.group if each != mistake)
 
-        def is_its_doing(spot: Spot) -> bool:
-            (index, label), case = spot, self.findings[spot[0]].case
+        def is_changed(index: int, label: str) -> bool:
             together, without = self._wrong(index, candidate.group), self._wrong(index, others)
             assert together is not None
+            case = self.findings[index].case
             return without is None or not alike(
                 self.suite, case, label, together[label], without.get(label)
             )
 
-        matched = set(filter(is_its_doing, candidate.matched))
-        missed = set(filter(is_its_doing, candidate.missed - explanation.explained))
-        return bool(matched) and self._is_convincing(matched, missed)
+        return {spot for spot in spots if is_changed(*spot)}
 
-    def _is_convincing(self, matched: set[Spot], missed: set[Spot]) -> bool:
+    def _contradictions(self, mistake: int, candidate: Candidate) -> set[Spot]:
+        """Where the mistake and the answer both give numbers, and they differ."""
+        return {
+            (index, label)
+            for index, label in self._its_doing(mistake, candidate, candidate.missed)
+            if label not in self.findings[index].case.tolerances
+            and not has_no_numbers(self.seen[index][label])
+            and not has_no_numbers((self._wrong(index, candidate.group) or {})[label])
+        }
+
+    def _is_proven(self, mistake: int, candidate: Candidate, account: Account) -> bool:
         cases = [finding.case for finding in self.findings]
-        coverage = len(matched) / (len(matched) + len(missed))
-        if missed and self._is_one_factor(matched | missed):
-            return False  # such as dividing by 2, where N happens to be 2 in some cases
-        telling = {i for i, label in matched if is_telling(cases[i], label, self.seen[i][label])}
-        # A second, unknown mistake hides this one on the harder ideas, but not on the simplest.
-        simplest_shows = not missed or min(matched) < min(missed)
-        if (len(telling) >= 2 and simplest_shows) or (telling and coverage >= 0.5):
-            return True
-        is_statistical = any(cases[index].tolerances for index, _ in matched)
-        return coverage >= (_STATISTIC_COVERAGE if is_statistical else 1)
+        matched = self._its_doing(mistake, candidate, candidate.matched)
+        missed = self._its_doing(mistake, candidate, candidate.missed)
+        contradictions = self._contradictions(mistake, candidate)
+        missed -= account.explained - contradictions
+        evidence = {spot for spot in matched if not self._is_blank(spot)}
+        if not evidence or not missed:
+            return bool(evidence)
+        coverage = len(evidence) / (len(evidence) + len(missed))
+        if any(label in cases[index].tolerances for index, label in matched):
+            return coverage >= _STATISTIC_COVERAGE
+        # It is missed somewhere, so a second fault must hide it there, and must show by itself.
+        elsewhere = {label for _, label in self.spots - candidate.matched - candidate.missed}
+        if not {label for _, label in contradictions} <= elsewhere:
+            return False
+        telling = {i for i, label in evidence if is_telling(cases[i], label, self.seen[i][label])}
+        is_ample = (len(telling) >= 2 and min(evidence) < min(missed)) or coverage >= 0.5
+        return (
+            bool(telling)
+            and is_ample
+            and not self._is_one_factor(matched | missed)
+            and not self._rests_on_one_value(evidence, missed, candidate)
+        )
+
+    def _is_blank(self, spot: Spot) -> bool:
+        index, label = spot
+        return is_blank(self.findings[index].case, self.seen[index][label])
+
+    def _rests_on_one_value(self, evidence: set[Spot], missed: set[Spot], group: Candidate) -> bool:
+        """It fits only while some size or setting has one value, which a constant may stand for."""
+        facts = [facts_of(self.suite, finding.case) for finding in self.findings]
+        numbers = [{**each.settings, **each.sizes} for each in facts]
+        unproven = self.spots - group.matched | set(filter(self._is_blank, group.matched))
+        unmatched = {index for index, _ in unproven}
+        for name, value in numbers[min(evidence)[0]].items():
+            others = {index for index, each in enumerate(numbers) if each.get(name, value) != value}
+            is_fixed = others.isdisjoint(index for index, _ in evidence)
+            if is_fixed and others <= unmatched and any(index in others for index, _ in missed):
+                return True
+        return False
 
     def _is_one_factor(self, spots: set[Spot]) -> bool:
         samples = []

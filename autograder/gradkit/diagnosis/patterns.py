@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gradkit.diagnosis.examples import show_leaf
 from gradkit.diagnosis.factors import explain_factor
 from gradkit.diagnosis.naming import Spot
 from gradkit.judge.compare import RESULT, Finding, agree, close, expected_leaves, form_of
@@ -18,6 +19,13 @@ from gradkit.records.messages import Returned
 from gradkit.records.suite import Suite
 
 _MAX_PARTS_LISTED = 4
+_ENTRY_CONDITIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "negative": lambda x: x < 0,
+    "positive": lambda x: x > 0,
+    "exactly 0": lambda x: x == 0,
+    "negative or 0": lambda x: x <= 0,
+    "positive or 0": lambda x: x >= 0,
+}
 
 
 class WrongArray(NamedTuple):
@@ -31,7 +39,7 @@ class WrongArray(NamedTuple):
 
     @property
     def name(self) -> str:
-        return RESULT if self.label == RESULT else f"`{self.label}`"
+        return name_of(self.label)
 
     def equals(self, ours: np.ndarray, theirs: np.ndarray) -> bool:
         return agree(ours, theirs, self.suite.rtol, self.suite.atol)
@@ -41,16 +49,22 @@ class WrongArray(NamedTuple):
         return close(self.got, self.expected, self.suite.rtol, self.suite.atol)
 
 
+def name_of(label: str) -> str:
+    return RESULT if label == RESULT else f"`{label}`"
+
+
 def general(id: str, title: str, explanation: str) -> Diagnosis:
     return Diagnosis(id, title[0].upper() + title[1:], explanation, known=False)
 
 
-def find_patterns(suite: Suite, findings: list[Finding], explained: set[Spot]) -> list[Diagnosis]:
+def find_patterns(suite: Suite, findings: list[Finding], spots: set[Spot]) -> list[Diagnosis]:
+    """What these wrong values have in common, with the numbers of the smallest public case."""
     by_label: dict[str, list[WrongArray]] = defaultdict(list)
-    for position, finding in enumerate(findings):
+    by_size = sorted(enumerate(findings), key=lambda pair: len(pair[1].case.invocation.arguments))
+    for position, finding in by_size:
         for label, mismatch in finding.wrong.items():
             got, expected = mismatch.got, mismatch.expected
-            if (position, label) in explained or finding.case.measure:
+            if (position, label) not in spots or finding.case.measure:
                 continue
             if isinstance(got, np.ndarray) and isinstance(expected, np.ndarray):
                 by_label[label].append(
@@ -58,11 +72,7 @@ def find_patterns(suite: Suite, findings: list[Finding], explained: set[Spot]) -
                 )
     with np.errstate(all="ignore"):
         patterns = [_pattern_of(wrongs) for wrongs in by_label.values()]
-    found = [*islice(_misfits(findings, explained), 1), *filter(None, patterns)]
-    distinct = list(dict.fromkeys(found))
-    is_explained = sum(len(finding.wrong) for finding in findings) == len(explained)
-    parts = [] if is_explained else _only_some_parts(suite, findings)
-    return [*distinct[:3], *parts, *_in_place(suite, findings)]
+    return [*islice(_misfits(by_size, spots), 1), *filter(None, patterns)]
 
 
 def _pattern_of(wrongs: list[WrongArray]) -> Diagnosis | None:
@@ -79,11 +89,32 @@ def _pattern_of(wrongs: list[WrongArray]) -> Diagnosis | None:
                 "The method is right but for that factor. Look for a sum that should be a mean "
                 "(or the reverse), or a constant that is left out or applied twice.",
             )
-    for wrong, diagnosis in seen:
+    for wrong, diagnosis in sorted(seen, key=lambda pair: pair[0].got.size == 1):
         if diagnosis and not wrong.finding.case.hidden:
             always_shown = diagnosis.id in ("wrong-shape", "overflow", "not-finite")
             if always_shown or 2 * counts[diagnosis.id] > len(wrongs):
                 return diagnosis
+    return _some_entries(wrongs)
+
+
+def _some_entries(wrongs: list[WrongArray]) -> Diagnosis | None:
+    """For a function that works entry by entry: the wrong entries, by their input."""
+    if any(each.got.shape != each.expected.shape for each in wrongs):
+        return None
+    public = [each.right_entries for each in wrongs if not each.finding.case.hidden]
+    if not any(right.any() for right in public):
+        return None
+    for position, name in enumerate(wrongs[0].suite.parameters):
+        inputs = [each.finding.case.arguments[position : position + 1] for each in wrongs]
+        pairs = [
+            (given[0], each)
+            for given, each in zip(inputs, wrongs, strict=True)
+            if given and isinstance(given[0], np.ndarray) and given[0].shape == each.got.shape
+        ]
+        for words, holds in _ENTRY_CONDITIONS.items() if len(pairs) == len(wrongs) else ():
+            if all(np.array_equal(holds(x), ~each.right_entries) for x, each in pairs):
+                title = f"{wrongs[0].name} is wrong at just the entries where `{name}` is {words}"
+                return general("some-entries-wrong", title, "Work out one such entry by hand.")
     return None
 
 
@@ -97,6 +128,10 @@ def _wrong_shape(wrong: WrongArray) -> Diagnosis:
     got, expected = wrong.got, wrong.expected
     if got.size == expected.size and wrong.equals(got.reshape(expected.shape), expected):
         advice = "The values are right. Check `keepdims`, and any reshape."
+    elif not expected.ndim and got.size:
+        total, rows = got.sum(), len(got)
+        fits = any(wrong.equals(np.asarray(total / n), expected) for n in (1, rows, got.size))
+        advice = f"Its entries are {'right, but ' * fits}never combined into one number."
     elif got.ndim > expected.ndim:
         advice = "It has too many axes: one was not summed away, or broadcasting added one."
     elif got.ndim < expected.ndim:
@@ -128,6 +163,7 @@ def _all_zero(wrong: WrongArray) -> Diagnosis | None:
     if wrong.got.any() or wrong.got.size < 2:
         return None
     advice = "Is an array of zeros created, but never filled? Does it hold integers?"
+    advice += " Does a running maximum start at 0?"
     return general("all-zero", f"{wrong.name} is all zeros", advice)
 
 
@@ -214,11 +250,9 @@ _PATTERNS: tuple[Callable[[WrongArray], Diagnosis | None], ...] = (
 )
 
 
-def _misfits(findings: list[Finding], explained: set[Spot]) -> Iterator[Diagnosis]:
-    # The smallest first, which is the one whose input the learner is shown.
-    by_size = sorted(enumerate(findings), key=lambda pair: len(pair[1].case.invocation.arguments))
-    for position, finding in by_size:
-        open_labels = [label for label in finding.wrong if (position, label) not in explained]
+def _misfits(findings: list[tuple[int, Finding]], spots: set[Spot]) -> Iterator[Diagnosis]:
+    for position, finding in findings:
+        open_labels = [label for label in finding.wrong if (position, label) in spots]
         if finding.case.hidden or not open_labels or not isinstance(finding.outcome, Returned):
             continue
         first = finding.wrong[open_labels[0]]
@@ -232,16 +266,23 @@ def _misfits(findings: list[Finding], explained: set[Spot]) -> Iterator[Diagnosi
         elif isinstance(first.got, str) and finding.case.measure:
             yield general("wrong-trait", first.got.strip("'"), "Compare it with the docstring.")
         elif isinstance(first.got, str):
-            title = f"{open_labels[0]} is {first.got}, but should be {form_of(first.expected)}"
+            title = (
+                f"{name_of(open_labels[0])} is {first.got}, but should be {form_of(first.expected)}"
+            )
             yield general("wrong-type", title, "Only numbers and arrays of numbers are compared.")
         elif is_statistic and isinstance(first.expected, np.ndarray):
             got, target = float(first.got), float(first.expected)
             factor = f", so {got / target:.3g} times the target" if target else ""
             title = f"{open_labels[0]}: {got:.3g} in place of {target:.3g}{factor}"
             yield general("wrong-statistic", title, "That is too far off to be chance.")
+        elif finding.case.measure:
+            got, right = show_leaf(first.got), show_leaf(first.expected)
+            if "\n" not in got + right:
+                title = f"{open_labels[0]}: {got} in place of {right}"
+                yield general("wrong-trait", title, "Compare it with the docstring.")
 
 
-def _only_some_parts(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:
+def some_parts(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:
     returned = [each for each in findings if isinstance(each.outcome, Returned)]
     public = [each for each in returned if not each.case.hidden and not each.case.measure]
     if all(finding.passed or finding.misfit for finding in public):
@@ -255,7 +296,7 @@ def _only_some_parts(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosi
         yield general("some-parts-wrong", title, f"Right on every case: {', '.join(right)}.")
 
 
-def _in_place(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:
+def changed_arguments(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:
     changed = {position for finding in findings for position in finding.changed}
     if names := [f"`{name}`" for index, name in enumerate(suite.parameters) if index in changed]:
         yield general(

@@ -7,6 +7,7 @@ from gradkit.judge.compare import Finding, Leaf
 from gradkit.records.suite import Case, Group, Sketch, Suite, Wrong
 
 _SIZE = 128
+_MANY_VALUES = 4
 _STATISTIC_SLACK = 1.5  # both sides are samples
 
 # What a group of known mistakes, made together, gets wrong on a case; None if that is not known.
@@ -51,13 +52,28 @@ def is_borderline(case: Case, label: str, known: Sketch) -> bool:
 
 
 def is_telling(case: Case, label: str, got: Sketch) -> bool:
-    """Zeros, counts, NaN and exceptions arise from many causes. Arbitrary decimals do not."""
+    """Zeros, counts, NaN and exceptions arise from many causes. Arbitrary numbers do not."""
     if isinstance(got, str) or label in case.tolerances:
         return False
-    return any(math.isfinite(x) and abs(x - round(x, 2)) > 1e-4 for x in got[1])
+    values = {x for x in got[1] if x and math.isfinite(x)}
+    is_empty = not got[1]
+    return (
+        is_empty or len(values) >= _MANY_VALUES or any(abs(x - round(x, 2)) > 1e-4 for x in values)
+    )
 
 
 def has_no_numbers(got: Sketch) -> bool:
     if isinstance(got, str):
         return got.startswith(("raised", "stopped", "None"))
     return bool(got[1]) and not any(map(math.isfinite, got[1]))
+
+
+def is_blank(case: Case, got: Sketch) -> bool:
+    """A crash, no result, or nothing but zeros: any number of mistakes give just the same."""
+    if isinstance(got, str):
+        return has_no_numbers(got)
+    return bool(got[1]) and not any(got[1]) and not case.measure
+
+
+def is_finite(got: Sketch) -> bool:
+    return not isinstance(got, str) and all(map(math.isfinite, got[1]))

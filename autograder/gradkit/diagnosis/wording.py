@@ -79,7 +79,12 @@ def _lines(explanation: Explanation, example: Example | None) -> Iterator[str]:
 
 def _example_lines(example: Example, with_values: bool) -> Iterator[str]:
     yield f"Smallest failing input ({example.idea}):"
-    yield from _in_rows([(f"{name} = ", value) for name, value in example.arguments.items()])
+    blocks = [(f"{name} = ", value) for name, value in example.arguments.items() if "\n" in value]
+    lines = [f"{name} = {value}" for name, value in example.arguments.items() if "\n" not in value]
+    if blocks:  # the short arguments fill a column beside the arrays
+        yield from _in_rows([*blocks, ("", "\n".join(lines))])
+    else:
+        yield from _in_rows([("", line) for line in lines])
     if with_values:
         yield from _in_rows([("expected ", example.expected), ("yours ", example.got)])
     yield from _in_rows([("printed ", example.printed.rstrip())])

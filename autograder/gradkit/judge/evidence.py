@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gradkit.diagnosis.patterns import find_patterns
+from gradkit.diagnosis.patterns import find_patterns, some_parts
 from gradkit.judge.compare import Aligner, Finding, Leaf, close
 from gradkit.judge.judge import Judge
 from gradkit.judge.kinds import KINDS, CasesAnswer
@@ -94,8 +94,10 @@ def _parts(suite: Suite, finding: Finding, right: Any) -> list[Part]:
 
 def _diagnoses_of(result: ExerciseResult, suite: Suite, finding: Finding) -> list[Diagnosis]:
     """Those of the verdict that show on this case, with this case's shapes and numbers."""
-    idea = finding.case.idea
-    [titles] = [each.message.split("\n") for each in result.ideas if each.idea == idea]
-    named = [each for each in result.diagnoses if each.known and each.title in titles]
+    points = result.explanation.points if result.explanation else []
+    showing = [point for point in points if finding.case.idea in point.ideas]
+    named = [point.diagnoses[0] for point in showing if point.is_named]
     found = {each.id for each in result.diagnoses}
-    return named or [each for each in find_patterns(suite, [finding], set()) if each.id in found]
+    patterns = find_patterns(suite, [finding], {(0, label) for label in finding.wrong})
+    patterns += some_parts(suite, [finding])
+    return named or [each for each in patterns if each.id in found]

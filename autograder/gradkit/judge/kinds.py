@@ -2,8 +2,11 @@
 
 from functools import cached_property, partial
 
+from msgspec.structs import replace
+
 from gradkit.diagnosis.wording import add_remark
 from gradkit.judge.cases import CaseRun
+from gradkit.judge.compare import Finding
 from gradkit.judge.differences import is_estimated, mark_as_estimated
 from gradkit.judge.holds import Failure
 from gradkit.judge.submission import Answer, Judging
@@ -11,7 +14,7 @@ from gradkit.judge.trials import run_trial
 from gradkit.judge.verdict import blank_result, conclude, fix_first_text
 from gradkit.records import ExerciseResult
 from gradkit.records.messages import Obstacle, Raised
-from gradkit.records.suite import Suite
+from gradkit.records.suite import Case, Suite
 
 
 class CasesAnswer(Answer):
@@ -20,6 +23,7 @@ class CasesAnswer(Answer):
     def __init__(self, judging: Judging, suite: Suite, file: str) -> None:
         super().__init__(judging, suite, file)
         self.cases = CaseRun(suite, file, judging.worker, judging.context)
+        self._has_fresh_worker = False
 
     def run(self, hidden: bool) -> None:
         self.cases.run(hidden)
@@ -37,7 +41,12 @@ class CasesAnswer(Answer):
         if cases.is_unwritten:
             return blank_result(suite, "not_attempted", "Not written yet.")
         result = conclude(
-            suite, cases.findings, judging.explainer, judging.context.suites.predictor
+            suite,
+            cases.findings,
+            judging.explainer,
+            judging.context.suites.predictor,
+            partial(judging.context.suites.varied, suite),
+            self._try,
         )
         if result.score and self._is_estimated:
             mark_as_estimated(result)
@@ -60,6 +69,16 @@ class CasesAnswer(Answer):
         public = [each.outcome for each in self.cases.findings if not each.case.hidden]
         raised = [outcome for outcome in public if isinstance(outcome, Raised)]
         return Failure(self.cases.obstacle, raised, not self.passes_in_public())
+
+    def _try(self, cases: list[Case]) -> list[Finding]:
+        """Further public calls, whose results are shown: the hidden cases must be out of reach."""
+        context, worker = self.judging.context, self.judging.worker
+        if context.suites.has_hidden_cases and not self._has_fresh_worker:
+            worker.close()
+            self._has_fresh_worker = True
+        run = CaseRun(replace(self.suite, cases=cases), self.file, worker, context)
+        run.run(hidden=False)
+        return run.findings
 
     def _blame_prerequisites(self, result: ExerciseResult) -> None:
         """Where no reference was lent, any diagnosis might really be the prerequisite's."""

@@ -134,7 +134,6 @@ class Window(Struct):
     """The entries of a plane that are tied to one entry of another, and those that should be."""
 
     caption: str
-    plane: str  # such as "x[0, 0]"
     shape: tuple[int, int]
     yours: list[tuple[int, int]]
     expected: list[tuple[int, int]]

@@ -15,6 +15,8 @@ Wrong = dict[str, Sketch]  # by label; what is right is left out
 # What passing an idea's cases shows, and how bad a known mistake is: see docs/writing-exercises.md.
 Role = Literal["ordinary", "simple", "edge", "side"]
 Severity = Literal["edge", "slip", "central"]
+Change = Literal["setting", "shuffled", "shortened"]  # of a number, an array and a list
+Link = tuple[tuple[int, int], tuple[int, int]]  # an entry, and one that depends on it
 
 _SKETCH = msgpack.Decoder(Sketch)
 
@@ -35,6 +37,7 @@ class Case(Struct, dict=True):
     traits: bytes = b""  # {name: expected value}
     tolerances: dict[str, float] = {}  # of the traits that are statistics
     recorded: bytes = b""  # `Recordings` of the known mistakes, in a portable suite
+    varied: bytes = b""  # `Varied`, in a portable suite
     role: Role = "ordinary"
 
     @property
@@ -77,18 +80,25 @@ class Case(Struct, dict=True):
 
 
 class Variation(Struct, array_like=True):
-    """A public case with one argument changed. It explains a failure, and earns nothing."""
+    """A public case with one argument changed. It helps to explain a failure, and earns nothing."""
 
-    idea: str  # of the public case
     argument: str
+    kind: Change
     case: Case
 
 
-class Links(Struct, array_like=True):
-    """Which entries of a public case's first result depend on which of its first argument."""
+class Varied(Struct, array_like=True):
+    """What is known of the inputs around a public case."""
 
-    idea: str
-    pairs: list[tuple[int, int]]  # flat positions in the argument's first plane and the result's
+    variations: list[Variation]
+    links: list[Link]  # from the first argument's first plane to the first result's
+
+    def packed(self) -> bytes:
+        return msgpack.encode(self)
+
+    @classmethod
+    def unpacked(cls, data: bytes) -> "Varied":
+        return msgpack.decode(data, type=cls) if data else cls([], [])
 
 
 class Suite(Struct, kw_only=True):
@@ -108,9 +118,7 @@ class Suite(Struct, kw_only=True):
     atol: float
     cpu_seconds: float
     cases: list[Case] = []
-    variations: list[Variation] = []
-    links: list[Links] = []
-    defaults: dict[str, float] = {}  # of the parameters whose default is a number
+    defaults: dict[str, bool | int | float] = {}  # of the parameters whose default is a number
     mistakes: list[Diagnosis] = []  # one for each wrong implementation, so ids can repeat
     families: list[Group] = []  # the mistakes of each implementation, which can be combined
     severities: list[Severity | None] = []  # of the mistakes in `families`

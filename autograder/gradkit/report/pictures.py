@@ -10,12 +10,13 @@ from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup
 
-from gradkit.records import ExerciseResult, Grid, Histogram
+from gradkit.records import ExerciseResult, Grid, Histogram, Window
 
 _BLUE, _ORANGE, _RED = "#2b8fd6", "#e69f00", "#e5484d"
 _MARGIN = 12
 _TITLE_HEIGHT = 26
 _CELL_WIDTH, _CELL_HEIGHT = 56, 28
+_SQUARE = 26
 _CHARACTER_WIDTH = 7.2
 _STRONGEST_FILL = 0.55  # so that the numbers on top stay readable
 
@@ -25,7 +26,9 @@ Rows = list[list[float | None]]
 def picture_svg(result: ExerciseResult) -> Markup:
     """Every picture that the result has data for. Empty when there is none."""
     pictures: list[str] = []
-    if result.example and result.example.grid:
+    if result.explanation and result.explanation.window:
+        pictures += _windows(result.explanation.window)
+    elif result.example and result.example.grid:
         pictures += _heat_maps(result.example.grid)
     if result.example and result.example.histogram:
         pictures.append(_histogram(result.example.histogram))
@@ -128,6 +131,30 @@ def _outline(cells: set[tuple[int, int]]) -> Iterator[str]:
             (row, column + 1): f"M{x + _CELL_WIDTH} {y}v{_CELL_HEIGHT}",
         }
         yield from (edge for neighbour, edge in edges.items() if neighbour not in cells)
+
+
+def _windows(window: Window) -> list[str]:
+    def drawing(title: str, cells: list[tuple[int, int]], colour: str) -> str:
+        rows, columns = window.shape
+        squares = [
+            _tag(
+                "rect",
+                _tag("title", text=f"[{row}, {column}]"),
+                x=column * _SQUARE,
+                y=row * _SQUARE,
+                width=_SQUARE,
+                height=_SQUARE,
+                fill=colour,
+                fill_opacity=0.75 * ((row, column) in cells),
+                stroke="currentColor",
+                stroke_opacity=0.35,
+            )
+            for row in range(rows)
+            for column in range(columns)
+        ]
+        return _svg(title, columns * _SQUARE, rows * _SQUARE, squares)
+
+    return [drawing("Yours", window.yours, _ORANGE), drawing("Right", window.expected, _BLUE)]
 
 
 def _histogram(histogram: Histogram) -> str:

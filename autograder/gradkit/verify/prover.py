@@ -9,12 +9,14 @@ from typing import NamedTuple
 import msgspec
 
 from gradkit.authoring import Mistake
-from gradkit.authoring.known_mistakes import KnownMistakes, outcome_of
+from gradkit.authoring.known_mistakes import outcome_of
 from gradkit.authoring.recorder import checks_of, record, reference_of
 from gradkit.authoring.standalone import as_module, as_source
 from gradkit.authoring.stubs import stub_files
+from gradkit.authoring.variations import portable
 from gradkit.content import public_check
 from gradkit.course import Course
+from gradkit.diagnosis.naming import can_be_named
 from gradkit.judge.compare import examine
 from gradkit.judge.judge import Judge
 from gradkit.judge.scoring import BANDS
@@ -22,7 +24,7 @@ from gradkit.judge.verdict import marks
 from gradkit.records import ExerciseResult
 from gradkit.records.messages import Returned
 from gradkit.records.submission import Submission
-from gradkit.records.suite import Suite
+from gradkit.records.suite import Case, Suite
 from gradkit.suite_store import SuiteStore
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
@@ -106,20 +108,26 @@ class Prover:
                     yield f"{name} is rejected on seed {seed}:\n{result.message}"
 
     def _mistakes_are_named(self, suite: Suite) -> Iterator[str]:
-        public = KnownMistakes(self.course, record(self.course, suite.id, None)).portable()
-        for family in checks_of(self.course, suite.id).families:
+        public = portable(self.course, record(self.course, suite.id, None))
+        families = checks_of(self.course, suite.id).families
+        for family, positions in zip(families, suite.families, strict=True):
             source_with = partial(as_source, family.function, suite.function, family.mistakes)
             if "" not in family.mistakes and self._verdict(suite, source_with()).status != "passed":
                 yield f"{family.function.__name__} is wrong even with every flag off."
                 continue
-            for flag, mistake in family.mistakes.items():
+            for position, (flag, mistake) in zip(positions, family.mistakes.items(), strict=True):
                 self.counts["mistakes"] += 1
+                # A crash or zeros prove nothing, so such a mistake need only be caught.
+                allowed = [[mistake.id]]
+                if not can_be_named(public, position, Case.recall):
+                    self.counts["mistakes described"] += 1
+                    allowed.append([])
                 source = source_with([flag])
                 for cases, where in ((suite, "all cases"), (public, "the public cases")):
                     result = self._verdict(cases, source)
                     if result.status == "passed":
                         yield f"the mistake {mistake.id} is not caught by {where}."
-                    elif result.mistakes != [mistake.id]:
+                    elif result.mistakes not in allowed:
                         named = ", ".join(result.mistakes) or "nothing"
                         yield f"on {where}, {mistake.id} is named as {named}:\n{result.message}"
                     elif problem := _outside_band(mistake, result):

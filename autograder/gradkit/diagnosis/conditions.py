@@ -1,0 +1,159 @@
+"""Finds the condition on the arguments under which an answer is wrong, and no other."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gradkit.records import wire
+from gradkit.records.suite import Case, Suite
+
+_LARGE = 100
+
+
+class Facts(NamedTuple):
+    """What can be said of one case's arguments, in words that fit after "when"."""
+
+    settings: dict[str, float]  # the arguments that are numbers
+    sizes: dict[str, int]  # of those that are arrays or lists
+    traits: dict[tuple[str, str], bool]  # by the words for true and for false
+
+
+class Trial(NamedTuple):
+    case: Case
+    is_wrong: bool
+
+
+def facts_of(suite: Suite, case: Case) -> Facts:
+    defaults = tuple(suite.defaults.items())
+    return _facts(tuple(suite.parameters), defaults, case.invocation.arguments)
+
+
+def exact_condition(suite: Suite, trials: Sequence[Trial], may_join: bool = True) -> str:
+    """Such as "`pad` is 0": true of every wrong trial and of no right one. "" if there is none.
+
+    Any number in it comes from a public case. With few trials some condition always fits, so one
+    is given only if there are more ways to split the public cases than conditions to choose from.
+    """
+    public = [trial.is_wrong for trial in trials if not trial.case.hidden]
+    if all(public) or not any(public):
+        return ""
+    wrong = _bits(trial.is_wrong for trial in trials)
+    facts = [facts_of(suite, trial.case) for trial in trials]
+    shown = [each for each, trial in zip(facts, trials, strict=True) if not trial.case.hidden]
+    conditions: dict[int, str] = {}  # by the trials that they hold for; the plainest is kept
+    for words, holds in _conditions(facts, shown):
+        conditions.setdefault(_bits(holds), words)
+    splits = math.comb(len(trials), wrong.bit_count())
+    if splits < len(conditions):
+        return ""
+    if wrong in conditions:
+        return conditions[wrong]
+    if may_join and splits >= len(conditions) ** 2:
+        narrower = [bits for bits in conditions if bits | wrong == wrong]
+        for first, second in combinations(narrower, 2):
+            if first | second == wrong:
+                return f"{conditions[first]} or {conditions[second]}"
+        wider = [bits for bits in conditions if bits & wrong == wrong]
+        for first, second in combinations(wider, 2):
+            if first & second == wrong:
+                return f"{conditions[first]} and {conditions[second]}"
+    return ""
+
+
+def _bits(flags: Any) -> int:
+    return sum(1 << position for position, flag in enumerate(flags) if flag)
+
+
+def _conditions(facts: list[Facts], public: list[Facts]) -> Iterator[tuple[str, list[bool]]]:
+    """The plainest first."""
+    settings = {
+        name: [each.settings.get(name) for each in facts] for name in _keys(public, "settings")
+    }
+    for name, values in settings.items():
+        for value in sorted({each.settings[name] for each in public if name in each.settings}):
+            yield f"{name} is {_number(value)}", [each == value for each in values]
+            if not isinstance(value, bool):
+                yield f"{name} is not {_number(value)}", [each != value for each in values]
+    for key in _keys(public, "traits"):
+        for words, truth in zip(key, (True, False), strict=True):
+            if words:
+                yield words, [each.traits.get(key) == truth for each in facts]
+    for name, values in settings.items():
+        whole = {each.settings.get(name) for each in public}
+        for value in sorted(each for each in whole if type(each) is int):
+            yield f"{name} is above {value}", [x is not None and x > value for x in values]
+
+
+def _keys(facts: list[Facts], field: str) -> dict[Any, None]:
+    return dict.fromkeys(key for each in facts for key in getattr(each, field))
+
+
+def _number(value: float) -> str:
+    return str(value) if isinstance(value, bool) else f"{value:g}"
+
+
+@lru_cache(maxsize=2048)
+def _facts(
+    parameters: tuple[str, ...], defaults: tuple[tuple[str, float], ...], packed: bytes
+) -> Facts:
+    given = dict(defaults) | dict(zip(parameters, wire.unpack(packed), strict=False))
+    named = {name: given[name] for name in parameters if name in given}
+    numbers = {f"`{name}`": x for name, x in named.items() if isinstance(x, int | float)}
+    arrays = {name: x for name, x in named.items() if isinstance(x, np.ndarray) and x.size}
+    lists = {name: x for name, x in named.items() if isinstance(x, list | tuple)}
+    sizes = {f"len({name})": len(x) for name, x in lists.items()}
+    sizes |= {f"{name}.shape[{k}]": n for name, x in arrays.items() for k, n in enumerate(x.shape)}
+    traits = dict(_orderings(numbers))
+    for name, items in lists.items():
+        for length in (1, 2):
+            words = f"`len({name})` is above {length}", f"`len({name})` is at most {length}"
+            traits[words] = len(items) > length
+    for describe in (_form, _values):
+        for name, array in arrays.items():
+            for true, false, holds in describe(array):
+                traits[_about(name, true), _about(name, false)] = bool(holds)
+    return Facts(numbers, sizes, traits)
+
+
+def _about(name: str, words: str) -> str:
+    """Words that start with a dot or a bracket continue the name."""
+    return words and (f"`{name}{words}" if words[0] in ".[" else f"`{name}` {words}")
+
+
+def _orderings(numbers: dict[str, float]) -> Iterator[tuple[tuple[str, str], bool]]:
+    for (first, a), (second, b) in combinations(numbers.items(), 2):
+        if type(a) is type(b) is int:
+            yield (f"{second} differs from {first}", ""), a != b
+            yield (f"{second} is less than {first}", ""), b < a
+            yield (f"{second} is greater than {first}", ""), b > a
+
+
+def _form(array: np.ndarray) -> Iterator[tuple[str, str, bool]]:
+    yield "has one axis", "has more than one axis", array.ndim == 1
+    yield "has more than two axes", "", array.ndim > 2
+    yield "is a matrix", "is not a matrix", array.ndim == 2
+    yield "holds integers", "", array.dtype.kind in "iu"
+    for axis, length in enumerate(array.shape):
+        yield f".shape[{axis}]` is above 1", f".shape[{axis}]` is 1", length > 1
+    if array.ndim > 1:
+        square = array.shape[-1] == array.shape[-2]
+        yield "is square", "is not square", square
+        yield "is wider than it is tall", "", array.shape[-1] > array.shape[-2]
+        yield "is taller than it is wide", "", array.shape[-1] < array.shape[-2]
+    if array.ndim == 2:
+        yield "has more than one row", "", len(array) > 1
+
+
+def _values(array: np.ndarray) -> Iterator[tuple[str, str, Any]]:
+    low, high = float(array.min()), float(array.max())
+    yield f"holds values beyond ±{_LARGE}", "", max(-low, high) > _LARGE
+    yield f"holds values above {_LARGE}", "", high > _LARGE
+    yield f"holds values below -{_LARGE}", "", low < -_LARGE
+    yield "is all zeros", "is not all zeros", low == high == 0
+    yield "holds negative values", "", low < 0
+    yield "holds only negative values", "", high < 0
+    yield "holds a zero", "", not array.all()
