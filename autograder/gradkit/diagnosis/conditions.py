@@ -83,8 +83,8 @@ def _conditions(facts: list[Facts], public: list[Facts]) -> Iterator[tuple[str, 
             if words:
                 yield words, [each.traits.get(key) == truth for each in facts]
     for name, values in settings.items():
-        whole = {each.settings.get(name) for each in public}
-        for value in sorted(each for each in whole if type(each) is int):
+        seen = {each.settings[name] for each in public if name in each.settings}
+        for value in sorted(each for each in seen if type(each) is int):
             yield f"{name} is above {value}", [x is not None and x > value for x in values]
 
 

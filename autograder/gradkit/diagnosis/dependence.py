@@ -1,7 +1,7 @@
 """What a result really depends on: which arguments, and which entries of an image."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from msgspec.structs import replace
@@ -89,7 +89,7 @@ def links_of(suite: Suite, before: Leaf, after: dict[Cell, Leaf | None]) -> list
     """Which entries of the result's first plane each raised entry moved. None if unknown."""
     links = []
     for cell, result in after.items():
-        if not (_is_stack(before) and _is_stack(result)) or np.shape(before) != np.shape(result):
+        if not (_is_stack(before) and _is_stack(result)) or before.shape != result.shape:
             return None
         moved = ~close(_plane(result), _plane(before), suite.rtol, suite.atol)
         links += [(cell, (row, column)) for row, column in np.argwhere(moved).tolist()]
@@ -100,10 +100,9 @@ def wrong_window(suite: Suite, base: Finding, right: list[Link], run: Runner) ->
     """The first entry that is tied to other entries than it should be."""
     label, expected = next(iter(expected_leaves(suite, base.case).items()))
     got = base.wrong[label].got if label in base.wrong else None
-    if not right or not _is_stack(got) or np.ndim(got) != np.ndim(expected):
+    if not right or not _is_stack(got) or not _is_stack(expected):
         return None
-    assert isinstance(got, np.ndarray) and isinstance(expected, np.ndarray)
-    if not np.isfinite(got).all():
+    if got.ndim != expected.ndim or not np.isfinite(got).all():
         return None
     raised = raised_in_turn(suite, base.case)
     findings = zip(raised, run(list(raised.values())), strict=True)
@@ -131,7 +130,8 @@ def wrong_window(suite: Suite, base: Finding, right: list[Link], run: Runner) ->
     return None
 
 
-def _is_stack(value: Any) -> bool:
+def _is_stack(value: Any) -> TypeGuard[np.ndarray]:
+    """Of planes that are small enough to draw."""
     is_stack = isinstance(value, np.ndarray) and value.ndim > 2 and value.size > 0
     return is_stack and _plane(value).size <= _MAX_PLANE
 

@@ -236,9 +236,17 @@ class _Search:
         contradictions = self._contradictions(mistake, candidate)
         missed -= account.explained - contradictions
         evidence = {spot for spot in matched if not self._is_blank(spot)}
-        if not evidence or not missed:
-            return bool(evidence)
-        coverage = len(evidence) / (len(evidence) + len(missed))
+        if not evidence or self._may_follow_from_another(evidence, candidate, account):
+            return False
+        if not missed:
+            return True
+        # Where the mistake would crash, another way to write it may return anything.
+        weighty = [
+            (index, label)
+            for index, label in missed
+            if not has_no_numbers((self._wrong(index, candidate.group) or {})[label])
+        ]
+        coverage = len(evidence) / (len(evidence) + len(weighty))
         if any(label in cases[index].tolerances for index, label in matched):
             return coverage >= _STATISTIC_COVERAGE
         # It is missed somewhere, so a second fault must hide it there, and must show by itself.
@@ -253,6 +261,16 @@ class _Search:
             and not self._is_one_factor(matched | missed)
             and not self._rests_on_one_value(evidence, missed, candidate)
         )
+
+    def _may_follow_from_another(
+        self, evidence: set[Spot], candidate: Candidate, account: Account
+    ) -> bool:
+        """Any wrong formula can end in NaN, so NaN counts only if that part is otherwise known."""
+        if not all(has_no_numbers(self.seen[index][label]) for index, label in evidence):
+            return False
+        labels = {label for _, label in evidence}
+        others = self.spots - candidate.matched - account.explained
+        return any(x in labels and not has_no_numbers(self.seen[i][x]) for i, x in others)
 
     def _is_blank(self, spot: Spot) -> bool:
         index, label = spot

@@ -276,9 +276,9 @@ def _misfits(findings: list[tuple[int, Finding]], spots: set[Spot]) -> Iterator[
             title = f"{open_labels[0]}: {got:.3g} in place of {target:.3g}{factor}"
             yield general("wrong-statistic", title, "That is too far off to be chance.")
         elif finding.case.measure:
-            got, right = show_leaf(first.got), show_leaf(first.expected)
-            if "\n" not in got + right:
-                title = f"{open_labels[0]}: {got} in place of {right}"
+            yours, right = show_leaf(first.got), show_leaf(first.expected)
+            if "\n" not in yours + right:
+                title = f"{open_labels[0]}: {yours} in place of {right}"
                 yield general("wrong-trait", title, "Compare it with the docstring.")
 
 

@@ -6,7 +6,7 @@ from gradkit.course import Course
 from gradkit.diagnosis.sketches import Predictor
 from gradkit.execution.reference import TrustedCode
 from gradkit.execution.runner import Runner
-from gradkit.records.suite import Suite
+from gradkit.records.suite import Case, Suite, Varied
 
 
 class SuiteSource(Protocol):
@@ -18,6 +18,8 @@ class SuiteSource(Protocol):
     def __getitem__(self, exercise: str) -> Suite: ...
 
     def predictor(self, suite: Suite) -> Predictor: ...
+
+    def varied(self, suite: Suite, case: Case) -> Varied: ...
 
     def public_check(self, address: str) -> Any: ...
 
