@@ -172,3 +172,25 @@ def test_a_course_that_declares_its_metrics_gets_those_columns(staff, book):
     rewrite(book, "cy", "triple", metrics={"error": 0.75})
     page = words(staff.text(f"{FIRST}/leaderboard"))
     assert page.endswith("Error rate 1 Bo 12.50% 2 Ann 25.00% 3 Cy 75.00%")
+
+
+TRIAL = """
+from gradkit.trial import Verdict
+
+def judge(session):
+    value = float(session.call("negate", 1.0, cpu_seconds=5).value)
+    return Verdict(float(value == -1), f"It reached {value}.", {"reached": value})
+"""
+
+
+def test_timed_exercises_are_among_the_other_mistakes(staff, book):
+    checks = book.course.root / "autograder/checks"
+    (checks / "public").mkdir()
+    (checks / "public/race.py").write_text(TRIAL)
+    unit = checks / "unit1_scaling.py"
+    timed = 'negate = Exercise("negate", trial=judge, timed=True)'
+    unit.write_text(f"{unit.read_text()}\nfrom public.race import judge\n{timed}\n")
+    codes = {"ann": "-x", "bo": "-x", "cy": "x", "di": "2 * x", "eve": "x / 0"}
+    hand_in(book, **{key: RIGHT.replace("-x", code) for key, code in codes.items()})
+    page = words(staff.text(f"{FIRST}/mistakes/unexplained"))
+    assert re.search(r"1 It reached 1.0. negate 2 of 5 2 .*ZeroDivisionError.* 1 of 5$", page)

@@ -51,7 +51,11 @@ def test_double_clicks_and_reloads(page, book):
         tokens = re.findall(r"/learn/([\w-]+)", Path(saved.value.path()).read_text("utf-8"))
         assert len(tokens) == 6 and all(people.learner_with_link(book, each) for each in tokens)
 
-        page.get_by_role("button", name="New link", exact=True).first.dblclick()
+        new_link = page.get_by_role("button", name="New link", exact=True).first
+        new_link.click()  # on a page that does not know of the download
+        page.get_by_role("link", name="Go back").click()
+        assert all(people.learner_with_link(book, each) for each in tokens)
+        new_link.dblclick()
         link = page.locator("#link").input_value()
         page.reload()
         expect(page.locator("#link")).to_have_value(link)
@@ -59,7 +63,7 @@ def test_double_clicks_and_reloads(page, book):
 
         page.goto(address + FIRST)
         page.get_by_role("button", name="Publish marks").click()
-        page.get_by_role("button", name="Hide marks").click(click_count=1, trial=True)
+        page.get_by_role("button", name="Hide marks").hover()
         page.mouse.down(click_count=2)  # the late second half of a double click
         page.mouse.up(click_count=2)
         page.wait_for_timeout(200)

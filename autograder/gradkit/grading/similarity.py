@@ -19,6 +19,7 @@ from gradkit.records import Place
 from gradkit.records.messages import Source
 from gradkit.records.submission import Submission
 from gradkit.source.cells import read_sources
+from gradkit.source.definitions import top_level
 
 # In characters of code once spaces and comments are gone, and each name is one letter.
 _GRAM = 25
@@ -34,7 +35,6 @@ _MOST_PAIRS = 200
 _LONGEST_LINE = 400
 _MOST_LINES = 3000  # per submission
 
-_FUNCTION = re.compile(r"^def +(\w+).*(?:\n(?![^\s)]).*|\n#.*(?=\n[ \t]))*", re.MULTILINE)
 _NAME = re.compile(rf"\b(?!(?:{'|'.join(keyword.kwlist)})\b)[^\W\d]\w*")
 _DOCSTRING = re.compile(r'""".*?(?:"""|\Z)' + r"|'''.*?(?:'''|\Z)", re.DOTALL)
 
@@ -77,13 +77,18 @@ class _Spot(NamedTuple):
 
 
 def functions_of(sources: Iterable[Source]) -> Iterator[Function]:
-    """The top-level definitions, found by their indentation."""
     for source in sources:
         for cell, code in source.cells:
-            line, counted_to = 1, 0
-            for found in _FUNCTION.finditer(code):
-                line, counted_to = line + code.count("\n", counted_to, found.start()), found.start()
-                yield Function(found[1], cell.at(line), found[0].rstrip())
+            for each in top_level(code):
+                yield Function(each.name, cell.at(each.line), _without_prose(each.text))
+
+
+def _without_prose(text: str) -> str:
+    """In a script, the lesson goes on in comments straight after a function."""
+    lines = text.split("\n")
+    while lines[-1].startswith("#") or not lines[-1].strip():
+        lines.pop()
+    return "\n".join(lines)
 
 
 class Comparer:

@@ -54,6 +54,11 @@ def issue_links() -> ResponseReturnValue:
 @pages.post(f"/people/<{ID}:learner_id>/link")
 def issue_link(learner_id: int) -> str:
     learner = learner_or_404(learner_id)
+    if learner.has_link and request.form.get("first"):  # as just after downloading everyone's
+        raise GradkitError(
+            f"{name_of(learner)} was given a link since you opened that page, and it still works. "
+            "To replace it, go back and ask again."
+        )
     return render_template("link.html", learner=learner, link=_new_links([learner])[0])
 
 
