@@ -66,7 +66,7 @@ def _answer(
     newest = [text for f in beside if submission.ages.get(f, 0) == age for text in beside[f]]
     more = [text for each in newest if (text := added_to(each, lines_of(typed)))]
     if not typed:
-        more += _added_elsewhere(unit, question, reading, lesson)
+        more += _added_elsewhere(course, unit, question, reading, lesson)
     # With their digests, so that a new version of a file is marked anew.
     kept = submission.attachments
     if files := [f"{name} ({digest_of(kept[name])[:6]})" for name in documents(kept)]:
@@ -75,20 +75,25 @@ def _answer(
 
 
 def _added_elsewhere(
-    unit: Unit, question: str, reading: Reading, lesson: frozenset[str]
+    course: Course, unit: Unit, question: str, reading: Reading, lesson: frozenset[str]
 ) -> list[str]:
     """The learner's own prose in this unit's files, and in those that hold no function."""
-    found = []
+    found, others = [], [each.id for each in course.settings.units]
     for source in reading.sources:
         code = "\n".join(text for _, text in source.cells)
         prose = [cell for cell in reading.prose[source.name] if cell]
         is_related = unit.id in source.name or any(question in text for text in (code, *prose))
-        is_related |= any(openings(code, item.id) for item in unit.exercises)
-        if is_related or "def " not in code:
+        if not (is_related or any(other in source.name for other in others)):
+            is_related = "def " not in code or any(openings(code, e.id) for e in unit.exercises)
+        if is_related:
             is_script = bool(source.cells) and source.cells[0][0].cell is None
             for text in [*([] if is_script else prose), *_COMMENTS.findall(code)]:
                 own = added_to(text, lesson)
-                if len(own.split()) >= _FEWEST_WORDS or question in own or _IMAGE.search(own):
+                if (
+                    len(own.replace("#", "").split()) >= _FEWEST_WORDS
+                    or question in own
+                    or _IMAGE.search(own)
+                ):
                     found.append(own)
     return found
 

@@ -131,7 +131,7 @@ _remembered = lru_cache(maxsize=64)(_split)  # so that each file is read into ce
 
 
 def _script_prose(text: str) -> list[Prose]:
-    if "Your answer" not in text and "Written question" not in text and "[markdown]" not in text:
+    if "Your answer" not in text and "Written question" not in text:
         return []
     pieces = ["", *_CELL_MARK.split(text)]  # each cell's kind, then its text
     prose: list[Prose] = []

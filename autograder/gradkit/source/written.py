@@ -1,12 +1,13 @@
 """Finds the answers to written questions among a lesson's cells."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable
 
 ANSWER_PLACEHOLDER = "YOUR ANSWER HERE"
 ANSWER_HEADING = re.compile(r"\**Your answer \(`?(\w+)`?\)[:*]*")
 QUESTION_HEADING = re.compile(r"Written question \(`?(\w+)`?\)")
 _SECTION_HEADING = re.compile(r"\s*##? ")
+_MARGIN = '#" \t'  # of a comment, or of a string
 _NOT_AN_ANSWER = re.compile(rf"^.*(BEGIN|END) SOLUTION.*$|{ANSWER_PLACEHOLDER}", re.MULTILINE)
 
 Prose = str | None  # a cell's text, or None for a cell of code
@@ -33,30 +34,27 @@ def written_answers(cells: Iterable[Prose]) -> dict[str, str]:
     return {question: text for question, text in texts.items() if text}
 
 
-def added_beside(question: str, cells: list[Prose], lesson: Set[str]) -> list[str]:
+def added_beside(question: str, cells: list[Prose], lesson: frozenset[str]) -> list[str]:
     """What a learner added in and after a question's cells, up to where the lesson goes on."""
     added, is_near = [], False
-    for cell in cells:
-        headings = (QUESTION_HEADING, ANSWER_HEADING)
-        is_its_own = any(question in heading.findall(cell or "") for heading in headings)
+    for cell in filter(None, cells):
+        headings = (QUESTION_HEADING, ANSWER_HEADING) if question in cell else ()
+        is_its_own = any(question in heading.findall(cell) for heading in headings)
         if is_its_own or is_near:
-            added.append(own := added_to(cell or "", lesson))
-            is_near = is_its_own or own == (cell or "").strip()
+            own = added_to(cell, lesson)
+            added.append(_joined([ANSWER_HEADING.sub("", own)]))
+            is_near = is_its_own or own == cell.strip()
     return list(filter(None, added))
 
 
-def added_to(text: str, lesson: Set[str]) -> str:
+def added_to(text: str, lesson: frozenset[str]) -> str:
     """Without the lines that the lesson has, as `lines_of` gives them."""
-    lines = [line for line in text.split("\n") if not _bare(line) or _bare(line) not in lesson]
+    lines = [line for line in text.split("\n") if line.strip(_MARGIN) not in lesson]
     return "\n".join(lines).strip()
 
 
 def lines_of(lesson: str) -> frozenset[str]:
-    return frozenset(map(_bare, lesson.split("\n")))
-
-
-def _bare(line: str) -> str:
-    return line.strip('#" \t')  # as a comment, or as the edge of a string
+    return frozenset(line.strip(_MARGIN) for line in lesson.split("\n")) - {""}
 
 
 def _joined(pieces: list[str]) -> str:
