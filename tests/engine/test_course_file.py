@@ -22,6 +22,9 @@ def edited(course, old, new):
         ("points: 3", "points: ", "`points` has no value"),
         ("points: 3", "points:3", "`points:3` has no value"),
         ("id: first", "id: first, due: 4 March 2031, 17:00", "`17:00` has no value.*in quotes"),
+        ("points: 3", "points: '2,5'", "plain number, like 2.5"),
+        ("id: first", "id: first, due: 31-03-04", "four digits"),
+        ("id: first", "id: first, due: 2031-03-04 17:00-18:00", "is not a date"),
         ("points: 3", "points: -3", r">= 0.*units\[0\].exercises\[0\].points"),
         ("points: 3", "points: nan", r"units\[0\].exercises\[0\].points"),
         ("points: 3", "pionts: 3", r"unknown field `pionts`.*units\[0\].exercises\[0\]"),
@@ -41,7 +44,7 @@ def edited(course, old, new):
         ("id: first", "id: first, due: soon", "is not a date"),
         ("id: first", "id: first, due: 2031-03-04 17:00 IST", "'IST'.*ambiguous"),
         ("limits:", "timezone: Mars/Base\nlimits:", "not a time zone.*`timezone`"),
-        ("limits:", "\tlimits:", "line 2"),
+        ("limits:", "\tlimits:", "(?s)line 2.*a tab"),
         ("limits:", "deep: " + "[" * 200 + "\nlimits:", "nested more than"),
         ("limits:", "loop: &a [*a]\nlimits:", "refers to itself"),
     ],
@@ -53,7 +56,14 @@ def test_an_error_names_the_key_and_the_cause(dummy_course, old, new, words):
 
 
 @pytest.mark.parametrize(
-    "due", ["2031-03-14 17:00", "14 March 2031, 5pm", "14.03.2031 17:00", "2031-03-14T16:00:00Z"]
+    "due",
+    [
+        "2031-03-14 17:00",
+        "14 March 2031, 5pm",
+        "14.03.2031 17:00",
+        "2031-03-14T16:00:00Z",
+        "2031-03-14 18:00 UTC+2",
+    ],
 )
 def test_deadlines_as_people_type_them(dummy_course, due):
     edited(dummy_course, "limits:", "timezone: Europe/Zurich\nlimits:")

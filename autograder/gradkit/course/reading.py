@@ -1,5 +1,6 @@
 """Reads and validates course.yml."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -36,10 +37,23 @@ def read_settings(path: Path) -> Settings:
         _check_references(settings)
     except (yaml.YAMLError, msgspec.ValidationError, GradkitError) as error:
         reason = str(error).replace("`$.", "`").replace('in "<byte string>", ', "at ")
-        raise GradkitError(f"{path}: {reason}") from None
+        raise GradkitError(f"{path}: {reason}{_likely_cause(error, path)}") from None
     except RecursionError:
         raise GradkitError(f"{path}: an anchor refers to itself.") from None
     return settings
+
+
+def _likely_cause(error: Exception, path: Path) -> str:
+    """For the slips that the libraries' own words leave unclear."""
+    if isinstance(error, msgspec.ValidationError) and re.match(
+        r"Expected `(float|int)", str(error)
+    ):
+        return ". Write a plain number, like 2.5" * ("got `str`" in str(error))
+    if isinstance(error, yaml.MarkedYAMLError) and (mark := error.problem_mark):
+        lines = path.read_bytes().decode(errors="replace").split("\n")
+        if re.search(r"[\t\xa0]", "".join(lines[max(mark.line - 1, 0) : mark.line + 1])):
+            return "\nThere is a tab or a no-break space there. Use ordinary spaces."
+    return ""
 
 
 def _limit_nesting(text: bytes) -> None:

@@ -78,7 +78,11 @@ def _hand_ins(path: Path, course: Course, notes: list[str], stack: ExitStack) ->
         return _recognise(entries, path.stem, course, notes, stack)
     if path.suffix.lower() not in CODE_SUFFIXES:
         raise GradkitError(f"{path} is not a .py file, a notebook, a folder or a .zip.")
-    entries = [bytes_entry(clean_name(name), data) for name, data in read_work(path).files.items()]
+    work = read_work(path)
+    entries = [
+        bytes_entry(name, data)._replace(parts=tuple(clean_name(name).split("/")))
+        for name, data in (work.files | work.attachments).items()
+    ]
     return [folders.one_hand_in(course, entries, clean_name(path.stem))]
 
 

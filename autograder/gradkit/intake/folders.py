@@ -15,8 +15,10 @@ from gradkit.intake.entries import KIT_MARK, Entry, Unreadable, below, clean_nam
 from gradkit.intake.hand_in import DOCUMENTS, OTHER_ARCHIVES, HandIn, is_code, listed
 from gradkit.intake.lms import Groups
 from gradkit.intake.names import squeezed
+from gradkit.records.manifest import SubmitManifest
 from gradkit.records.submission import Submission
 from gradkit.source.copies import without_copy_mark
+from gradkit.source.definitions import defined_names
 from gradkit.source.local import MAX_FILE_BYTES, packed_name
 from gradkit.support import layout
 
@@ -27,16 +29,8 @@ _FILES_OF_WORK = re.compile(
     r"code|work|main|answers?|solutions?|submission|untitled\d*|helpers?|utils?"
     r"|lab_tools|course_data|fast_cnn"
 )
-_DEFINED = re.compile(rb"\bdef +(\w+)")
 _SAMPLED_ENTRIES = 200
 _MAX_LEARNER_CHARACTERS = 200
-
-
-class _Manifest(msgspec.Struct):
-    """What `gradkit submit` says about its zip. A learner can write anything here."""
-
-    learner: str = ""
-    assignment: str = ""
 
 
 def is_folder(entries: list[Entry]) -> bool:
@@ -100,7 +94,7 @@ def _exercises_in(course: Course, entries: list[Entry]) -> set[str]:
     defined: set[str] = set()
     for entry in [each for each in entries if is_code(each.parts[-1])][:_SAMPLED_ENTRIES]:
         try:
-            defined.update(name.decode() for name in _DEFINED.findall(entry.read(MAX_FILE_BYTES)))
+            defined.update(defined_names(entry.read(MAX_FILE_BYTES)))
         except Unreadable:
             continue  # reported when its hand-in is collected
     return defined & course.points.keys()
@@ -112,7 +106,7 @@ def one_hand_in(course: Course, entries: list[Entry], name: str) -> HandIn:
     return _with_doubts(course, HandIn(about, entries), name, manifest)
 
 
-def _with_doubts(course: Course, hand_in: HandIn, name: str, manifest: _Manifest) -> HandIn:
+def _with_doubts(course: Course, hand_in: HandIn, name: str, manifest: SubmitManifest) -> HandIn:
     """`name` is the zip's or folder's own, which may be a person's or say only what it holds."""
     about = replace(hand_in.about, assignment=manifest.assignment)
     stem = without_copy_mark(name).casefold()
@@ -180,23 +174,23 @@ def _owner(course: Course, file: str) -> str:
     return re.sub(rf"[ _-]+(?:{units})$|^(?:{units})[ _-]+(?=\w)", "", stem) or file
 
 
-def _claim(entry: Entry) -> _Manifest:
+def _claim(entry: Entry) -> SubmitManifest:
     if not entry.is_zip or len(entry.parts) > 1:
-        return _Manifest()
+        return SubmitManifest()
     try:
         with ExitStack() as stack:
             return _manifest(entry.members(stack))
     except Unreadable:
-        return _Manifest()  # reported when its hand-in is collected
+        return SubmitManifest()  # reported when its hand-in is collected
 
 
-def _manifest(entries: list[Entry]) -> _Manifest:
+def _manifest(entries: list[Entry]) -> SubmitManifest:
     for entry in entries:
         if entry.parts == (layout.SUBMISSION_MANIFEST,):
             try:
-                found = msgspec.json.decode(entry.read(limits.MEGABYTE), type=_Manifest)
+                found = msgspec.json.decode(entry.read(limits.MEGABYTE), type=SubmitManifest)
             except (Unreadable, ValueError, RecursionError):
                 break
             learner = clean_name(found.learner[:_MAX_LEARNER_CHARACTERS]).strip()
-            return _Manifest(learner, found.assignment)
-    return _Manifest()
+            return SubmitManifest(learner=learner, assignment=found.assignment)
+    return SubmitManifest()

@@ -1,5 +1,6 @@
 """Dates and times as people type them."""
 
+import re
 from datetime import datetime
 from functools import cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
@@ -7,6 +8,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from gradkit.support.errors import GradkitError
 
 EXAMPLE = "Write it like 2031-03-04 17:00."
+_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)", re.IGNORECASE)
+_OFFSET_HOURS = -12, 14
 
 
 @cache
@@ -25,11 +28,14 @@ def parse_deadline(text: str, zone: str) -> datetime:
     from dateutil import parser
 
     def read(default: datetime, dayfirst: bool = False) -> datetime:
-        return parser.parse(text, default=default, dayfirst=dayfirst, tzinfos=refuse_abbreviation)
+        plain = _BEFORE_OFFSET.sub("", text)  # or dateutil reads UTC+2 as two hours behind
+        return parser.parse(plain, default=default, dayfirst=dayfirst, tzinfos=refuse_abbreviation)
 
     def refuse_abbreviation(name: str | None, offset: int | None) -> int | None:
         if name and offset is None:
             raise GradkitError(f"The zone {name!r} in {text!r} is ambiguous. Use an offset.")
+        if not _OFFSET_HOURS[0] <= (offset or 0) / 3600 <= _OFFSET_HOURS[1]:
+            raise ValueError  # as in 17:00-18:00
         return offset
 
     try:
@@ -40,6 +46,8 @@ def parse_deadline(text: str, zone: str) -> datetime:
     # Two defaults give two answers wherever the text left a part out.
     if moment.date() != other.date():
         raise GradkitError(f"{text!r} lacks its day, month or year. {EXAMPLE}")
+    if str(moment.year) not in text:
+        raise GradkitError(f"{text!r} needs all four digits of its year. {EXAMPLE}")
     if ambiguous:
         raise GradkitError(f"{text!r} could be day first or month first. {EXAMPLE}")
     if moment.hour != other.hour:
