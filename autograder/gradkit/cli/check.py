@@ -4,14 +4,16 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from gradkit.course import Course, find_course
-from gradkit.learner.checker import Checker
+from gradkit.diagnosis.slips import with_suspects
+from gradkit.learner.checker import Checker, next_to_fix
 from gradkit.learner.overview import overview
 from gradkit.learner.work import exercises_in, prepared_folder
 from gradkit.records import SubmissionResult
 from gradkit.report import terminal
 from gradkit.source.local import read_work
-from gradkit.suite_store import SuiteStore
 from gradkit.support.errors import GradkitError
 
 _CLEAR_SCREEN = "\x1b[2J\x1b[H"
@@ -58,7 +60,7 @@ def run(arguments: Namespace) -> int:
                 [checker.check(work, exercises, "rerun" if arguments.only else "recall")]
             )
         for result in results:
-            _present(checker.suites, result, path.parent if path.is_file() else path, arguments)
+            _present(checker, result, path.parent if path.is_file() else path, arguments)
     return 0 if all(each.status == "passed" for each in result.exercises) else 1
 
 
@@ -81,15 +83,26 @@ def _target(course: Course, path: Path | None, exercises: list[str]) -> tuple[Pa
 
 
 def _present(
-    suites: SuiteStore, result: SubmissionResult, folder: Path, arguments: Namespace
+    checker: Checker, result: SubmissionResult, folder: Path, arguments: Namespace
 ) -> None:
+    """The verdict comes first, since finding a faulty line takes longer."""
+    suites, every = checker.suites, arguments.all or bool(arguments.only)
+    first = next_to_fix(result.exercises)
+    if not arguments.json:
+        clear = _CLEAR_SCREEN * (arguments.watch and sys.stdout.isatty())
+        print(clear + overview(suites, result, folder, every), flush=True)
+    located = {}
+    for each in sorted(result.exercises, key=lambda each: each is not first):
+        is_printed = not arguments.json and (every or each is first)
+        if (is_printed or arguments.json or arguments.report) and (found := checker.suspects(each)):
+            located[each.id] = with_suspects(each, found)
+            if is_printed:
+                print(terminal.suspects_text(each.id, found), flush=True)
+    result = replace(result, exercises=[located.get(each.id, each) for each in result.exercises])
     if arguments.json:
         terminal.print_json([result])
-    else:
-        text = overview(suites, result, folder, every=arguments.all or bool(arguments.only))
-        if arguments.watch:
-            text = f"{_CLEAR_SCREEN * sys.stdout.isatty()}{text}\n\nWatching. Ctrl-C stops."
-        print(text, flush=True)
+    elif arguments.watch:
+        print("\nWatching. Ctrl-C stops.", flush=True)
     if arguments.report:
         from gradkit.learner.videos import videos_for
         from gradkit.learner.workspace import write

@@ -68,6 +68,9 @@ class Explainer:
         if failure.shapes and not hidden:
             shapes = (f"{name} has shape {tuple(shape)}" for name, shape in failure.shapes.items())
             details.append(f"where {excerpt(', '.join(shapes))}")
+        if failure.counters and not hidden:
+            counters = (f"{name} = {value}" for name, value in failure.counters.items())
+            details.append(f"when {excerpt(', '.join(counters))}")
         details += [advice for phrase, advice in _ADVICE.items() if phrase in text][:1]
         return Remark(self._cause(failure, text), self.quote(failure.place), details)
 

@@ -9,7 +9,7 @@ from gradkit.course import Course
 from gradkit.course.settings import Unit
 from gradkit.judge.judge import Judge
 from gradkit.learner.work import edited, module_of, with_imports
-from gradkit.records import ExerciseResult, SubmissionResult, WrittenAnswer
+from gradkit.records import ExerciseResult, Remark, SubmissionResult, WrittenAnswer
 from gradkit.records.submission import CODE_SUFFIXES, Submission
 from gradkit.suite_store import SuiteStore
 
@@ -21,6 +21,7 @@ class Checker:
         self.course = course
         self.suites = SuiteStore(course)
         self._judge = Judge(self.suites, show_progress=True)
+        self._latest = Submission("", {})
 
     def check(
         self,
@@ -35,6 +36,7 @@ class Checker:
         course, own = self.course, edited(self.course, work.files)
         files = with_imports(course, work.files, map(module_of, own))
         touched = replace(work, files=files, attachments=work.attachments if files else {})
+        self._latest = touched
         stubs, code = self._untouched_stubs(work, own), b"".join(touched.files.values())
         # Much of a course is not begun, and there is no need to load its suites.
         unbegun = [unit for unit in stubs if not _is_mentioned(unit, code)]
@@ -56,6 +58,14 @@ class Checker:
             if unit in unbegun or question.id in texts
         ]
         return SubmissionResult.of(work.learner, results, written, judged.notes)
+
+    def suspects(self, result: ExerciseResult) -> list[Remark]:
+        """Where its fault lies in the work last checked. That takes longer than the verdict."""
+        if not result.may_be_located:
+            return []
+        from gradkit.judge.locating import find_suspects
+
+        return find_suspects(self._judge, self._latest, result)
 
     def _judged(self, work: Submission, exercises: list[str], trials: Trials) -> SubmissionResult:
         slow = [suite for name in exercises if (suite := self.suites[name]).is_slow]

@@ -5,20 +5,22 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from gradkit.course import Course, find_course
+from gradkit.diagnosis.slips import with_suspects
 from gradkit.diagnosis.wording import add_remark
 from gradkit.learner.checker import Checker
 from gradkit.learner.snapshot import Snapshot
 from gradkit.learner.videos import videos_for
 from gradkit.learner.work import module_of, prepared_folder, with_imports
-from gradkit.records import ExerciseResult, Place
+from gradkit.records import ExerciseResult, Place, Remark
 from gradkit.records.submission import Submission
 from gradkit.records.suite import Suite
-from gradkit.report.terminal import result_text
+from gradkit.report.terminal import result_text, suspects_text
 from gradkit.source.definitions import imported_modules
 from gradkit.source.local import read_work
 from gradkit.support.errors import GradkitError, unknown
@@ -38,9 +40,9 @@ def check(exercise: Callable[..., Any] | str) -> None:
         work = _live_work(course, suite, namespace)
         result = checker.check(work, [suite.id], trials="rerun").exercises[0]
         video = videos_for(checker.suites, [result]).get(suite.id)
-    if suite.hints and result.status in ("failed", "error", "timeout") and not result.fix_first:
-        add_remark(result, f"Stuck? Run `!gradkit hint {suite.id}` in a cell.")
-    _display(result, video)
+        if suite.hints and result.may_be_located:
+            add_remark(result, f"Stuck? Run `!gradkit hint {suite.id}` in a cell.")
+        _display(result, video, partial(checker.suspects, result))
 
 
 @contextmanager
@@ -100,13 +102,23 @@ def _live_work(course: Course, suite: Suite, namespace: dict[str, Any]) -> Submi
     return Submission("", files, cell_names=names)
 
 
-def _display(result: ExerciseResult, video: Link | None) -> None:
+def _display(
+    result: ExerciseResult, video: Link | None, find_suspects: Callable[[], list[Remark]]
+) -> None:
+    """The verdict is shown at once, and the faulty line is added when it has been found."""
     ipython = sys.modules.get("IPython")
     if ipython is None or ipython.get_ipython() is None:
-        print(result_text(result))
+        print(result_text(result), flush=True)
+        if suspects := find_suspects():
+            print(suspects_text(result.id, suspects))
         return
     from IPython.display import display
 
     from gradkit.report.page import render_card
 
-    display({"text/html": render_card(result, video), "text/plain": result_text(result)}, raw=True)
+    def forms(shown: ExerciseResult) -> dict[str, str]:
+        return {"text/html": render_card(shown, video), "text/plain": result_text(shown)}
+
+    card = display(forms(result), raw=True, display_id=True)
+    if suspects := find_suspects():
+        card.update(forms(with_suspects(result, suspects)), raw=True)

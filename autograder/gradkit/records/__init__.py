@@ -170,6 +170,11 @@ class ExerciseResult(Struct, kw_only=True):
     profile: dict[str, float] = {}  # of timed work: each function's share of the time
     stalled: bool = False  # it ran out of time while not computing
 
+    @property
+    def may_be_located(self) -> bool:
+        """Whether it is wrong by a fault of its own, whose line could be looked for."""
+        return self.status in ("failed", "error", "timeout") and not self.fix_first
+
 
 class WrittenAnswer(Struct):
     """Text for staff to mark. Empty when the question was left unanswered."""

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from gradkit.records import Place
+from gradkit.records.search import Survey, Trace
 
 
 class Message(Struct, tag=True, array_like=True):
@@ -68,6 +69,14 @@ class Followed(Struct, frozen=True, array_like=True):
     label: str
 
 
+class Search(Struct, array_like=True):
+    """Makes each invocation of a `Run` call the code with one small edit, or with None as it is."""
+
+    failing: list[tuple[Invocation, int]]  # with their steps; the lines that they run are edited
+    edits: list[int | None]  # one for each invocation; the likeliest is number 0
+    max_steps: list[int]  # likewise
+
+
 class Run(Message):
     """Answered by `Ready`, then by a `Returned` or `Raised` for each invocation."""
 
@@ -78,6 +87,7 @@ class Run(Message):
     profile: bool = False
     live: bool = False  # send `Printed` as the call prints
     followed: Followed | None = None
+    search: Search | None = None
 
 
 class Obstacle(Struct, frozen=True, array_like=True):
@@ -98,6 +108,7 @@ class Ready(Message):
     uses: list[str]  # the prerequisites that the function mentions
     skipped_state: bool  # a statement that did not run might have changed what it reads
     modules: list[str]  # the learner's own that it imported
+    survey: Survey | None = None  # in a search
 
 
 class Returned(Message):
@@ -106,6 +117,7 @@ class Returned(Message):
     float_errors: list[str] = []
     printed: str = ""
     profile: dict[str, float] = {}
+    trace: Trace | None = None  # in a search
 
 
 class Raised(Message):
@@ -116,6 +128,9 @@ class Raised(Message):
     shapes: dict[str, list[int]] = {}
     printed: str = ""
     obstacle: Obstacle | None = None
+    counters: dict[str, int] = {}  # of the loops around `place`, outermost first
+    missing_name: str = ""  # a variable, or a module's attribute, that does not exist
+    trace: Trace | None = None  # in a search
 
 
 class Printed(Message):

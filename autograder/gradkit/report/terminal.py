@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 import msgspec
 
-from gradkit.records import ExerciseResult, Status, SubmissionResult
+from gradkit.diagnosis.wording import remark_text
+from gradkit.records import ExerciseResult, Remark, Status, SubmissionResult
 
 _LOOK: dict[Status, tuple[str, str]] = {
     "passed": ("passed", "32"),
@@ -44,6 +45,12 @@ def result_text(result: ExerciseResult) -> str:
     if result.status == "not_attempted" or not result.message:
         return result_line(result)
     return f"{result_line(result)}\n{textwrap.indent(result.message, '    ')}"
+
+
+def suspects_text(exercise: str, suspects: list[Remark]) -> str:
+    """It follows the verdict, once the search has ended."""
+    lines = textwrap.indent("\n".join(map(remark_text, suspects)), "  ")
+    return f"\n{styled(f'Where to look in {exercise}', '1')}\n{lines}"
 
 
 def submission_text(result: SubmissionResult) -> str:

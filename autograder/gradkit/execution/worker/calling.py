@@ -19,6 +19,7 @@ from gradkit.support.printable import excerpt
 
 Cells = Mapping[str, tuple[Place, str]]  # by the name that tracebacks show
 
+_MAX_COUNTERS = 10
 _KEPT_OUTPUT = 1000
 _RECURSION_LIMIT = 1000
 
@@ -133,7 +134,29 @@ def describe(error: BaseException, cells: Cells) -> Raised:
         for name in re.findall(r"(?<![\w.])[^\W\d]\w*", line)[:50]:
             if isinstance(visible.get(name), np.ndarray):
                 reply.shapes[name] = list(visible[name].shape)
+        for name in _loop_variables(code.split("\n")[:number])[:_MAX_COUNTERS]:
+            if isinstance(value := visible.get(name), int | np.integer) and abs(value) < 2**63:
+                reply.counters[name] = int(value)
+    if type(error) is NameError:
+        reply.missing_name = excerpt(str(error.name or ""))
+    elif isinstance(error, AttributeError) and error.obj is np:
+        reply.missing_name = excerpt(f"numpy.{error.name}")
     return reply
+
+
+def _loop_variables(lines: list[str]) -> list[str]:
+    """Of the loops around the last line. Indentation tells, and costs less than parsing."""
+    names: list[str] = []
+    depth = sys.maxsize
+    for index, line in enumerate(reversed(lines)):
+        text = line.lstrip()
+        if text[:1] not in ("", "#") and len(line) - len(text) < depth:
+            depth = len(line) - len(text)
+            if index and text.startswith("for "):
+                names[:0] = re.findall(r"\w+", text[4:].partition(" in ")[0])
+            if not depth or text.startswith("def "):
+                break
+    return names
 
 
 def _safe_text(error: BaseException) -> str:

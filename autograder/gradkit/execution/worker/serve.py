@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,13 @@ from gradkit.records.messages import (
     Request,
     Returned,
     Run,
+    Search,
     Target,
 )
 from gradkit.support.printable import printable
+
+if TYPE_CHECKING:
+    from gradkit.execution.worker.editing import Editor
 
 
 class _Loaded(NamedTuple):
@@ -38,6 +42,7 @@ class Server:
         self.policy = policy
         self.library = Library(Load([], [], []), ())
         self.loaded: dict[Target, _Loaded] = {}
+        self.editor: Editor | None = None
 
     def serve(self) -> None:
         while True:
@@ -56,10 +61,23 @@ class Server:
         if request.target not in self.loaded:
             self.loaded[request.target] = self.load(request.target)
         loaded = self.loaded[request.target]
+        if request.search:
+            return self.search(loaded.function, request, request.search)
         uses = [name for name in request.prerequisites if loaded.loader.uses(name)]
         self.channel.send(Ready(uses, loaded.loader.skipped_state, sorted(loaded.loader.modules)))
         for invocation in request.invocations:
             self.channel.send(self.call(loaded, invocation, request))
+
+    def search(self, function: Callable[..., Any], request: Run, search: Search) -> None:
+        from gradkit.execution.worker.editing import Editor
+
+        if not (self.editor and self.editor.function is function and self.editor.parts):
+            self.editor = Editor(
+                function, self.library.cells, search.failing, request.prerequisites
+            )
+        self.channel.send(Ready([], False, [], survey=self.editor.survey(search)))
+        for call in zip(request.invocations, search.edits, search.max_steps, strict=True):
+            self.channel.send(self.editor.call(*call))
 
     def load(self, target: Target) -> _Loaded:
         loader = Loader(self.library, {name: partial(self.ask, name) for name in target.borrowed})

@@ -5,6 +5,7 @@ each judge. Elsewhere it serves as a single worker itself.
 """
 
 import gc
+import importlib
 import io
 import os
 import signal
@@ -60,6 +61,8 @@ def _enter(judge: int) -> Policy:
     greeting = io.FileIO(judge, closefd=False).readline()  # unbuffered, since requests follow it
     policy = msgspec.json.decode(greeting, type=Policy)
     os.chdir(policy.scratch)
+    if policy.sandboxed:  # a confined worker can no longer read the engine's files
+        importlib.import_module("gradkit.execution.worker.editing")
     return policy
 
 

@@ -1,0 +1,68 @@
+"""Finds the line that holds a wrong answer's fault. It runs after the verdict, and moves no mark."""
+
+import sys
+
+from gradkit.diagnosis.failures import UNREADABLE
+from gradkit.diagnosis.slips import signature_text, slip_text
+from gradkit.judge.cases import CaseRun
+from gradkit.judge.context import Context
+from gradkit.judge.edit_search import EditSearch, is_right
+from gradkit.judge.kinds import KINDS
+from gradkit.judge.submission import Judging
+from gradkit.records import ExerciseResult, Place, Remark
+from gradkit.records.messages import Raised, Target
+from gradkit.records.search import Survey
+from gradkit.records.submission import Submission
+from gradkit.support.printable import excerpt
+
+_USUAL_MODULES = ("np", "numpy", "plt")
+
+
+def find_suspects(context: Context, work: Submission, result: ExerciseResult) -> list[Remark]:
+    """Only public cases are run. Only a remark on a line known to be at fault quotes it."""
+    suite = context.suites[result.id]
+    if not result.may_be_located or suite.kind != "cases":
+        return []
+    judging = Judging(context, work, [result.id], KINDS)
+    try:
+        cases = CaseRun(suite, result.file, judging.worker, context)
+        cases.run(hidden=False)
+        place, text = _fault(context, cases)
+    finally:
+        judging.worker.close()
+    quote = judging.explainer.quote(place)
+    return [Remark(text, quote)] if text and (quote or place is None) else []
+
+
+def _fault(context: Context, cases: CaseRun) -> tuple[Place | None, str]:
+    suite = cases.suite
+    wrong = [finding for finding in cases.findings if not is_right(finding)]
+    crashes = [each.outcome for each in wrong if isinstance(each.outcome, Raised)]
+    if unreadable := [each.place for each in crashes if each.kind in UNREADABLE and each.place]:
+        return unreadable[0], "Python cannot read this line."
+    if not wrong:
+        return None, ""
+    target = Target(suite.function, cases.file, cases.lendable if context.lender else ())
+    search = EditSearch(context, suite, cases.worker, target)
+    slip, survey = search.slip(cases.findings), search.survey
+    if survey.signature and (not slip or slip.kind == "signature"):
+        if text := signature_text(suite, survey.signature, [each.case for each in wrong]):
+            return survey.signature.place, text
+    if slip and slip.kind != "signature":
+        return slip.place, slip_text(slip.kind)
+    for crash in crashes:
+        if crash.place and _is_misspelling(context, crash, survey):
+            return crash.place, "This line uses a name that does not exist."
+    for place, name in survey.reused_variables:
+        taken = f"The loop on line {place.line} takes over `{name}` from a loop around it."
+        return None, f"{excerpt(taken)} From there on, the outer value is lost."
+    return None, ""
+
+
+def _is_misspelling(context: Context, crash: Raised, survey: Survey) -> bool:
+    """Other crashes often lie downstream of their cause, as does a name that was never imported."""
+    if crash.obstacle or not survey.edits or not crash.missing_name:
+        return False
+    importable = (*_USUAL_MODULES, *sys.stdlib_module_names, *context.course.points)
+    # A value that goes unused may be the missing one, misspelt where it is assigned.
+    return crash.missing_name not in importable and not survey.has_unread_values
