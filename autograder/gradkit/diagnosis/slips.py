@@ -52,14 +52,15 @@ def signature_text(suite: Suite, signature: Signature, failing: list[Case]) -> s
     """How a changed `def` line spoils these cases, if it does. A new name spoils nothing."""
     own, given = signature.parameters, [len(case.arguments) for case in failing]
     wanted = f"`{suite.function}({', '.join(suite.parameters)})`"
-    if any(a != b and a in suite.parameters and b in own for a, b in zip(own, suite.parameters)):
+    pairs = list(zip(own, suite.parameters, strict=False))
+    if any(name != right and name in suite.parameters and right in own for name, right in pairs):
         return f"The parameters are in another order than the exercise's, which is {wanted}."
     required = len(own) - len(signature.defaults)
     if not signature.takes_any_number and max(given) > len(own):
         return f"This takes too few parameters. The exercise is {wanted}."
     if required > len(suite.parameters):
         return f"This takes too many parameters. The exercise is {wanted}."
-    for index, (name, right) in enumerate(zip(own, suite.parameters, strict=False)):
+    for index, (name, right) in enumerate(pairs):
         if min(given) <= index < required:
             return f"`{excerpt(name)}` has lost the default value that the exercise gave it."
         default, right_default = signature.defaults.get(name), suite.defaults.get(right)

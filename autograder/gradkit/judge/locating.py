@@ -1,4 +1,4 @@
-"""Finds the line that holds a wrong answer's fault. It runs after the verdict, and moves no mark."""
+"""Finds the line that holds a wrong answer's fault. It follows the verdict, and moves no mark."""
 
 import sys
 
@@ -45,11 +45,11 @@ def _fault(context: Context, cases: CaseRun) -> tuple[Place | None, str]:
     target = Target(suite.function, cases.file, cases.lendable if context.lender else ())
     search = EditSearch(context, suite, cases.worker, target)
     slip, survey = search.slip(cases.findings), search.survey
-    if survey.signature and (not slip or slip.kind == "signature"):
-        if text := signature_text(suite, survey.signature, [each.case for each in wrong]):
-            return survey.signature.place, text
     if slip and slip.kind != "signature":
         return slip.place, slip_text(slip.kind)
+    failing = [each.case for each in wrong]
+    if survey.signature and (text := signature_text(suite, survey.signature, failing)):
+        return survey.signature.place, text
     for crash in crashes:
         if crash.place and _is_misspelling(context, crash, survey):
             return crash.place, "This line uses a name that does not exist."

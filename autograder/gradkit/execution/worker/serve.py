@@ -62,7 +62,8 @@ class Server:
             self.loaded[request.target] = self.load(request.target)
         loaded = self.loaded[request.target]
         if request.search:
-            return self.search(loaded.function, request, request.search)
+            self.search(loaded.function, request, request.search)
+            return
         uses = [name for name in request.prerequisites if loaded.loader.uses(name)]
         self.channel.send(Ready(uses, loaded.loader.skipped_state, sorted(loaded.loader.modules)))
         for invocation in request.invocations:
