@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from gradkit.execution.runner import Worker
 from gradkit.judge.cases import allowance, lending
@@ -80,8 +81,9 @@ class EditSearch:
                     best[slip.place] = slip
         except _GivenUp:
             return None
-        first, *others = sorted(best.values(), key=lambda slip: slip.rarity) or [None]  # type: ignore[list-item]
-        return None if others and others[0].rarity - first.rarity < _LEAD else first
+        ranked = sorted(best.values(), key=lambda slip: slip.rarity)
+        rivals = [slip for slip in ranked if slip.rarity < ranked[0].rarity + _LEAD]
+        return rivals[0] if len(rivals) == 1 else None
 
     def _reproduces(self, verdict: list[Finding]) -> bool:
         """Whether the answer, loaded in this way, fails just where its verdict says."""
@@ -127,12 +129,17 @@ class EditSearch:
         slip = self.survey.slip
         if slip is None or slip.added_waste > 0 or (unreached and slip.kind != "position"):
             return None
-        # A few cases can be passed by luck.
-        further = [(each.case, edit, _STEPS_OF_THE_ANSWER) for each in self.suite.variations]
+        further = [(case, edit, _STEPS_OF_THE_ANSWER) for case in self._variations]
         if further and not all(map(is_right, self._run(further))):
             return None
         slip.rarity -= _BONUS_FOR_LESS_WASTE * (slip.added_waste < 0)
         return slip
+
+    @cached_property
+    def _variations(self) -> list[Case]:
+        """Of the cheapest failing case, since a few cases can be passed by luck."""
+        varied = self.context.suites.varied(self.suite, self._failing[0].case)
+        return [each.case for each in varied.variations]
 
     def _run(self, calls: list[tuple[Case, int | None, int]]) -> list[Finding]:
         """Each call is a case, an edit and a limit on steps."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from gradkit.source.edits.piece import Change, Edit, Piece, expressions_of
 
 _MAX_TERMS = 8
+_SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//"}
 
 
 def edits(piece: Piece) -> Iterator[Edit]:
@@ -15,6 +16,7 @@ def edits(piece: Piece) -> Iterator[Edit]:
         ends = sorted(set(map(piece.end, nodes)))
         for node in nodes:
             yield from _added(piece, node)
+            yield from _factor_moved(piece, node)
             if pair := _pair_around(piece, node):
                 left, right = ((at, at + 1, "") for at in pair)
                 yield piece.edit(3.25, "bracket", left, right)
@@ -73,6 +75,21 @@ def _added(piece: Piece, node: ast.expr) -> Iterator[Edit]:
                 (_pair_around(piece, last) or (0, piece.end(last) - 1))[1],
             )
             yield piece.edit(3.25, "bracket", (start, start, "("), (end + 1, end + 1, ")"))
+
+
+def _factor_moved(piece: Piece, node: ast.expr) -> Iterator[Edit]:
+    """A factor may belong to one term of a sum, to the other, or to both."""
+    match node:
+        case ast.BinOp(ast.BinOp(a, inner, b), outer, c):
+            pass
+        case _:
+            return
+    if type(inner) in _SIGNS and type(outer) in _SIGNS:
+        first, second = _SIGNS[type(inner)], _SIGNS[type(outer)]
+        if (first in "+-") != (second in "+-"):
+            x, y, z = map(piece.operand, (a, b, c))
+            for new in (f"{x} {second} {z} {first} {y}", f"({x} {second} {z}) {first} {y}"):
+                yield piece.replaced(4, "bracket", node, f"({new})")
 
 
 def _terms(piece: Piece, node: ast.expr) -> Iterator[tuple[int, int]]:
