@@ -174,10 +174,12 @@ def _corrections(
     sent: Sent, marks: list[Mark], there: dict[int, Value]
 ) -> tuple[list[int], list[str]]:
     """Whose grade to clear: only where Canvas is seen to hold what an earlier export put there."""
-    cleared, unseen = {}, []
+    cleared, unseen, waiting = {}, [], []
     for mark in sent.taken_back(marks):
         who = mark.learner
-        if who.id not in there:
+        if mark.state != "missing" and sent[who.id] not in (_EXCUSED, 0):
+            waiting.append(who.key)
+        elif who.id not in there:
             grade = sent[who.id]
             unseen.append(f"{who.key} ({grade if isinstance(grade, str) else number_text(grade)})")
         elif there[who.id] == sent[who.id]:
@@ -187,6 +189,8 @@ def _corrections(
     name, notes = marks[0].assignment, list[str]()
     if cleared:
         notes.append(f"{name}: it clears the grade taken back from {', '.join(cleared.values())}.")
+    if waiting:
+        notes.append(f"{name}: Canvas keeps the earlier grade for now for {', '.join(waiting)}.")
     if unseen:
         fact = f"{name}: these were exported before, and no longer hold: {', '.join(unseen)}."
         notes.append(Advice(fact, _CLEAR))

@@ -59,7 +59,7 @@ def attribute(
     A hand-in in doubt goes to a stand-in learner, who is removed once nothing else is theirs.
     `assignment` is empty while it is unclear. An answer that makes no sense raises GradkitError.
     """
-    directory, notes = Directory(db), []
+    directory, notes = Directory(db), list[str]()
     rows: dict[int, RosterEntry] = {}
     if answers.worksheet:
         from gradkit.intake.roster import read_roster
@@ -187,10 +187,11 @@ class _Finder:
         about = f"{self.assignment} {outside} {inside}"
         return self._stand_in(hand_in, about, hand_in.source_name, Doubt("two names"))
 
-    def _members(self, teams: class_lists.Teams) -> dict[str, list[int]]:
-        members = defaultdict(list)
+    def _members(self, teams: class_lists.Teams) -> dict[str, dict[str, list[int]]]:
+        """By the team's name as a file's name has it, and then as it is written."""
+        members: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for number, team in teams.team_of.items():
-            members[team] += self.directory.holders((teams.source, number))
+            members[squeezed(team)][team] += self.directory.holders((teams.source, number))
         return members
 
     def _team(self, hand_in: Submission) -> list[int]:
@@ -200,14 +201,13 @@ class _Finder:
             and self.holders[_alias_of(hand_in)] & self.directory.on_roster
         ):
             return []
-        for teams, members in self.teams:
+        for teams, by_name in self.teams:
+            alike = by_name.get(squeezed(hand_in.name), {})
             if teams.source == "canvas":
-                fitting = [teams.team_of.get(hand_in.source_id, "")]
+                name = teams.team_of.get(hand_in.source_id, "")
             else:
-                fitting = [hand_in.name] if hand_in.name in members else list(members)
-            name = squeezed(hand_in.name)
-            fitting = [each for each in fitting if each and squeezed(each) == name]
-            if len(fitting) != 1 or not members[fitting[0]]:
+                name = min(alike) if len(alike) == 1 else hand_in.name
+            if not (members := alike.get(name)):
                 continue
             if teams.assignment not in ("", self.assignment) and "same" not in self.replies.words:
                 self.doubts[id(hand_in)] = Doubt("old teams", teams.assignment)
@@ -215,7 +215,7 @@ class _Finder:
             if self.assignment and not teams.assignment:
                 teams.assignment = self.assignment
                 class_lists.keep_teams(self.directory.db, teams)
-            return members[fitting[0]]
+            return members
         return []
 
     def _is_other_name(self, name: str, owner: int) -> bool:

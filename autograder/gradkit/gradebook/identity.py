@@ -1,5 +1,6 @@
 """Which learner an id or a name means."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -131,4 +132,5 @@ def is_folder_of(folder_name: str, name: str) -> bool:
     """Some versions of Moodle put the team or the username before the name."""
     given, family = name.partition(",")[::-2]
     spellings = {squeezed(name), squeezed(given + family)} - {""}
-    return squeezed(folder_name).endswith(tuple(spellings))
+    words = re.split(r"[ -]", folder_name)
+    return any(squeezed("".join(words[start:])) in spellings for start in range(len(words)))

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection, select
@@ -109,18 +109,19 @@ def enrol(
 ) -> tuple[list[int], list[str]]:
     """Each entry's learner, and notes. Without `update`, those on the roster keep their details."""
     db, listed = directory.db, set(directory.on_roster)
-    seen: dict[int, None] = {}
+    ids: list[int] = []
+    seen: set[int] = set()
     notes, namesakes = [], []
     for entry in entries:
         _free_team_number(directory, entry)
         own = _aliases_in(entry)
-        found = _holders(directory, own, seen.keys())
-        if found & seen.keys() or len(found & listed) > 1 or _contradicts(directory, found, own):
+        found = _holders(directory, own, seen)
+        if found & seen or len(found & listed) > 1 or _contradicts(directory, found, own):
             raise GradkitError(
                 f"The roster's row for {entry.learner} has ids that belong to different people"
                 f" ({directory.listed(found, 'and')}). Nothing was imported."
             )
-        if not found & listed and directory.named(entry.name) & listed - seen.keys():
+        if not found & listed and (directory.named(entry.name) & listed) - seen:
             namesakes.append(entry.name)
         kept = min(found & listed or found or {directory.add(entry.learner, entry.name)})
         for other in sorted(found - {kept}):
@@ -138,12 +139,13 @@ def enrol(
             db.execute(learners.update().filter_by(id=kept), {"on_roster": True, **changes})
             directory.name_of[kept] = entry.name or directory.name_of[kept]
         directory.on_roster.add(kept)
-        seen[kept] = None
+        seen.add(kept)
+        ids.append(kept)
     directory.save()
     if namesakes:
         fact = f"Kept apart from a namesake, as they share no id: {name_some(namesakes)}."
         notes.append(Advice(fact, MERGE))
-    return list(seen), notes
+    return ids, notes
 
 
 def _free_team_number(directory: Directory, entry: "RosterEntry") -> None:
@@ -165,7 +167,7 @@ def _aliases_in(entry: "RosterEntry") -> list[Alias]:
     return [(kind, value) for kind, value in given if value]
 
 
-def _holders(directory: Directory, own: list[Alias], seen: Set[int]) -> set[int]:
+def _holders(directory: Directory, own: list[Alias], seen: set[int]) -> set[int]:
     """Earlier rows of a roster are other people, whatever address or spelling they share."""
     found: set[int] = set()
     for alias in own:

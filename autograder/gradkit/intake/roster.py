@@ -65,7 +65,7 @@ def read_roster(filename: str, data: bytes) -> Roster:
         raise GradkitError(
             f"{filename} has no row of headings. Name a column id, username, email or name."
         )
-    headings, listed = rows[start], []
+    headings, listed = rows[start], list[tuple[int, RosterEntry]]()
     is_worksheet = bool(grade_headings(headings))
     for number, row in enumerate(rows[start + 1 :], start=start + 2):
         fields = {field: row[at] for field, at in columns.items() if at < len(row) and row[at]}
