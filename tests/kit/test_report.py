@@ -5,6 +5,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
+from gradkit.diagnosis.wording import point_at
 from gradkit.records import (
     Diagnosis,
     Example,
@@ -14,6 +15,10 @@ from gradkit.records import (
     Histogram,
     IdeaResult,
     Note,
+    Place,
+    Point,
+    Quote,
+    Remark,
     SubmissionResult,
     WrittenAnswer,
 )
@@ -56,13 +61,38 @@ def test_what_was_printed_is_not_folded_away(printed):
     assert ("<details open>" in render_card(failed(example=example))) == bool(printed)
 
 
+def test_a_result_from_before_explanations_shows_its_whole_message():
+    message = "Mistake: It doubles.\nWrong on: a vector.\nSmallest failing input:\n  x = [1]"
+    stored = failed(explanation=None, message=message, example=Example("a vector", {"x": "[1]"}))
+    assert message in render_card(stored)
+
+
+def test_a_located_line_leads_the_text_and_the_card():
+    place = Place("unit.ipynb", 4, 2)
+    result = failed(explanation=Explanation(points=[Point(extent="It is wrong on every input.")]))
+    point_at(result, [Remark("An operator is wrong.", Quote(place, str(place), "return 2 + x"))])
+    assert result.places == [place]
+    for shown in (result.message, render_card(result)):
+        parts = ["An operator", "unit.ipynb, cell 4, line 2", "return 2 + x", "It is wrong"]
+        assert sorted(parts, key=shown.index) == parts
+
+
 @pytest.fixture
 def result():
     wide = [[float(column) for column in range(16)]] * 2
     grid, histogram = Grid(MARKUP, wide, wide, [(0, 0)]), Histogram([0, 1, 2], [1, 0], [0.5, 0.5])
+    remark = Remark(MARKUP, Quote(Place("a.py", None, 1), MARKUP, MARKUP), [MARKUP])
     return failed(
         message=f"{MARKUP}\n    {MARKUP}",
-        diagnoses=[Diagnosis("id", MARKUP, MARKUP, MARKUP)],
+        explanation=Explanation(
+            [remark],
+            [
+                Point([Diagnosis("id", MARKUP, MARKUP, MARKUP)], remark, MARKUP),
+                Point(extent=MARKUP),
+            ],
+            lesson=MARKUP,
+            remarks=[MARKUP],
+        ),
         ideas=[IdeaResult(MARKUP, False), IdeaResult("a vector", True)],
         example=Example(MARKUP, {MARKUP: MARKUP}, MARKUP, MARKUP, MARKUP, grid, histogram),
         profile={MARKUP: 0.7, "im2col": 0.2},

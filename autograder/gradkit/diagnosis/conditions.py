@@ -1,7 +1,7 @@
 """Finds the condition on the arguments under which an answer is wrong, and no other."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -22,9 +22,10 @@ class Facts(NamedTuple):
     traits: dict[tuple[str, str], bool]  # by the words for true and for false
 
 
-class Trial(NamedTuple):
+class Observation(NamedTuple):
     case: Case
     is_wrong: bool
+    is_repeat: bool = False  # it only rearranges another, so it adds no support
 
 
 def facts_of(suite: Suite, case: Case) -> Facts:
@@ -32,22 +33,23 @@ def facts_of(suite: Suite, case: Case) -> Facts:
     return _facts(tuple(suite.parameters), defaults, case.invocation.arguments)
 
 
-def exact_condition(suite: Suite, trials: Sequence[Trial], may_join: bool = True) -> str:
-    """Such as "`pad` is 0": true of every wrong trial and of no right one. "" if there is none.
+def exact_condition(suite: Suite, seen: Sequence[Observation], may_join: bool = True) -> str:
+    """Such as "`pad` is 0": true of every wrong input and of no right one. "" if there is none.
 
-    Any number in it comes from a public case. With few trials some condition always fits, so one
-    is given only if there are more ways to split the public cases than conditions to choose from.
+    Any number in it comes from a public case. With few inputs some condition always fits, so one
+    is given only if there are more ways to split the inputs than conditions to choose from.
     """
-    public = [trial.is_wrong for trial in trials if not trial.case.hidden]
+    public = [each.is_wrong for each in seen if not each.case.hidden]
     if all(public) or not any(public):
         return ""
-    wrong = _bits(trial.is_wrong for trial in trials)
-    facts = [facts_of(suite, trial.case) for trial in trials]
-    shown = [each for each, trial in zip(facts, trials, strict=True) if not trial.case.hidden]
-    conditions: dict[int, str] = {}  # by the trials that they hold for; the plainest is kept
+    wrong = _bits(each.is_wrong for each in seen)
+    facts = [facts_of(suite, each.case) for each in seen]
+    shown = [facts_of(suite, each.case) for each in seen if not each.case.hidden]
+    conditions: dict[int, str] = {}  # by the inputs that they hold for; the plainest is kept
     for words, holds in _conditions(facts, shown):
         conditions.setdefault(_bits(holds), words)
-    splits = math.comb(len(trials), wrong.bit_count())
+    distinct = [each.is_wrong for each in seen if not each.is_repeat]
+    splits = math.comb(len(distinct), sum(distinct))
     if splits < len(conditions):
         return ""
     if wrong in conditions:
@@ -64,7 +66,7 @@ def exact_condition(suite: Suite, trials: Sequence[Trial], may_join: bool = True
     return ""
 
 
-def _bits(flags: Any) -> int:
+def _bits(flags: Iterable[bool]) -> int:
     return sum(1 << position for position, flag in enumerate(flags) if flag)
 
 

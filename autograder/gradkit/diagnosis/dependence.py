@@ -6,6 +6,7 @@ from typing import Any, TypeGuard
 import numpy as np
 from msgspec.structs import replace
 
+from gradkit.diagnosis.conditions import facts_of
 from gradkit.diagnosis.examples import show
 from gradkit.diagnosis.patterns import general, name_of
 from gradkit.judge.compare import Aligner, Finding, Leaf, agree, close, expected_leaves
@@ -50,10 +51,10 @@ def misused_arguments(
                 moves.setdefault(variation.argument, set()).add(moved)
         for variation, finding in varied:
             seen = moves.pop(variation.argument, set()) - {(False, False)}
-            name, change = f"`{variation.argument}`", _change(suite, variation, finding.case)
+            name, change = f"`{variation.argument}`", _change(suite, variation, base.case)
             if seen == {(False, True)} and _matters(suite, finding.case, label, right):
                 title = f"{name_of(label)} should change when {change}, but stays the same"
-                advice = f"Is {name} used at all, or does something else stand in its place?"
+                advice = f"Is {name} really used, or does something else stand in its place?"
                 yield general("argument-ignored", title, advice)
             elif seen == {(True, False)} and variation.kind == "setting":
                 title = f"{name_of(label)} changes when {change}, but should not ({base.case.idea})"
@@ -67,8 +68,9 @@ def _matters(suite: Suite, case: Case, label: str, right: Leaf) -> bool:
 def _change(suite: Suite, variation: Variation, case: Case) -> str:
     if variation.kind == "shuffled":
         return f"the entries of `{variation.argument}` change places"
-    value = case.arguments[suite.parameters.index(variation.argument)]
-    return f"`{variation.argument}` is set to {show(value)}"
+    name = f"`{variation.argument}`"
+    old, new = (facts_of(suite, each).settings[name] for each in (case, variation.case))
+    return f"{name} goes from {show(old)} to {show(new)}"
 
 
 def raised_in_turn(suite: Suite, case: Case) -> dict[Cell, Case]:

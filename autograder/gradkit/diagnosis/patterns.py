@@ -60,7 +60,10 @@ def general(id: str, title: str, explanation: str) -> Diagnosis:
 def find_patterns(suite: Suite, findings: list[Finding], spots: set[Spot]) -> list[Diagnosis]:
     """What these wrong values have in common, with the numbers of the smallest public case."""
     by_label: dict[str, list[WrongArray]] = defaultdict(list)
-    by_size = sorted(enumerate(findings), key=lambda pair: len(pair[1].case.invocation.arguments))
+    by_size = sorted(
+        enumerate(findings),
+        key=lambda pair: (pair[1].case.hidden, len(pair[1].case.invocation.arguments)),
+    )
     for position, finding in by_size:
         for label, mismatch in finding.wrong.items():
             got, expected = mismatch.got, mismatch.expected
@@ -94,24 +97,36 @@ def _pattern_of(wrongs: list[WrongArray]) -> Diagnosis | None:
             always_shown = diagnosis.id in ("wrong-shape", "overflow", "not-finite")
             if always_shown or 2 * counts[diagnosis.id] > len(wrongs):
                 return diagnosis
-    return _some_entries(wrongs)
+    return _some_entries(wrongs) or _wrong_step(wrongs)
+
+
+def _with_argument(wrongs: list[WrongArray]) -> Iterator[tuple[str, list[np.ndarray]]]:
+    """Each argument that always has the wrong array's shape, and its values."""
+    for position, name in enumerate(wrongs[0].suite.parameters):
+        given = [x for each in wrongs for x in each.finding.case.arguments[position : position + 1]]
+        shapes = [x.shape for x in given if isinstance(x, np.ndarray)]
+        if shapes == [each.got.shape for each in wrongs] == [x.expected.shape for x in wrongs]:
+            yield name, given
+
+
+def _wrong_step(wrongs: list[WrongArray]) -> Diagnosis | None:
+    """For a function that updates an argument: the change is right but for a factor."""
+    for name, given in _with_argument(wrongs):
+        pairs = zip(wrongs, given, strict=True)
+        samples = [(each.finding.case, each.got - x, each.expected - x) for each, x in pairs]
+        if factor := explain_factor(wrongs[0].suite, samples):
+            title = f"the change from `{name}` to {wrongs[0].name} is {factor}"
+            return general("wrong-step", title, "Look at what is added to it, or taken from it.")
+    return None
 
 
 def _some_entries(wrongs: list[WrongArray]) -> Diagnosis | None:
     """For a function that works entry by entry: the wrong entries, by their input."""
-    if any(each.got.shape != each.expected.shape for each in wrongs):
-        return None
-    public = [each.right_entries for each in wrongs if not each.finding.case.hidden]
-    if not any(right.any() for right in public):
-        return None
-    for position, name in enumerate(wrongs[0].suite.parameters):
-        inputs = [each.finding.case.arguments[position : position + 1] for each in wrongs]
-        pairs = [
-            (given[0], each)
-            for given, each in zip(inputs, wrongs, strict=True)
-            if given and isinstance(given[0], np.ndarray) and given[0].shape == each.got.shape
-        ]
-        for words, holds in _ENTRY_CONDITIONS.items() if len(pairs) == len(wrongs) else ():
+    for name, given in _with_argument(wrongs):
+        pairs = list(zip(given, wrongs, strict=True))
+        if not any(x.right_entries.any() for x in wrongs if not x.finding.case.hidden):
+            return None
+        for words, holds in _ENTRY_CONDITIONS.items():
             if all(np.array_equal(holds(x), ~each.right_entries) for x, each in pairs):
                 title = f"{wrongs[0].name} is wrong at just the entries where `{name}` is {words}"
                 return general("some-entries-wrong", title, "Work out one such entry by hand.")

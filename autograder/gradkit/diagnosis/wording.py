@@ -7,7 +7,6 @@ from gradkit.records import Example, ExerciseResult, Explanation, Point, Remark,
 
 _WIDTH = 92
 _GAP = "   "
-_POINTS_IN_FULL = 1
 
 
 def explain(result: ExerciseResult, explanation: Explanation) -> None:
@@ -44,7 +43,7 @@ def transition(points: Sequence[Point], index: int) -> str:
     if is_first_unnamed:
         return "That does not explain every failure."
     if points[index].is_named and not any(each.is_named for each in points[:index]):
-        return "There is also a known mistake, which does not explain that."
+        return "There is also a known mistake, which may not explain that."
     return ""
 
 
@@ -58,13 +57,12 @@ def _lines(explanation: Explanation, example: Example | None) -> Iterator[str]:
     quoted = [each.quote for each in explanation.suspects]
     for index, point in enumerate(explanation.points):
         yield transition(explanation.points, index)
-        in_full = index < _POINTS_IN_FULL
         if crash := point.crash:
             quote = None if crash.quote in quoted else crash.quote
             yield remark_text(Remark(crash.text, quote, crash.details))
         for number, diagnosis in enumerate(point.diagnoses):
             yield f"{'Mistake: ' * diagnosis.known}{diagnosis.title.rstrip('.')}."
-            if in_full and number == 0:
+            if index == number == 0:
                 lesson = f' (Lesson: "{diagnosis.section}".)' if diagnosis.section else ""
                 yield f"  {diagnosis.explanation}{lesson}"
         yield point.condition or point.extent

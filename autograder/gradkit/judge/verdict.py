@@ -8,8 +8,9 @@ import numpy as np
 
 from gradkit.diagnosis.dependence import Runner
 from gradkit.diagnosis.failures import Explainer, status_of
-from gradkit.diagnosis.points import Tools, explanation_of
+from gradkit.diagnosis.points import explanation_of
 from gradkit.diagnosis.sketches import Predictor, sketches_of
+from gradkit.diagnosis.survey import Tools
 from gradkit.diagnosis.wording import explain
 from gradkit.judge.compare import Finding
 from gradkit.judge.scoring import judged_ideas, share_earned
