@@ -8,7 +8,7 @@ from gradkit.exports import export
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.results import notes_of
 from gradkit.records.submission import Submission
-from gradkit.report.staff.summary import left_by_regrade
+from gradkit.report.staff.warnings import left_by_regrade
 from gradkit.support.errors import GradkitError
 from tests.gradebook.classroom import CUBES, IN_TURN, RIGHT, WRITTEN, handed_in
 

@@ -6,17 +6,20 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from gradkit import grading
+from gradkit.cli import judging, questions
 from gradkit.course import find_course
 from gradkit.course.assignments import assignments_of, chosen_assignments
-from gradkit.gradebook import Gradebook, audit, people
+from gradkit.gradebook import Gradebook, audit, imports, people, regrades, results
 from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.book import restore
 from gradkit.gradebook.decisions import TOTAL, Kind, decide
 from gradkit.gradebook.marks import Mark, class_marks, mark_of
 from gradkit.gradebook.typed import parse_lateness, parse_points
 from gradkit.grading.repairs import write_for_repair
-from gradkit.report.staff import listings
-from gradkit.report.staff.summary import mark_text
+from gradkit.report.staff import listings, summary
+from gradkit.report.staff.imports import imports_text, moves_text, questions_text, regrades_text
+from gradkit.report.staff.warnings import warnings_about
 from gradkit.support.errors import GradkitError, unknown
 from gradkit.support.moments import parse_deadline
 from gradkit.support.printable import printable
@@ -49,9 +52,13 @@ def configure(parser: ArgumentParser) -> None:
     add("learners", "list everyone", lambda book, given: listings.learners_text(book))
     add("marks", "list marks, and what needs attention", _marks, "assignment?")
     add("show", "one learner's attempts and marks", _show, "learner", "assignment?")
-    add("files", "write attempts' files into a new folder", _files, "attempt", "folder?")
+    add("files", "write an attempt's files into a new folder", _files, "attempt", "folder?")
     add("answers", "print the written answers that wait for a mark", _answers, "assignment?")
     add("log", "print the audit trail", _log, "learner?")
+    add("imports", "list the downloads graded, and open questions", lambda b, _: imports_text(b))
+    questions.add_options(signed(add("settle", "answer an import's questions", _settle, "number")))
+    signed(add("undo", "take a whole import back", _undo, "number"))
+    add("regrades", "list regrades, or the marks that one moved", _regrades, "number?")
     signed(add("roster", "import a class list", _roster, "file"))
     signed(add("merge", "join two records of one person", _merge, "duplicate", "learner"))
     decision(
@@ -112,23 +119,70 @@ def _log(book: Gradebook, given: Namespace) -> str:
     return listings.trail_text(book, audit.trail(book, learner))
 
 
+def _number(text: str, what: str) -> int:
+    if not re.fullmatch(r"\d{1,18}", text):
+        raise GradkitError(f"{text!r} is not {what}'s number.")
+    return int(text)
+
+
 def _files(book: Gradebook, given: Namespace) -> str:
-    if not re.fullmatch(r"\d{1,18}(,\d{1,18})*", given.attempt):
-        raise GradkitError(f"{given.attempt!r} is not an attempt's number.")
-    attempts = [int(each) for each in given.attempt.split(",")]
-    return printable(write_for_repair(book, attempts, given.folder and Path(given.folder)))
+    if "," in given.attempt:
+        raise GradkitError(
+            "Attempts now add up by themselves. Name just one, or run `gradkit regrade`."
+        )
+    attempt = _number(given.attempt, "an attempt")
+    return printable(write_for_repair(book, attempt, given.folder and Path(given.folder)))
+
+
+def _judge_new_states(book: Gradebook) -> None:
+    """Once an attempt is taken out or moved, the later ones lie on other files."""
+    if results.queue_length(book):
+        with judging.options_with(None, None) as options:
+            grading.judge_queued(book, options)
+
+
+def _settle(book: Gradebook, given: Namespace) -> str:
+    number, answers = _number(given.number, "an import"), questions.answers_from(given)
+    batch = grading.settle(book, number, answers, _signature(given))
+    _judge_new_states(book)
+    filed = ", ".join(sorted({name for each in batch.received for name in each.assignments}))
+    parts = [
+        f"Import {number} is filed under {filed}." * (bool(filed) and not batch.questions),
+        summary.attention_text(warnings_about(book, batch)),
+        questions_text(number, batch.questions),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _undo(book: Gradebook, given: Namespace) -> str:
+    undone = imports.undo(book, _number(given.number, "an import"), _signature(given))
+    _judge_new_states(book)
+    return printable(f"Import {undone.id} ({undone.name}) is undone.")
+
+
+def _regrades(book: Gradebook, given: Namespace) -> str:
+    if given.number is None:
+        return regrades_text(book)
+    return moves_text(
+        regrades.moves_of(book, regrades.find(book, _number(given.number, "a regrade")).id)
+    )
 
 
 def _roster(book: Gradebook, given: Namespace) -> str:
     from gradkit.intake.roster import read_roster
 
     entries = read_roster(given.file, Path(given.file).read_bytes())
-    return printable("\n".join(people.import_roster(book, entries, _signature(given))))
+    lines = people.import_roster(book, entries, _signature(given))
+    grading.settle_by_roster(book, _signature(given))
+    _judge_new_states(book)
+    asked = (questions_text(each.id, each.questions) for each in imports.open_imports(book))
+    return "\n\n".join([printable("\n".join(lines)), *asked])
 
 
 def _merge(book: Gradebook, given: Namespace) -> str:
     duplicate, kept = (people.find_learner(book, each) for each in (given.duplicate, given.learner))
     people.merge(book, duplicate, kept, _signature(given))
+    _judge_new_states(book)
     return printable(f"{duplicate.key} is now part of {kept.key}.")
 
 
@@ -192,9 +246,10 @@ def _decide(
         raise GradkitError(f"No attempt at {given.assignment} counts for {', '.join(idle)}.")
     changes = [m.change(kind, str(m.work_id) if item is None else item, value) for m in before]
     decide(book, changes, _signature(given))
+    if kind in ("withdrawn", "lateness"):
+        _judge_new_states(book)
     lines = (
-        f"{m.learner.key}, {m.assignment}: {mark_text(m)} -> "
-        + mark_text(mark_of(book, m.assignment, m.learner.id))
+        f"{m.learner.key}, {m.assignment}: {m} -> {mark_of(book, m.assignment, m.learner.id)}"
         for m in before
     )
     return printable("\n".join(lines))

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from gradkit.grading import Options
 from gradkit.support.errors import GradkitError
@@ -15,10 +15,14 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="judge on this Dask cluster")
 
 
-@contextmanager
-def options_from(arguments: Namespace) -> Iterator[Options]:
+def options_from(arguments: Namespace) -> AbstractContextManager[Options]:
     if arguments.jobs is not None and arguments.jobs < 1:
         raise GradkitError("--jobs must be at least 1.")
+    return options_with(arguments.jobs, arguments.scheduler)
+
+
+@contextmanager
+def options_with(jobs: int | None, scheduler: str | None) -> Iterator[Options]:
     with ExitStack() as stack:
         bars = []
 
@@ -30,4 +34,4 @@ def options_from(arguments: Namespace) -> Iterator[Options]:
             if done:
                 bars[-1](done)
 
-        yield Options(arguments.jobs, arguments.scheduler, on_progress=show)
+        yield Options(jobs, scheduler, on_progress=show)

@@ -6,7 +6,8 @@ from gradkit.cli import judging
 from gradkit.course import find_course
 from gradkit.gradebook import Gradebook
 from gradkit.grading import regrade
-from gradkit.report.staff.summary import left_by_regrade, mark_text, table
+from gradkit.report.staff.imports import moves_text
+from gradkit.report.staff.warnings import left_by_regrade
 from gradkit.support.printable import printable
 
 
@@ -20,13 +21,12 @@ def run(arguments: Namespace) -> int:
     with Gradebook(course, create=False) as book, judging.options_from(arguments) as options:
         judged, moves = regrade(book, options, only)
         left = left_by_regrade(book)
-    if judged:
+    if judged or moves:
         print(f"Submissions judged again: {judged}. Marks that moved: {len(moves)}.")
     elif not left:
         print("Every result is up to date.")
     if moves:
-        rows = [[b.learner.key, b.assignment, mark_text(a), mark_text(b)] for a, b in moves]
-        print(table([["Learner", "Assignment", "Before", "After"], *rows]))
+        print(moves_text(moves))
     if left:
         print(printable("\n".join(left)))
     return 0

@@ -1,9 +1,11 @@
 """`gradkit submit`"""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gradkit.course import find_course
+from gradkit.course.settings import Assignment
 from gradkit.learner import submit
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import prepared_folder, shown_path
@@ -20,6 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--link", metavar="URL", help="your personal link, which is remembered")
     add("--learner", metavar="ID", help="your id in the course, which is remembered")
     add("--out", type=Path, metavar="FILE.zip", help="default: ASSIGNMENT-submission.zip")
+    add("--accept-late", action="store_true", help="accept a late penalty on your earlier work too")
     add("--no-send", action="store_true", help="only pack the work, even if there is a link")
 
 
@@ -53,9 +56,7 @@ def run(arguments: Namespace) -> int:
             print(f"{styled('Warning:', '33')} {warning}")
 
     if link and not arguments.no_send:
-        receipt = submit.send(path, link, assignment)
-        moment = f"{receipt.received_at:%Y-%m-%d %H:%M:%S %Z}".strip()
-        print(f"{styled('Handed in', '32')} at {moment}. Receipt: {excerpt(receipt.receipt, 80)}")
+        _send(path, link, assignment, "yes" * arguments.accept_late)
     elif course.settings.server and not link:
         print("Not handed in yet. Add --link with the personal link that your instructor gave you.")
     else:
@@ -63,3 +64,22 @@ def run(arguments: Namespace) -> int:
     if (sender := submit.Sender(learner, link)) != known:  # never a link that has just failed
         submit.remember_sender(course, sender)
     return 0
+
+
+def _send(path: Path, link: str, assignment: Assignment, late: str) -> None:
+    try:
+        receipt = submit.send(path, link, assignment, late)
+    except submit.HasCost as cost:
+        if not sys.stdin.isatty():
+            how = "To let it count, add --accept-late, or confirm it at your personal link."
+            raise GradkitError(
+                f"Your work is stored, but does NOT count yet. {cost} {how}"
+            ) from None
+        print(cost)
+        late = "yes" if input("Should it count? [y/N] ").strip().lower() in ("y", "yes") else "no"
+        receipt = submit.send(path, link, assignment, late)
+        if late == "no":
+            print("This upload does not count. Your earlier work stands.")
+            return
+    moment = f"{receipt.received_at:%Y-%m-%d %H:%M:%S %Z}".strip()
+    print(f"{styled('Handed in', '32')} at {moment}. Receipt: {excerpt(receipt.receipt, 80)}")

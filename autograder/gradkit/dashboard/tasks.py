@@ -9,14 +9,14 @@ from gradkit.course import Course
 from gradkit.dashboard.comparisons import compare_class
 from gradkit.exports.common import Destination
 from gradkit.gradebook import Gradebook, results
+from gradkit.gradebook.audit import Signature
 from gradkit.grading import Options
 from gradkit.grading.judging import judge_uploads_publicly, judge_works
-from gradkit.report.staff.summary import mark_text
+from gradkit.report.staff.warnings import learners_notes, left_by_regrade, warnings_about
 from gradkit.support.errors import GradkitError
 
 _INCOMING = "incoming"
 _UNSTATED = "_"  # no assignment's id starts so
-_MOVES_SHOWN = 30
 
 
 def download_path(course: Course, assignment: str | None, filename: str) -> Path:
@@ -39,7 +39,9 @@ def grade_download(book: Gradebook, options: Options, path: Path) -> list[str]:
         raise GradkitError(str(error).replace(str(path), path.name)) from None
     shutil.rmtree(path.parents[1])
     filed = ", ".join(sorted({name for each in batch.received for name in each.assignments}))
-    return [f"Submissions graded: {len(batch.received)}, for {filed or 'nothing'}.", *batch.notes]
+    graded = f"Submissions graded: {len(batch.received)}{f', for {filed}' * bool(filed)}."
+    graded += " Their marks wait for your answer." * bool(batch.questions)
+    return [graded, *warnings_about(book, batch), *learners_notes(book, batch)]
 
 
 def grade_queued(book: Gradebook, options: Options) -> list[str]:
@@ -53,19 +55,14 @@ def check_uploads(book: Gradebook, options: Options) -> list[str]:
 
 
 def regrade(
-    book: Gradebook, options: Options, exercises: list[str], learner_id: int | None
+    book: Gradebook, options: Options, exercises: list[str], learner_id: int | None, by: Signature
 ) -> list[str]:
     """As the exercises are named, those that an attempt was never judged on are judged too."""
-    judged, moves = grading.regrade(book, options, exercises, learner_id)
-    if not judged:
+    judged, moves = grading.regrade(book, options, exercises, learner_id, by)
+    if not (judged or moves):
         return ["Every result is up to date: the checks have not changed since."]
-    return [
-        f"Submissions judged again: {judged}. Marks that moved: {len(moves)}.",
-        *(
-            f"{new.learner.key}, {new.assignment}: from {mark_text(old)} to {mark_text(new)}"
-            for old, new in moves[:_MOVES_SHOWN]
-        ),
-    ]
+    summary = f"Submissions judged again: {judged}. Marks that moved: {len(moves)}."
+    return [summary + " Each is listed under Regrades." * bool(moves), *left_by_regrade(book)]
 
 
 def export(

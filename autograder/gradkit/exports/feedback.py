@@ -126,7 +126,7 @@ def remarks(book: Gradebook, mark: Mark, cells: dict[str, Cell]) -> Iterator[str
 
 def _name_for_lms(mark: Mark) -> str:
     """It starts like the download's name, where each LMS's importer looks for the ids."""
-    for work in (attempt.work for attempt in reversed(mark.attempts) if not attempt.distance):
+    for work in (attempt.work for attempt in reversed(mark.attempts) if not attempt.came_along):
         name, source = work.source_name, work.source
         if source == "canvas" and (
             found := canvas_name(name, work.source_id.removeprefix("anon_"))

@@ -133,7 +133,7 @@ def _grade_columns(row: list[str], to: Destination) -> tuple[int, int | None, in
 
 
 def _folders(mark: Mark) -> list[MoodleName]:
-    works = (a.work for a in mark.attempts if a.work.source == "moodle" and not a.distance)
+    works = (a.work for a in mark.attempts if a.work.source == "moodle" and not a.came_along)
     return [name for work in works if (name := moodle_name(work.source_name))]
 
 

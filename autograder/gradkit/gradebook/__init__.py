@@ -3,6 +3,8 @@
 people     learners, rosters and personal links    work       files as they were handed in
 identity   which learner an LMS's id means         results    what the judge found; see `outcomes`
 decisions  what staff decided; see `audit`         marks      marks, after policy and decisions
+imports    downloads, their questions, undoing     states     attempts laid over each other
+regrades   every mark that a regrade moved         layers     files laid over each other
 insights   the class's mistakes and pass rates     attention  what staff have yet to settle
 """
 

@@ -5,17 +5,28 @@ from typing import NamedTuple
 
 from gradkit.gradebook.decisions import ATTEMPT
 from gradkit.gradebook.identity import name_some
+from gradkit.gradebook.lateness import Timing
 from gradkit.gradebook.marks import Mark, Wait
+from gradkit.gradebook.work import Role
+from gradkit.support.advice import Advice, Remedy
+
+_ON_THEIR_PAGE = "See each learner's page."
+_SHOW = Remedy("See `gradkit gradebook show`.", _ON_THEIR_PAGE)
+_LATE = Remedy("See `gradkit gradebook late`.", _ON_THEIR_PAGE)
+_COUNT = Remedy("See `gradkit gradebook count`.", _ON_THEIR_PAGE)
+_ANSWERS = Remedy("See `gradkit gradebook answers`.", "See Written answers.")
+_REGRADE = Remedy("See `gradkit regrade`.", "Use “Regrade the course”.")
+_IMPORTS = Remedy("See `gradkit gradebook imports`.", "See Import and grade.")
 
 
 class Concern(NamedTuple):
     what: str
-    command: str  # what settles it
+    remedy: Remedy
     marks: list[Mark]
 
     def __str__(self) -> str:
         who = name_some([mark.learner.key for mark in self.marks])
-        return f"{self.marks[0].assignment}: {self.what}: {who}. See `gradkit {self.command}`."
+        return Advice(f"{self.marks[0].assignment}: {self.what}: {who}.", self.remedy)
 
 
 def _waits(reason: Wait) -> Callable[[Mark], bool]:
@@ -27,10 +38,16 @@ def _late_for_free(mark: Mark) -> bool:
 
 
 def _untimed(mark: Mark) -> bool:
-    work = mark.counted and mark.counted.work
-    if not (work and mark.due) or work.submitted_at or work.source == "canvas":
+    attempt = mark.counted
+    if not (attempt and mark.due and attempt.timing == Timing.AS_BEFORE):
         return False
-    return mark.decision("lateness", str(work.id)).value is None
+    work = attempt.work
+    is_settled = mark.decision("lateness", str(work.id)).value is not None
+    return not (work.submitted_at or work.source == "canvas" or is_settled)
+
+
+def _has(role: Role) -> Callable[[Mark], bool]:
+    return lambda mark: any(each.role == role and not each.withdrawn for each in mark.attempts)
 
 
 def _on_time_by_default(mark: Mark) -> bool:
@@ -48,7 +65,7 @@ def _is_blank(mark: Mark) -> bool:
 
 
 def _only_came_along(mark: Mark) -> bool:
-    return mark.state == "missing" and any(each.distance for each in mark.attempts)
+    return mark.state == "missing" and any(each.came_along for each in mark.attempts)
 
 
 def _fell_back(mark: Mark) -> bool:
@@ -56,9 +73,9 @@ def _fell_back(mark: Mark) -> bool:
     if not counted or mark.decision("counts").value or Wait.JUDGING in mark.waiting_for:
         return False
     return any(
-        other.distance == counted.distance
+        other.role == counted.role
         and other.automatic > counted.automatic + 0.005
-        and not mark.decision("withdrawn", str(other.work.id)).value
+        and not other.withdrawn
         for other in mark.attempts
     )
 
@@ -72,28 +89,30 @@ def _override_predates(mark: Mark) -> bool:
     )
 
 
-_CONCERNS: list[tuple[Callable[[Mark], bool], str, str]] = [
-    (lambda mark: mark.state == "could_not_grade", "could not be graded", "gradebook show"),
-    (_waits(Wait.JUDGING), "some exercises are not judged yet", "regrade"),
-    (_waits(Wait.LOWER_MARK), "a mark from staff is above today's points", "gradebook show"),
-    (_waits(Wait.MARKING), "written answers wait for a mark", "gradebook answers"),
-    (_waits(Wait.LATENESS), "it is not known how late it was", "gradebook late"),
-    (_waits(Wait.ANOTHER_ATTEMPT), "an ungraded attempt may be the best", "gradebook count"),
-    (_waits(Wait.MISSING_PART), "a part is answered only in another attempt", "gradebook show"),
-    (_late_for_free, "late, but no deadline or penalty is set here", "gradebook late"),
-    (_on_time_by_default, "the files carry no time, so they count as on time", "gradebook late"),
-    (_late_by_default, "untimed files are as late as the attempt before them", "gradebook late"),
-    (_is_blank, "the files answer none of it, and may be the wrong ones", "gradebook show"),
-    (_only_came_along, "missing, but other homework holds work on it", "gradebook count"),
-    (_fell_back, "the attempt that counts scores less than another", "gradebook count"),
-    (_override_predates, "an override was made for another attempt", "gradebook show"),
+_CONCERNS: list[tuple[Callable[[Mark], bool], str, Remedy]] = [
+    (lambda mark: mark.state == "could_not_grade", "could not be graded", _SHOW),
+    (_waits(Wait.JUDGING), "some exercises are not judged yet", _REGRADE),
+    (_waits(Wait.LOWER_MARK), "a mark from staff is above today's points", _SHOW),
+    (_waits(Wait.MARKING), "written answers wait for a mark", _ANSWERS),
+    (_waits(Wait.LATENESS), "it is not known how late it was", _LATE),
+    (_waits(Wait.ANOTHER_ATTEMPT), "an ungraded attempt may be the best", _COUNT),
+    (_waits(Wait.REGRADE), "a regrade will add up their attempts", _REGRADE),
+    (_has(Role.ASKED), "a download waits for an answer", _IMPORTS),
+    (_has(Role.UNCONFIRMED), "a late upload waits for the learner's consent", _COUNT),
+    (_late_for_free, "late, but no deadline or penalty is set here", _LATE),
+    (_on_time_by_default, "the files carry no time, so they count as on time", _LATE),
+    (_late_by_default, "untimed files are as late as the attempt before them", _LATE),
+    (_is_blank, "the files answer none of it, and may be the wrong ones", _SHOW),
+    (_only_came_along, "missing, but other homework holds work on it", _COUNT),
+    (_fell_back, "the attempt that counts scores less than another", _COUNT),
+    (_override_predates, "an override was made for another attempt", _SHOW),
 ]
 
 
 def concerns(marks: Sequence[Mark]) -> list[Concern]:
     open_marks = [mark for mark in marks if mark.state != "excused"]
     found = [
-        Concern(what, command, list(filter(applies, open_marks)))
-        for applies, what, command in _CONCERNS
+        Concern(what, remedy, list(filter(applies, open_marks)))
+        for applies, what, remedy in _CONCERNS
     ]
     return [concern for concern in found if concern.marks]

@@ -4,7 +4,7 @@ import getpass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from gradkit.course.assignments import find_assignment
 from gradkit.gradebook.book import Gradebook, set_fact
@@ -41,13 +41,6 @@ def log(db: Connection, by: Signature, kind: str, **details: Any) -> None:
     db.execute(audit.insert(), row | by._asdict())
 
 
-def log_regrade(
-    book: Gradebook, by: Signature, learner_id: int | None = None, assignment: str = ""
-) -> None:
-    with book.writing() as db:
-        log(db, by, "regrade", learner_id=learner_id, assignment=assignment)
-
-
 def trail(
     book: Gradebook, learner_id: int | None = None, limit: int | None = None, offset: int = 0
 ) -> list[Entry]:
@@ -63,6 +56,13 @@ def trail(
 def is_published(book: Gradebook, assignment: str) -> bool:
     """Whether learners may see their marks and hidden results."""
     return bool(book.fact(f"published {find_assignment(book.course, assignment).id}"))
+
+
+def published_at(book: Gradebook, assignment: str) -> datetime | None:
+    """When it was last published."""
+    query = select(func.max(audit.c.at)).filter_by(kind="published", assignment=assignment)
+    with book.reading() as db:
+        return db.scalar(query)
 
 
 def set_published(book: Gradebook, assignment: str, published: bool, by: Signature) -> None:

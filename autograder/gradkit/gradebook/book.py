@@ -1,6 +1,8 @@
 """The database: opening it, its transactions, and the course secret."""
 
+import hashlib
 import os
+import re
 import sqlite3
 import threading
 import time
@@ -20,6 +22,7 @@ from gradkit.support.files import replacing
 
 FILE = "gradebook.db"
 _MARKER = "gradebook.made"  # tells a lost gradebook from one that never was
+_SEAL = "seal of the backup"
 _WAIT_SECONDS = 60
 T = TypeVar("T")
 
@@ -88,6 +91,8 @@ class Gradebook:
         with replacing(target) as draft, self._explained(), self._engine.connect() as db:
             draft.touch(mode=0o600)
             db.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+            with closing(sqlite3.connect(draft, isolation_level=None)) as made:
+                made.execute("REPLACE INTO facts VALUES (?, ?)", (_SEAL, _seal_of(made)))
             with draft.open("rb+") as copy:
                 os.fsync(copy.fileno())
 
@@ -153,14 +158,51 @@ def restore(course: Course, backup: Path) -> None:
     try:
         address = f"{backup.resolve().as_uri()}?mode=ro"
         with closing(sqlite3.connect(address, uri=True)) as source:
-            source.execute("SELECT value FROM facts")
+            _require_whole(source)
             course.make_state()
             for leftover in course.state.glob(f"{FILE}-*"):  # the old one's log would corrupt it
                 leftover.replace(leftover.with_name(f"old.{leftover.name}"))
             with replacing(target) as draft, closing(sqlite3.connect(draft)) as copy:
                 source.backup(copy)
-    except sqlite3.Error as error:
+                with copy:
+                    copy.execute("DELETE FROM facts WHERE name = ?", [_SEAL])
+    except (sqlite3.Error, UnicodeError) as error:
         raise GradkitError(f"{backup} cannot be restored as a gradebook: {error}.") from None
+
+
+def _require_whole(backup: sqlite3.Connection) -> None:
+    """SQLite checks its own structure, and every stored file and result has a digest."""
+    if (found := backup.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+        raise sqlite3.DatabaseError(f"it is damaged ({' '.join(found.split())})")
+    if backup.execute("PRAGMA foreign_key_check").fetchone():
+        raise sqlite3.DatabaseError("it is damaged (some records are missing)")
+    secret = backup.execute("SELECT value FROM facts WHERE name = 'secret'").fetchone()
+    if not (secret and re.fullmatch(r'"[0-9a-f]{64}"', str(secret[0]))):
+        raise sqlite3.DatabaseError("it has lost the course's secret")
+    [revision] = backup.execute("SELECT max(version_num) FROM alembic_version").fetchone()
+    if not str(revision) <= schema.REVISION:
+        raise sqlite3.DatabaseError("a newer gradkit wrote it")
+    for digest, data in backup.execute("SELECT digest, CAST(data AS BLOB) FROM blobs"):
+        if blob_digest(data) != digest:
+            raise sqlite3.DatabaseError("it is damaged (a stored file has changed)")
+    seal = backup.execute("SELECT value FROM facts WHERE name = ?", [_SEAL]).fetchone()
+    if seal and seal[0] != _seal_of(backup):  # an earlier gradkit made none
+        raise sqlite3.DatabaseError("it is damaged (its records have changed)")
+
+
+def _seal_of(backup: sqlite3.Connection) -> str:
+    """A digest of all records, as JSON. SQLite itself does not notice a changed number or text."""
+    digest = hashlib.sha256()
+    tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'blobs' ORDER BY name"
+    for (name,) in backup.execute(tables).fetchall():
+        for row in backup.execute(f'SELECT * FROM "{name}" ORDER BY rowid'):
+            if row[0] != _SEAL:
+                digest.update(msgspec.msgpack.encode(row))
+    return f'"{digest.hexdigest()}"'
+
+
+def blob_digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
 
 
 def set_fact(db: Connection, name: str, value: Any) -> None:

@@ -9,10 +9,13 @@ from sqlalchemy import Connection, select
 
 from gradkit.course import Course
 from gradkit.course.assignments import Scheme, find_assignment
+from gradkit.gradebook import states
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.schema import answers, attempts, decisions, works
+from gradkit.support.advice import Advice, Remedy
 from gradkit.support.errors import GradkitError, unknown
+from gradkit.support.moments import time_zone
 
 Kind = Literal["score", "comment", "extension", "excused", "lateness", "counts", "withdrawn"]
 MAX_TEXT = 20_000
@@ -27,11 +30,12 @@ class Conflict(GradkitError):
 
 class Decision(NamedTuple):
     value: Any  # None when there is none, or it was taken back
-    basis: str = ""  # the attempt, or the written answer, that staff were looking at
+    basis: str = ""  # the attempt, written answer or deadline that staff were looking at
     version: int = 0
     who: str = ""
     at: datetime | None = None
     why: str = ""
+    earlier: dict[str, float] | None = None  # the marks of a written answer's other texts
 
 
 UNDECIDED = Decision(None)
@@ -70,6 +74,28 @@ def decide(book: Gradebook, changes: Sequence[Change], by: Signature) -> None:
         for change in changes:
             assignment = find_assignment(book.course, change.assignment).id
             _apply(db, book.course, change._replace(assignment=assignment), by)
+            if change.kind in ("withdrawn", "lateness"):
+                states.lay(db, assignment, [change.learner_id])
+
+
+def count_days_from_before_extensions(
+    db: Connection, course: Course, assignment: str, learner_id: int | None
+) -> None:
+    """For a regrade: an earlier gradkit let settled days outlast a later extension."""
+    due = find_assignment(course, assignment).due
+    for learner, made in decided(db, assignment, [learner_id] if learner_id else None).items():
+        extension = made.get(("extension", TOTAL), UNDECIDED)
+        if due and extension.value:
+            _pin_days(db, course, assignment, learner, due, decisions.c.at < extension.at)
+
+
+def _pin_days(
+    db: Connection, course: Course, assignment: str, learner_id: int, due: datetime, *only: Any
+) -> None:
+    """Note the deadline that settled days count from, as it is about to move."""
+    theirs = {"assignment": assignment, "learner_id": learner_id, "kind": "lateness", "basis": ""}
+    local = due.astimezone(time_zone(course.settings.timezone))
+    db.execute(decisions.update().filter_by(**theirs).where(*only), {"basis": local.isoformat()})
 
 
 def decided(
@@ -94,13 +120,26 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
     value = None if change.value is None else _checked(db, course, change)
     is_marking = change.kind == "score" and change.item not in (TOTAL, *course.points)
     if not (by.why.strip() or is_marking or change.kind == "comment"):
-        raise GradkitError("Give a reason for this change, with --why.")
+        raise GradkitError(Advice("Give a reason for this change.", Remedy("Use --why.", "")))
     basis = f"{ATTEMPT}{change.work_id}" if change.kind == "score" else ""
+    earlier = None
     if is_marking:
         answer = select(answers.c.digest).filter_by(work_id=change.work_id, question=change.item)
         basis = db.scalar(answer) or ""
+        given = {**(before.earlier or {}), before.basis: before.value} if before else {}
+        earlier = {text: mark for text, mark in given.items() if text != basis and mark is not None}
+    if change.kind == "extension":
+        extended = before and before.value and datetime.fromisoformat(before.value)
+        if due := extended or find_assignment(course, change.assignment).due:
+            _pin_days(db, course, change.assignment, change.learner_id, due)
     decision = Decision(
-        value, basis, change.expected_version + 1, by.who, datetime.now(UTC), by.why
+        value,
+        basis,
+        change.expected_version + 1,
+        by.who,
+        datetime.now(UTC),
+        by.why,
+        earlier or None,
     )
     row = {"kind": change.kind, **subject, **decision._asdict()}
     db.execute(decisions.insert().prefix_with("OR REPLACE"), row)
@@ -124,12 +163,26 @@ def _checked(db: Connection, course: Course, change: Change) -> Any:
     if kind in ("lateness", "withdrawn", "counts"):
         _require_attempt(db, change, str(value) if kind == "counts" else item)
     if isinstance(value, datetime) and value.tzinfo and kind in ("extension", "lateness"):
+        _require_possible(course, change)
         return value.isoformat()
     if kind == "extension":
         raise GradkitError("An extension needs a time with a zone.")
     if kind == "lateness" and value not in range(MAX_DAYS_LATE + 1):
         raise GradkitError(f"Give a time with a zone, or 0 to {MAX_DAYS_LATE} whole days.")
     return int(value) if kind in ("lateness", "counts") else bool(value) or None
+
+
+def require_past(moment: datetime) -> None:
+    if moment > datetime.now(UTC):
+        raise GradkitError(f"Nothing can have been handed in on {moment:%Y-%m-%d at %H:%M} yet.")
+
+
+def _require_possible(course: Course, change: Change) -> None:
+    due = find_assignment(course, change.assignment).due
+    if change.kind == "lateness":
+        require_past(change.value)
+    elif due and change.value < due:
+        raise GradkitError(f"An extension cannot end before the deadline, {due:%Y-%m-%d %H:%M}.")
 
 
 def _require_attempt(db: Connection, change: Change, work_id: str) -> None:

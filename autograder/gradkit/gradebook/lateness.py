@@ -3,12 +3,28 @@
 import math
 from collections.abc import Set
 from datetime import datetime
+from enum import StrEnum
 from typing import NamedTuple
 
 from gradkit.course.settings import LatePolicy
 from gradkit.gradebook.work import Work
 
 _DAY = 24 * 60 * 60
+
+
+class Timing(StrEnum):
+    """What stands for the time of files that carry none. The last two are answers from staff."""
+
+    UNKNOWN = "unknown"
+    ON_TIME = "on-time"
+    AS_BEFORE = "as-before"  # as late as the learner's earlier attempts, or else on time
+
+
+class Settled(NamedTuple):
+    """Staff's word on one attempt."""
+
+    value: str | int | None = None  # a time, or days late
+    due: str = ""  # the deadline that the days count from, if it has been moved since
 
 
 class Lateness(NamedTuple):
@@ -23,25 +39,45 @@ ON_TIME = Lateness()
 
 def lateness_of(
     work: Work,
+    timing: str,
     due: datetime | None,
     policy: LatePolicy,
-    settled: str | int | None,
+    settled: Settled,
     earlier: Set[Lateness],
 ) -> Lateness:
-    """`settled` is staff's word: a time, or days late. The time of grading plays no part.
-
-    Files that say nothing, such as repaired ones, may stand for any `earlier` attempt.
-    """
-    moment = datetime.fromisoformat(settled) if isinstance(settled, str) else work.submitted_at
-    if isinstance(settled, int):
-        return _after(settled, policy)
+    if isinstance(settled.value, int):
+        return _after(_days_left(settled.value, settled.due, due), policy)
+    moment = datetime.fromisoformat(settled.value) if settled.value else work.submitted_at
     if moment and due:
         return lateness_at(moment, due, policy)
     says_nothing = not moment and work.source != "canvas"
-    if work.marked_late or (says_nothing and len(earlier) > 1):
-        at_stake = bool(due and policy.percent_per_day and policy.max_percent)
+    at_stake = is_at_stake(due, policy)
+    inherits = says_nothing and timing == Timing.AS_BEFORE
+    if work.marked_late or (inherits and len(earlier) > 1):
         return Lateness(late=True, days=None, unsettled=at_stake)
-    return next(iter(earlier), ON_TIME) if says_nothing else ON_TIME
+    if says_nothing and timing == Timing.UNKNOWN and may_be_late(work.received_at, due, policy):
+        return Lateness(days=None, unsettled=True)
+    return next(iter(earlier), ON_TIME) if inherits else ON_TIME
+
+
+def is_at_stake(due: datetime | None, policy: LatePolicy) -> bool:
+    return bool(due and policy.percent_per_day and policy.max_percent)
+
+
+def may_be_late(received_at: datetime, due: datetime | None, policy: LatePolicy) -> bool:
+    """Work that was in the gradebook before its deadline is on time, whatever else is known."""
+    return (
+        due is not None and is_at_stake(due, policy) and lateness_at(received_at, due, policy).late
+    )
+
+
+def _days_left(days: int, counted_from: str, due: datetime | None) -> int:
+    """An extension takes its whole days off, by the course's clock. Zero days is a waiver."""
+    if not (days and counted_from and due):
+        return days
+    then = datetime.fromisoformat(counted_from)
+    moved = due.replace(tzinfo=None) - then.replace(tzinfo=None)
+    return max(days - moved.days, 0)
 
 
 def lateness_at(moment: datetime, due: datetime, policy: LatePolicy) -> Lateness:

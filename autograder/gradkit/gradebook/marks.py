@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, tzinfo
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
@@ -12,11 +12,12 @@ from sqlalchemy import Connection, select
 from gradkit.course.assignments import Scheme
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.decisions import TOTAL, UNDECIDED, Change, Decided, Decision, Kind, decided
-from gradkit.gradebook.lateness import ON_TIME, Lateness, lateness_of
+from gradkit.gradebook.lateness import ON_TIME, Lateness, Settled, lateness_of
 from gradkit.gradebook.outcomes import Outcome, Outcomes, read_outcomes
 from gradkit.gradebook.people import Learner, read_learners
 from gradkit.gradebook.schema import attempts, works
-from gradkit.gradebook.work import Work, answer_digests, is_collected
+from gradkit.gradebook.work import Role, Work, answer_digests
+from gradkit.support.moments import time_zone
 
 State = Literal["graded", "missing", "excused", "pending", "could_not_grade"]
 
@@ -28,7 +29,8 @@ class Wait(StrEnum):
     LOWER_MARK = "a lower mark"
     MARKING = "marking"
     ANOTHER_ATTEMPT = "another attempt"
-    MISSING_PART = "a missing part"
+    REGRADE = "a regrade"
+    QUESTION = "a question"
     LATENESS = "lateness"
 
 
@@ -42,16 +44,30 @@ class Cell(NamedTuple):
 @dataclass(slots=True)
 class Attempt:
     work: Work
-    distance: int  # above 0 where it only came along with another assignment's work
+    role: str
+    timing: str
+    laid: bool  # over the earlier ones; a migrated attempt is not, until a regrade
     outcomes: Outcomes  # of the assignment's exercises, as far as they are judged
     answers: dict[str, str]  # each written answer's digest
     lateness: Lateness = ON_TIME
+    withdrawn: bool = False
+    readable: bool = True  # no unread file may hold a written answer
     automatic: float = field(init=False)  # the judge's points
     graded: int = field(init=False)  # how many exercises have a score
 
     def __post_init__(self) -> None:
         scores = [each.score for each in self.outcomes.values() if each.score is not None]
         self.automatic, self.graded = sum(scores), len(scores)
+
+    @property
+    def came_along(self) -> bool:
+        """An earlier gradkit took it from other homework."""
+        return self.role in (Role.STAND_IN, Role.ASIDE)
+
+    @property
+    def stands(self) -> bool:
+        """Whether later attempts are laid over it."""
+        return self.role == Role.SENT and not self.withdrawn
 
 
 @dataclass(slots=True)
@@ -66,6 +82,13 @@ class Mark:
     score: float | None = None  # None unless the state is graded
     points: float = 0  # earned so far, before any penalty
     waiting_for: tuple[Wait, ...] = ()
+
+    def __str__(self) -> str:
+        late = " late" * self.lateness.late
+        if self.state == "graded":
+            return f"{self.score:g}/{self.max_score:g}{late}"
+        words = self.state.replace("_", " ")
+        return words if self.state in ("missing", "excused") else f"{words} ({self.points:g}){late}"
 
     @property
     def assignment(self) -> str:
@@ -116,33 +139,26 @@ class Mark:
             return Cell("marked", decision.value)
         if answer or not attempt:
             return Cell("pending" if answer else "missing")
-        return Cell("not_attempted", 0) if attempt.work.readable else Cell("could_not_grade")
-
-
-class _Class(NamedTuple):
-    is_collected: bool
-    marks: list[Mark]
+        return Cell("not_attempted", 0) if attempt.readable else Cell("could_not_grade")
 
 
 def class_marks(book: Gradebook, assignment: str) -> list[Mark]:
     """Everyone's, ordered by key. Only those that have changed are read again."""
-    scheme = Scheme.of(book.course, assignment)
+    scheme, zone = Scheme.of(book.course, assignment), time_zone(book.course.settings.timezone)
 
-    def read(db: Connection, last: _Class | None, changed: set[int]) -> _Class:
-        collected = is_collected(db, scheme.assignment.id)
-        if last is None or last.is_collected != collected:
-            return _Class(collected, _read(db, scheme, collected, None))
-        marks = [mark for mark in last.marks if mark.learner.id not in changed]
-        marks += _read(db, scheme, collected, changed)
-        return _Class(collected, sorted(marks, key=lambda mark: mark.learner.key))
+    def read(db: Connection, last: list[Mark] | None, changed: set[int]) -> list[Mark]:
+        if last is None:
+            return _read(db, scheme, zone, None)
+        marks = [mark for mark in last if mark.learner.id not in changed]
+        return sorted(marks + _read(db, scheme, zone, changed), key=lambda mark: mark.learner.key)
 
-    return book.remember(("marks", scheme.assignment.id), read).marks
+    return book.remember(("marks", scheme.assignment.id), read)
 
 
 def mark_of(book: Gradebook, assignment: str, learner_id: int) -> Mark:
-    scheme = Scheme.of(book.course, assignment)
+    scheme, zone = Scheme.of(book.course, assignment), time_zone(book.course.settings.timezone)
     with book.reading() as db:
-        return _read(db, scheme, is_collected(db, scheme.assignment.id), [learner_id])[0]
+        return _read(db, scheme, zone, [learner_id])[0]
 
 
 def counted_works(marks: Iterable[Mark]) -> dict[int, Mark]:
@@ -150,12 +166,12 @@ def counted_works(marks: Iterable[Mark]) -> dict[int, Mark]:
 
 
 def _read(
-    db: Connection, scheme: Scheme, collected: bool, learner_ids: Collection[int] | None
+    db: Connection, scheme: Scheme, zone: tzinfo, learner_ids: Collection[int] | None
 ) -> list[Mark]:
     made = decided(db, scheme.assignment.id, learner_ids)
     tried = _attempts(db, scheme, learner_ids)
     return [
-        _mark(learner, scheme, tried[learner.id], made[learner.id], collected)
+        _mark(learner, scheme, tried[learner.id], made[learner.id], zone)
         for learner in read_learners(db, learner_ids)
     ]
 
@@ -163,12 +179,12 @@ def _read(
 def _attempts(
     db: Connection, scheme: Scheme, learner_ids: Collection[int] | None
 ) -> dict[int, list[Attempt]]:
-    """By learner, in order of arrival."""
-    query = select(attempts.c.distance, works).join_from(attempts, works).order_by(works.c.id)
-    query = query.where(attempts.c.assignment == scheme.assignment.id)
+    """By learner, oldest first."""
+    query = select(*attempts.c["role", "timing", "laid"], works).join_from(attempts, works)
+    query = query.where(attempts.c.assignment == scheme.assignment.id).order_by(attempts.c.position)
     if learner_ids is not None:
         query = query.where(among(works.c.learner_id, learner_ids))
-    filed = [(Work._make(row[1:]), row[0]) for row in db.execute(query).all()]
+    filed = [(Work._make(row[3:]), row[:3]) for row in db.execute(query).all()]
     ids, worth = [work.id for work, _ in filed], scheme.exercises.get
     # A score from before its exercise's points changed fits no total.
     judged = {
@@ -177,41 +193,36 @@ def _attempts(
     }
     answers = answer_digests(db, ids)
     found: dict[int, list[Attempt]] = defaultdict(list)
-    for work, distance in filed:
-        attempt = Attempt(work, distance, judged.get(work.id, {}), answers[work.id])
+    for work, (role, timing, laid) in filed:
+        attempt = Attempt(work, role, timing, laid, judged.get(work.id, {}), answers[work.id])
         found[work.learner_id].append(attempt)
     return found
 
 
 def _mark(
-    learner: Learner, scheme: Scheme, tried: list[Attempt], made: Decided, collected: bool
+    learner: Learner, scheme: Scheme, tried: list[Attempt], made: Decided, zone: tzinfo
 ) -> Mark:
-    if all(attempt.work.submitted_at for attempt in tried):
-        tried.sort(key=lambda attempt: attempt.work.submitted_at or attempt.work.received_at)
     mark = Mark(learner, scheme, scheme.assignment.due, made, tried)
     if extension := mark.decision("extension").value:
         mark.due = datetime.fromisoformat(extension)
-    earlier: set[Lateness] = set()
-    for attempt in tried:
-        settled = mark.decision("lateness", str(attempt.work.id)).value
-        attempt.lateness = lateness_of(attempt.work, mark.due, scheme.late, settled, earlier)
-        if not attempt.distance:
-            earlier.add(attempt.lateness)
+    _settle_attempts(mark, mark.due and mark.due.astimezone(zone))
     overrides = {
         item: decision.value
         for (kind, item), decision in made.items()
         if kind == "score" and item in scheme.exercises and decision.value is not None
     }
-    rivals = eligible = _eligible(mark, collected)
+    rivals = eligible = _eligible(mark)
     if scheme.counts != "best":
         rivals = rivals[:1] if scheme.counts == "first" else rivals[-1:]
     tallies = [_tally(scheme, attempt, overrides) for attempt in reversed(rivals)]
     # Written answers play no part in the choice: only those of the attempt that counts get marked.
     best = max(tallies, key=_standing, default=_Tally(None, sum(overrides.values()), 0, 0))
     mark.counted = best.attempt
+    _recall_written_marks(mark)
     doubts = {
         Wait.ANOTHER_ATTEMPT: any(t.pending or t.ungraded for t in tallies if t is not best),
-        Wait.MISSING_PART: len(eligible) > 1
+        Wait.REGRADE: len(eligible) > 1
+        and not (best.attempt and best.attempt.laid)
         and scheme.counts != "first"
         and _lacks_a_part(mark, eligible, overrides),
     }
@@ -219,8 +230,34 @@ def _mark(
     return mark
 
 
+def _settle_attempts(mark: Mark, due: datetime | None) -> None:
+    earlier: set[Lateness] = set()
+    all_read = True
+    for attempt in mark.attempts:
+        work, number = attempt.work, str(attempt.work.id)
+        said = Settled(*mark.decision("lateness", number)[:2])
+        attempt.lateness = lateness_of(work, attempt.timing, due, mark.scheme.late, said, earlier)
+        attempt.withdrawn = bool(mark.decision("withdrawn", number).value)
+        # The judge holds an exercise for as long as an earlier unread file has not been sent again.
+        is_clear = all_read or not attempt.laid or attempt.graded == len(attempt.outcomes)
+        attempt.readable = work.readable and is_clear
+        if attempt.role == Role.SENT:
+            earlier.add(attempt.lateness)
+            all_read &= work.readable or attempt.withdrawn
+
+
+def _recall_written_marks(mark: Mark) -> None:
+    """A text that was marked before has its mark again whenever it counts."""
+    for question in mark.scheme.questions:
+        decision = mark.decision("score", question)
+        text = mark.counted.answers.get(question, "") if mark.counted else ""
+        if decision.earlier and text in decision.earlier:
+            recalled = decision._replace(value=decision.earlier[text], basis=text)
+            mark.decisions["score", question] = recalled
+
+
 def _lacks_a_part(mark: Mark, eligible: list[Attempt], overrides: dict[str, float]) -> bool:
-    """Learners often send again only the file that they changed, or forgot."""
+    """Whether an attempt that is not yet laid over the others is known to need them."""
 
     def statuses(attempt: Attempt | None, unit: list[str]) -> set[str]:
         return {o.status for name in unit if attempt and (o := attempt.outcomes.get(name))}
@@ -238,13 +275,12 @@ def _lacks_a_part(mark: Mark, eligible: list[Attempt], overrides: dict[str, floa
     )
 
 
-def _eligible(mark: Mark, collected: bool) -> list[Attempt]:
-    kept = [a for a in mark.attempts if not mark.decision("withdrawn", str(a.work.id)).value]
+def _eligible(mark: Mark) -> list[Attempt]:
+    kept = [each for each in mark.attempts if not each.withdrawn and each.role != Role.ASKED]
     if pinned := [each for each in kept if each.work.id == mark.decision("counts").value]:
         return pinned
-    # Files that came along with other homework never stand in for a real hand-in.
-    nearest = 0 if collected else min((each.distance for each in kept), default=0)
-    return [each for each in kept if each.distance == nearest]
+    sent = [each for each in kept if each.role == Role.SENT]
+    return sent or [each for each in kept if each.role == Role.STAND_IN]
 
 
 class _Tally(NamedTuple):
@@ -284,6 +320,8 @@ def _total(
         mark.state, mark.waiting_for = "pending", (Wait.LOWER_MARK,)
     elif total is not None:
         mark.state, mark.score = "graded", total
+    elif not mark.counted and any(a.role == Role.ASKED and not a.withdrawn for a in mark.attempts):
+        mark.state, mark.waiting_for = "pending", (Wait.QUESTION,)
     elif mark.counted or overrides or "marked" in statuses:
         waits = {
             Wait.JUDGING: tally.pending,

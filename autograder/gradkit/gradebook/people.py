@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gradkit.gradebook import class_lists, schema
+from gradkit.gradebook import class_lists, schema, states
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.identity import (
@@ -216,6 +216,7 @@ def _merge(db: Connection, duplicate: int, kept: int, by: Signature) -> None:
         for name in ("name", "email", "section", "on_roster", "link_digest")
     }
     db.execute(learners.update().where(learners.c.id == kept), filled)
+    states.lay_learner(db, kept)
     log(db, by, "merged", learner_id=kept, before=old.key, after=new.key)
 
 

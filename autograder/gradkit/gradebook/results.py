@@ -9,8 +9,9 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.outcomes import Outcome, Stored, read_outcomes, write_outcomes
+from gradkit.gradebook.parcels import Blobs, read_blobs
 from gradkit.gradebook.schema import contents, learners, queue, works
-from gradkit.gradebook.work import Blobs, answer_digests, read_blobs
+from gradkit.gradebook.work import answer_digests
 from gradkit.records import ExerciseResult, Note, SubmissionResult, WrittenAnswer
 
 _WORKS_PER_READ = 50
@@ -19,13 +20,16 @@ _RECORD = msgspec.msgpack.Decoder(ExerciseResult)
 
 def enqueue(db: Connection, wanted: Mapping[int, Sequence[str]]) -> None:
     """Note exercises to judge, by work id, so that they outlast a crash."""
-    earlier = _queued(db, wanted)
+    earlier = queued_for(db, wanted)
     _set_queued(db, {work: {*earlier.get(work, ()), *new} for work, new in wanted.items()})
 
 
-def queued(book: Gradebook) -> dict[int, list[str]]:
+def queued(book: Gradebook, learner_ids: Iterable[int] | None = None) -> dict[int, list[str]]:
+    query = select(queue).order_by(queue.c.work_id)
+    if learner_ids is not None:
+        query = query.join(works).where(among(works.c.learner_id, learner_ids))
     with book.reading() as db:
-        return dict(db.execute(select(queue).order_by(queue.c.work_id)).all())
+        return dict(db.execute(query).all())
 
 
 def queue_length(book: Gradebook) -> int:
@@ -33,7 +37,7 @@ def queue_length(book: Gradebook) -> int:
         return db.execute(select(func.count()).select_from(queue)).scalar_one()
 
 
-def _queued(db: Connection, work_ids: Iterable[int]) -> dict[int, list[str]]:
+def queued_for(db: Connection, work_ids: Iterable[int]) -> dict[int, list[str]]:
     return dict(db.execute(select(queue).where(among(queue.c.work_id, work_ids))).all())
 
 
@@ -44,7 +48,7 @@ def _set_queued(db: Connection, wanted: Mapping[int, set[str]]) -> None:
 
 
 def _dequeue(db: Connection, done: Mapping[int, Iterable[str]]) -> None:
-    _set_queued(db, {w: set(left) - set(done[w]) for w, left in _queued(db, done).items()})
+    _set_queued(db, {w: set(left) - set(done[w]) for w, left in queued_for(db, done).items()})
 
 
 def judged_exercises(book: Gradebook) -> set[str]:
@@ -53,13 +57,21 @@ def judged_exercises(book: Gradebook) -> set[str]:
 
 
 def left_to_judge(
-    book: Gradebook, wanted: Mapping[int, Sequence[str]], versions: Mapping[str, str]
+    book: Gradebook, wanted: Mapping[int, Sequence[str]], versions: Mapping[str, str], redo: bool
 ) -> dict[int, list[str]]:
-    """The wanted exercises that lack a score from today's checks. The rest leave the queue."""
-    left, needless = {}, {}
+    """The wanted exercises that lack a score. The rest leave the queue.
+
+    Only with `redo`, which is a regrade's, is a score from other checks than today's replaced.
+    """
+    left, needless, points = {}, {}, book.course.points
+
+    def stands(exercise: str, found: Stored) -> bool:
+        is_current = not redo or found.version == versions.get(exercise)
+        return is_current and found.score is not None and found.max_score == points.get(exercise)
+
     with book.writing() as db:
         done = {
-            work_id: _scored_by(versions, theirs)
+            work_id: [exercise for exercise, found in theirs.items() if stands(exercise, found)]
             for work_id, theirs in read_outcomes(db, Stored, wanted)
         }
         for work_id, names in wanted.items():
@@ -72,17 +84,11 @@ def left_to_judge(
     return left
 
 
-def _scored_by(versions: Mapping[str, str], outcomes: Mapping[str, Stored]) -> list[str]:
-    return [
-        exercise
-        for exercise, version in versions.items()
-        if (found := outcomes.get(exercise)) and found.version == version
-        if found.score is not None
-    ]
-
-
 def out_of_date(
-    book: Gradebook, versions: Mapping[str, str], ungraded_too: bool = True
+    book: Gradebook,
+    versions: Mapping[str, str],
+    ungraded_too: bool = True,
+    work_ids: Iterable[int] | None = None,
 ) -> dict[int, list[str]]:
     """Each work's results from other versions of these checks, and those without a score."""
 
@@ -95,12 +101,19 @@ def out_of_date(
         ]
 
     with book.reading() as db:
-        every = read_outcomes(db, Stored)
+        every = read_outcomes(db, Stored, work_ids)
         return {work_id: names for work_id, theirs in every if (names := doubtful(theirs))}
 
 
-def save(book: Gradebook, judged: Mapping[int, SubmissionResult]) -> None:
-    """Store results by work id, in place of any for the same exercises."""
+def save(
+    book: Gradebook,
+    judged: Mapping[int, SubmissionResult],
+    beneath: Mapping[int, list[int]] | None = None,
+) -> None:
+    """Store results by work id, in place of any for the same exercises.
+
+    `beneath` says what each was laid over. Where that has changed since, the result is dropped.
+    """
     records = Blobs()
     new = {
         work_id: {
@@ -110,16 +123,25 @@ def save(book: Gradebook, judged: Mapping[int, SubmissionResult]) -> None:
         for work_id, result in judged.items()
     }
     with book.writing() as db:
+        if beneath is not None:
+            new = {work_id: new[work_id] for work_id in _unchanged(db, beneath)}
+        if not new:
+            return
         records.save(db)
         old, notes = dict(read_outcomes(db, Stored, new)), _notes(db, new)
         write_outcomes(db, {work_id: old.get(work_id, {}) | new[work_id] for work_id in new})
         noted = []
-        for work_id, result in judged.items():
+        for work_id, result in ((each, judged[each]) for each in new):
             unjudged = old.get(work_id, {}).keys() - new[work_id].keys()
             kept = [note for note in notes[work_id] if note.exercise in unjudged]
             noted.append({"work": work_id, "notes": list(dict.fromkeys(result.notes + kept))})
         db.execute(contents.update().where(contents.c.work_id == bindparam("work")), noted)
         _dequeue(db, new)
+
+
+def _unchanged(db: Connection, beneath: Mapping[int, list[int]]) -> list[int]:
+    query = select(*contents.c["work_id", "beneath"]).where(among(contents.c.work_id, beneath))
+    return [work_id for work_id, now in db.execute(query) if now == beneath[work_id]]
 
 
 def _notes(db: Connection, work_ids: Iterable[int]) -> dict[int, list[Note]]:
@@ -185,11 +207,14 @@ def _read_results(
         yield SubmissionResult.of(keys[work_id], judged, written, told)
 
 
-def save_public_result(book: Gradebook, work_id: int, result: SubmissionResult) -> None:
+def save_public_result(
+    book: Gradebook, work_id: int, result: SubmissionResult, beneath: list[int]
+) -> None:
     """What a learner may see at once: a result from the public cases alone."""
     row = {"public_result": msgspec.msgpack.encode(result)}
     with book.writing() as db:
-        db.execute(contents.update().where(contents.c.work_id == work_id), row)
+        if _unchanged(db, {work_id: beneath}):
+            db.execute(contents.update().where(contents.c.work_id == work_id), row)
 
 
 def public_result(book: Gradebook, work_id: int) -> SubmissionResult | None:

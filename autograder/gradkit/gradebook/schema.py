@@ -21,7 +21,8 @@ from sqlalchemy import (
 
 from gradkit.records import Note
 
-REVISION = "0003"  # the latest migration
+REVISION = "0004"  # the latest migration
+LAST_WORK_BEFORE_IMPORTS = "last work before imports"  # a fact, in a migrated gradebook
 
 
 class Moment(TypeDecorator[datetime]):
@@ -112,6 +113,7 @@ works = Table(
     Column("source", Text, nullable=False),
     Column("source_id", Text, nullable=False),
     Column("source_name", Text, nullable=False),
+    Column("sequence", Integer, nullable=False),  # Canvas's file id, or 0
 )
 
 # Apart from `works`, so that queries over a class read only narrow rows.
@@ -124,16 +126,68 @@ contents = Table(
     Column("intake_notes", Notes, nullable=False),
     Column("notes", Notes, nullable=False),
     Column("public_result", LargeBinary),
+    Column("own_answers", Json, nullable=False),  # {question: blob}; `answers` has the state's
+    Column("leads", Json, nullable=False),
+    Column("beneath", Json, nullable=False),  # the works that it is laid over, oldest first
+    Column("packed", Json),  # the whole Submission; null where an earlier gradkit stored it
 )
 
-# A work, as an attempt at an assignment.
+# A work, as an attempt at one assignment, or at several while it is unclear which.
 attempts = Table(
     "attempts",
     metadata,
     Column("assignment", Text, primary_key=True),
     Column("work_id", ForeignKey("works.id"), primary_key=True, index=True),
-    Column("stated", Boolean, nullable=False),  # someone named the assignment
-    Column("distance", Integer, nullable=False),  # above 0 where it came along with other work
+    Column("role", Text, nullable=False),  # see work.Role
+    Column("position", Integer, nullable=False),  # among the learner's attempts at it
+    Column("timing", Text, nullable=False),  # see lateness.Timing
+    Column("laid", Boolean, nullable=False),  # false until a migrated attempt is regraded
+)
+
+# The results of a work's other states: see states.py.
+shelved = Table(
+    "shelved",
+    metadata,
+    Column("work_id", ForeignKey("works.id"), primary_key=True),
+    Column("beneath", Text, primary_key=True),
+    Column("outcomes", LargeBinary, nullable=False),
+    Column("notes", Notes, nullable=False),
+    Column("public_result", LargeBinary),
+)
+
+imports = Table(
+    "imports",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("undone", Boolean, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("assignments", Json, nullable=False),
+    Column("words", Json, nullable=False),
+    Column("insisted", Text, nullable=False),  # an assignment that staff chose against the files
+    Column("questions", Json, nullable=False),
+    Column("added", Json, nullable=False),  # the learners whom it added
+    Column("worksheet", Json),
+    Column("download", Json, nullable=False),  # last, as it is large
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("import_id", ForeignKey("imports.id"), primary_key=True),
+    Column("work_id", ForeignKey("works.id"), primary_key=True, index=True),
+)
+
+regrades = Table(
+    "regrades",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("judged", Integer),  # null until it has finished
+    Column("before", Json),  # every mark, until it has finished
 )
 
 queue = Table(
@@ -171,6 +225,7 @@ decisions = Table(
     Column("who", Text, nullable=False),
     Column("at", Moment, nullable=False),
     Column("why", Text, nullable=False),
+    Column("earlier", Json),  # of a written answer: the marks of its other texts, by digest
 )
 
 audit = Table(
@@ -196,6 +251,8 @@ touches = Table(
     Column("learner_id", Integer, nullable=False, unique=True),  # they may have been merged away
     sqlite_autoincrement=True,
 )
+
+PARTS_OF_A_WORK = (contents, attempts, shelved, deliveries, queue, answers, results)
 
 _OWNER = "(SELECT learner_id FROM works WHERE id = {row}.work_id)"
 # Every table that a mark is read from, with the learner whom a row is about.

@@ -1,19 +1,22 @@
 """Grading, for the command line and the dashboard alike: store work first, then judge it."""
 
 from gradkit.grading.judging import Options, judge_queued
-from gradkit.grading.receiving import Batch, Received, receive, receive_upload
-from gradkit.grading.runs import Move, Regrade, grade, grade_path, regrade
+from gradkit.grading.receiving import Batch, Received, receive, settle, settle_by_roster
+from gradkit.grading.runs import Regraded, grade, grade_path, judge_batch, regrade
+from gradkit.grading.uploads import receive_upload
 
 __all__ = [
     "Batch",
-    "Move",
     "Options",
     "Received",
-    "Regrade",
+    "Regraded",
     "grade",
     "grade_path",
+    "judge_batch",
     "judge_queued",
     "receive",
     "receive_upload",
     "regrade",
+    "settle",
+    "settle_by_roster",
 ]

@@ -1,186 +1,289 @@
-"""Works out which assignments a download was handed in for. docs/gradebook.md gives the rules.
+"""Turns an import's hand-ins into attempts. Doing so again changes only what an answer does."""
 
-Homework holds more than itself: earlier units that it imports, and stubs of later ones. So one
-assignment at most is the download's own. Work on the others is filed at a distance, and counts
-only while nobody has handed that assignment in by itself.
-"""
-
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime
 from typing import NamedTuple
 
+from msgspec.structs import replace
+from sqlalchemy import Connection, select
+
 from gradkit.course import Course
-from gradkit.course.assignments import assignments_of
+from gradkit.course.assignments import Scheme, assignments_of
+from gradkit.gradebook import schema, states, work
+from gradkit.gradebook.attribution import Share
+from gradkit.gradebook.book import among, read_fact
+from gradkit.gradebook.decisions import decided, require_past
 from gradkit.gradebook.identity import name_some
-from gradkit.gradebook.work import Filing
-from gradkit.source.coverage import Coverage
+from gradkit.gradebook.lateness import Timing, may_be_late
+from gradkit.gradebook.parcels import Parcel, origin_of
+from gradkit.gradebook.schema import attempts, contents, works
+from gradkit.gradebook.work import Role
+from gradkit.records.questions import Answers, Question
+from gradkit.support.errors import GradkitError
+from gradkit.support.moments import parse_deadline
 
-_ONE_ASSIGNMENT_EACH = ("canvas", "moodle", "blackboard")
-_STATED = Filing(stated=True, distance=0)
-_ADVICE = "To settle it, grade them again with --assignment ID."
-
-
-@dataclass
-class Piece:
-    """One submission. `plan` fills in the last three fields."""
-
-    learner: str
-    coverage: Coverage
-    filed: dict[str, Filing]  # by earlier runs
-    named: str = ""  # the assignment that its source gives it
-    filings: dict[str, Filing] = field(default_factory=dict)
-    graded_on: list[str] = field(default_factory=list)  # assignments
-    also_units: frozenset[str] = frozenset()  # judged and reported, though they count for nothing
+_ORDERS = {
+    "old": "It is an old download: the later work stays on top",
+    "again": "They handed these in again: lay them over the later work",
+}
+_TIMINGS = {
+    Timing.ON_TIME.value: "They were all on time; I will set any late ones myself",
+    Timing.AS_BEFORE.value: "Each is as late as that learner's earlier attempts, as for a repair",
+}
 
 
-class Context(NamedTuple):
-    source: str
-    collected: set[str]  # assignments that the class has handed in by themselves
-    hint: str  # the assignment that the download's name suggests
-    asked: frozenset[str]  # the units of the exercises that --only names
+class Stored(NamedTuple):
+    """A work that is in the gradebook, with one of its attempts, if it has any."""
+
+    id: int
+    learner_id: int
+    digest: str
+    received_at: datetime
+    submitted_at: datetime | None
+    assignment: str | None
+    role: str | None
+    position: int | None
+    timing: str | None
+
+    @property
+    def is_filed(self) -> bool:
+        return self.role not in (None, Role.ASKED)
 
 
-def file_as_told(pieces: Sequence[Piece], assignment: str, course: Course) -> list[str]:
-    """The instructor's word replaces earlier guesses, though not what was stated before."""
-    for piece in pieces:
-        piece.filings = {
-            other: Filing(False, max(filing.distance, 2))
-            for other, filing in piece.filed.items()
-            if not filing.stated
-        } | {assignment: _STATED}
-        piece.graded_on = [assignment]
-    held = _Download(course, pieces, "").candidates
-    if held and assignment not in held:
-        return [f"Filed under {assignment} as you said, but the answers are to {', '.join(held)}."]
-    return []
+class Entry(NamedTuple):
+    """One learner's share of one hand-in, on its way to being an attempt."""
+
+    at: int  # the hand-in's position in the download
+    share: Share
+    parcel: Parcel
+    assignments: list[str]  # just one, unless it waits
+    waits: bool  # for a question about its assignment or its learner
 
 
-def plan(course: Course, pieces: Sequence[Piece], context: Context) -> list[str]:
-    """File each piece. Returns notes for the instructor."""
-    source, collected, hint, asked = context
-    notes = []
-    download = _Download(course, pieces, source)
-    if hint and download.answered and hint not in download.answered:
-        notes.append(f"The name suggests {hint}, but nobody has answered any of it.")
-        hint = ""
-    unnamed = []
-    for piece in pieces:
-        if named := piece.named or hint:
-            piece.filings, piece.graded_on = {named: _STATED}, [named]
+class Shelf:
+    """What is stored already of some learners' work."""
+
+    def __init__(self, db: Connection, learner_ids: Collection[int]) -> None:
+        self.db = db
+        self._same: dict[tuple[int, str], list[Stored]] = defaultdict(list)
+        self._theirs: dict[int, list[Stored]] = defaultdict(list)
+        self.last_migrated = read_fact(db, schema.LAST_WORK_BEFORE_IMPORTS) or 0
+        columns = *works.c[Stored._fields[:5]], *attempts.c[Stored._fields[5:]]
+        query = select(*columns).select_from(works.outerjoin(attempts))
+        query = query.where(among(works.c.learner_id, learner_ids))
+        for each in map(Stored._make, db.execute(query.order_by(attempts.c.position)).all()):
+            self._same[each.learner_id, each.digest].append(each)
+            self._theirs[each.learner_id].append(each)
+        # An earlier gradkit read downloads differently, so its works are known by their code.
+        query = select(works, contents.c.files).join(contents).where(contents.c.packed.is_(None))
+        query = query.where(
+            works.c.id <= self.last_migrated, among(works.c.learner_id, learner_ids)
+        )
+        self._migrated = {r.id: (set(r.files.values()), origin_of(r)) for r in db.execute(query)}
+
+    def copies(self, learner_id: int, parcel: Parcel) -> list[Stored]:
+        """The stored works that are this very hand-in."""
+        found = self._same.get((learner_id, parcel.digest), [])
+        if not self._migrated:
+            return found
+        likeness = set(parcel.packed.files.values()), origin_of(parcel.packed.about)
+        return [s for s in self._theirs[learner_id] if self._migrated.get(s.id) == likeness] + found
+
+    def lacks_attachments(self, work_id: int) -> bool:
+        return work_id in self._migrated
+
+    def after(self, stored: Stored) -> set[int]:
+        return {
+            each.id
+            for each in self._theirs[stored.learner_id]
+            if (each.assignment, each.role) == (stored.assignment, Role.SENT)
+            if (each.position or 0) > (stored.position or 0)
+        }
+
+
+class Filed(NamedTuple):
+    work_ids: list[int]  # of each entry
+    delivered: set[int]
+    questions: list[Question]
+    has_changed: bool
+
+
+def file_entries(
+    shelf: Shelf, course: Course, entries: Sequence[Entry], answers: Answers, ours: set[int]
+) -> Filed:
+    """`ours` are the works that this import has delivered before."""
+    db, (timing, moment) = shelf.db, _time_given(course, answers)
+    order = answers.words.get("order", "")
+    if order and order not in _ORDERS:
+        raise GradkitError(f"The order must be {' or '.join(_ORDERS)}, not {order!r}.")
+    found = _find(shelf, entries, ours)
+    repeats = _repeats(shelf, entries, found, ours)
+    if order == "again":
+        found, repeats = [None if at in repeats else each for at, each in enumerate(found)], []
+    abouts = [
+        replace(about, submitted_at=moment) if moment and not about.submitted_at else about
+        for about in (entry.share.submission for entry in entries)
+    ]
+    new = [at for at, stored in enumerate(found) if not stored]
+    owned = [(entries[at].share.learner_id, abouts[at], entries[at].parcel) for at in new]
+    ids = dict(zip(new, work.add_works(db, owned), strict=True))
+    work_ids = [stored.id if stored else ids[at] for at, stored in enumerate(found)]
+    rows, changed = [], defaultdict[str, set[int]](set)
+    for entry, about, stored, work_id in zip(entries, abouts, found, work_ids, strict=True):
+        role = Role.ASKED if entry.waits else Role.SENT
+        if stored and stored.is_filed:
+            is_told = "assignment" in answers.words and not entry.waits
+            moved = _update(shelf, stored, entry.parcel, about.submitted_at, timing, ours, is_told)
         else:
-            unnamed.append(piece)
-    if unnamed:
-        notes += _Download(course, unnamed, source).infer(collected, asked)
-    for piece in pieces:
-        piece.filings = {name: f for name, f in piece.filings.items() if name not in piece.filed}
-    return notes
+            if stored:
+                _read_again(db, work_id, entry.parcel, about.submitted_at)
+            # An empty folder is missing work, not a zero.
+            has_files = entry.parcel.packed.blobs or not entry.parcel.readable
+            rows += [(work_id, name, role, timing) for name in entry.assignments if has_files]
+            moved = bool(has_files)
+        for name in entry.assignments if moved else ():
+            changed[name].add(entry.share.learner_id)
+    work.add_attempts(db, rows)
+    for name, learner_ids in changed.items():
+        states.lay(db, name, learner_ids)
+    questions = [
+        *_time_question(db, course, entries, found, work_ids, timing if not moment else None),
+        *_order_question([entries[at] for at in repeats if not order]),
+    ]
+    delivered = set(work_ids) - {work_ids[at] for at in repeats}
+    return Filed(work_ids, delivered, questions, bool(changed or new))
 
 
-class _Download:
-    def __init__(self, course: Course, pieces: Sequence[Piece], source: str) -> None:
-        self.pieces = pieces
-        self.from_lms = source in _ONE_ASSIGNMENT_EACH
-        assessed = {unit.id for unit in course.unit_of.values()}
-        self.units = {each.id: set(each.units) & assessed for each in assignments_of(course)}
-        self.order = list(self.units)
-        self.answered = self._touching(frozenset().union(*(p.coverage.answered for p in pieces)))
-        own = [self._touching(piece.coverage.answered) for piece in pieces]
-        counts = Counter(name for names in own for name in names)
-        enough = min(sum(map(bool, own)) / 2, max(counts.values(), default=0))
-        self.candidates = [name for name in self.answered if counts[name] >= enough]
+def _time_given(course: Course, answers: Answers) -> tuple[Timing, datetime | None]:
+    word = answers.words.get("time")
+    if not word or word in _TIMINGS:
+        return Timing(word or Timing.UNKNOWN), None
+    try:
+        moment = parse_deadline(word, course.settings.timezone)
+    except GradkitError as error:
+        raise GradkitError(f"{error} Or answer {' or '.join(_TIMINGS)}.") from None
+    require_past(moment)
+    return Timing.UNKNOWN, moment
 
-    def infer(self, collected: set[str], asked: frozenset[str]) -> list[str]:
-        if not self.candidates:
-            return self._without_answers()
-        main = self._main(collected)
-        beside = [name for name in self.candidates if name != main]
-        kept = [
-            name
-            for name in beside
-            if self.units[name] & asked or self._is_worth_filing(name, main, collected)
-        ]
-        unfiled = [name for name in beside if name not in kept]
-        shown = [] if self.from_lms else [name for name in unfiled if name not in collected]
-        answered = frozenset().union(*(piece.coverage.answered for piece in self.pieces))
-        also = answered & frozenset().union(*(self.units[name] for name in shown))
-        shared = [name for name in self.order if name == main or name in kept]
-        likeliest = [*filter(self._is_complete, self.candidates)] or self.candidates
-        anchor = self.order.index(main or likeliest[-1])
-        left_out, elsewhere = [], []
-        for piece in self.pieces:
-            own = self._touching(piece.coverage.answered)
-            is_apart = own == self.order or not set(own) & set(self.candidates)
-            along = [n for n in own if n in shared or (is_apart and not self.from_lms)]
-            along = along if own else [self.order[anchor]]
-            piece.filings = {
-                name: Filing(False, 1 + abs(anchor - self.order.index(name))) for name in along
-            }
-            if main and (main in own or not own or self.from_lms):
-                piece.filings[main] = Filing(False, 0)
-            piece.graded_on = [name for name in self.order if name in shared or name in along]
-            piece.also_units = also
-            if main and own and main not in own:
-                elsewhere.append(piece.learner)
-            elif set(own) - set(piece.graded_on) - set(self.candidates):
-                left_out.append(piece.learner)
-        notes = self._explain(main, kept, unfiled, collected)
-        if elsewhere:
-            notes.append(f"Only other homework than {main} came from {name_some(elsewhere)}.")
-        if left_out:
-            notes.append(f"Work on other assignments was not graded for {name_some(left_out)}.")
-        return notes
 
-    def _main(self, collected: set[str]) -> str:
-        """The download's own assignment, or "" where choosing could replace the wrong marks."""
-        stated = Counter(name for p in self.pieces for name, f in p.filed.items() if f.stated)
-        again = [name for name in self.order if stated[name] > len(self.pieces) / 2]
-        if again:
-            return again[-1]
-        last = self.candidates[-1]
-        is_rerun = all(p.filed for p in self.pieces) and any(
-            p.filed.get(last) == Filing(False, 0) for p in self.pieces
+def _find(shelf: Shelf, entries: Sequence[Entry], ours: set[int]) -> list[Stored | None]:
+    """Each entry's work, where there is one: filed under its assignment, or else under none."""
+    found: list[Stored | None] = []
+    taken: set[int] = set()
+    for entry in entries:
+        copies = shelf.copies(entry.share.learner_id, entry.parcel)
+        filed = [s for s in copies if s.is_filed and s.assignment in entry.assignments]
+        filed = filed if len(entry.assignments) == 1 else []
+        free = [s for s in copies if not s.is_filed and s.id not in taken]
+        best = max(reversed(filed or free), key=lambda stored: stored.id in ours, default=None)
+        found.append(best)
+        taken.add(best.id if best else 0)
+    return found
+
+
+def _repeats(
+    shelf: Shelf, entries: Sequence[Entry], found: Sequence[Stored | None], ours: set[int]
+) -> list[int]:
+    """Files that were graded before other work of the same learner, and carry no time."""
+    here = {stored.id for stored in found if stored}
+    return [
+        at
+        for at, (entry, stored) in enumerate(zip(entries, found, strict=True))
+        if stored and stored.is_filed and stored.id not in ours
+        if not (entry.parcel.packed.about.submitted_at or entry.share.submission.sequence)
+        if not stored.submitted_at or stored.submitted_at != entry.share.submission.submitted_at
+        if shelf.after(stored) - here
+    ]
+
+
+def _update(
+    shelf: Shelf,
+    stored: Stored,
+    parcel: Parcel,
+    moment: datetime | None,
+    timing: Timing,
+    ours: set[int],
+    is_told: bool,
+) -> bool:
+    """Apply staff's answers to an attempt that is there already. Returns whether any mattered."""
+    db, changes = shelf.db, dict[str, str]()
+    is_migrated = stored.id <= shelf.last_migrated
+    if shelf.lacks_attachments(stored.id):
+        _complete(db, stored.id, parcel)
+    if is_told and stored.role in (Role.STAND_IN, Role.ASIDE):
+        changes["role"] = Role.SENT
+    is_ours = not is_migrated and (stored.id in ours or stored.timing == Timing.UNKNOWN)
+    if is_ours and timing not in (Timing.UNKNOWN, stored.timing):
+        changes["timing"] = timing
+    if changes:
+        db.execute(attempts.update().filter_by(work_id=stored.id), changes)
+    may_retime = is_ours and (stored.id in ours or not stored.submitted_at)
+    if is_retimed := may_retime and moment != stored.submitted_at and (moment or changes):
+        db.execute(works.update().filter_by(id=stored.id), {"submitted_at": moment})
+    return bool(changes or is_retimed)
+
+
+def _complete(db: Connection, work_id: int, parcel: Parcel) -> None:
+    """An earlier gradkit kept no documents or data files. A regrade will now find them."""
+    known = db.execute(select(contents.c.own_answers).filter_by(work_id=work_id)).scalar_one()
+    leads = [question for question in parcel.leads if question not in known]
+    found = work.findings(parcel) | {"own_answers": parcel.answers | known, "leads": leads}
+    db.execute(contents.update().filter_by(work_id=work_id), found)
+    db.execute(works.update().filter_by(id=work_id), {"digest": parcel.digest})
+
+
+def _read_again(db: Connection, work_id: int, parcel: Parcel, moment: datetime | None) -> None:
+    """Which written answers a work holds depends on the assignment that it is for."""
+    db.execute(attempts.delete().filter_by(work_id=work_id))
+    db.execute(contents.update().filter_by(work_id=work_id), work.findings(parcel))
+    known = {"submitted_at": moment, "readable": parcel.readable}
+    db.execute(works.update().filter_by(id=work_id), known)
+    states.write_answers(db, work_id, [])
+
+
+def _time_question(
+    db: Connection,
+    course: Course,
+    entries: Sequence[Entry],
+    found: Sequence[Stored | None],
+    work_ids: Sequence[int],
+    timing: Timing | None,
+) -> Iterator[Question]:
+    if timing != Timing.UNKNOWN:
+        return
+    now, about = datetime.now(UTC), set()
+    for scheme in (Scheme.of(course, each.id) for each in assignments_of(course)):
+        name, due = scheme.assignment.id, scheme.assignment.due
+        made = decided(db, name) if may_be_late(now, due, scheme.late) else None
+        for entry, stored, work_id in (
+            zip(entries, found, work_ids, strict=True) if made is not None else ()
+        ):
+            given = entry.share.submission
+            says = given.submitted_at or given.source == "canvas" or not entry.parcel.packed.blobs
+            if says or entry.assignments != [name]:
+                continue
+            if stored and stored.is_filed and (stored.submitted_at or stored.timing != timing):
+                continue
+            settled = made and made[entry.share.learner_id].get(("lateness", str(work_id)))
+            is_open = not settled or settled.value is None
+            if is_open and may_be_late(stored.received_at if stored else now, due, scheme.late):
+                about.add(entry.at)
+    if about:
+        text = (
+            f"When were these handed in? {len(about)} of them carry no time, the deadline has "
+            "passed, and late work costs points."
         )
-        # A start on a later assignment may be working ahead, or a helper with an exercise's name.
-        is_unrivalled = last not in collected and not any(map(self._is_complete, self.candidates))
-        is_safe = len(self.candidates) == 1 or self._is_complete(last) or is_unrivalled
-        return last if is_safe or is_rerun else ""
+        sheet = "Moodle's grading worksheet, or a class list with a “Submitted at” column"
+        typed = "the time at which they were all handed in"
+        yield Question("time", text, _TIMINGS, typed, sheet, tuple(sorted(about)))
 
-    def _is_worth_filing(self, name: str, main: str, collected: set[str]) -> bool:
-        if not main or (self.candidates == self.order and not self.from_lms):
-            return True
-        is_only_imported = self._is_complete(main) and not self._is_complete(name)
-        return name not in collected and not is_only_imported
 
-    def _is_complete(self, name: str) -> bool:
-        """Whether each of its units has an answer from someone."""
-        return all(
-            any(unit in p.coverage.answered for p in self.pieces) for unit in self.units[name]
+def _order_question(repeats: Sequence[Entry]) -> Iterator[Question]:
+    if repeats:
+        who = name_some([entry.share.submission.learner for entry in repeats])
+        text = (
+            f"Is this an old download, or were these files handed in again? They carry no time, "
+            f"were graded before, and other work has come since from {who}."
         )
-
-    def _touching(self, units: frozenset[str]) -> list[str]:
-        return [name for name in self.order if self.units[name] & units]
-
-    def _without_answers(self) -> list[str]:
-        present = self._touching(frozenset().union(*(p.coverage.present for p in self.pieces)))
-        for piece in self.pieces:
-            piece.graded_on = present or self.order
-        return [f"No answers were found, so these files count for no assignment. {_ADVICE}"]
-
-    def _explain(
-        self, main: str, kept: list[str], ignored: list[str], collected: set[str]
-    ) -> list[str]:
-        notes = []
-        if counting := [name for name in kept if name not in collected]:
-            notes.append(
-                f"These files hold work on several assignments. Their marks for "
-                f"{', '.join(counting)} count until that work is handed in by itself."
-            )
-        if idle := [name for name in kept if name in collected]:
-            why = (
-                f"These files were taken as {main}" if main else "It is unclear what these are for"
-            )
-            notes.append(f"{why}, so the marks for {', '.join(idle)} stay as they were. {_ADVICE}")
-        if ignored:
-            notes.append(f"Taken as {main}. Its files for {', '.join(ignored)} change no marks.")
-        return notes
+        yield Question("order", text, _ORDERS, about=tuple(entry.at for entry in repeats))

@@ -2,14 +2,20 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import select
 
 from gradkit.course.assignments import assignments_of, exercises_of
 from gradkit.gradebook import Gradebook, results, work
+from gradkit.gradebook.book import among
+from gradkit.gradebook.schema import attempts
 from gradkit.gradebook.versions import fresh_suites, versions_of
 from gradkit.grading.batch import Job, JudgeSetup, judge_all
+from gradkit.grading.earlier_work import with_earlier_work
 from gradkit.records import SubmissionResult
 from gradkit.suite_store import SuiteStore
 from gradkit.support.parallel import available_cores
@@ -31,11 +37,16 @@ class Options:
     on_progress: Callable[[int, int], None] = _unreported  # works done, and in all
 
 
+class _Tag(NamedTuple):
+    work_id: int
+    beneath: list[int]
+
+
 def judge_queued(book: Gradebook, options: Options) -> int:
     """Judge whatever waits, such as uploads or an interrupted run. Returns how many works."""
     judge_uploads_publicly(book, replace(options, on_progress=_unreported))
     waiting = results.queued(book)
-    return judge_works(book, waiting, options) if waiting else 0
+    return len(judge_works(book, waiting, options)) if waiting else 0
 
 
 def judge_uploads_publicly(book: Gradebook, options: Options) -> None:
@@ -49,44 +60,61 @@ def judge_uploads_publicly(book: Gradebook, options: Options) -> None:
     def jobs() -> Iterator[Job]:
         while waiting := sorted(set(results.uploads_without_public_result(book)) - begun):
             begun.update(waiting)
+            query = select(*attempts.c["work_id", "assignment"])
             with book.reading() as db:
-                filed = work.filings_of(db, waiting)
-            for work_id in waiting:
-                named = (each for name in filed[work_id] for each in exercises.get(name, ()))
-                quick = [each for each in named if not suites[each].is_slow]
-                yield Job(work.submission_of(book, work_id), quick, work_id)
+                filed = dict(db.execute(query.where(among(attempts.c.work_id, waiting))).all())
+            quick = {
+                each: [e for e in exercises.get(filed.get(each, ""), ()) if not suites[e].is_slow]
+                for each in waiting
+            }
+            yield from _jobs(book, suites, quick)
 
     for job, result in judge_all(JudgeSetup(suites), jobs(), processes=1):
-        results.save_public_result(book, job.tag, result)
+        results.save_public_result(book, job.tag.work_id, result, job.tag.beneath)
         options.on_progress(0, 0)  # a dashboard's task ends here if its server has gone
 
 
-def judge_works(book: Gradebook, wanted: Mapping[int, Sequence[str]], options: Options) -> int:
-    """Judge each work on those of its exercises that have no current result."""
+def judge_works(
+    book: Gradebook, wanted: Mapping[int, Sequence[str]], options: Options, redo: bool = False
+) -> set[int]:
+    """Judge each work on those of its exercises that have no score. Returns the works judged.
+
+    With `redo`, scores from other checks than today's are replaced too.
+    """
     suites = fresh_suites(book)
     versions = versions_of(suites, (each for names in wanted.values() for each in names))
-    to_do = results.left_to_judge(book, wanted, versions)
+    to_do = results.left_to_judge(book, wanted, versions, redo)
     unsaved: dict[int, SubmissionResult] = {}
+    beneath: dict[int, list[int]] = {}
     saved_at = time.monotonic()
     try:
-        for work_id, result in _judged(book, suites, to_do, options):
-            unsaved[work_id] = result
+        for tag, result in _judged(book, suites, to_do, options):
+            unsaved[tag.work_id], beneath[tag.work_id] = result, tag.beneath
             if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
-                results.save(book, unsaved)
-                unsaved, saved_at = {}, time.monotonic()
+                results.save(book, unsaved, beneath)
+                unsaved, beneath, saved_at = {}, {}, time.monotonic()
     finally:
         if unsaved:
-            results.save(book, unsaved)
-    return len(to_do)
+            results.save(book, unsaved, beneath)
+    return set(to_do)
+
+
+def _jobs(book: Gradebook, suites: SuiteStore, wanted: Mapping[int, list[str]]) -> Iterator[Job]:
+    for work_id, exercises in wanted.items():
+        with suppress(work.NoSuchAttempt):  # its import has just been undone
+            state, beneath = work.state_of(book, work_id)
+            is_timed = any(suites[each].is_slow for each in exercises)
+            whole = with_earlier_work(book, work_id, state, exercises, is_timed)
+            yield Job(whole, exercises, _Tag(work_id, beneath))
 
 
 def _judged(
     book: Gradebook, suites: SuiteStore, wanted: Mapping[int, list[str]], options: Options
-) -> Iterator[tuple[int, SubmissionResult]]:
+) -> Iterator[tuple[_Tag, SubmissionResult]]:
     if not wanted:
         return
     setup = JudgeSetup(suites, options.protected, options.sandboxed)
-    jobs = (Job(work.submission_of(book, each), names, each) for each, names in wanted.items())
+    jobs = _jobs(book, suites, wanted)
     processes, executor = min(options.processes or available_cores(), len(wanted)), None
     with ExitStack() as stack:
         if options.scheduler:

@@ -1,22 +1,28 @@
-"""Puts submissions on disk, with a note of what to judge, before anything is judged."""
+"""Puts a download on disk as an import, with a note of what to judge, before anything is judged."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from sqlalchemy import Connection, select
 
 from gradkit.course import Course
-from gradkit.course.assignments import assignments_of, exercises_of, find_assignment
-from gradkit.gradebook import Gradebook, results, work
+from gradkit.course.assignments import assignments_of, exercises_of
+from gradkit.gradebook import Gradebook, imports, results, schema
 from gradkit.gradebook.attribution import attribute
-from gradkit.gradebook.people import Learner
-from gradkit.grading import filing
-from gradkit.intake.documents import look_through
-from gradkit.records.questions import Answers
+from gradkit.gradebook.audit import Signature, log
+from gradkit.gradebook.book import among
+from gradkit.gradebook.parcels import Blobs, Packed, Parcel, storable
+from gradkit.gradebook.work import Role
+from gradkit.grading import sorting
+from gradkit.grading.filing import Entry, Shelf, file_entries
+from gradkit.intake.documents import BLANK, look_through
+from gradkit.records.questions import NO_ANSWERS, Answers, Question
 from gradkit.records.submission import Submission
 
 _BYTES_PER_WRITE = 8 * 2**20
+_SAY_WHOSE = ("canvas", "moodle", "brightspace")  # a roster may change whose these hand-ins are
 
 
 class Received(NamedTuple):
@@ -30,6 +36,15 @@ class Received(NamedTuple):
 class Batch(NamedTuple):
     received: list[Received]  # by learner, then as they came
     notes: list[str]  # for the instructor
+    number: int  # of the import
+    questions: list[Question]  # that its marks wait for
+    stale: int = 0  # how many of its works keep results from other checks than today's
+
+
+class _Piece(NamedTuple):
+    as_sent: Packed
+    parcel: Parcel
+    clues: sorting.Clues
 
 
 def receive(
@@ -38,84 +53,170 @@ def receive(
     assignment: str | None = None,
     only: Sequence[str] | None = None,
     hint: str = "",
+    answers: Answers = NO_ANSWERS,
+    name: str = "",
 ) -> Batch:
     """Store a download: all of it or none, and nothing twice."""
-    course, store = book.course, work.Blobs()
-    told = find_assignment(course, assignment).id if assignment is not None else ""
-    parcels, coverages = [], []
-    for handed_in in submissions:
-        meant_for = told or _named_by(course, handed_in) or hint
-        submission, reading, seen = look_through(course, handed_in, meant_for)
-        parcels.append(work.pack(course, submission, reading, store))
-        coverages.append(seen)
-        if store.size > _BYTES_PER_WRITE:
-            with book.writing() as db:
-                store.save(db)
-    given = [parcel.submission for parcel in parcels]
+    if assignment is not None:
+        answers |= Answers({"assignment": assignment})
+    told = _told(book.course, answers)
+    pieces, store = _read(book, submissions, told, hint)
+    digests = sorted((each.as_sent.about.learner, each.parcel.digest) for each in pieces)
+    digest = hashlib.sha256(json.dumps(digests).encode()).hexdigest()
+    download = imports.Download(
+        [each.as_sent for each in pieces], hint, list(only) if only else None
+    )
     with book.writing() as db:
         store.save(db)
-        shares, _, notes = attribute(db, course, given, told or hint, Answers())
-        owners = [each[0].learner_id for each in shares]
-        work_ids = work.add_works(db, list(zip(owners, parcels, strict=True)))
-        filed = work.filings_of(db, work_ids)
-        pieces = [
-            filing.Piece(each.learner, seen, filed[work_id], _named_by(course, each))
-            for each, seen, work_id in zip(given, coverages, work_ids, strict=True)
+        twin = _twin(db, digest, told)
+        if twin:
+            earlier = imports.answers_of(db, twin.id)
+            if twin.questions or twin.id == imports.read_imports(db, undone=False)[0].id:
+                return _file(db, book.course, twin.id, pieces, download, earlier | answers)[0]
+            earlier.words.pop("order", None)
+            answers = earlier | answers
+        number = imports.add_import(db, storable(name), digest, download, like=twin and twin.id)
+        batch, has_changed = _file(db, book.course, number, pieces, download, answers)
+        if twin and not (has_changed or batch.questions):
+            imports.forget(db, number)
+            return batch._replace(number=twin.id)
+    return batch
+
+
+def settle(book: Gradebook, number: int, answers: Answers, by: Signature) -> Batch:
+    """Answer an import's questions, or change an answer. Judge the batch afterwards."""
+    with book.reading() as db:
+        imports.find_import(db, number)
+        download, words = imports.download_of(db, number), imports.answers_of(db, number) | answers
+        submissions = (each.unpack(db) for each in download.hand_ins)
+        pieces, store = _read(book, submissions, _told(book.course, words), download.hint)
+    with book.writing() as db:
+        store.save(db)
+        imports.find_import(db, number)
+        if "assignment" in answers.words:
+            imports.insist(db, number, ",".join(_told(book.course, answers)))
+        if said := [*answers.words.values(), *(answers.worksheet or ())[:1]]:
+            log(db, by, "import settled", item=str(number), after=", ".join(map(str, said)))
+        return _file(
+            db, book.course, number, pieces, download, imports.answers_of(db, number) | answers
+        )[0]
+
+
+def settle_by_roster(book: Gradebook, by: Signature) -> None:
+    """A class list can answer a question, or show that a hand-in is a team's."""
+    with book.reading() as db:
+        numbers = [
+            each.id
+            for each in reversed(imports.read_imports(db, undone=False))
+            if each.questions or _source_of(db, each.id) in _SAY_WHOSE
         ]
-        if told:
-            notes += filing.file_as_told(pieces, told, course)
-        elif pieces:
-            collected = {a.id for a in assignments_of(course) if work.is_collected(db, a.id)}
-            asked = frozenset(course.unit_of[exercise].id for exercise in only or ())
-            context = filing.Context(given[0].source, collected, hint, asked)
-            notes += filing.plan(course, pieces, context)
-        received = []
-        for piece, parcel, owner, work_id in zip(pieces, parcels, owners, work_ids, strict=True):
-            if parcel.files or not parcel.readable:  # an empty folder is missing work, not a zero
-                filed[work_id] |= piece.filings
-            exercises = list(only) if only else _exercises_in(course, piece)
-            attempted = [name for name in piece.graded_on if name in filed[work_id]]
-            received.append(Received(piece.learner, owner, work_id, exercises, attempted))
-        work.file_attempts(db, filed)
-        results.enqueue(db, wanted_by(received))
-    return Batch(sorted(received, key=lambda each: each.learner), notes)
+    for number in numbers:
+        settle(book, number, NO_ANSWERS, by)
 
 
 def wanted_by(received: Iterable[Received]) -> dict[int, list[str]]:
-    """Exercises by work id. The same files may come twice, for two assignments."""
+    """Exercises by work id."""
     wanted: dict[int, list[str]] = {}
     for each in received:
         wanted[each.work_id] = [*wanted.get(each.work_id, ()), *each.exercises]
     return wanted
 
 
-def receive_upload(
-    book: Gradebook, learner: Learner, assignment: str, submission: Submission
-) -> work.Work:
-    """On disk, and timed by our own clock, when this returns. `judge_queued` grades it."""
-    course, store = book.course, work.Blobs()
-    target = find_assignment(course, assignment)
-    timed = replace(submission, source="upload", submitted_at=datetime.now(UTC))
-    looked = look_through(course, timed, target.id)
-    parcel = work.pack(course, looked.submission, looked.reading, store)
-    with book.writing() as db:
-        store.save(db)
-        [work_id] = work.add_works(db, [(learner.id, parcel)])
-        work.file_attempts(db, {work_id: {target.id: work.Filing(stated=True, distance=0)}})
-        results.enqueue(db, {work_id: exercises_of(course, target)})
-    stored = work.work_by_id(book, work_id)
-    assert stored
-    return stored
+def read_hand_in(course: Course, submission: Submission, meant_for: str, store: Blobs) -> _Piece:
+    as_sent = Packed.of(course, submission, store)
+    looked, reading, seen = look_through(course, submission, meant_for)
+    packed = as_sent if looked == submission else Packed.of(course, looked, store)
+    written = {name: store.add(storable(text).encode()) for name, text in reading.written.items()}
+    leads = [name for name, text in reading.written.items() if text.startswith(BLANK)]
+    parcel = Parcel(packed, as_sent.digest(), written, leads, not reading.unreadable)
+    return _Piece(as_sent, parcel, sorting.clues_in(course, submission, seen))
 
 
-def _named_by(course: Course, submission: Submission) -> str:
-    """Blackboard's title is only a hint, as it was not chosen with this course's ids in mind."""
-    name = "" if submission.source == "blackboard" else submission.assignment.casefold()
-    return next((a.id for a in assignments_of(course) if a.id.casefold() == name), "")
+def _told(course: Course, answers: Answers) -> list[str]:
+    word = answers.words.get("assignment")
+    return [] if word is None else sorting.chosen(course, word)
 
 
-def _exercises_in(course: Course, piece: filing.Piece) -> list[str]:
-    units = piece.also_units.union(
-        *(a.units for a in assignments_of(course) if a.id in piece.graded_on)
+def _read(
+    book: Gradebook, submissions: Iterable[Submission], told: list[str], hint: str
+) -> tuple[list[_Piece], Blobs]:
+    course, store, pieces = book.course, Blobs(), []
+    for each in submissions:
+        meant_for = ",".join(told) or sorting.named_by(course, each) or hint
+        pieces.append(read_hand_in(course, each, meant_for, store))
+        if store.size > _BYTES_PER_WRITE:
+            with book.writing() as db:
+                store.save(db)
+    return pieces, store
+
+
+def _twin(db: Connection, digest: str, told: list[str]) -> imports.Import | None:
+    """The latest import of the same download, unless that was for other assignments."""
+    same = imports.read_imports(db, digest=digest, undone=False)
+    fitting = [each for each in same if not told or each.assignments == told]
+    unclear = [each for each in same if any(q.topic == "assignment" for q in each.questions)]
+    return next(iter(fitting + unclear), None)
+
+
+def _source_of(db: Connection, number: int) -> str | None:
+    theirs = among(schema.works.c.id, imports.delivered(db, number))
+    return db.scalar(select(schema.works.c.source).where(theirs).limit(1))
+
+
+def _file(
+    db: Connection,
+    course: Course,
+    number: int,
+    pieces: Sequence[_Piece],
+    download: imports.Download,
+    answers: Answers,
+) -> tuple[Batch, bool]:
+    """Also returns whether the gradebook has changed."""
+    told, clues = _told(course, answers), [each.clues for each in pieces]
+    is_insisted = imports.insisted(db, number) == ",".join(told)
+    places = sorting.sort(course, clues, told, is_insisted, download.hint)
+    clear = {name for each in places if each.is_clear for name in each.assignments}
+    before, given = imports.last_learner(db), [each.parcel.packed.about for each in pieces]
+    shares, questions, notes = attribute(
+        db, course, given, min(clear) if len(clear) == 1 else "", answers
     )
-    return [exercise for exercise in course.points if course.unit_of[exercise].id in units]
+    shelf = Shelf(db, {share.learner_id for each in shares for share in each})
+    if pieces and not told and not all(each.is_clear for each in places):
+        filed = [
+            _filed(shelf, s[0].learner_id, p.parcel) for s, p in zip(shares, pieces, strict=True)
+        ]
+        places = sorting.as_filed_before(places, filed, given[0].source)
+    if unclear := [at for at, each in enumerate(places) if not each.is_clear]:
+        claimed = told or [download.hint] * bool(download.hint)
+        questions = [sorting.question(course, clues, unclear, claimed), *questions]
+    waiting = {at for each in questions if each.topic != "time" for at in each.about}
+    entries = [
+        Entry(at, share, piece.parcel, names, at in waiting)
+        for at, (piece, place) in enumerate(zip(pieces, places, strict=True))
+        for share in shares[at]
+        for names in ([[n] for n in place.assignments] if place.is_clear else [place.assignments])
+    ]
+    done = file_entries(shelf, course, entries, answers, imports.delivered(db, number))
+    topics = {each.topic for each in questions}
+    questions = [*questions, *(each for each in done.questions if each.topic not in topics)]
+    exercises = {each.id: exercises_of(course, each) for each in assignments_of(course)}
+    under = [n for n in exercises if any(p.is_clear and n in p.assignments for p in places)]
+    added = range(before + 1, imports.last_learner(db) + 1)
+    imports.record(db, number, answers, questions, under, added)
+    imports.set_delivered(db, number, done.delivered)
+    received = []
+    for entry, work_id in zip(entries, done.work_ids, strict=True):
+        named = {each for name in entry.assignments for each in exercises[name]}
+        wanted = download.only or [each for each in course.points if each in named]
+        counts = not entry.waits and (entry.parcel.packed.blobs or not entry.parcel.readable)
+        who = entry.share.submission.learner, entry.share.learner_id
+        received.append(Received(*who, work_id, wanted, entry.assignments if counts else []))
+    results.enqueue(db, wanted_by(received))
+    received.sort(key=lambda each: each.learner)
+    return Batch(received, notes, number, questions), done.has_changed
+
+
+def _filed(shelf: Shelf, learner_id: int, parcel: Parcel) -> set[str]:
+    copies = [each for each in shelf.copies(learner_id, parcel) if each.is_filed]
+    counting = [each for each in copies if each.role != Role.ASIDE]
+    return {each.assignment for each in counting or copies if each.assignment}

@@ -1,28 +1,26 @@
 """Whole runs: grading a download, and grading again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from gradkit.course.assignments import assignments_of
-from gradkit.gradebook import Gradebook, results, work
-from gradkit.gradebook.marks import Mark, class_marks
+from gradkit.course.assignments import assignments_of, exercises_of
+from gradkit.gradebook import Gradebook, regrades, results, states, work
+from gradkit.gradebook.audit import Signature, login_name
+from gradkit.gradebook.decisions import count_days_from_before_extensions
+from gradkit.gradebook.marks import class_marks
 from gradkit.gradebook.versions import fresh_suites, versions_of
-from gradkit.grading.judging import Options, judge_queued, judge_works
+from gradkit.grading.judging import Options, judge_uploads_publicly, judge_works
 from gradkit.grading.receiving import Batch, receive, wanted_by
 from gradkit.intake import open_intake
+from gradkit.records.questions import NO_ANSWERS, Answers
 from gradkit.records.submission import Submission
 
 
-class Move(NamedTuple):
-    before: Mark
-    after: Mark
-
-
-class Regrade(NamedTuple):
+class Regraded(NamedTuple):
     judged: int  # works
-    moves: list[Move]
+    moves: list[regrades.Move]
 
 
 def grade(
@@ -32,10 +30,26 @@ def grade(
     assignment: str | None = None,
     only: Sequence[str] | None = None,
     hint: str = "",
+    answers: Answers = NO_ANSWERS,
+    name: str = "",
 ) -> Batch:
     """Store and judge. Read the outcome with `gradebook.results` or `gradebook.marks`."""
-    batch = receive(book, submissions, assignment, only, hint)
-    judge_works(book, wanted_by(batch.received), options)
+    return judge_batch(
+        book, receive(book, submissions, assignment, only, hint, answers, name), options
+    )
+
+
+def judge_batch(book: Gradebook, batch: Batch, options: Options) -> Batch:
+    """Its own works, and the later ones of the same learners, which now lie on other files."""
+    wanted, theirs = wanted_by(batch.received), {each.learner_id for each in batch.received}
+    for work_id, exercises in results.queued(book, theirs).items():
+        wanted.setdefault(work_id, exercises)
+    judged = judge_works(book, wanted, options)
+    if kept := {each: names for each, names in wanted.items() if each not in judged}:
+        versions = versions_of(
+            fresh_suites(book), (each for names in kept.values() for each in names)
+        )
+        return batch._replace(stale=len(results.out_of_date(book, versions, False, kept)))
     return batch
 
 
@@ -45,11 +59,13 @@ def grade_path(
     options: Options,
     assignment: str | None = None,
     only: Sequence[str] | None = None,
+    answers: Answers = NO_ANSWERS,
 ) -> Batch:
     """Grade a file, a folder of learners, an LMS download or an nbgrader course directory."""
     options = replace(options, protected=(path, *options.protected))
     with open_intake(path, book.course) as intake:
-        batch = grade(book, intake, options, assignment, only, intake.assignment_hint)
+        hint, name = intake.assignment_hint, path.resolve().name
+        batch = grade(book, intake, options, assignment, only, hint, answers, name)
         batch.notes[:0] = intake.notes
     return batch
 
@@ -59,45 +75,41 @@ def regrade(
     options: Options,
     only: Sequence[str] | None = None,
     learner_id: int | None = None,
-) -> Regrade:
-    """Judge again what changed checks affect, and what could not be graded.
+    by: Signature | None = None,
+) -> Regraded:
+    """Judge again what changed checks affect, and what could not be graded, and record each move.
 
-    Unless it is narrowed, it also finishes whatever an interrupted run left in the queue.
+    It also finishes whatever waits to be judged, such as the rest of an interrupted run.
     """
-
-    def marks() -> dict[tuple[str, int], Mark]:
-        every = (mark for a in assignments_of(book.course) for mark in class_marks(book, a.id))
-        return {(mark.assignment, mark.learner.id): mark for mark in every}
-
-    before = marks()
-    exercises = results.judged_exercises(book) & set(book.course.points if only is None else only)
-    wanted = results.out_of_date(book, versions_of(fresh_suites(book), exercises))
-    for work_id, added in _added_since(book, before.values(), only).items():
-        wanted[work_id] = [*wanted.get(work_id, ()), *added]
+    course, by = book.course, by or Signature(login_name())
+    named = set(course.points if only is None else only)
+    assignments = [a.id for a in assignments_of(course) if named & {*exercises_of(course, a)}]
+    number = regrades.begin(book, by)
+    with book.writing() as db:
+        states.lay_stored_attempts(db, assignments, learner_id)
+        for assignment in assignments:
+            count_days_from_before_extensions(db, course, assignment, learner_id)
+    versions = versions_of(fresh_suites(book), results.judged_exercises(book) & named)
+    wanted = results.out_of_date(book, versions)
+    waiting = results.queued(book, None if learner_id is None else [learner_id])
+    for work_id, more in (*waiting.items(), *_added_since(book, assignments, only)):
+        wanted[work_id] = [*wanted.get(work_id, ()), *more]
     if learner_id is not None:
         theirs = {each.id for each in work.works_of(book, learner_id)}
         wanted = {work_id: names for work_id, names in wanted.items() if work_id in theirs}
-    judged = judge_works(book, wanted, options)
-    if only is None and learner_id is None:
-        judged += judge_queued(book, options)
-    moves = [
-        Move(old, new)
-        for key, new in marks().items()
-        if (old := before.get(key))
-        and (old.state, old.score, old.points) != (new.state, new.score, new.points)
-    ]
-    return Regrade(judged, moves)
+    if wanted:
+        with book.writing() as db:
+            states.clear_shelf(db)
+    judged = len(judge_works(book, wanted, options, redo=True))
+    judge_uploads_publicly(book, Options(sandboxed=options.sandboxed))
+    return Regraded(judged, regrades.finish(book, number, judged, by))
 
 
 def _added_since(
-    book: Gradebook, marks: Iterable[Mark], only: Sequence[str] | None
-) -> dict[int, list[str]]:
-    """Exercises that are named, and that a stored attempt has never been judged on."""
-    wanted: dict[int, list[str]] = {}
-    for assignment in assignments_of(book.course) if only else ():
-        named = [each for each in only or () if book.course.unit_of[each].id in assignment.units]
-        for mark in marks:
-            if named and mark.assignment == assignment.id:
-                for attempt in mark.attempts:
-                    wanted.setdefault(attempt.work.id, []).extend(named)
-    return wanted
+    book: Gradebook, assignments: Sequence[str], only: Sequence[str] | None
+) -> Iterator[tuple[int, list[str]]]:
+    """Exercises that are named, as a stored attempt may never have been judged on them."""
+    for assignment in assignments if only else ():
+        for mark in class_marks(book, assignment):
+            named = [each for each in only or () if each in mark.scheme.exercises]
+            yield from ((attempt.work.id, named) for attempt in mark.attempts)

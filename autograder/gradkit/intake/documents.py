@@ -23,7 +23,7 @@ from gradkit.support.printable import listed
 _IMAGE = re.compile(r"data:image/(\w{1,10})[\w+.-]*;base64,([A-Za-z0-9+/]+)=*")
 _COMMENTS = re.compile(r'(?:^#.*\n?)+|^"""(?s:.*?)"""', re.MULTILINE)
 _FEWEST_WORDS = 8  # of a text far from the question; a name or a title has fewer
-_BLANK = "[The answer's cell is blank, but it may be here.]"
+BLANK = "[The answer's cell is blank, but it may be here.]"
 
 
 class Looked(NamedTuple):
@@ -71,7 +71,7 @@ def _answer(
     kept = submission.attachments
     if files := [f"{name} ({digest_of(kept[name])[:6]})" for name in documents(kept)]:
         more.append(f"[Also handed in: {listed(files, most=20)}]")
-    return "\n\n".join([typed or _BLANK, *dict.fromkeys(more)]) if more else typed
+    return "\n\n".join([typed or BLANK, *dict.fromkeys(more)]) if more else typed
 
 
 def _added_elsewhere(

@@ -49,6 +49,11 @@ class Receipt(Struct):
 
 class _Refusal(Struct):
     error: str
+    cost: str = ""  # of a late upload, which the server keeps until the learner has answered
+
+
+class HasCost(GradkitError):
+    """The work is stored, but counts only if the learner accepts the late penalty."""
 
 
 def remembered_sender(course: Course) -> Sender:
@@ -156,8 +161,10 @@ def clean_link(link: str) -> str:
     raise GradkitError(f"{link!r} is not a personal link, which starts with https:// or http://.")
 
 
-def send(path: Path, link: str, assignment: Assignment) -> Receipt:
-    address = f"{link}/submit?{urllib.parse.urlencode({'assignment': assignment.id})}"
+def send(path: Path, link: str, assignment: Assignment, late: str = "") -> Receipt:
+    """`late` is the learner's answer to `HasCost`: yes or no."""
+    query = {"assignment": assignment.id} | ({"late": late} if late else {})
+    address = f"{link}/submit?{urllib.parse.urlencode(query)}"
     request = urllib.request.Request(
         address, path.read_bytes(), {"Content-Type": "application/zip"}
     )
@@ -165,7 +172,10 @@ def send(path: Path, link: str, assignment: Assignment) -> Receipt:
         with urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as reply:
             return msgspec.json.decode(reply.read(_MAX_REPLY_BYTES), type=Receipt)
     except urllib.error.HTTPError as error:
-        reason = _refusal(error)
+        refusal = _refusal(error)
+        if refusal.cost:
+            raise HasCost(excerpt(refusal.cost)) from None
+        reason = refusal.error
     except msgspec.DecodeError:
         reason = "The server's reply was not a receipt. Is the link right?"
     except (OSError, ValueError, http.client.HTTPException) as error:
@@ -173,9 +183,9 @@ def send(path: Path, link: str, assignment: Assignment) -> Receipt:
     raise GradkitError(f"NOT handed in. {excerpt(reason)} Your packed work is in {path}.")
 
 
-def _refusal(error: urllib.error.HTTPError) -> str:
+def _refusal(error: urllib.error.HTTPError) -> _Refusal:
     try:
         with error:
-            return msgspec.json.decode(error.read(_MAX_REPLY_BYTES), type=_Refusal).error
+            return msgspec.json.decode(error.read(_MAX_REPLY_BYTES), type=_Refusal)
     except (msgspec.DecodeError, OSError):
-        return f"The server answered {error.code} {error.reason}."
+        return _Refusal(f"The server answered {error.code} {error.reason}.")

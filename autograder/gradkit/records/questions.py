@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 # Each is also an option of `gradkit grade` and `gradkit gradebook settle`.
-Topic = Literal["assignment", "learner", "time", "order", "scale"]
+Topic = Literal["assignment", "learner", "time", "order"]
 
 
 class Question(Struct, frozen=True):
@@ -25,3 +25,6 @@ class Answers(Struct, frozen=True):
 
     def __or__(self, later: "Answers") -> "Answers":
         return Answers(self.words | later.words, later.worksheet or self.worksheet)
+
+
+NO_ANSWERS = Answers()

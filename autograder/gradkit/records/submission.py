@@ -23,7 +23,6 @@ class Submission(Struct, frozen=True):
     rival_names: tuple[str, ...] = ()  # a zip's own name and the learner inside, if they differ
     nameless: str = ""  # a digest of a zip that names nobody, inside or out
     unreadable: tuple[Note, ...] = ()  # one for each file that may hold answers but is lost
-    documents: tuple[str, ...] = ()  # the names of PDFs, photos and the like, which are not kept
     notes: tuple[Note, ...] = ()  # anything else that the instructor should be told
     ages: dict[str, int] = {}  # of files kept from earlier hand-ins: how many hand-ins ago
     attachments: dict[str, bytes] = {}  # every other file: documents, images, data, the manifest

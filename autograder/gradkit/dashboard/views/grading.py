@@ -1,28 +1,74 @@
 """Bringing work in, and watching it being graded."""
 
 import re
+from typing import get_args
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 
-from gradkit.dashboard import tasks
+from gradkit import grading
+from gradkit.dashboard import notices, tasks
 from gradkit.dashboard.site import site
-from gradkit.dashboard.views import assignment_or_404, signature
-from gradkit.gradebook import audit, people, results
+from gradkit.dashboard.views import ID, assignment_or_404, signature
+from gradkit.gradebook import imports, people, regrades, results
 from gradkit.intake.roster import read_roster
+from gradkit.records.questions import Answers, Topic
+from gradkit.report.staff.warnings import warnings_about
 from gradkit.support.errors import GradkitError
 from gradkit.support.files import replacing
 
 _LONGEST_NAME = 50  # characters, which may take four bytes each
-_LONGEST_NOTE = 400  # a flashed message travels in the cookie
 
 pages = Blueprint("grading", __name__, url_prefix="/grading")
 
 
 @pages.get("")
 def show() -> str:
-    return render_template("grading.html", queued=results.queue_length(site.book))
+    return render_template(
+        "grading.html",
+        queued=results.queue_length(site.book),
+        imports=imports.all_imports(site.book),
+        regrades=regrades.all_regrades(site.book),
+    )
+
+
+@pages.after_app_request
+def _judge_new_states(response: Response) -> Response:
+    """Withdrawing, re-timing, merging and undoing leave later attempts on other files."""
+    has_acted = request.method == "POST" and response.status_code < 400
+    if has_acted and request.blueprint != "portal" and results.queue_length(site.book):
+        site.background.grade_uploads()
+    return response
+
+
+@pages.post(f"/imports/<{ID}:number>")
+def settle(number: int) -> ResponseReturnValue:
+    given = {
+        topic: [*filter(None, map(str.strip, request.form.getlist(topic)))]
+        for topic in get_args(Topic)
+    }
+    words = {topic: ",".join(said) for topic, said in given.items() if said}
+    sheet = next(filter(None, request.files.getlist("worksheet")), None)
+    if not (words or sheet):
+        raise GradkitError("Choose an answer first.")
+    answers = Answers(words, (sheet.filename or "", sheet.read()) if sheet else None)
+    batch = grading.settle(site.book, number, answers, signature())
+    flash("Your answer is saved, but a question is left." if batch.questions else "Answered.")
+    notices.warn(warnings_about(site.book, batch))
+    return redirect(url_for(".show"))
+
+
+@pages.post(f"/imports/<{ID}:number>/undo")
+def undo(number: int) -> ResponseReturnValue:
+    flash(f"The import of {imports.undo(site.book, number, signature()).name} is undone.")
+    return redirect(url_for(".show"))
+
+
+@pages.get(f"/regrades/<{ID}:number>")
+def show_regrade(number: int) -> str:
+    found, moves = regrades.find(site.book, number), regrades.moves_of(site.book, number)
+    return render_template("regrade.html", regrade=found, moves=moves)
 
 
 @pages.post("/download")
@@ -46,8 +92,8 @@ def take_roster() -> ResponseReturnValue:
     entries = read_roster(roster.filename or "", roster.read())
     summary, *notes = people.import_roster(site.book, entries, signature())
     flash(summary)
-    if text := " ".join(notes):
-        flash(text[:_LONGEST_NOTE] + "…" * (len(text) > _LONGEST_NOTE))
+    notices.warn(notes)
+    grading.settle_by_roster(site.book, signature())
     return redirect(url_for("course.learners"))
 
 
@@ -59,8 +105,8 @@ def resume() -> ResponseReturnValue:
 
 @pages.post("/regrade")
 def regrade() -> ResponseReturnValue:
-    audit.log_regrade(site.book, signature())
-    site.background.marks.add("Regrading the course", tasks.regrade, list(site.course.points), None)
+    every = list(site.course.points)
+    site.background.marks.add("Regrading the course", tasks.regrade, every, None, signature())
     return redirect(url_for(".show"))
 
 

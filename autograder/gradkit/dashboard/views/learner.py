@@ -62,9 +62,10 @@ def save(learner_id: int) -> ResponseReturnValue:
 @pages.post(f"{_PATH}/regrade")
 def regrade(learner_id: int) -> ResponseReturnValue:
     learner = learner_or_404(learner_id)
-    audit.log_regrade(site.book, signature(), learner.id, g.assignment.id)
     exercises = exercises_of(site.course, g.assignment)
-    site.background.marks.add(f"Regrading {name_of(learner)}", tasks.regrade, exercises, learner.id)
+    site.background.marks.add(
+        f"Regrading {name_of(learner)}", tasks.regrade, exercises, learner.id, signature()
+    )
     return redirect(url_for("grading.show"))
 
 

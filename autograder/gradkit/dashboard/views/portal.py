@@ -1,35 +1,28 @@
 """A learner's own pages. The token in the address is all that identifies them."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import TooManyRequests
 
 from gradkit.course.assignments import assignments_of, exercises_of
 from gradkit.course.settings import Assignment
-from gradkit.dashboard.display import moment
 from gradkit.dashboard.site import MAX_UPLOAD_BYTES, UPLOADS_PER_HOUR, site
-from gradkit.dashboard.views import assignment_or_404, lectures
+from gradkit.dashboard.views import ID, assignment_or_404, handing_in, lectures
 from gradkit.exports.feedback import remarks
 from gradkit.gradebook import results
 from gradkit.gradebook.audit import is_published
-from gradkit.gradebook.marks import Mark, mark_of
+from gradkit.gradebook.lateness import lateness_at
+from gradkit.gradebook.marks import Attempt, Mark, mark_of
 from gradkit.gradebook.people import learner_with_link
-from gradkit.gradebook.work import Work, works_of
-from gradkit.grading import receive_upload
-from gradkit.intake import read_upload
+from gradkit.gradebook.sending import sending
+from gradkit.gradebook.work import Role, Work
+from gradkit.grading import uploads
 from gradkit.intake.limits import MEGABYTE
-from gradkit.records import Note, SubmissionResult
-from gradkit.records.submission import Submission
-from gradkit.source.cells import read_sources
-from gradkit.source.coverage import coverage_of
-from gradkit.source.local import MAX_FILES
-from gradkit.support.errors import GradkitError
+from gradkit.records import SubmissionResult
 
 PREFIX = "/learn"
-_HOUR = timedelta(hours=1)
 
 pages = Blueprint("portal", __name__, url_prefix=f"{PREFIX}/<token>")
 pages.add_url_rule("/lectures", "watch", lectures.watch)
@@ -55,39 +48,44 @@ def _identify() -> None:
 
 @pages.get("", strict_slashes=False)
 def home() -> str:
-    rows = [
-        (each, _mark(each), is_published(site.book, each.id))
-        for each in assignments_of(site.course)
-    ]
+    marks = [_mark(each) for each in assignments_of(site.course)]
+    rows = [(mark.scheme.assignment, mark, _is_shown(mark)) for mark in marks]
     return render_template("portal_home.html", rows=rows)
 
 
 @pages.get("/assignments/<name>")
 def show(name: str) -> str:
     assignment = assignment_or_404(name)
-    mark, published = _mark(assignment), is_published(site.book, assignment.id)
-    works = [attempt.work for attempt in mark.attempts]
-    # Under the "best" rule, even which attempt counts would tell of hidden results.
-    usual = mark.counted.work if published and mark.counted else next(reversed(works), None)
-    shown = usual
-    if (asked := request.args.get("attempt", type=int)) is not None:
-        shown = next((each for each in works if each.id == asked), None)
-        if not shown:
-            abort(404, "You have no such attempt.")
+    mark = _mark(assignment)
+    published, attempt = _is_shown(mark), _asked_for(mark)
+    shown, waiting = attempt and attempt.work, uploads.unconfirmed(mark)
     exercises, result = exercises_of(site.course, assignment), None
     if shown and published:
         result = results.result_of(site.book, shown.id, exercises)
     elif shown:
         result = results.public_result(site.book, shown.id)
+    cells = mark.cells() if published and attempt is mark.counted else {}
+    by_staff = {item: cell for item, cell in cells.items() if cell.status == "overridden"}
+    now = datetime.now(UTC)
     return render_template(
         "portal_assignment.html",
         assignment=assignment,
         due=mark.due,
-        is_overdue=mark.due is not None and datetime.now(UTC) > mark.due,
-        attempts=[(attempt.work, attempt.lateness.late) for attempt in mark.attempts],
+        is_overdue=mark.due is not None and now > mark.due,
+        cost_now=mark.due and uploads.cost_of(mark, lateness_at(now, mark.due, mark.scheme.late)),
+        waiting=waiting and (waiting.work, uploads.cost_of(mark, waiting.lateness)),
+        attempts=[(a.work, a.lateness.late, _why_idle(a, mark)) for a in _theirs(mark)],
+        idle=attempt and _why_idle(attempt, mark),
+        sent=shown and sending(site.book, shown.id, result),
+        by_staff=by_staff,
+        may_finish=uploads.is_finishing(site.book, mark),
         shown=shown,
         result=result,
-        unjudged=[e for e in exercises if result and e not in {r.id for r in result.exercises}],
+        unjudged=[
+            e
+            for e in exercises
+            if result and e not in {*by_staff, *(r.id for r in result.exercises)}
+        ],
         videos=lectures.chapters_for(result.exercises) if result else {},
         # The template gets no mark at all until it is published.
         mark=mark if published else None,
@@ -105,12 +103,34 @@ def upload(name: str) -> ResponseReturnValue:
     return redirect(url_for(".show", name=name, attempt=work.id, received=1), 303)
 
 
+@pages.post(f"/assignments/<name>/uploads/<{ID}:work_id>")
+def confirm(name: str, work_id: int) -> ResponseReturnValue:
+    _confirm(_mark(assignment_or_404(name)), work_id, request.form.get("counts") == "yes")
+    return redirect(url_for(".show", name=name), 303)
+
+
+@pages.post("/assignments/<name>/finish")
+def finish(name: str) -> ResponseReturnValue:
+    uploads.finish(site.book, _mark(assignment_or_404(name)))
+    return redirect(url_for(".show", name=name), 303)
+
+
 @pages.post("/submit")
 def submit() -> ResponseReturnValue:
-    """What `gradkit submit` speaks. A course without assignments sends an empty id."""
+    """What `gradkit submit` speaks. A course without assignments sends an empty id.
+
+    An upload that has a cost is stored, and answered with that cost. The same zip with `late=yes`
+    or `late=no` settles it. A kit that knows nothing of this shows the error.
+    """
     every, name = assignments_of(site.course), request.args.get("assignment", "")
     assignment = every[0] if len(every) == 1 and not name else assignment_or_404(name)
     work = _take(assignment, [("submission.zip", request.get_data())])
+    mark, answer = _mark(assignment), request.args.get("late")
+    if (waiting := uploads.unconfirmed(mark)) and waiting.work.id == work.id:
+        if (cost := uploads.cost_of(mark, waiting.lateness)) and answer not in ("yes", "no"):
+            kept = "It is stored, but counts only once you confirm it at your personal link."
+            return {"error": f"{kept} {cost}", "cost": str(cost)}, 409
+        _confirm(mark, work.id, answer != "no")
     return {
         "receipt": work.receipt,
         "received_at": (work.submitted_at or work.received_at).isoformat(),
@@ -119,6 +139,34 @@ def submit() -> ResponseReturnValue:
 
 def _mark(assignment: Assignment) -> Mark:
     return mark_of(site.book, assignment.id, g.learner.id)
+
+
+def _theirs(mark: Mark) -> list[Attempt]:
+    """One whose import has an open question may turn out to be someone else's."""
+    return [each for each in mark.attempts if each.role != Role.ASKED]
+
+
+def _asked_for(mark: Mark) -> Attempt | None:
+    theirs = _theirs(mark)
+    if (asked := request.args.get("attempt", type=int)) is not None:
+        found = [each for each in theirs if each.work.id == asked]
+        return found[0] if found else abort(404, "You have no such attempt.")
+    # Under the "best" rule, even which attempt counts would tell of hidden results.
+    if _is_shown(mark) and mark.counted:
+        return mark.counted
+    return next(reversed([each for each in theirs if not _why_idle(each, mark)] or theirs), None)
+
+
+def _why_idle(attempt: Attempt, mark: Mark) -> str:
+    if attempt.withdrawn:
+        return "withdrawn"
+    reasons = {Role.UNCONFIRMED.value: "not confirmed", Role.DECLINED.value: "not counted"}
+    return "" if attempt is mark.counted else reasons.get(attempt.role, "")
+
+
+def _is_shown(mark: Mark) -> bool:
+    """Whether the learner sees their mark and hidden results."""
+    return is_published(site.book, mark.assignment) and not uploads.is_finishing(site.book, mark)
 
 
 def _is_queued(work: Work, published: bool, result: SubmissionResult | None) -> bool:
@@ -131,60 +179,30 @@ def _is_queued(work: Work, published: bool, result: SubmissionResult | None) -> 
 def _is_closed(mark: Mark) -> bool:
     """Nobody may replace work after seeing its hidden results, unless their deadline is ahead."""
     has_time = mark.due is not None and datetime.now(UTC) <= mark.due
-    return bool(mark.counted) and not has_time and is_published(site.book, mark.assignment)
+    return bool(mark.counted) and not has_time and _is_shown(mark)
+
+
+def _require_open(mark: Mark) -> None:
+    if _is_closed(mark):
+        abort(403, "Your mark is published, so this is closed. Ask staff for an extension.")
 
 
 def _take(assignment: Assignment, files: list[tuple[str, bytes]]) -> Work:
-    if _is_closed(mark := _mark(assignment)):
-        abort(403, "Your mark is published, so this is closed. Ask staff for an extension.")
-    _require_within_rate()
-    submission = _read(files)
-    _require_answers(assignment, mark, submission)
-    with site.uploading:
-        _require_within_rate()  # several may have come at once
-        work = receive_upload(site.book, g.learner, assignment.id, submission)
+    _require_open(mark := _mark(assignment))
+    submission = handing_in.read_files(mark, files)
+    with site.uploading:  # several may come at once
+        if same := uploads.repeated(site.book, _mark(assignment), submission):
+            return same
+        handing_in.require_within_rate(g.learner.id)
+        work = uploads.receive_upload(site.book, g.learner, assignment.id, submission)
     site.background.grade_uploads()
     return work
 
 
-def _require_within_rate() -> None:
-    now = datetime.now(UTC)
-    uploads = [w.received_at for w in works_of(site.book, g.learner.id) if w.source == "upload"]
-    if len(uploads) >= UPLOADS_PER_HOUR and (free_at := uploads[-UPLOADS_PER_HOUR] + _HOUR) > now:
-        raise TooManyRequests(
-            f"You have handed in {UPLOADS_PER_HOUR} times within an hour. Those attempts are safe."
-            f" Try again at {moment(free_at, '%H:%M:%S %Z')}.",
-            retry_after=int((free_at - now).total_seconds()) + 1,
-        )
-
-
-def _read(files: list[tuple[str, bytes]]) -> Submission:
-    if not files:
-        raise GradkitError("Choose your .py files, notebooks or a zip first.")
-    code: dict[str, bytes] = {}
-    unreadable: tuple[Note, ...] = ()
-    notes: tuple[Note, ...] = ()
-    for name, data in files:
-        part = read_upload(g.learner.key, name, data)
-        if twice := [path for path, text in part.files.items() if code.get(path, text) != text]:
-            raise GradkitError(f"There are two different files called {twice[0]}. Choose one.")
-        code |= part.files
-        unreadable, notes = unreadable + part.unreadable, notes + part.notes
-        if len(code) > MAX_FILES or sum(map(len, code.values())) > MAX_UPLOAD_BYTES:
-            raise GradkitError(
-                f"That unpacks to more than {MAX_FILES} code files or "
-                f"{MAX_UPLOAD_BYTES // MEGABYTE} MB. Clear your notebooks' outputs."
-            )
-    return Submission(g.learner.key, code, unreadable=unreadable, notes=notes)
-
-
-def _require_answers(assignment: Assignment, mark: Mark, submission: Submission) -> None:
-    """The wrong file must not take the place of an earlier, real attempt."""
-    reading = read_sources(submission)
-    if not reading.sources:
-        raise GradkitError(
-            " ".join(map(str, reading.unreadable[:3])) or "There is no code in that."
-        )
-    seen = coverage_of(site.course, submission, reading)
-    if (seen.answered if mark.attempts else seen.present).isdisjoint(assignment.units):
-        raise GradkitError(f"These files hold no answer to {assignment.title}. Are they saved?")
+def _confirm(mark: Mark, work_id: int, counts: bool) -> None:
+    if counts:
+        _require_open(mark)
+    for attempt in mark.attempts:
+        if attempt.work.id == work_id:
+            uploads.confirm(site.book, mark, attempt, counts)
+            site.background.grade_uploads()

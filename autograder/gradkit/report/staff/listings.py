@@ -10,8 +10,8 @@ from gradkit.gradebook.audit import Entry
 from gradkit.gradebook.marks import Attempt, Mark, Wait
 from gradkit.gradebook.people import everyone
 from gradkit.gradebook.results import notes_of
-from gradkit.gradebook.work import written_answers
-from gradkit.report.staff.summary import mark_text, table
+from gradkit.gradebook.work import ROLE_WORDS, written_answers
+from gradkit.report.staff.summary import table
 from gradkit.report.terminal import styled
 from gradkit.support.moments import time_zone
 from gradkit.support.printable import printable
@@ -26,7 +26,7 @@ def marks_text(by_assignment: Sequence[list[Mark]]) -> str:
     if not by_assignment[0]:
         return "There are no learners yet."
     rows = [
-        [marks[0].learner.key, marks[0].learner.name, *map(mark_text, marks)]
+        [marks[0].learner.key, marks[0].learner.name, *map(str, marks)]
         for marks in zip(*by_assignment, strict=False)
     ]
     headings = ["Learner", "Name", *(marks[0].assignment for marks in by_assignment)]
@@ -35,7 +35,7 @@ def marks_text(by_assignment: Sequence[list[Mark]]) -> str:
 
 
 def learner_text(book: Gradebook, mark: Mark) -> str:
-    parts = [styled(printable(f"{mark.learner.key}, {mark.assignment}: {mark_text(mark)}"), "1")]
+    parts = [styled(printable(f"{mark.learner.key}, {mark.assignment}: {mark}"), "1")]
     if mark.attempts:
         headings = ["Attempt", "From", "Handed in", "Days late", "Points", ""]
         parts.append(table([headings, *(_attempt_row(book, mark, a) for a in mark.attempts)]))
@@ -46,13 +46,8 @@ def learner_text(book: Gradebook, mark: Mark) -> str:
         ]
         notes = notes_of(book, [mark.counted.work.id])[mark.counted.work.id]
         parts += [table([["Item", "Status", "Points"], *rows]), *(printable(n.text) for n in notes)]
-    if Wait.MISSING_PART in mark.waiting_for:
-        handed_in = (str(each.work.id) for each in mark.attempts if not each.distance)
-        numbers = ",".join(n for n in handed_in if not mark.decision("withdrawn", n).value)
-        parts.append(
-            "A unit or question is answered only in another attempt. Join their files with "
-            f"`gradkit gradebook files {numbers}`, or choose one with `gradkit gradebook count`."
-        )
+    if Wait.REGRADE in mark.waiting_for:
+        parts.append("A part is answered only in another attempt. `gradkit regrade` adds them up.")
     parts += [
         printable(f"{kind} {item}".strip() + f": {made.value} ({made.who}) {made.why}".rstrip())
         for (kind, item), made in mark.decisions.items()
@@ -64,11 +59,12 @@ def learner_text(book: Gradebook, mark: Mark) -> str:
 def _attempt_row(book: Gradebook, mark: Mark, attempt: Attempt) -> list[str]:
     work, days = attempt.work, attempt.lateness.days
     remarks = ["counts"] * (attempt is mark.counted)
-    remarks += ["came with other homework"] * bool(attempt.distance)
+    remarks += ["came with other homework"] * attempt.came_along
+    remarks += filter(None, [ROLE_WORDS.get(attempt.role)])
     return [
         str(work.id),
         work.source,
-        _local(book, work.submitted_at) if work.submitted_at else "unknown",
+        local_time(book, work.submitted_at) if work.submitted_at else "unknown",
         "unknown" if days is None else str(days),
         f"{round(attempt.automatic, 2):g}",
         ", ".join(remarks),
@@ -97,7 +93,7 @@ def answers_text(book: Gradebook, by_assignment: Sequence[list[Mark]]) -> str:
 def trail_text(book: Gradebook, entries: Sequence[Entry]) -> str:
     rows = [
         [
-            _local(book, entry.at),
+            local_time(book, entry.at),
             entry.who,
             entry.learner or "",
             " ".join(filter(None, [entry.kind, entry.assignment, entry.item])),
@@ -109,5 +105,5 @@ def trail_text(book: Gradebook, entries: Sequence[Entry]) -> str:
     return table([["When", "Who", "Learner", "What", "Before", "After", "Why"], *rows])
 
 
-def _local(book: Gradebook, moment: datetime) -> str:
+def local_time(book: Gradebook, moment: datetime) -> str:
     return f"{moment.astimezone(time_zone(book.course.settings.timezone)):%Y-%m-%d %H:%M}"
