@@ -51,6 +51,8 @@ def misused_arguments(
                 moves.setdefault(variation.argument, set()).add(moved)
         for variation, finding in varied:
             seen = moves.pop(variation.argument, set()) - {(False, False)}
+            if not seen:
+                continue
             name, change = f"`{variation.argument}`", _change(suite, variation, base.case)
             if seen == {(False, True)} and _matters(suite, finding.case, label, right):
                 title = f"{name_of(label)} should change when {change}, but stays the same"
