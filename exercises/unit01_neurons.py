@@ -143,6 +143,7 @@ def sigmoid_grad(z: np.ndarray) -> np.ndarray:
 
     z: floats of any shape, the values *before* the sigmoid. Returns the same shape.
     The values must be right for z from -50 to 50.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> sigmoid_grad(np.array([-2., 0., 2.])).round(4)
     array([0.105, 0.25 , 0.105])

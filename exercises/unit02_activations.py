@@ -51,6 +51,7 @@ def tanh_grad(z: np.ndarray) -> np.ndarray:
 
     z: floats of any shape, the values *before* tanh. Returns the same shape.
     The values must be right for z from -50 to 50.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> tanh_grad(np.array([0., 1.])).round(2)
     array([1.  , 0.42])
@@ -123,6 +124,7 @@ def relu_grad(z: np.ndarray) -> np.ndarray:
 
     z: floats of any shape. Returns a new array of the same shape.
     Where z is exactly 0, a slope of 0, 1/2 or 1 is accepted.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> relu_grad(np.array([-2., 0.5, 3.]))
     array([0., 1., 1.])
@@ -163,6 +165,7 @@ def leaky_relu_grad(z: np.ndarray, slope: float = 0.01) -> np.ndarray:
 
     z: floats of any shape. slope: between 0 and 1. Returns the shape of z.
     Where z is exactly 0, either of the two is accepted, or their mean.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> leaky_relu_grad(np.array([-2., 3.]), 0.1)
     array([0.1, 1. ])
@@ -229,6 +232,7 @@ def softplus_grad(z: np.ndarray) -> np.ndarray:
 
     z: floats of any shape. Returns the same shape.
     The values must be right for z from -1000 to 1000, where e^z overflows.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> softplus_grad(np.array([0., 3.])).round(4)
     array([0.5   , 0.9526])
@@ -279,6 +283,7 @@ def selu_grad(z: np.ndarray) -> np.ndarray:
     z: floats of any shape. Returns the same shape.
     The values must be right for z from -1000 to 1000, to a relative 1e-4.
     Where z is exactly 0, the slope of either side is accepted, or their mean.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> selu_grad(np.array([-1., 2.])).round(4)
     array([0.6468, 1.0507])
@@ -434,6 +439,7 @@ def softmax_backward(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
     dout: dL/dp, shape (N, C). z: the logits, *before* softmax, shape (N, C).
     Returns dL/dz, shape (N, C). With p = softmax(z), entry j of a row is
     p_j (dout_j - sum over k of p_k dout_k). Logits may be in the thousands.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> softmax_backward(np.array([[1., 0.]]), np.array([[0., 0.]]))
     array([[ 0.25, -0.25]])

@@ -306,6 +306,7 @@ def softmax_cross_entropy(logits: np.ndarray, labels: np.ndarray) -> tuple[float
     Both are judged to a relative 1e-4 plus an absolute 1e-5. They must be right for logits in the
     thousands, even where the true class's probability rounds to 0: [[0, 1000]] with label 0 has
     loss 1000.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> loss, dlogits = softmax_cross_entropy(np.zeros((2, 2)), np.array([0, 1]))
     >>> round(loss, 4)

@@ -115,6 +115,7 @@ def dense_backward(
     dout: (N, out), the gradient with respect to the layer's output. x: (N, in), w: (in, out).
     Returns dx (N, in), dw (in, out) and db (out,), to a relative 1e-5 (absolute 1e-7).
     dw and db are sums over the batch: do not divide by N. Leave the arguments unchanged.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> w = np.array([[1.0, 0.0, -1.0], [2.0, 1.0, 0.0]])
     >>> dx, dw, db = dense_backward(np.array([[1.0, 0.0, 2.0]]), np.array([[1.0, 2.0]]), w)
@@ -149,6 +150,7 @@ def sigmoid_backward(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
     z is the value before the activation. dout, z and the result share one shape, of any number of
     axes. The result is right to a relative 1e-5 (absolute 1e-7), also for z as large as ±1000.
     Leave the arguments unchanged.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> sigmoid_backward(np.array([2.0, -4.0]), np.array([0.0, 0.0]))
     array([ 0.5, -1. ])
@@ -163,6 +165,7 @@ def relu_backward(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
 
     dout, z and the result share one shape, of any number of axes. Any slope is accepted at exactly
     z = 0. The result is right to a relative 1e-5 (absolute 1e-7). Leave the arguments unchanged.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> relu_backward(np.array([2.0, -3.0, 4.0]), np.array([1.5, 0.5, -1.0]))
     array([ 2., -3.,  0.])
@@ -309,6 +312,7 @@ def tiny_backprop(
     The loss is the sum of the squared errors divided by 2N. targets: (N, 1); the other shapes are
     those of `tiny_forward`. Each gradient has the shape of its parameter. All are right to a
     relative 1e-5 (absolute 1e-7). Leave the arguments unchanged.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> loss, dw1, db1, dw2, db2 = tiny_backprop(EXAMPLE_X, EXAMPLE_TARGETS, *EXAMPLE_WEIGHTS)
     >>> print(f"{loss:.3f}", db1.round(3), db2.round(3))
@@ -423,6 +427,7 @@ def mlp_backprop(layers: Layers, x: np.ndarray, labels: np.ndarray) -> tuple[flo
     Returns (loss, [(dw, db), ...]), first layer first, each gradient shaped like its parameter.
     All are right to a relative 1e-5 (absolute 1e-6), also when all the logits are near 1000.
     Leave the arguments unchanged, the list included.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> first = (np.array([[1.0, -1.0]]), np.zeros(2))
     >>> second = (np.array([[1.0, 1.0], [3.0, 0.0]]), np.zeros(2))

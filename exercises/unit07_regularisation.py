@@ -262,6 +262,7 @@ def l2_grad(w: np.ndarray, lam: float) -> np.ndarray:
     """The gradient of `l2_penalty` with respect to w.
 
     It has the shape of w, and is right to a relative 1e-5 (absolute 1e-7). Leave w unchanged.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> l2_grad(np.array([3.0, -4.0]), 0.1)
     array([ 0.6, -0.8])
@@ -307,6 +308,7 @@ def l1_grad(w: np.ndarray, lam: float) -> np.ndarray:
 
     It has the shape of w, and is right to a relative 1e-5 (absolute 1e-7). Where a weight is
     exactly zero, anything from -lam to lam is accepted, but not NaN. Leave w unchanged.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> l1_grad(np.array([3.0, -4.0]), 0.1)
     array([ 0.1, -0.1])

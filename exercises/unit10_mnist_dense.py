@@ -223,6 +223,7 @@ def train_mlp(
     The judge passes a new float32 network of sizes [784, 256, 10] and all 60,000 training images.
     It scores the returned layers on the 10,000 test images: 97% earns all the points, and 95% half
     of them. Speed earns nothing, but the call is stopped after 120 seconds of CPU time.
+    The judge renumbers the classes, and the result must come from training `layers` itself.
 
     >>> rng = np.random.default_rng(0)
     >>> x = rng.normal(size=(5000, 2))

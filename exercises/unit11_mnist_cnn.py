@@ -189,6 +189,7 @@ def fast_conv_backward(
     dx has the shape of x, dw that of w, and db is (F,). Do not divide by N: the loss has done so.
     Neither images nor filters need be square. Leave the arguments unchanged.
     Values are judged here, to 1e-4. Speed is judged by cnn_speed.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> x = np.arange(1.0, 10).reshape(1, 1, 3, 3)
     >>> dx, dw, db = fast_conv_backward(np.ones((1, 1, 2, 2)), x, np.array([[[[1.0, 0], [0, 2]]]]))
@@ -255,6 +256,7 @@ def fast_pool_backward(dout: np.ndarray, x: np.ndarray) -> np.ndarray:
     dout: (N, C, H / 2, W / 2). x: (N, C, H, W) with H and W even. Returns the shape of x.
     Where a window's maxima tie, give its gradient to any one of them, or split it equally.
     Leave the arguments unchanged. Speed is judged by cnn_speed.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> fast_pool_backward(np.array([[[[5.0]]]]), np.array([[[[1.0, 9], [3, 2]]]]))
     array([[[[0., 5.],
@@ -500,6 +502,7 @@ def train_cnn(
     if the result labels at least 97% of the 10,000 test images correctly, and the call takes no
     longer than two epochs at the budget of cnn_speed. It first tries 1,024 images, and stops there
     if all 60,000 would take over twice the limit.
+    The grader renumbers the classes, and the result must come from training params itself.
 
     >>> rng = np.random.default_rng(0)
     >>> train_cnn(init_cnn(rng), *load_mnist("train", 100), rng)["conv1_w"].shape

@@ -12,7 +12,8 @@
 #
 # - **Return** the result. Printing it is not enough.
 # - **Leave the arguments unchanged.** `x -= 1` and `x[0] = 1` write into the caller's array.
-#   `x = x - 1` makes a new one, and is safe.
+#   `x = x - 1` makes a new one, and is safe. It is a good habit everywhere, and is judged where
+#   the docstring says so or asks for a new array.
 # - **Rounding is forgiven.** Unless a docstring says otherwise, a number is right when it is within
 #   a relative 1e-5, plus an absolute 1e-7, of the exact value.
 

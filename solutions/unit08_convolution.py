@@ -313,6 +313,7 @@ def conv2d_backward(
 
     Any `pad` >= 0 and `stride` >= 1 may occur, and neither images nor filters need be square.
     Loops are fine. Leave the arguments unchanged. Tolerance: relative 1e-5, absolute 1e-7.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> x, w = np.array([[[[1.0, 2, 3]]]]), np.array([[[[10.0, 20]]]])
     >>> conv2d_backward(np.array([[[[1.0, 2]]]]), x, w)

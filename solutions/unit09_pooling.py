@@ -159,6 +159,7 @@ def max_pool_backward(
 
     Images need not be square, and values may be negative. Loops are fine. Leave the arguments
     unchanged. Tolerance: relative 1e-5, absolute 1e-7.
+    Use a formula: finite differences earn at most half of the points.
 
     >>> x = np.array([[[[1.0, 1, 2, 4], [5, 6, 7, 8]]]])
     >>> max_pool_backward(np.array([[[[10.0, 20]]]]), x)[0, 0]

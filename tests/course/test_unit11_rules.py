@@ -21,7 +21,7 @@ class ScriptedKit:
         self.paces, self.failing, self.calls = iter(paces), failing, []
         self.budget = public_check(course, "public.cnn_pace:step_budget")(self)
 
-    def call(self, function, *args, cpu_seconds, profile=False, label=""):
+    def call(self, function, *args, cpu_seconds, profile=False, label="", follow=None):
         self.calls.append((function, args))
         seconds = next(self.paces) * self.budget
         if function == "train_cnn":
@@ -99,4 +99,5 @@ def test_the_kit_scores_with_the_learners_logits_and_sends_no_test_label(course,
     training_labels = kit.unit.load_mnist("train")[1]
     for _, args in kit.calls:
         for labels in (a for a in args if isinstance(a, np.ndarray) and a.dtype.kind == "i"):
-            np.testing.assert_array_equal(labels, training_labels[: len(labels)])
+            renumbering = set(zip(training_labels, labels, strict=False))
+            assert len(renumbering) == len(set(labels)) == 10

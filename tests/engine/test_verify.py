@@ -30,6 +30,8 @@ def test_a_sound_course(gradkit, dummy_course):
             "@triple.mistake('twin', 'A', 'B')\ndef twin(x): return x * x * x\n@triple.variant",
             "triple-cubes is named as nothing",
         ),
+        (CHECKS, 'itself.")', 'itself.", severity="edge")', 'triple-cubes earns 0%, but "edge"'),
+        (CHECKS, 'itself.")', 'itself.", severity="bad")', "Use one of: edge, slip, central"),
         ("course.yml", "      - {id: negate, points: 1}\n", "", "negate has a solution but no"),
     ],
     ids=lambda value: value[-25:],

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from gradkit.authoring import Mistake, seeded
-from gradkit.trial import CallFailed, Reply, Session, Verdict
+from gradkit.trial import CallFailed, Followed, Reply, Session, Verdict
 from public.cnn_network import Params, draw_params, shaped_like
 from public.cnn_pace import (
     STEP,
@@ -21,7 +21,16 @@ from public.cnn_pace import (
     within,
 )
 from public.mnist import as_images, read_mnist
-from public.training import BARELY_MOVED, DIVERGED, ONE_DIGIT, is_mostly_one_digit, predicted_digits
+from public.training import (
+    BARELY_MOVED,
+    DIVERGED,
+    NOT_FROM_THE_START,
+    ONE_DIGIT,
+    descends_from,
+    is_mostly_one_digit,
+    predicted_digits,
+    renamed_digits,
+)
 
 PASS_ACCURACY = 0.97
 EPOCHS_AT_BUDGET = 2
@@ -51,16 +60,23 @@ class _Training:
         self.session = session
         self.start = draw_params(session.rng, bias_spread=0)
         self.seed = seeded(session.rng)
+        self.names = renamed_digits(session.rng)
         budget = settled_step_budget(session)
         self.step_cap = short_cap(budget)
         self.cap = EPOCHS_AT_BUDGET * STEPS_PER_EPOCH * budget
 
     def run(self, count: int, cpu_seconds: float) -> Reply:
         pixels, labels = read_mnist(self.session.root, "train")
-        args = (self.start, as_images(pixels[:count]), labels[:count], self.seed)
+        args = (self.start, as_images(pixels[:count]), self.names[labels[:count]], self.seed)
         if count < _IMAGES:
             return self.session.call("train_cnn", *args, cpu_seconds=cpu_seconds, profile=True)
-        return self.session.call("train_cnn", *args, cpu_seconds=cpu_seconds, label="Training")
+        return self.session.call(
+            "train_cnn",
+            *args,
+            cpu_seconds=cpu_seconds,
+            label="Training",
+            follow=Followed(STEP, "loss"),
+        )
 
     def rehearse(self) -> tuple[Pace, bool]:
         """The pace on a few images, and whether it is hopeless. In doubt, the real run decides."""
@@ -108,13 +124,15 @@ def judge_training(session: Session) -> Verdict:
         return _failed(session, "The returned weights are not all finite.", DIVERGED, {}, pace)
     pixels, labels = read_mnist(session.root, "test")
     predicted = _predict(session, trained, pixels, training.step_cap)
-    accuracy = float(np.mean(predicted == labels))
+    accuracy = float(np.mean(predicted == training.names[labels]))
     metrics = {"accuracy": accuracy, "train_seconds": reply.cpu_seconds}
     message = (
         f"{accuracy:.2%} of the test digits are right ({PASS_ACCURACY:.0%} earns the mark), after "
         f"{duration(reply.cpu_seconds)} of the {duration(training.cap)} allowed."
     )
     if accuracy >= PASS_ACCURACY:
+        if not descends_from(training.start.values(), trained.values()):
+            return Verdict(0, NOT_FROM_THE_START)
         return Verdict(1, message, metrics, pace.profile)
     return _failed(session, message, _symptom(training.start, trained, predicted), metrics, pace)
 

@@ -5,16 +5,19 @@ from typing import Any
 import numpy as np
 
 from gradkit.authoring import Mistake, seeded
-from gradkit.trial import CallFailed, Session, Verdict
+from gradkit.trial import CallFailed, Followed, Session, Verdict
 from public.dense_networks import Layers
 from public.mnist import as_images, read_mnist
 from public.training import (
     BARELY_MOVED,
     DIVERGED,
+    NOT_FROM_THE_START,
     ONE_DIGIT,
     checked_array,
+    descends_from,
     is_mostly_one_digit,
     predicted_digits,
+    renamed_digits,
 )
 
 FULL_MARKS_ACCURACY = 0.97
@@ -44,8 +47,15 @@ def judge_training(session: Session) -> Verdict:
         for shape, spread in _STARTING_WEIGHTS
     ]
     pixels, labels = read_mnist(session.root, "train")
-    arguments = (start, _as_rows(pixels), labels, seeded(session.rng))
-    reply = session.call("train_mlp", *arguments, cpu_seconds=CPU_SECONDS, label="Training")
+    names = renamed_digits(session.rng)
+    arguments = (start, _as_rows(pixels), names[labels], seeded(session.rng))
+    reply = session.call(
+        "train_mlp",
+        *arguments,
+        cpu_seconds=CPU_SECONDS,
+        label="Training",
+        follow=Followed("mlp_backprop", "loss"),
+    )
     trained = _layers_like(reply.value, start)
     if not all(np.isfinite(array).all() for layer in trained for array in layer):
         return Verdict(0, "The returned weights are not all finite.", mistakes=(DIVERGED.id,))
@@ -56,12 +66,16 @@ def judge_training(session: Session) -> Verdict:
     predicted = np.concatenate(
         [_predict(session, trained, part) for part in np.split(pixels, _SCORING_BATCHES)]
     )
-    score = float(np.mean(predicted == labels))
+    score = float(np.mean(predicted == names[labels]))
     metrics = {"accuracy": score, "train_seconds": reply.cpu_seconds}
     message = (
         f"{score:.2%} of the test digits are right. {FULL_MARKS_ACCURACY:.0%} earns all the "
         f"points, and {HALF_MARKS_ACCURACY:.0%} half of them."
     )
+    if score >= HALF_MARKS_ACCURACY and not descends_from(
+        *([w for w, _ in each] for each in (start, trained))
+    ):
+        return Verdict(0, NOT_FROM_THE_START)
     if score >= FULL_MARKS_ACCURACY:
         return Verdict(1, message, metrics)
     share = 0.5 if score >= HALF_MARKS_ACCURACY else 0

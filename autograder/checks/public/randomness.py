@@ -68,11 +68,11 @@ def second_draw(draws: list[np.ndarray], *_: Any) -> Traits:
 
 
 def totals_vary(draws: list[np.ndarray], *_: Any) -> Traits:
-    """The sum and the sum of squares of independent draws differ from one sample to the next."""
+    """The mean, spread and size of independent draws differ from one sample to the next."""
     values = np.reshape(draws, (len(draws), -1)).astype(float)
     values = values / (np.abs(values).max() or 1)
-    spreads = [np.ptp(powers.mean(axis=1)) for powers in (values, values**2)]
-    return {"the totals differ from call to call": bool(min(spreads) > 1e-5)}
+    totals = (values.mean(axis=1), values.var(axis=1), (values**2).mean(axis=1))
+    return {"the totals differ from call to call": bool(min(map(np.ptp, totals)) > 1e-5)}
 
 
 def mask_totals_vary(results: list[tuple[np.ndarray, np.ndarray]], *_: Any) -> Traits:

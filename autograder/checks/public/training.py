@@ -1,5 +1,6 @@
 """What the trials share: checking the arrays that come back, and symptoms of failed training."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,25 @@ ONE_DIGIT = Mistake(
     "Its scores no longer depend on the image. That follows from steps that go up the gradient, "
     "from a rate so high that the ReLUs die, or from labels shuffled apart from their images.",
 )
+NOT_FROM_THE_START = (
+    "The returned weights show no trace of the starting weights that were passed in, so they earn "
+    "nothing. Train the network that you are given: do not make or load another."
+)
+_STANDARD_ERRORS = 6  # unrelated weights get this far once in a billion tries
+
+
+def renamed_digits(rng: np.random.Generator) -> np.ndarray:
+    """The label that stands for each digit in this run, which no earlier training can know."""
+    return rng.permutation(10)
+
+
+def descends_from(start: Iterable[np.ndarray], trained: Iterable[np.ndarray]) -> bool:
+    """Training leaves weights correlated with their random start, as no others can be."""
+    for old, new in zip(start, trained, strict=True):
+        overlap = np.vdot(old.astype(float), new)
+        if old.any() and overlap > _STANDARD_ERRORS * old.std() * np.linalg.norm(new):
+            return True
+    return False
 
 
 def checked_array(value: Any, shape: tuple[int, ...], name: str) -> np.ndarray:

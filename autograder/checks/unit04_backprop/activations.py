@@ -175,7 +175,7 @@ relu_backward.idea("inputs of both signs")(lambda rng: gate_case(rng, 4))
 relu_backward.idea("several samples at once")(lambda rng: gate_case(rng, 2, 3))
 
 
-@relu_backward.idea("inputs near zero, in a stack of images")
+@relu_backward.idea("inputs near zero, in a stack of images", role="edge")
 def gated_images(rng: np.random.Generator) -> Call:
     dout, z = gate_case(rng, 2, 1, 2, 2).args
     return call(dout, z / 1000)

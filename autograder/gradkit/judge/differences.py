@@ -16,9 +16,10 @@ from gradkit.records import ExerciseResult
 from gradkit.records.suite import Case, Suite
 
 MOST_FOR_AN_ESTIMATE = 0.5
-_ROUNDING = 5e-14  # of the largest value; a formula in double precision stays 10 times below it
-_LEAST_SCALE = 0.5  # small results still come from terms of about this size
+_ROUNDING = 2e-14  # of the largest value; a formula in double precision stays 10 times below it
+_LEAST_SCALE = 0.1  # small results still come from terms of about this size
 _LEAST_JUMPS = 4
+_MOST_PLACES = 14  # to which an answer might round its result
 _LEAST_SHARE_OF_JUMPS = 1 / 4
 _ESTIMATED = (
     "This gradient is estimated by finite differences, which earns at most half of the points. "
@@ -76,6 +77,8 @@ def _loses_its_nudge(
 
 def _jumps(values: np.ndarray, noise: float) -> bool:
     """`values` has a row for each of six equally spaced inputs. One rounding spoils only three."""
+    if np.array_equal(values, values.round(_MOST_PLACES)):  # then it jumps between decimals
+        return False
     jumps = abs(values[0::3] - 2 * values[1::3] + values[2::3]) > noise
     enough = max(_LEAST_JUMPS, _LEAST_SHARE_OF_JUMPS * 2 * np.count_nonzero(values[0]))
     return bool(jumps.any(axis=1).all() and jumps.sum() >= enough)
@@ -86,6 +89,6 @@ def mark_as_estimated(result: ExerciseResult) -> None:
     result.status, result.message = "failed", _ESTIMATED
     result.score = min(result.score or 0, marks(result.max_score, MOST_FOR_AN_ESTIMATE))
     result.mistakes, result.diagnoses, result.example, result.places = [], [], None, []
-    result.behaviour = "estimated"
+    result.explanation, result.behaviour = None, "estimated"
     for idea in result.ideas:
         idea.passed, idea.message = False, "Estimated by finite differences."

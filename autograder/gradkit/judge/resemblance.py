@@ -12,7 +12,7 @@ from gradkit.records.suite import Case, Suite
 
 _LEAST_SQUARED_CORRELATION = 0.8
 _LEAST_FREE_VALUES = 3  # fewer correlate by chance
-_LEAST_SHARE_OF_VALUES = 1 / 3
+_LEAST_SHARE_OF_VALUES = 1 / 4
 _SAME = 1e-4  # relative
 _CLEAR_CHANGE = 0.2  # relative; far beyond the noise of a sample
 _CLOSE = 0.05  # relative, for a single number
@@ -115,8 +115,10 @@ def _moves_in_step(label: str, pairs: list[_Pair]) -> bool:
     """A statistic that clearly rises, or clearly falls, wherever the right one clearly rises."""
     if not all(label in pair.case.tolerances and pair.got.ndim == 0 for pair in pairs):
         return False
+    if not all(pair.got > 0 for pair in pairs):
+        return False
     moves = {
-        np.sign(b.got - a.got) * (abs(b.got - a.got) > _CLEAR_CHANGE * max(abs(a.got), abs(b.got)))
+        np.sign(b.got - a.got) * (abs(b.got - a.got) > _CLEAR_CHANGE * max(a.got, b.got))
         for a, b in permutations(pairs, 2)
         if b.expected > 2 * a.expected > 0
     }
@@ -166,7 +168,7 @@ def _shares_values(got: np.ndarray, expected: np.ndarray, given: list[np.ndarray
     if right - inputs:  # passing an input on is no merit where something had to be computed
         yours, right = yours - inputs, right - inputs
     shared = len(yours & right)
-    return shared >= max(2, _LEAST_SHARE_OF_VALUES * max(len(yours), len(right)))
+    return shared >= max(1, _LEAST_SHARE_OF_VALUES * max(len(yours), len(right)))
 
 
 def _is_multiple(got: np.ndarray, expected: np.ndarray, bases: list[np.ndarray]) -> bool:
