@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec import DecodeError
+from msgspec.structs import replace
 
 from gradkit.execution.channel import Channel, Oversized
 from gradkit.execution.launcher import Launcher, Process
@@ -29,6 +30,7 @@ from gradkit.records.messages import (
 _ENVELOPE_BYTES = 65_536
 _DEFINITIONS_BYTES = 2**22
 _PARSING_SECONDS = 20
+_LOADING_SECONDS = 10  # for importing libraries, beyond the time of a call
 _SETTLING_SECONDS = 0.0003  # the kernel adds up a process's time when it goes to sleep
 
 
@@ -64,8 +66,7 @@ class WorkerProcess:
     ) -> Iterator[CallResult]:
         self.ready = self._cpu_reading = None
         try:
-            self._ensure_running()
-            self.ready = self._exchange(request, Ready, allowance(), _ENVELOPE_BYTES, lender)
+            self.ready = self._prepare(request, allowance(), lender)
             for invocation in request.invocations:
                 size = invocation.max_bytes * invocation.times + _ENVELOPE_BYTES
                 reply = self._exchange(None, Returned | Raised, allowance(), size, lender)
@@ -73,6 +74,19 @@ class WorkerProcess:
                 yield reply
         except WorkerLost as lost:
             yield lost.stopped
+
+    def _prepare(self, request: Run, watch: Watch, lender: Lender | None) -> Ready:
+        """The worker limits each statement itself. A demo that ends it is left out from then on."""
+        self._ensure_running()
+        loading = Watch(watch.cpu_seconds + _LOADING_SECONDS, watch.idle_seconds)
+        try:
+            return self._exchange(request, Ready, loading, _ENVELOPE_BYTES, lender)
+        except WorkerLost as lost:
+            if not self.load.runs_demos:
+                is_limit = lost.stopped.cause == "cpu"
+                raise WorkerLost(Stopped("cpu", watch.cpu_seconds)) if is_limit else lost from None
+        self.load = replace(self.load, runs_demos=False)
+        return self._prepare(request, watch, lender)
 
     def run_timed(
         self, request: Run, watch: Watch, lender: Lender | None = None
@@ -87,6 +101,8 @@ class WorkerProcess:
         (outcome,) = self.run(request, lambda: watch, lender)
         if isinstance(outcome, Stopped):
             return outcome, 0
+        if self._process.pid != pid:  # it was replaced while loading
+            pid, before = self._process.pid, 0
         time.sleep(_SETTLING_SECONDS)
         self._cpu_reading = cpu_seconds(pid)
         return outcome, self._cpu_reading - before

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 import msgspec
 
 from gradkit.course.settings import Limits
+from gradkit.execution import scratch
 from gradkit.execution.interpreter import CAN_FORK, fork_server, start_python, start_warm_python
 from gradkit.execution.policy import Policy
 from gradkit.support.errors import GradkitError
@@ -38,6 +39,7 @@ class Launcher:
             memory_bytes=limits.memory_mb * _MEGABYTE,
             output_bytes=limits.output_mb * _MEGABYTE,
             scratch_bytes=limits.scratch_mb * _MEGABYTE,
+            cpu_seconds=limits.cpu_seconds,
             packages=limits.packages,
         )
         self._server: socket.socket | None = None
@@ -100,6 +102,8 @@ class Launcher:
         def end() -> int:
             child.kill()
             child.communicate()
+            with contextlib.suppress(OSError):  # another worker may have a file open
+                scratch.empty(Path(self.policy.scratch))
             return child.returncode
 
         return Process(child.pid, child.stdout.fileno(), child.stdin.fileno(), end)

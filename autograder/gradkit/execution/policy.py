@@ -9,4 +9,5 @@ class Policy(Struct, frozen=True):
     memory_bytes: int
     output_bytes: float
     scratch_bytes: int
+    cpu_seconds: float
     packages: tuple[str, ...]

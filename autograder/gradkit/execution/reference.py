@@ -15,19 +15,6 @@ from gradkit.trial import Reply
 MAX_REPLY_BYTES = 2**28
 _CPU_SECONDS = 120
 _LENDING_CPU_SECONDS = 10
-_ENTRY = "_entry.py"
-# Looks a function up by name, so that keyword arguments can be passed on too.
-_ENTRY_SOURCE = """
-def call(module, function, args, kwargs):
-    return getattr(__import__(module), function)(*map(_real, args), **_real(kwargs))
-
-def _real(value):
-    if isinstance(value, dict):
-        return {key: _real(item) for key, item in value.items()}
-    if type(value).__name__ == "Rng":
-        return __import__("numpy").random.default_rng(value.seed)
-    return value
-"""
 
 
 class TrustedCode:
@@ -65,16 +52,16 @@ class TrustedCode:
 
     def _request(self, source: str | None, function: str, args: Any, kwargs: Any) -> Run:
         # Any unit's name will do: a worker finds a unit's function in whichever file defines it.
-        module = self.course.settings.units[0].id if source is None else "own"
-        invocation = Invocation(wire.pack([module, function, args, kwargs]), MAX_REPLY_BYTES)
-        return Run(Target("call", _ENTRY), [invocation], watch_arguments=False)
+        file = self.course.settings.units[0].id if source is None else "own.py"
+        invocation = Invocation(wire.pack([list(args), dict(kwargs)]), MAX_REPLY_BYTES)
+        return Run(Target(function, file), [invocation], watch_arguments=False, spread=True)
 
     def _worker(self, source: str | None) -> Worker:
         if source not in self._workers:
             texts = self._solutions() if source is None else {"own.py": source}
-            texts[_ENTRY] = _ENTRY_SOURCE
             sources = [Source.of_script(name, text) for name, text in texts.items()]
-            load = Load(sources, [], [unit.id for unit in self.course.settings.units])
+            units = [unit.id for unit in self.course.settings.units]
+            load = Load(sources, [], units, is_private=True)
             self._workers[source] = self.runner.worker(load)
         return self._workers[source]
 

@@ -8,12 +8,12 @@ import threading
 import time
 from pathlib import Path
 
+from gradkit.execution import scratch
 from gradkit.execution.policy import Policy
 from gradkit.execution.runner import Watch
 from gradkit.records.messages import Overrun
 
 _POLL_SECONDS = 0.05
-_BYTES_PER_FILE = 4096
 
 
 class Watchdog:
@@ -58,11 +58,7 @@ class Watchdog:
         return "scratch" if self.scratch_is_full() else None
 
     def scratch_is_full(self) -> bool:
-        used = 0
-        for entry in os.scandir(self.policy.scratch):
-            with contextlib.suppress(FileNotFoundError):
-                used += max(entry.stat().st_size, _BYTES_PER_FILE)
-        return used > self.policy.scratch_bytes
+        return scratch.is_over(self.policy.scratch, self.policy.scratch_bytes)
 
 
 def cpu_seconds(pid: int) -> float:

@@ -1,6 +1,9 @@
 """Runs one exercise's cases on one file, with the second chances that fairness requires."""
 
 from collections import defaultdict
+from collections.abc import Callable
+
+from msgspec.structs import replace
 
 from gradkit.course.settings import Limits
 from gradkit.diagnosis.failures import UNWRITTEN
@@ -12,6 +15,7 @@ from gradkit.records.messages import (
     CallResult,
     Obstacle,
     Raised,
+    Ready,
     Returned,
     Run,
     Stopped,
@@ -20,6 +24,7 @@ from gradkit.records.messages import (
 from gradkit.records.suite import Case, Suite
 
 _TIMEOUTS_BEFORE_GIVING_UP = 2
+_MAX_REBINDINGS = 3
 _IDLE_PER_CPU_SECOND_WHEN_BORROWING = 2  # the worker waits while the reference computes
 
 
@@ -51,7 +56,7 @@ class CaseRun:
         self.uses: list[str] = []  # prerequisites that the answer calls
         self.modules: list[str] = []  # the learner's own that it imports
         self.borrowed = False  # whether borrowing them made a case better
-        self._skipped_state = False
+        self._met: Obstacle | None = None  # while loading
         self._timeouts: dict[Target, dict[str, Stopped]] = defaultdict(dict)
         self._has_returned: set[Target] = set()
 
@@ -71,7 +76,7 @@ class CaseRun:
         for finding in self.findings:
             if isinstance(finding.outcome, Raised) and (found := finding.outcome.obstacle):
                 return Obstacle(found.kind) if finding.case.hidden else found
-        return None
+        return None if all(finding.passed for finding in self.findings) else self._met
 
     @property
     def lendable(self) -> tuple[str, ...]:
@@ -83,25 +88,64 @@ class CaseRun:
             return
         own = Target(self.suite.function, self.file)
         findings = self._run(own, cases)
-        if self.lender and self.lendable:
+        met = self._obstacle_in_loading()
+        borrowing = replace(own, borrowed=self.lendable) if self.lender and self.lendable else None
+        if borrowing and _failing(findings):
             # Even a wrong result is kept: it shows this function's own mistake, and no other's.
-            borrowing = Target(own.function, own.file, borrowed=self.lendable)
-            self.borrowed |= self._retry(borrowing, findings, keep_ties=True)
-        if self._skipped_state or any(map(_is_name_error, findings)):
-            self._retry(Target(own.function, own.file, whole_file=True), findings, keep_ties=False)
+            self.borrowed |= self._retry(borrowing, findings)
+            met = self._obstacle_in_loading()
+        for target in [own, borrowing] if borrowing else [own]:
+            if ready := self._confirm(target, findings, is_last=target == (borrowing or own)):
+                met = ready.obstacle or self._rebinding(target, ready.rebindings, findings)
+        if met and _failing(findings):
+            self._met = self._met or (Obstacle(met.kind) if hidden else met)
         self.findings += findings
 
     def probe(self, cases: list[Case], borrowing: bool) -> list[Finding]:
         """Further cases, which count for nothing by themselves."""
         lent = self.lendable if borrowing and self.lender else ()
-        findings = self._run(Target(self.suite.function, self.file, borrowed=lent), cases)
-        if self._skipped_state or any(map(_is_name_error, findings)):
-            whole = Target(self.suite.function, self.file, whole_file=True)
-            self._retry(whole, findings, keep_ties=False)
+        target = Target(self.suite.function, self.file, borrowed=lent)
+        findings = self._run(target, cases)
+        self._confirm(target, findings, is_last=True)
         return findings
 
-    def _retry(self, target: Target, findings: list[Finding], keep_ties: bool) -> bool:
-        failing = [index for index, each in enumerate(findings) if not each.passed or each.changed]
+    def _obstacle_in_loading(self) -> Obstacle | None:
+        return self.worker.ready.obstacle if self.worker.ready else None
+
+    def _confirm(self, target: Target, findings: list[Finding], is_last: bool) -> Ready | None:
+        """A failure stands only once it has also come from a real run of the files."""
+        if not _failing(findings):
+            return None
+        whole = replace(target, whole_file=True)
+        for _ in self.worker.run(Run(whole, []), self._allowance(whole), self._lending(whole)):
+            return None  # it was lost, even without its demos
+        ready = self.worker.ready
+        if ready and not ready.is_nothing_new:
+            improved = self._retry(whole, findings, keep_ties=is_last)
+            self.borrowed |= improved and bool(target.borrowed)
+        return ready
+
+    def _rebinding(
+        self, target: Target, suspects: list[Obstacle], findings: list[Finding]
+    ) -> Obstacle | None:
+        """The later cell without which the answer does better."""
+        if not _failing(findings) or any(isinstance(each.outcome, Stopped) for each in findings):
+            return None
+        for suspect in suspects[:_MAX_REBINDINGS]:
+            early = replace(target, before_cell=suspect.place.cell if suspect.place else 0)
+            again = self._run(early, [each.case for each in findings])
+            if len(_failing(again)) < len(_failing(findings)):
+                return suspect
+        return None
+
+    def _allowance(self, target: Target) -> Callable[[], Watch]:
+        return lambda: allowance(self.limits, self.suite.cpu_seconds, target)
+
+    def _lending(self, target: Target) -> Lender | None:
+        return lending(target, self.lender)
+
+    def _retry(self, target: Target, findings: list[Finding], keep_ties: bool = True) -> bool:
+        failing = _failing(findings)
         improved = False
         again = self._run(target, [findings[index].case for index in failing])
         for index, new in zip(failing, again, strict=True):
@@ -113,18 +157,14 @@ class CaseRun:
 
     def _run(self, target: Target, cases: list[Case]) -> list[Finding]:
         outcomes: list[CallResult] = []
-        limits, timeouts = self.limits, self._timeouts[target]
+        timeouts = self._timeouts[target]
         while rest := cases[len(outcomes) :]:
             if stopped := self._foregone(target, rest[0]):
                 outcomes.append(stopped)
                 continue
             batch = rest[:1] if timeouts else rest
             request = Run(target, [case.invocation for case in batch], self.suite.may_call)
-            for outcome in self.worker.run(
-                request,
-                lambda: allowance(limits, self.suite.cpu_seconds, target),
-                lending(target, self.lender),
-            ):
+            for outcome in self.worker.run(request, self._allowance(target), self._lending(target)):
                 if isinstance(outcome, Returned):
                     self._has_returned.add(target)
                 elif isinstance(outcome, Stopped) and outcome.cause in ("cpu", "idle"):
@@ -138,7 +178,7 @@ class CaseRun:
     def _note_loading(self) -> None:
         if ready := self.worker.ready:
             self.uses = [name for name in self.suite.may_call if name in ready.uses]
-            self._skipped_state, self.modules = ready.skipped_state, ready.modules
+            self.modules = ready.modules
         else:  # it was lost while loading, perhaps in a prerequisite
             self.uses = list(self.suite.may_call)
 
@@ -155,5 +195,5 @@ def _merit(finding: Finding) -> int:
     return 4 * finding.passed + 2 * returned + (not finding.changed)
 
 
-def _is_name_error(finding: Finding) -> bool:
-    return isinstance(finding.outcome, Raised) and finding.outcome.kind == "NameError"
+def _failing(findings: list[Finding]) -> list[int]:
+    return [index for index, each in enumerate(findings) if not each.passed or each.changed]

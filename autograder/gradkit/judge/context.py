@@ -6,7 +6,9 @@ from gradkit.course import Course
 from gradkit.diagnosis.sketches import Predictor
 from gradkit.execution.reference import TrustedCode
 from gradkit.execution.runner import Runner
+from gradkit.records.messages import Source
 from gradkit.records.suite import Case, Suite, Varied
+from gradkit.support import layout
 
 
 class SuiteSource(Protocol):
@@ -30,6 +32,19 @@ class Context:
         self.course = suites.course
         self.runner = runner
         self.show_progress = show_progress
+        self.provided = _provided_modules(self.course)
         self.trusted = TrustedCode(self.course, runner)
         may_lend = suites.has_hidden_cases and not self.course.is_kit
         self.lender = self.trusted.lend if may_lend else None
+
+
+def _provided_modules(course: Course) -> list[Source]:
+    """What learners were handed beside the units, which they need not hand back."""
+    if course.is_kit:
+        paths = sorted((course.root / layout.KIT_STUBS).glob("*.py"))
+    else:
+        names = (path.name for path in layout.solution_files(course.root))
+        paths = [course.root / layout.EXERCISES / name for name in names]
+    units = {unit.id for unit in course.settings.units}
+    shared = (path for path in paths if path.stem not in units and path.is_file())
+    return [Source.of_script(path.name, path.read_text("utf-8")) for path in shared]

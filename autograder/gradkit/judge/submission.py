@@ -73,7 +73,8 @@ class Judging:
         wanted |= set(course.points) if any(suite.is_slow for suite in self.suites) else set()
         self.units = [unit.id for unit in course.settings.units]
         data = data_files(submission.attachments)
-        self.worker = context.runner.worker(Load(reading.sources, sorted(wanted), self.units, data))
+        load = Load(reading.sources, sorted(wanted), self.units, data, context.provided)
+        self.worker = context.runner.worker(load)
         cells = {place: code for source in reading.sources for place, code in source.cells}
         self.explainer = Explainer(course.settings.limits, cells, submission.cell_names)
         self.found = Definitions({}, [])

@@ -29,11 +29,17 @@ def run_trial(judging: Judging, suite: Suite, file: str) -> tuple[ExerciseResult
     session = TrialSession(judging, suite, file, borrowed=())
     result = _run_once(session)
     may_borrow = suite.needs and judging.context.lender and not suite.timed
-    if result.status != "passed" and may_borrow:
-        borrowing = TrialSession(judging, suite, file, borrowed=suite.needs)
-        second = _run_once(borrowing)
+    borrowed = suite.needs if may_borrow else ()
+    for whole_file in (False, True) if borrowed else (True,):
+        # Timed work that earns something has run, and another try would only be another timing.
+        if result.status == "passed" or (suite.timed and result.score):
+            break
+        again = TrialSession(judging, suite, file, borrowed, whole_file)
+        if whole_file and not again.has_more_to_run():
+            break
+        second = _run_once(again)
         if (second.score or 0) >= (result.score or 0):
-            return second, borrowing.raised
+            session, result = again, second
     return result, session.raised
 
 
@@ -84,12 +90,18 @@ class TrialSession:
     """See `gradkit.trial.Session`."""
 
     def __init__(
-        self, judging: Judging, suite: Suite, file: str, borrowed: tuple[str, ...]
+        self,
+        judging: Judging,
+        suite: Suite,
+        file: str,
+        borrowed: tuple[str, ...],
+        whole_file: bool = False,
     ) -> None:
         self.judging = judging
         self.suite = suite
         self.file = file
         self.borrowed = borrowed
+        self.whole_file = whole_file
         self.root = judging.context.course.root
         self.rng = np.random.default_rng(suite.seed)
         self.has_reference = not judging.context.course.is_kit
@@ -97,6 +109,15 @@ class TrialSession:
         self.transcript = Transcript(shown=False)  # of the latest call of the judged function
         self.raised: list[Raised] = []
         self.passes: Callable[[str], bool] = lambda exercise: judging.passes(exercise, near=file)
+
+    def has_more_to_run(self) -> bool:
+        """Whether a real run of the file may differ from the shortcut."""
+        worker, context = self.judging.worker, self.judging.context
+        target = Target(self.suite.function, self.file, self.borrowed, whole_file=True)
+        limits = context.course.settings.limits
+        watch = allowance(limits, limits.cpu_seconds, target)
+        list(worker.run(Run(target, []), lambda: watch, lending(target, context.lender)))
+        return worker.ready is not None and not worker.ready.is_nothing_new
 
     def call(
         self,
@@ -111,7 +132,7 @@ class TrialSession:
         files = judging.candidates(function, near=self.file)
         if not files:
             raise CallFailed("not_attempted", f"`{function}` is not written yet.")
-        target = Target(function, files[0], self.borrowed)
+        target = Target(function, files[0], self.borrowed, self.whole_file)
         invocation = Invocation(wire.pack(args), MAX_REPLY_BYTES)
         request = Run(target, [invocation], watch_arguments=False, profile=profile)
         watch = allowance(context.course.settings.limits, cpu_seconds, target)
@@ -131,6 +152,8 @@ class TrialSession:
             except (wire.Malformed, ValueError):
                 outcome = Stopped("garbled")
         if isinstance(outcome, Raised):
+            ready = judging.worker.ready
+            outcome.obstacle = outcome.obstacle or (ready.obstacle if ready else None)
             self.raised.append(outcome)
         stalled = isinstance(outcome, Stopped) and outcome.cause == "idle"
         self.stalled |= stalled

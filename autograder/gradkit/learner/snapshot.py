@@ -13,7 +13,7 @@ import numpy as np
 
 from gradkit.learner.work import line_span
 from gradkit.source.parsing import parse_cell
-from gradkit.source.script import Statement
+from gradkit.source.statement import Statement
 from gradkit.support.errors import GradkitError
 
 MAX_VALUE_BYTES = 400_000  # of one array; the judge reads a million characters to a file

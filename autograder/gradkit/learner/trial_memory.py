@@ -11,14 +11,13 @@ import msgspec
 
 from gradkit.course import Course
 from gradkit.diagnosis.wording import add_remark
-from gradkit.execution.worker.loader import Library
+from gradkit.execution.loading.library import Library
 from gradkit.learner.workspace import write
 from gradkit.records import ExerciseResult
 from gradkit.records.messages import Load
 from gradkit.records.submission import Submission
 from gradkit.records.suite import Suite
 from gradkit.source.cells import read_sources
-from gradkit.source.script import Statement
 from gradkit.support import layout
 
 
@@ -62,35 +61,18 @@ class TrialMemory:
         """From syntax trees, so that comments, labs and other exercises may change freely."""
         order = list(self.course.points)
         called = self._named_in_public_checks.intersection(order[: order.index(suite.id)])
-        pending = sorted({suite.function, *suite.may_call, *called})
-        seen, code = set(pending), {suite.version}
-        while pending:
-            name = pending.pop()
-            for definition in self._library.definitions(name):
-                statements, mentioned = self._library.script(definition.file).needed_for(name, ())
-                code.add(repr([definition, *(ast.dump(each.node) for each in statements)]))
-                imported = {n for each in statements for n in self._imported(each, mentioned)}
-                pending += imported - seen
-                seen |= imported
+        library, code = self._library, {suite.version}
+        for name in {suite.function, *suite.may_call, *called}:
+            for definition in library.definitions(name):
+                plan = library.plan(library.script(definition.file), [name], ())
+                trees = [ast.dump(each.node) for one in plan.values() for each in one.statements]
+                code.add(repr([definition, *trees]))
         return hashlib.sha256(repr(sorted(code)).encode()).hexdigest()
-
-    def _imported(self, statement: Statement, mentioned: set[str]) -> set[str]:
-        """The names that this statement may fetch from the learner's other files."""
-        own = {*self._library.by_module, *self._library.units}
-        names: set[str] = set()
-        for node in ast.walk(statement.node):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                aliases = {alias.name.rpartition(".")[2] for alias in node.names}
-                if aliases & (own | {"*"}):
-                    names |= mentioned
-                elif (getattr(node, "module", None) or "").rpartition(".")[2] in own:
-                    names |= aliases
-        return names
 
     @cached_property
     def _library(self) -> Library:
         units = [unit.id for unit in self.course.settings.units]
-        return Library(Load(read_sources(self.work).sources, [], units), ())
+        return Library(Load(read_sources(self.work).sources, [], units))
 
     @cached_property
     def _named_in_public_checks(self) -> set[str]:

@@ -28,6 +28,9 @@ class Load(Message):
     wanted: list[str]  # the functions to look for
     units: list[str]  # module names that stand for "wherever the learner defined it"
     data_files: dict[str, bytes] = {}  # written beside the code, by relative path
+    provided: list[Source] = []  # the course's own modules, for work that came without them
+    is_private: bool = False  # the scratch space is shared, so nothing may be written there
+    runs_demos: bool = True
 
 
 class Definition(Struct, array_like=True):
@@ -52,7 +55,8 @@ class Target(Struct, frozen=True, array_like=True):
     function: str
     file: str
     borrowed: tuple[str, ...] = ()  # prerequisites that the judge answers
-    whole_file: bool = False
+    whole_file: bool = False  # a real run, not the shortcut
+    before_cell: int | None = None  # a real run that stops short of this cell
 
 
 class Invocation(Struct, array_like=True):
@@ -88,6 +92,7 @@ class Run(Message):
     live: bool = False  # send `Printed` as the call prints
     followed: Followed | None = None
     search: Search | None = None
+    spread: bool = False  # the arguments are a list and a dictionary, for `*` and `**`
 
 
 class Obstacle(Struct, frozen=True, array_like=True):
@@ -106,8 +111,10 @@ class Obstacle(Struct, frozen=True, array_like=True):
 
 class Ready(Message):
     uses: list[str]  # the prerequisites that the function mentions
-    skipped_state: bool  # a statement that did not run might have changed what it reads
-    modules: list[str]  # the learner's own that it imported
+    modules: list[str]  # the learner's own that it imports
+    obstacle: Obstacle | None = None  # met by a statement that it needs
+    is_nothing_new: bool = False  # of `whole_file`: the first load had already run it all
+    rebindings: list[Obstacle] = []  # of `whole_file`: later cells that change what it uses
     survey: Survey | None = None  # in a search
 
 

@@ -1,183 +1,149 @@
-"""A learner's file as top-level statements, and the ones that a given name depends on."""
-
-import __future__
+"""A learner's file as top-level statements, and the ones that a given name is built from."""
 
 import ast
+import copy
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from types import CodeType
+from typing import Any
 
 from gradkit.records import Place
 from gradkit.records.messages import Source, SyntaxProblem
 from gradkit.source.parsing import parse_cell
+from gradkit.source.statement import Statement
 
-_BLOCKS = (ast.stmt, ast.alias, ast.excepthandler, ast.withitem, ast.match_case)
-_WRITES = (ast.Store, ast.Del)
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-
-
-class Statement:
-    def __init__(self, node: ast.stmt, place: Place | None = None) -> None:
-        self.node = node
-        self.file_name = place.cell_name if place else ""
-        self.place = place
-        self.is_import = isinstance(node, ast.Import | ast.ImportFrom)
-        self.is_definition = isinstance(node, _DEFINITIONS)
-        self.binds: set[str] = set()
-        self.changes: set[str] = set()  # by assigning to an item or an attribute
-        self.calls_method_of: set[str] = set()
-        self.imports: set[str] = set()
-        self.functions: set[str] = set()
-        self._note_effects(node)
-
-    def _note_effects(self, node: ast.AST) -> None:
-        """Looks at statements and their targets only: expressions can be long, and bind nothing."""
-        match node:
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                self.binds.add(node.name)
-                self.functions.add(node.name)
-                return
-            case ast.alias():
-                self.imports.add((node.asname or node.name).partition(".")[0])
-                self.binds |= self.imports
-            case ast.Name(ctx=ast.Store()):
-                self.binds.add(node.id)
-            case ast.Attribute() | ast.Subscript():
-                self.changes.update(_root_name(node))
-                return
-            case ast.Expr(value=ast.Call(func=ast.Attribute() as method)):
-                self.calls_method_of.update(_root_name(method))
-            case ast.Assign(value=ast.Lambda()):
-                self.functions.update(name for each in node.targets for name in _root_name(each))
-        for _, value in ast.iter_fields(node):
-            for child in value if isinstance(value, list) else [value]:
-                if isinstance(child, _BLOCKS) or isinstance(getattr(child, "ctx", None), _WRITES):
-                    self._note_effects(child)
-
-    @cached_property
-    def code(self) -> CodeType | SyntaxError:
-        """Some syntax errors, such as `break` outside a loop, only show when compiling."""
-        module = ast.Module([self.node], [])
-        try:
-            # Annotations are never evaluated, so they cannot need or break anything.
-            return compile(
-                module, self.file_name, "exec", __future__.annotations.compiler_flag, True
-            )
-        except SyntaxError as error:
-            return error
-
-    @cached_property
-    def mentions(self) -> set[str]:
-        """Every global and attribute name in it."""
-        return set() if isinstance(self.code, SyntaxError) else set(_names_in(self.code))
-
-    def reads(self, name: str) -> bool:
-        """Whether a mentioned name is a variable here: `x.shape` does not read `shape`."""
-        return name in self._variables
-
-    @cached_property
-    def _variables(self) -> set[str]:
-        return {node.id for node in ast.walk(self.node) if isinstance(node, ast.Name)}
-
-    def may_define(self, name: str) -> bool:
-        """`f = g` and `f = np.vectorize(f)` may; `accuracy = train(...)` is a demo."""
-        if name in self.functions | self.imports:
-            return True
-        value = self.node.value if isinstance(self.node, ast.Assign) else None
-        if isinstance(value, ast.Call):
-            return any(isinstance(each, ast.Name) and each.id == name for each in value.args)
-        return isinstance(value, ast.Name | ast.Attribute)
-
-    @property
-    def is_main_guard(self) -> bool:
-        match self.node:
-            case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()]), orelse=[]):
-                return True
-        return False
-
-    @cached_property
-    def is_stub(self) -> bool:
-        return isinstance(self.node, ast.FunctionDef) and all(map(_is_filler, self.node.body))
+_WRAPPERS = ("partial", "vectorize", "frompyfunc")
 
 
 class Script:
+    """`statements` are those that importing the file would run."""
+
     def __init__(self, source: Source) -> None:
         self.name = source.name
         self.source = source
-        self.statements: list[Statement] = []
         self.problems: list[SyntaxProblem] = []
+        found: list[Statement] = []
         for place, code in source.cells:
-            nodes, broken = parse_cell(code)
-            self.statements += [Statement(one, place) for node in nodes for one in _split(node)]
+            nodes, broken = parse_cell(code, in_notebook=place.cell is not None)
+            found += [each for node in nodes for each in _statements_of(node, place)]
             self.problems += [
                 SyntaxProblem(place.at(line), text, names) for line, text, names in broken
             ]
-        self.statements += _stranded_under_main_guard(self.statements)
-        answered = {name for each in self.statements if not each.is_stub for name in each.functions}
-        imported = {name for each in self.statements for name in each.imports}
-        bound = {name for s in self.statements if not s.is_stub for name in s.binds - s.imports}
-        self.statements = [s for s in self.statements if not (s.is_stub and s.binds & bound)]
+        self._all = _without_superseded(found, {p.place.cell for p in self.problems} - {None})
+        unguarded = {n for s in self._all if not (s.is_guarded or s.is_stub) for n in s.binds}
+        for each in self._all:  # a function that only the main guard defines works when it is run
+            each.is_guarded &= not (each.is_definition and each.binds - unguarded)
+        self._index([each for each in self._all if not each.is_guarded])
+
+    def _index(self, statements: list[Statement]) -> None:
+        self.statements = statements
+        self.memo: dict[str, Any] = {}  # for what `needs.py` works out once
+        answered = {name for each in statements if not each.is_stub for name in each.functions}
+        imported = {name for each in statements for name in each.imports}
         self.sources_of: dict[str, list[Statement]] = defaultdict(list)
-        self.rebound: set[str] = set()  # functions whose name a skipped statement assigns to
-        for each in self.statements:
-            demos = {name for name in each.binds & answered if not each.may_define(name)}
-            self.rebound |= demos
+        for each in statements:
+            demos = {name for name in each.binds & answered if not self._may_define(each, name)}
             # `np.testing.assert_allclose(...)` or `plt.plot(...)` uses a module, and is a demo.
             for name in (each.binds - demos) | each.changes | (each.calls_method_of - imported):
                 self.sources_of[name].append(each)
 
-    @cached_property
-    def binds_indirectly(self) -> bool:
-        """Whether a statement might bind a name that it does not spell out."""
-        signs = ("global ", "globals(", "exec(", "setattr(")
-        return any(sign in code for _, code in self.source.cells for sign in signs)
+    def _may_define(self, statement: Statement, name: str) -> bool:
+        """`f = g`, `f = np.vectorize(f)` and `f = make_f(3)` may; `f = train(...)` is a demo."""
+        if name in statement.functions | statement.imports:
+            return True
+        match statement.node:
+            case ast.Assign(value=ast.Call(called, arguments)):
+                named = {each.id for each in arguments if isinstance(each, ast.Name)}
+                callee = getattr(called, "id", getattr(called, "attr", ""))
+                makers = (each.makes_callables for each in self.sources_of.get(callee, ()))
+                return name in named or callee in _WRAPPERS or any(makers)
+            case ast.Assign(value=ast.Name() | ast.Attribute()):
+                return True
+        return False
 
-    def kind_of(self, name: str) -> str | None:
-        """How this file defines `name`, as a `Definition.kind`."""
-        own = [s for s in self.sources_of.get(name, ()) if name in s.binds - s.imports]
+    @cached_property
+    def as_main(self) -> "Script":
+        """With the statements under `if __name__ == "__main__":`."""
+        return self._with(self._all) if len(self._all) > len(self.statements) else self
+
+    def before_cell(self, cell: int) -> "Script":
+        return self._with([each for each in self.statements if each.cell < cell])
+
+    def _with(self, statements: list[Statement]) -> "Script":
+        variant = copy.copy(self)
+        variant._index(statements)
+        return variant
+
+    def contains(self, words: Iterable[str]) -> bool:
+        return any(word in code for word in words for _, code in self.source.cells)
+
+    def kind_of(self, name: str, units: Collection[str] = ()) -> str | None:
+        """How this file defines `name`, as a `Definition.kind`. A unit's import defines nothing."""
+        binders = [each for each in self.sources_of.get(name, ()) if name in each.binds]
+        own = [each for each in binders if name not in each.imports]
         if any(name in each.functions and not each.is_stub for each in own):
             return "function"
         if any(name in problem.functions for problem in self.problems):
             return "broken"
         if any(not each.is_stub for each in own):
             return "assignment"
+        if binders and name in binders[-1].imports:
+            imports = binders[-1].import_list
+            if not any(each.name == name and each.parts[-1] in units for each in imports):
+                return "assignment"
         return "stub" if own else None
 
     def needed_for(self, name: str, given: Iterable[str]) -> tuple[list[Statement], set[str]]:
-        """The statements that `name` depends on, imports first, and every name they mention."""
-        chosen = set(self.sources_of.get("*", ()))
-        mentioned, seen, pending = {name}, {name, *given}, [name]
+        """The statements that `name` is built from, in order, and every name they mention."""
+        chosen, _ = self.built_from({name}, set(given))
+        mentioned = {name}.union(*(each.mentions for each in chosen if not each.is_import))
+        return [each for each in self.statements if each in chosen], mentioned
+
+    def built_from(self, names: set[str], given: set[str]) -> tuple[set[Statement], set[str]]:
+        """The statements that bind or change these names or those they read, and all such names."""
+        chosen: set[Statement] = set()
+        seen = names - given
+        pending = [*seen, "*"]
         while pending:
             for statement in self.sources_of.get(pending.pop(), ()):
-                chosen.add(statement)
-                if statement.is_import:
-                    continue
-                mentioned |= statement.mentions
-                for other in (statement.mentions & self.sources_of.keys()) - seen:
-                    # Imports and functions are cheap to run, so only the rest needs a close look.
-                    inert = all(s.is_import or s.is_definition for s in self.sources_of[other])
-                    if inert or statement.reads(other):
-                        seen.add(other)
-                        pending.append(other)
-        return imports_first(each for each in self.statements if each in chosen), mentioned
+                if statement not in chosen:
+                    chosen.add(statement)
+                    new = self.read_by(statement) - seen - given
+                    seen |= new
+                    pending += new
+        return chosen, seen
+
+    def read_by(self, statement: Statement) -> set[str]:
+        """Imports and functions are cheap to run, so only other names need a close look."""
+        if statement.is_import:
+            return set()
+        return {
+            name
+            for name in statement.mentions
+            if all(s.is_import or s.is_definition for s in self.sources_of.get(name, ()))
+            or statement.reads(name)
+        }
 
 
-def imports_first(statements: Iterable[Statement]) -> list[Statement]:
-    """Notebook cells are often out of order, and a definition should beat an import."""
-    return sorted(statements, key=lambda statement: not statement.is_import)
+def _statements_of(node: ast.stmt, place: Place) -> list[Statement]:
+    match node:
+        case ast.If(
+            ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]), body, []
+        ):
+            return [Statement(one, place, is_guarded=True) for n in body for one in _split(n)]
+    return [Statement(one, place) for one in _split(node)]
 
 
-def _stranded_under_main_guard(statements: list[Statement]) -> list[Statement]:
-    """Functions that only `if __name__ == "__main__":` defines. They work when the file is run."""
-    guards = [s for s in statements if s.is_main_guard]
-    elsewhere = {name for s in statements if not (s.is_stub or s in guards) for name in s.binds}
-    return [
-        Statement(node, guard.place)
-        for guard in guards
-        for node in ast.iter_child_nodes(guard.node)
-        if isinstance(node, ast.FunctionDef) and node.name not in elsewhere
-    ]
+def _without_superseded(found: list[Statement], broken_cells: set[int | None]) -> list[Statement]:
+    """A stub undoes no answer. Nor does a cell with a syntax error, which a kernel never runs."""
+
+    def bound_by(statements: Iterable[Statement]) -> set[str]:
+        return {name for s in statements if not s.is_stub for name in s.binds - s.imports}
+
+    intact = bound_by(each for each in found if each.cell not in broken_cells)
+    found = [each for each in found if not (each.cell in broken_cells and each.binds & intact)]
+    bound = bound_by(each for each in found if each.is_definition or not each.is_guarded)
+    return [each for each in found if not (each.is_stub and each.binds & bound)]
 
 
 def _split(node: ast.stmt) -> Iterator[ast.stmt]:
@@ -189,24 +155,3 @@ def _split(node: ast.stmt) -> Iterator[ast.stmt]:
             yield ast.copy_location(ast.ImportFrom(node.module, [alias], node.level), node)
     else:
         yield node
-
-
-def _root_name(node: ast.expr) -> list[str]:
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return [node.id] if isinstance(node, ast.Name) else []
-
-
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
-
-
-def _is_filler(node: ast.stmt) -> bool:
-    if isinstance(node, ast.Raise):
-        raised = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
-        return isinstance(raised, ast.Name) and raised.id.startswith("NotImplemented")
-    is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    return is_constant or isinstance(node, ast.Pass)

@@ -10,7 +10,7 @@ from gradkit.content import checks_module
 from gradkit.course import Course
 from gradkit.course.settings import Unit
 from gradkit.source.cells import read_cells
-from gradkit.source.script import Statement
+from gradkit.source.statement import Statement
 from gradkit.source.written import ANSWER_HEADING, written_answers
 from gradkit.support import layout
 

@@ -4,6 +4,8 @@ import ctypes
 import errno
 import fcntl
 import os
+import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -28,7 +30,14 @@ _ALLOWED_CALLS = (
     *("nanosleep", "clock_nanosleep", "select", "pselect6", "poll", "ppoll", "pause"),
     *("getpid", "getppid", "gettid", "getuid", "geteuid", "getgid", "getegid", "getrlimit"),
     *("sched_yield", "sched_getaffinity", "set_robust_list", "rseq", "exit", "exit_group"),
+    *("chdir", "fchdir", "getcpu"),
 )
+_WRITING_CALLS = (
+    *("unlink", "unlinkat", "mkdir", "mkdirat", "rmdir", "rename", "renameat", "renameat2"),
+    *("pwrite64", "fsync", "fdatasync"),
+)
+_UNKNOWN_CALL = -1
+_NEWER_CALLS = {"clone3": 435, "close_range": 436, "faccessat2": 439}  # alike on all processors
 _FLAGS_POSITION = {"open": 1, "openat": 2}
 
 
@@ -39,7 +48,10 @@ class _Program(ctypes.Structure):
 def prepare_lock(readable: list[Path], scratch: Path) -> Callable[[], None]:
     try:
         files = _file_rules(readable, scratch)
-    except LandlockError:
+    except (
+        LandlockError,
+        ValueError,
+    ):  # the second on a kernel release such as 6.1.85+
         files = None  # file permissions must do instead, and the probe sees whether they do
     code = _call_filter(may_write=files is not None)
     program = _Program(len(code) // _BPF_INSTRUCTION_BYTES, code)
@@ -63,25 +75,50 @@ def prepare_lock(readable: list[Path], scratch: Path) -> Callable[[], None]:
 
 def _file_rules(readable: list[Path], scratch: Path) -> Ruleset:
     rules = Ruleset()
-    for path in readable:
+    for path in (*readable, *_shared_libraries()):
         listing = FSAccess.READ_DIR if path.is_dir() else FSAccess(0)
         rules.allow(path, rules=FSAccess.READ_FILE | listing)
     rules.allow(standard_library(), rules=FSAccess.READ_DIR)  # `import` lists it
     contents = FSAccess.all_file() & ~FSAccess.EXECUTE
     rules.allow(os.devnull, rules=contents)
-    flat_folder = FSAccess.READ_DIR | FSAccess.MAKE_REG | FSAccess.REMOVE_FILE
-    rules.allow(scratch, rules=contents | flat_folder)
+    folders = FSAccess.READ_DIR | FSAccess.MAKE_DIR | FSAccess.REMOVE_DIR
+    moving = FSAccess.REFER & FSAccess.all()  # not in the first version of Landlock
+    rules.allow(
+        scratch, rules=contents | folders | moving | FSAccess.MAKE_REG | FSAccess.REMOVE_FILE
+    )
     return rules
+
+
+def _shared_libraries() -> list[Path]:
+    """Those that a compiled module may load. Python's packages can lie in the same folders."""
+    mapped = Path("/proc/self/maps").read_text(errors="replace").splitlines()
+    loaded = {Path(line[line.index("/") :]) for line in mapped if "/" in line and ".so" in line}
+    system = {path.parent for path in loaded if path.name.startswith(("libc.", "libc-"))}
+    folders = {*system, Path(sys.base_prefix, "lib")}
+    folders |= {Path(each) for each in os.environ.get("LD_LIBRARY_PATH", "").split(":") if each}
+    found = [Path("/etc/ld.so.cache")]
+    for folder in folders:
+        is_only_libraries = folder in system and "-linux-" in folder.name  # Debian's layout
+        found += [folder] if is_only_libraries else filter(Path.is_file, folder.glob("lib*.so*"))
+    return [path for path in found if path.exists()]
 
 
 def _call_filter(may_write: bool) -> bytes:
     """Compiled once: building the filter in every worker would take longer than grading does."""
     calls = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
 
-    def allow(name: str, *conditions: seccomp.Arg) -> None:
-        calls.add_rule(seccomp.ALLOW, name, *conditions)
+    def add_rule(action: int, name: str, *conditions: seccomp.Arg) -> None:
+        """An older libseccomp does not know the newest calls, so they go by number."""
+        number = seccomp.resolve_syscall(seccomp.Arch.NATIVE, name)
+        if number == _UNKNOWN_CALL:
+            number = _NEWER_CALLS.get(name, _UNKNOWN_CALL)
+        if number != _UNKNOWN_CALL:
+            calls.add_rule(action, number, *conditions)
 
-    for name in _ALLOWED_CALLS + (("unlink", "unlinkat") if may_write else ()):
+    def allow(name: str, *conditions: seccomp.Arg) -> None:
+        add_rule(seccomp.ALLOW, name, *conditions)
+
+    for name in _ALLOWED_CALLS + (_WRITING_CALLS if may_write else ()):
         allow(name)
     for name, flags in _FLAGS_POSITION.items():
         # Early Landlock lets a read-only open truncate, so that combination is refused here.
@@ -92,9 +129,9 @@ def _call_filter(may_write: bool) -> bytes:
         allow("fcntl", seccomp.Arg(1, seccomp.EQ, command))
     allow("prlimit64", seccomp.Arg(2, seccomp.EQ, 0))  # read a limit, but set none
     allow("clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
-    calls.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")  # the C library then uses clone
-    calls.add_rule(seccomp.ERRNO(errno.ENOTTY), "ioctl")
-    with os.fdopen(os.memfd_create("filter"), "w+b") as compiled:
+    add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")  # the C library then uses clone
+    add_rule(seccomp.ERRNO(errno.ENOTTY), "ioctl")
+    with tempfile.TemporaryFile() as compiled:
         calls.export_bpf(compiled)
         compiled.seek(0)
         return compiled.read()

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,6 +14,7 @@ def prepare_lock(readable: list[Path], scratch: Path) -> Callable[[], None]:
         return json.dumps(str(path.resolve()), ensure_ascii=False)
 
     libraries = [*readable, Path("/usr/lib"), Path("/System/Library")]
+    libraries += Path(sys.base_prefix, "lib").glob("*.dylib")  # conda keeps its own there
     trees = " ".join(f"(subpath {quoted(path)})" for path in libraries)
     profile = f"""
         (version 1)

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import io
+import random
 import re
 import sys
 import traceback
@@ -12,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from gradkit.execution.worker.loader import Unavailable, Unwritten
+from gradkit.execution.loading.execution import Unwritten
+from gradkit.execution.worker.obstacles import obstacle_in
 from gradkit.records import Place, wire
 from gradkit.records.messages import Invocation, Raised, Returned
 from gradkit.support.printable import excerpt
@@ -21,7 +23,6 @@ Cells = Mapping[str, tuple[Place, str]]  # by the name that tracebacks show
 
 _MAX_COUNTERS = 10
 _KEPT_OUTPUT = 1000
-_RECURSION_LIMIT = 1000
 
 
 class OutputFlood(BaseException):
@@ -51,7 +52,6 @@ def fresh_surroundings(output_limit: float) -> Output:
     """Undo what an earlier call may have done to the interpreter."""
     sys.stdout = sys.stderr = output = Output(output_limit)
     sys.stdin = io.StringIO()
-    sys.setrecursionlimit(_RECURSION_LIMIT)
     return output
 
 
@@ -72,18 +72,37 @@ def realise(value: Any) -> Any:
     return eval(compile(ast.Expression(last.value), "<case>", "eval"), namespace)
 
 
+class _FloatErrors:
+    """Notes NumPy's complaints, which still raise or warn where the learner's file asks for it."""
+
+    def __init__(self) -> None:
+        self.seen: set[str] = set()
+        self.chosen = np.geterr()
+        self.modes: Any = {
+            kind: mode if mode == "raise" or kind == "under" else "log"
+            for kind, mode in self.chosen.items()
+        }
+
+    def write(self, text: str) -> None:
+        message = text.removeprefix("Warning: ").strip()
+        kind = message.partition(" encountered")[0]
+        self.seen.add(kind)
+        if self.chosen.get(kind.split()[0].removesuffix("flow")) == "warn":
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+
 def invoke(function: Callable[..., Any], invocation: Invocation, watch: bool) -> Returned:
     """The recorder runs references and known mistakes through this too."""
-    float_errors: set[str] = set()
+    float_errors = _FloatErrors()
     values: list[bytes] = []
-    with np.errstate(all="call", under="ignore", call=lambda kind, _: float_errors.add(kind)):
+    with np.errstate(**float_errors.modes, call=float_errors):
         for _ in range(invocation.times):
             if invocation.afresh or not values:
                 plain = wire.unpack(invocation.arguments)
                 arguments = [realise(each) for each in plain]
             values.append(wire.pack(function(*arguments), invocation.max_bytes))
     changed = _changed(plain, invocation.arguments) if watch else []
-    return Returned(values, changed, sorted(float_errors))
+    return Returned(values, changed, sorted(float_errors.seen))
 
 
 def _changed(after: list[Any], packed_before: bytes) -> list[int]:
@@ -117,7 +136,16 @@ def invoke_profiled(function: Callable[..., Any], invocation: Invocation, cells:
 
 def describe(error: BaseException, cells: Cells) -> Raised:
     """An exception, at the innermost line of the learner's own code."""
-    own = (Unwritten, Unavailable, OutputFlood, wire.TooLarge)
+    reply = _located(error, cells)
+    code = cells[reply.place.cell_name][1] if reply.place else ""
+    reply.obstacle = obstacle_in(error, reply.place, code)
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        reply.kind, reply.text = "Unavailable", excerpt(str(error.name), 500)
+    return reply
+
+
+def _located(error: BaseException, cells: Cells) -> Raised:
+    own = (Unwritten, OutputFlood, wire.TooLarge)
     kinds = (k for k in type(error).__mro__ if k in own or vars(builtins).get(k.__name__) is k)
     reply = Raised(next(kinds).__name__, _safe_text(error))
     if isinstance(error, SyntaxError) and error.filename in cells:
@@ -168,12 +196,19 @@ def _safe_text(error: BaseException) -> str:
 
 def seed_everything() -> None:
     """Fix every source of randomness that a learner might reach for, so that a regrade repeats."""
-    import random
-
     random.seed(0)
     np.random.seed(0)
-    np.seterr(all="ignore")
-    warnings.simplefilter("ignore")
+
+
+def stand_in_for_notebook_tools() -> None:
+    """A notebook's `check(f)` must not start another judge, and `-S` leaves `exit` undefined."""
+
+    def nothing(*args: Any, **kwargs: Any) -> None:
+        pass
+
+    vars(sys.modules["gradkit"]).update(check=nothing, import_my_work=nothing)
+    vars(builtins).update(exit=sys.exit, quit=sys.exit)
+    warnings.showwarning = nothing
 
 
 def seed_default_generators() -> None:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from gradkit.execution import sandbox
+from gradkit.execution import sandbox, scratch
 from gradkit.execution.policy import Policy
 from gradkit.execution.worker.serve import Server
 from gradkit.execution.worker.warm_up import warm_up
@@ -62,13 +62,7 @@ def _end(pid: int, policy: Policy) -> int:
     with contextlib.suppress(OSError):
         os.killpg(pid, signal.SIGKILL)  # outside the sandbox it may have started others
     status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    for left_behind in Path(policy.scratch).iterdir():
-        if left_behind.is_dir() and not left_behind.is_symlink():
-            import shutil
-
-            shutil.rmtree(left_behind, ignore_errors=True)
-        else:
-            left_behind.unlink()
+    scratch.empty(Path(policy.scratch))
     return status
 
 

@@ -1,21 +1,27 @@
 """A worker's life: answer the judge's requests until the channel closes."""
 
+import math
+import os
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from gradkit.execution.channel import Channel
+from gradkit.execution.loading.execution import Site, Unwritten
+from gradkit.execution.loading.library import Library
+from gradkit.execution.loading.loader import Loaded, Loader
 from gradkit.execution.policy import Policy
 from gradkit.execution.worker import calling
 from gradkit.execution.worker.commentary import following
-from gradkit.execution.worker.loader import Library, Loader, Unwritten
 from gradkit.records import wire
 from gradkit.records.messages import (
     Ask,
     Invocation,
     Load,
+    Obstacle,
     Printed,
     Raised,
     Ready,
@@ -23,25 +29,21 @@ from gradkit.records.messages import (
     Returned,
     Run,
     Search,
-    Target,
 )
 from gradkit.support.printable import printable
 
 if TYPE_CHECKING:
     from gradkit.execution.worker.editing import Editor
 
-
-class _Loaded(NamedTuple):
-    loader: Loader
-    function: Callable[..., Any]
+_DEMO_SECONDS = 0.25  # for all of a submission's demos together
+_TRACING_SLOWDOWN = 2
 
 
 class Server:
     def __init__(self, read_fd: int, write_fd: int, policy: Policy) -> None:
         self.channel = Channel(read_fd, write_fd, Request)
         self.policy = policy
-        self.library = Library(Load([], [], []), ())
-        self.loaded: dict[Target, _Loaded] = {}
+        self.loader = self._loader_for(Load([], [], []))
         self.editor: Editor | None = None
 
     def serve(self) -> None:
@@ -49,62 +51,76 @@ class Server:
             self.answer(self.channel.receive())
 
     def answer(self, request: Load | Run) -> None:
-        calling.fresh_surroundings(self.policy.output_bytes)
+        calling.fresh_surroundings(math.inf)  # what a file prints as it loads is dropped
         calling.seed_everything()
         if isinstance(request, Load):
-            self.library = Library(request, self.policy.packages)
-            self.channel.send(self.library.look_for(request.wanted))
+            self.loader = self._loader_for(request)
+            self.channel.send(self.loader.library.look_for(request.wanted))
         else:
             self.run(request)
 
-    def run(self, request: Run) -> None:
-        if request.target not in self.loaded:
-            self.loaded[request.target] = self.load(request.target)
-        loaded = self.loaded[request.target]
-        if request.search:
-            self.search(loaded.function, request, request.search)
-            return
-        uses = [name for name in request.prerequisites if loaded.loader.uses(name)]
-        self.channel.send(Ready(uses, loaded.loader.skipped_state, sorted(loaded.loader.modules)))
-        for invocation in request.invocations:
-            self.channel.send(self.call(loaded, invocation, request))
+    def _loader_for(self, load: Load) -> Loader:
+        site = Site(
+            folder=os.devnull if load.is_private else self.policy.scratch,
+            is_scratch=not load.is_private,
+            statement_seconds=_TRACING_SLOWDOWN * self.policy.cpu_seconds,
+            demo_seconds=_DEMO_SECONDS if load.runs_demos else 0,
+        )
+        return Loader(Library(load), site, lambda name: partial(self.ask, name))
 
-    def search(self, function: Callable[..., Any], request: Run, search: Search) -> None:
+    def run(self, request: Run) -> None:
+        target = request.target
+        if target.file in self.loader.library.units:
+            file = self.loader.library.provider(target.file, target.function)
+            target = replace(target, file=file or next(iter(self.loader.library.sources)))
+        loaded = self.loader.load(target)
+        if request.search:
+            self.search(loaded, request, request.search)
+            return
+        uses = [name for name in request.prerequisites if loaded.uses(name)]
+        ready = Ready(uses, loaded.modules, self._obstacle(loaded))
+        if target.whole_file:
+            ready.is_nothing_new = loaded is self.loader.load(replace(target, whole_file=False))
+            ready.rebindings = self.loader.rebindings(target)
+        self.channel.send(ready)
+        with loaded.execution.active():
+            for invocation in request.invocations:
+                self.channel.send(self.call(loaded, invocation, request))
+
+    def _obstacle(self, loaded: Loaded) -> Obstacle | None:
+        for statement, error in loaded.failed_statements():
+            if found := calling.describe(error, self.loader.library.cells).obstacle:
+                return replace(found, place=found.place or statement.place)
+        return None
+
+    def search(self, loaded: Loaded, request: Run, search: Search) -> None:
         from gradkit.execution.worker.editing import Editor
 
-        if not (self.editor and self.editor.function is function and self.editor.parts):
-            self.editor = Editor(
-                function, self.library.cells, search.failing, request.prerequisites
-            )
-        self.channel.send(Ready([], False, [], survey=self.editor.survey(search)))
-        for call in zip(request.invocations, search.edits, search.max_steps, strict=True):
-            self.channel.send(self.editor.call(*call))
+        function, cells = loaded.value, self.loader.library.cells
+        with loaded.execution.active():
+            if not (self.editor and self.editor.function is function and self.editor.parts):
+                self.editor = Editor(function, cells, search.failing, request.prerequisites)
+            self.channel.send(Ready([], [], survey=self.editor.survey(search)))
+            for call in zip(request.invocations, search.edits, search.max_steps, strict=True):
+                self.channel.send(self.editor.call(*call))
 
-    def load(self, target: Target) -> _Loaded:
-        loader = Loader(self.library, {name: partial(self.ask, name) for name in target.borrowed})
-        try:
-            function = loader.value(target.file, target.function, target.whole_file)
-            if not callable(function):
-                raise Unwritten(target.function)
-        except BaseException as error:
-            function = partial(_raise, error)
-        return _Loaded(loader, function)
-
-    def call(self, loaded: _Loaded, invocation: Invocation, request: Run) -> Returned | Raised:
+    def call(self, loaded: Loaded, invocation: Invocation, request: Run) -> Returned | Raised:
+        cells = self.loader.library.cells
         output = calling.fresh_surroundings(self.policy.output_bytes)
         if request.live:
             output.listener = lambda text: self.channel.send(Printed(printable(text)))
         reply: Returned | Raised
         try:
+            if not callable(loaded.value):
+                raise loaded.error or Unwritten(request.target.function)
+            function = partial(_spread, loaded.value) if request.spread else loaded.value
             if request.profile:
-                reply = calling.invoke_profiled(loaded.function, invocation, self.library.cells)
+                reply = calling.invoke_profiled(function, invocation, cells)
             else:
-                with following(loaded.function, request.followed):
-                    reply = calling.invoke(loaded.function, invocation, request.watch_arguments)
+                with following(function, request.followed):
+                    reply = calling.invoke(function, invocation, request.watch_arguments)
         except BaseException as error:
-            # A name is undefined because its statement failed: that failure is the news.
-            cause = isinstance(error, NameError) and loaded.loader.failures.get(error.name or "")
-            reply = calling.describe(cause or error, self.library.cells)
+            reply = calling.describe(loaded.execution.cause_of(error), cells)
         output.listener = None
         reply.printed = printable(output.start)
         return reply
@@ -122,5 +138,12 @@ class Server:
         return wire.unpack(answer.value)
 
 
-def _raise(error: BaseException, *args: Any) -> None:
-    raise error
+def _spread(function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
+    """A learner may have chosen these, so a `wire.Code` among them is never run."""
+
+    def real(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: real(item) for key, item in value.items()}
+        return np.random.default_rng(value.seed) if isinstance(value, wire.Rng) else value
+
+    return function(*map(real, args), **real(kwargs))

@@ -15,6 +15,7 @@ from typing import NoReturn
 import msgspec
 
 from gradkit.execution import sandbox
+from gradkit.execution.packages import Packages
 from gradkit.execution.policy import Policy
 from gradkit.execution.worker import calling
 from gradkit.execution.worker.forking import serve_judge
@@ -26,6 +27,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # more than parsing a submission makes
 
 def main(mode: str) -> NoReturn:
     calling.seed_default_generators()
+    calling.stand_in_for_notebook_tools()
     calling.seed_everything()
     gc.freeze()  # or each worker's first collection would copy every page
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -34,7 +36,9 @@ def main(mode: str) -> NoReturn:
     _silence_standard_streams()
     try:
         if mode == "single":
-            Server(incoming, outgoing, _enter(incoming)).serve()
+            policy = _enter(incoming)
+            Packages(policy).hide_all_others()
+            Server(incoming, outgoing, policy).serve()
         if mode == "class":  # the judges are still loading, so this costs them nothing
             sandbox.load()
             warm_up()

@@ -9,19 +9,16 @@ import os
 import subprocess
 import sys
 import textwrap
-from functools import partial
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from gradkit.course import Course, open_course
 from gradkit.course.nbgrader_layout import earlier_files
-from gradkit.execution.worker.loader import Library, Loader
+from gradkit.execution.loading.units import serve_units
 from gradkit.records import ExerciseResult
-from gradkit.records.messages import Load
+from gradkit.records.messages import Source
 from gradkit.records.submission import Submission
 from gradkit.report.terminal import result_text
 from gradkit.source.cells import read_sources
@@ -120,14 +117,7 @@ def import_units_from(folder: Path) -> None:
     course = open_course(folder)
     units = [unit.id for unit in course.settings.units]
 
-    def fetch(unit: str, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        work = Submission("learner", work_in(course, folder, folder.parent))
-        sources = read_sources(work).sources
-        library = Library(Load(sources, [], units), course.settings.limits.packages)
-        return Loader(library, borrowed={}).imported(unit, name)
+    def read() -> list[Source]:
+        return read_sources(Submission("learner", work_in(course, folder, folder.parent))).sources
 
-    for unit in units:
-        sys.modules[unit] = module = ModuleType(unit)
-        vars(module)["__getattr__"] = partial(fetch, unit)
+    serve_units(units, folder, read)

@@ -1,0 +1,152 @@
+"""Which of a file's statements may matter to some of its names. The others are demos."""
+
+import ast
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from gradkit.source.parsing import magic_call
+from gradkit.source.script import Script
+from gradkit.source.statement import Statement, root_name
+
+SETTINGS = frozenset({"seterr", "simplefilter", "filterwarnings", "setrecursionlimit"})
+FILE_USE = frozenset(
+    {"open", "load", "loadtxt", "genfromtxt", "fromfile", "read_text", "read_bytes", "imread"}
+    | {"__file__", "os", "Path", "glob", "savefig"}
+)
+_FILE_CHANGES = frozenset(
+    {"save", "savez", "savetxt", "tofile", "dump", "write", "write_text", "mkdir", "makedirs"}
+)
+_BINDS_ANYTHING = ("exec", "globals", "builtins", "__builtins__")
+_SIGNS = (*SETTINGS, *_BINDS_ANYTHING, "global ", "setattr", "chdir", "%", "get_ipython", "sys.")
+_CHANGING_CALLS = ("setdefault", "pop", "copyto", "fill_diagonal", "put", "shuffle")
+_HARMLESS_MAGICS = frozenset(
+    {"matplotlib", "config", "load_ext", "reload_ext", "autoreload", "aimport", "precision"}
+    | {"time", "timeit", "prun", "pinfo", "pinfo2", "who", "whos", "env", "tensorflow_version"}
+    | {"pip", "conda", "ls", "pwd", "cat", "bash", "sh", "script", "system", "sx", "debug", "pdb"}
+    | {"html", "HTML", "markdown", "latex", "javascript", "js", "svg", "sql", "load", "cython"}
+)
+
+
+class Needs(NamedTuple):
+    statements: list[Statement]  # in the file's order
+    direct: set[Statement]  # those among them that visibly make or change what is used
+    names: set[str]  # the globals that those read
+    mentioned: set[str]  # every global and attribute name in the statements
+
+
+class _Effects(NamedTuple):
+    """Of a statement, and of the file's functions that it may call."""
+
+    stores: set[str]  # names that are bound, or have an item or attribute assigned
+    passes: set[str]  # names whose value may be changed in another way
+    mentions: set[str]
+    is_general: bool  # it may matter to anything
+
+
+def needs_of(script: Script, wanted: Collection[str], given: Collection[str] = ()) -> Needs:
+    """`given` names come from elsewhere, so their statements are not needed."""
+    lent, has_signs = set(given), _has_signs(script)
+    active = [each for each in script.statements if not _only_defines(each)]
+    roots, changers = set(wanted), set[Statement]()
+    while True:
+        direct, names = script.built_from(roots, lent)
+        direct |= changers
+        rest = [each for each in active if each not in direct]
+        data = {name for name in names if _may_be_mutable(script, name)} if rest else set()
+        effects = {each: _effects(script, each) for each in rest if data or has_signs}
+        new = {s for s, does in effects.items() if does.stores & names or does.passes & data}
+        if not new:
+            break
+        changers |= new
+        roots = roots.union(*(script.read_by(each) | each.binds for each in new))
+    chosen = direct | {each for each, does in effects.items() if does.is_general}
+    if any(each.mentions & FILE_USE for each in direct):
+        chosen |= {each for each in rest if _effects(script, each).mentions & _FILE_CHANGES}
+    chosen |= script.built_from(set().union(*map(script.read_by, chosen - direct)), lent)[0]
+    mentioned = set(wanted).union(*(each.mentions for each in chosen if not each.is_import))
+    return Needs([each for each in script.statements if each in chosen], direct, names, mentioned)
+
+
+def reached_names(script: Script, statement: Statement) -> set[str]:
+    """What it mentions, itself or through the functions that it may call."""
+    return set().union(*(each.mentions for each in _reached(script, statement)))
+
+
+def _has_signs(script: Script) -> bool:
+    if "signs" not in script.memo:
+        script.memo["signs"] = script.contains(_SIGNS)
+    return script.memo["signs"]
+
+
+def _only_defines(statement: Statement) -> bool:
+    """A passive assignment may still make an alias."""
+    return statement.is_passive and not isinstance(getattr(statement.node, "value", 0), ast.Name)
+
+
+def _may_be_mutable(script: Script, name: str) -> bool:
+    """Which numbers a generator draws is no part of being right."""
+    return any(
+        not (each.is_import or isinstance(each.node, ast.FunctionDef))
+        and not isinstance(getattr(each.node, "value", None), ast.Constant)
+        and not each.mentions & {"default_rng", "RandomState"}
+        for each in script.sources_of.get(name, ())
+        if name in each.binds
+    )
+
+
+def _reached(script: Script, statement: Statement) -> list[Statement]:
+    """Through variables too, since `model.fit()` runs code of the class that made `model`."""
+    reached, seen, pending = [statement], set[str](), set(statement.mentions)
+    while pending:
+        seen.add(name := pending.pop())
+        for each in script.sources_of.get(name, ()):
+            if name in each.binds and not each.is_import:
+                reached += [each] if each.functions and each is not statement else []
+                pending |= each.mentions - seen
+    return reached
+
+
+def _effects(script: Script, statement: Statement) -> _Effects:
+    own = script.memo.setdefault("own effects", {})
+    total = script.memo.setdefault("effects", {})
+    if statement not in total:
+        reached = _reached(script, statement)
+        own.update({each: _own_effects(script, each) for each in reached if each not in own})
+        stores, passes, mentions, general = zip(*(own[each] for each in reached), strict=True)
+        total[statement] = _Effects(
+            set().union(*stores), set().union(*passes), set().union(*mentions), any(general)
+        )
+    return total[statement]
+
+
+def _own_effects(script: Script, statement: Statement) -> _Effects:
+    stores, passes = set[str](), set[str]()
+    is_general = any(map(statement.reads, _BINDS_ANYTHING))
+    is_general |= bool(statement.mentions & {*SETTINGS, "chdir"})
+    is_general |= statement.reads("sys") and bool(statement.mentions & {"path", "modules"})
+    for node in statement.nodes:
+        match node:
+            case ast.Global(names):
+                stores.update(names)
+            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store()):
+                stores.update(filter(statement.reads, root_name(node)))
+            case ast.Call(ast.Name("setattr"), [changed, *_]):
+                stores.update(filter(statement.reads, root_name(changed)))
+            case ast.Call() if magic := magic_call(node):
+                is_general |= magic[0].lstrip("%") not in _HARMLESS_MAGICS
+        for passed in _passed_on(script, node):
+            passes.update(filter(statement.reads, root_name(passed)))
+    return _Effects(stores, passes, statement.mentions, is_general)
+
+
+def _passed_on(script: Script, node: ast.AST) -> Iterator[ast.expr]:
+    match node:
+        case ast.Assign(value=ast.Name() as aliased) | ast.keyword("out", aliased):
+            yield aliased
+        case ast.Expr(ast.Call(ast.Attribute(owner))):
+            yield owner
+        case ast.Call(ast.Attribute(owner, method), arguments) if method in _CHANGING_CALLS:
+            yield from (owner, *arguments[:1])
+        case ast.Call(ast.Name(called), arguments, keywords):
+            if any(each.functions for each in script.sources_of.get(called, ())):
+                yield from (*arguments, *(each.value for each in keywords))
