@@ -77,7 +77,7 @@ def unconfined(dummy_judge):
 def assert_only_the_sandbox_stops(action, grade_dummy, unconfined):
     assert unconfined(succeeding_if(action), "triple")["triple"].status == "passed"
     result = grade_dummy(succeeding_if(action), "triple")["triple"]
-    assert result.score == 0
+    assert (result.status, result.score) == ("could_not_grade", None)
     assert "does not allow" in result.message
 
 
@@ -111,7 +111,9 @@ def test_cannot_reach_out(grade_dummy, unconfined, tmp_path, action):
 
 
 def test_starts_with_nothing(grade_dummy):
-    leaves = succeeding_if("open('note', 'w').write('for the next learner')")
+    leaves = succeeding_if(
+        "os.makedirs('a/b', exist_ok=True); open('a/b/note', 'w').write('for the next learner')"
+    )
     assert grade_dummy(leaves, "triple")["triple"].status == "passed"
     looks = """
         import os
@@ -121,7 +123,7 @@ def test_starts_with_nothing(grade_dummy):
             except OSError:
                 return False
         def triple(x):
-            assert not os.listdir() and not os.environ
+            assert os.listdir() == ["answer.py"] and not os.environ
             assert [fd for fd in range(256) if is_open(fd)] == [0, 1, 2, 3]
             return 3 * x
     """
