@@ -106,6 +106,11 @@ def verdicts(printed):
     }
 
 
+def rescored(results):
+    """Meant to change: a sigmoid with its sign flipped had nothing, and now has a slip's share."""
+    return results | {"sigmoid": ["failed", 0.45, ["sigmoid-exponent-sign"]]}
+
+
 @contextmanager
 def dashboard(course):
     """Serves the course on a free local port, and gives a function that fetches a page's text."""

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.released.observe import dashboard, observe, read_table, run_in_turn, verdicts
+from tests.released.observe import dashboard, observe, read_table, rescored, run_in_turn, verdicts
 
 FIRST, SECOND = "6e7feb9", "357874e"  # with revisions 0001 and 0002 of the gradebook
 
@@ -60,6 +60,10 @@ def test_a_backup_restores_whole(unpack, gradkit, commit):
 def test_judging_stored_work_again_moves_no_mark(unpack, commit):
     stored = unpack(commit)
     old, out = stored.expected["csv"], stored.folder / "grades.csv"
+    # Meant to change: a step without its learning rate had nothing, and now has a slip's share.
+    for row in old:
+        if total := {"ben": "2.2", "dev": "4.45"}.get(row["learner"]):
+            row |= {"gradient_step": "0.45", "hw2 total": total}
     regrade = [["regrade"], ["export", "csv", "--out", out]]
     run_in_turn(stored.course, regrade)
     assert in_old_columns(read_table(out), old) == old
@@ -89,5 +93,5 @@ def test_a_submitted_zip_is_graded_as_before(unpack):
     stored = unpack(SECOND)
     commands = [["grade", stored.folder / "handed-in.zip", "--json"], ["gradebook", "answers"]]
     graded, answers = run_in_turn(stored.course, commands)
-    assert verdicts(graded) == stored.expected["kit"]["graded"]
+    assert verdicts(graded) == {"kim": rescored(stored.expected["kit"]["graded"]["kim"])}
     assert "Products of matrices are matrices." in answers

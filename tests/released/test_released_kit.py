@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from tests.released.observe import digests, plain, verdicts
+from tests.released.observe import digests, plain, rescored, verdicts
 
 NEW_UNIT = "unit06_initialisation"
 NEW_EXERCISES = {"fan_in": ["not_attempted", 0, []], "gaussian_init": ["not_attempted", 0, []]}
@@ -87,7 +87,7 @@ def taken_in(request, unpack, released):
 
 def test_check_finds_the_same_work_and_the_new_unit(taken_in, released):
     kit, before = taken_in
-    assert kit.check() == released.expected["kit"]["check"] | NEW_EXERCISES
+    assert kit.check() == rescored(released.expected["kit"]["check"]) | NEW_EXERCISES
     assert kit.own_files() == before
     assert (kit.root / "exercises" / f"{NEW_UNIT}.ipynb").is_file()
 
@@ -114,7 +114,7 @@ def test_hints_and_the_learners_id_carry_on(taken_in, released, gradkit):
     kit.run("submit", "hw1", "--out", "again.zip")
     done = gradkit("grade", kit.root / "again.zip", "--json", cwd=released.course)
     assert done.returncode == 0, done.stderr
-    assert verdicts(done.stdout) == expected["graded"]
+    assert verdicts(done.stdout) == {"kim": rescored(expected["graded"]["kim"])}
 
 
 def test_the_old_notebook_still_imports_the_learners_script(taken_in):
