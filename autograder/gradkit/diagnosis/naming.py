@@ -15,6 +15,7 @@ from gradkit.diagnosis.sketches import (
     has_no_numbers,
     is_blank,
     is_borderline,
+    is_finite,
     is_telling,
     sketches_of,
 )
@@ -156,18 +157,41 @@ class _Search:
             while best := self._best_additions(account, doubted):
                 chosen.append(best[0])
                 self._add(account, best)
-            clashing = {
+            doubtful = {
                 mistake
                 for candidate in chosen
                 for other in chosen
                 for mistake in set(candidate.group) - set(other.group)
                 if self._contradictions(mistake, candidate) & other.matched
             }
-            if not clashing:
+            doubtful |= self._unsupported(chosen, account)
+            if not doubtful:
                 named = set().union(*account.named.values())
                 unnamed = (self._tied(candidate, account) for candidate in chosen)
                 return account._replace(explained=account.explained.difference(*unnamed) | named)
-            doubted |= clashing
+            doubted |= doubtful
+
+    def _unsupported(self, chosen: list[Candidate], account: Account) -> set[int]:
+        """Counts, NaN and the like convince only where next to nothing else is wrong."""
+        left = {index for index, _ in self.spots - account.explained}
+        is_mostly_known = len({self.findings[index].case.idea for index in left}) <= 1
+        unsupported = set()
+        for candidate in chosen:
+            has_numbers = any(is_finite(self.seen[i][label]) for i, label in candidate.matched)
+            may_stand = is_mostly_known and (has_numbers or len(candidate.group) == 1)
+            for mistake in candidate.group:
+                own = self._its_doing(mistake, candidate, candidate.matched)
+                is_alone = may_stand and left.isdisjoint(index for index, _ in own)
+                if not is_alone and not any(map(self._is_specific, own)):
+                    unsupported.add(mistake)
+        return unsupported
+
+    def _is_specific(self, spot: Spot) -> bool:
+        index, label = spot
+        case, got = self.findings[index].case, self.seen[index][label]
+        if label in case.tolerances:
+            return is_finite(got) and not isinstance(got, str) and got[1] not in ([0], [1])
+        return is_telling(case, label, got) and is_finite(got)
 
     def _add(self, account: Account, equals: list[Candidate]) -> None:
         """Where several fit equally well, only what they share is certain."""
