@@ -183,3 +183,35 @@ def test_check_gives_the_learner_no_hold_for_a_plot(dummy_course):
     work = Submission("ann", {"a.py": STUB.encode()}, attachments={"loss.png": PNG})
     with Judge(SuiteStore(dummy_course)) as judge:
         assert judge.judge(work, ["triple"]).exercises[0].status == "not_attempted"
+
+
+OBSTACLES = {
+    "a helper that was left out": ("missing_helper", "from tools import K\n", "K * x"),
+    "a data file that was left out": ("missing_helper", "", "int(open('k.txt').read()) * x"),
+    "an older NumPy": ("environment", "import numpy as np\n", "np.float_(3) * x"),
+    "the sandbox": ("environment", "import os\n", "os.fork() * x"),
+}
+
+
+@pytest.mark.parametrize("kind", OBSTACLES)
+def test_a_failure_that_may_not_be_the_learners_waits(judged, kind):
+    reason, before, value = OBSTACLES[kind]
+    result = judged({"a.py": f"{before}def triple(x):\n    return {value}\n"})
+    assert (result.score, result.hold) == (None, Hold(reason, "a.py"))
+
+
+def test_a_newer_pythons_syntax_passes_or_waits(judged):
+    code = 'def triple(x):\n    d = {"k": 3}\n    return int(f"{d["k"]}") * x\n'
+    result = judged({"a.py": code})
+    assert result.status == "passed" or result.hold == Hold("environment", "a.py")
+
+
+def test_a_later_cell_that_changes_the_answer_is_named(judged):
+    cells = "k = 3", "def triple(x):\n    return k * x", "for k in (1, 2):\n    pass"
+    result = judged({"a.ipynb": notebook(*cells)})
+    assert result.hold == Hold("other_cell", "a.ipynb") and "cell 3" in result.message
+
+
+def test_a_data_file_lies_beside_the_code(judged):
+    code = "def triple(x):\n    return int(open('k.txt').read()) * x\n"
+    assert judged({"a.py": code, "k.txt": "3"}).status == "passed"
