@@ -28,7 +28,7 @@ from gradkit.video import catalogue
 from gradkit.video.page import write_index
 
 # Each has wheels for Linux, macOS and Windows. Their versions are those that gradkit asks for.
-_LIBRARIES = ("jinja2", "matplotlib", "msgspec", "numpy", "psutil", "tqdm", "watchfiles")
+_LIBRARIES = ("ipython", "jinja2", "matplotlib", "msgspec", "numpy", "psutil", "tqdm", "watchfiles")
 _UNFINISHED = ".unfinished-release"  # marks a folder as ours until the kit's settings do
 _ALREADY_PACKED = (".gz", ".mp4", ".jpg")
 
