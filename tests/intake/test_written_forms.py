@@ -87,6 +87,11 @@ def test_a_pasted_image_is_kept_and_costs_no_text(read, lesson, pasted_in):
     assert (text, data) == (f"![]({name})\n\n{PROOF}", image)
 
 
+def test_a_script_of_only_prose_is_read_but_a_helpers_comments_are_not(read, lesson):
+    assert PROOF in read({"a.py": lesson, "proof.py": f"# {PROOF}"})[0]
+    assert read({"a.py": lesson, "tools.py": f"# {PROOF}\nK = 3"})[0] is None
+
+
 def test_a_very_long_answer_says_where_it_goes_on(read, lesson):
     long = "So. " * MAX_ANSWER_CHARACTERS + PROOF
     text, kept = read({"a.py": lesson.replace(BLANK, long)})

@@ -77,16 +77,17 @@ def _answer(
 def _added_elsewhere(
     course: Course, unit: Unit, question: str, reading: Reading, lesson: frozenset[str]
 ) -> list[str]:
-    """The learner's own prose in this unit's files, and in those that hold no function."""
+    """The learner's own prose in this unit's files, and in those that are only prose."""
     found, others = [], [each.id for each in course.settings.units]
     for source in reading.sources:
         code = "\n".join(text for _, text in source.cells)
         prose = [cell for cell in reading.prose[source.name] if cell]
+        is_script = bool(source.cells) and source.cells[0][0].cell is None
         is_related = unit.id in source.name or any(question in text for text in (code, *prose))
         if not (is_related or any(other in source.name for other in others)):
-            is_related = "def " not in code or any(openings(code, e.id) for e in unit.exercises)
+            is_prose = not _COMMENTS.sub("", code).strip() if is_script else "def " not in code
+            is_related = is_prose or any(openings(code, item.id) for item in unit.exercises)
         if is_related:
-            is_script = bool(source.cells) and source.cells[0][0].cell is None
             for text in [*([] if is_script else prose), *_COMMENTS.findall(code)]:
                 own = added_to(text, lesson)
                 if (

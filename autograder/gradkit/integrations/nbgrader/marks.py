@@ -91,7 +91,9 @@ def _shares_by_cell(result: SubmissionResult) -> dict[str, float | None]:
     for each in result.exercises:
         share = None if each.score is None else each.score / (each.max_score or 1)
         shares[each.id] = shares[cell_id_for(each.id)] = share
-    may_be_unread = any(each.score is None for each in result.exercises)
+    may_be_unread = any(
+        each.hold and each.hold.reason == "unread_file" for each in result.exercises
+    )
     for answer in result.written:
         shares[answer.id] = None if answer.text or may_be_unread else 0
     return shares
