@@ -8,7 +8,7 @@ from gradkit.course import open_course
 from gradkit.dashboard import tasks
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
-from gradkit.gradebook import Gradebook, people
+from gradkit.gradebook import Gradebook, people, regrades
 from gradkit.grading import Options, grade
 from gradkit.intake.roster import RosterEntry
 from gradkit.records.submission import Submission
@@ -43,6 +43,7 @@ def graded_once(tmp_path_factory):
             for key, text in WORK
         ]
         grade(book, work, Options(1), "first")
+        regrades.finish(book, regrades.begin(book, support.STAFF), len(work), support.STAFF)
         tasks.compare(book, Options(), "first")
     folder = default_folder(course)
     chapters = (Chapter("Three times", 12, ("triple",)),)

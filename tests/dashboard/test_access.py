@@ -33,6 +33,7 @@ def routes(app, token="none", learner="ann"):
         "first": pair.first,
         "second": pair.second,
         "key": "none",
+        "number": 1,
         "filename": "dashboard.css",
         "token": token,
     }

@@ -194,3 +194,10 @@ def test_timed_exercises_are_among_the_other_mistakes(staff, book):
     hand_in(book, **{key: RIGHT.replace("-x", code) for key, code in codes.items()})
     page = words(staff.text(f"{FIRST}/mistakes/unexplained"))
     assert re.search(r"1 It reached 1.0. negate 2 of 5 2 .*ZeroDivisionError.* 1 of 5$", page)
+
+
+def test_unrelated_crashes_of_one_type_are_not_one_group(staff, book):
+    before = len(other_groups(staff))
+    crashes = {"gus": "x.size[0]", "hal": "x.size[0]", "ida": "len(x, 2)", "jo": "x + 'a' * 0.5"}
+    hand_in(book, **{key: RIGHT.replace("-x", code) for key, code in crashes.items()})
+    assert len(other_groups(staff)) == before + 3

@@ -1,5 +1,7 @@
+import html
 import io
 import re
+import shutil
 import zipfile
 
 import pytest
@@ -40,6 +42,7 @@ def test_the_overview_counts_and_ranks(staff):
     assert "1 It cubes triple Three times, 0:12 2 of 5" in text
     assert "triple 60% negate 40%" in text
     assert "Ann triple 1 of 2 right" in text
+    assert f'"{FIRST}/written">Written answers wait' in staff.text("/")
 
 
 def test_the_heat_map_searches_sorts_and_filters(staff):
@@ -155,15 +158,34 @@ def test_regrading_the_course_judges_what_was_left_out(staff, site, book):
 
 
 def test_warnings_name_pages_and_not_commands(staff, site):
-    work = zipped({"gus/a.py": "x = 1", "hal/a.py": "x = 2"})
-    staff.post("/grading/download", file=(io.BytesIO(work), "work.zip"))
+    work = zipped({"gus/a.py": CUBES, "hal/a.py": CUBES})
+    staff.post("/grading/download", file=(io.BytesIO(work), "work.zip"), assignment="first")
     staff.post("/exports", format="csv")
     settle(site)
     nobody = staff.post("/people/merge", duplicate="nobody", kept="ann").text
     for page, advice in (
-        (staff.text("/grading"), "the Assignment menu"),
+        (staff.text("/grading"), "on no roster: gus, hal. See People and links."),
         (staff.text("/exports"), "See Written answers."),
         (nobody, "See People and links."),
     ):
         assert advice in page
         assert not re.search(r"<code>gradkit | --\w", page)
+
+
+def test_the_browser_gives_every_warning_of_the_command_line(staff, site, book, gradkit, tmp_path):
+    twin = shutil.copytree(book.course.root, tmp_path / "twin")
+    work = zipped({"gus/a.py": CUBES, "ann/a.py": "def triple(:", "bo/a.py": "x = 1"})
+    (twin / "work.zip").write_bytes(work)
+    said = gradkit("grade", "work.zip", "--assignment", "first", cwd=twin).stdout
+    warnings = re.findall(r"^- (.+?)(?: See `gradkit .*)?$", said, re.MULTILINE)
+    staff.post("/grading/download", file=(io.BytesIO(work), "work.zip"), assignment="first")
+    settle(site)
+    page = html.unescape(re.sub(r"</?code>", "`", staff.text("/grading")))
+    assert len(warnings) >= 3
+    assert [each for each in warnings if each not in page] == []
+
+
+def test_what_someone_typed_is_never_reworded(staff):
+    typed = "Run `gradkit regrade`, with --why"
+    reply = staff.post("/people/merge", duplicate=typed, kept="ann")
+    assert "Run <code>gradkit regrade</code>, with --why" in reply.text

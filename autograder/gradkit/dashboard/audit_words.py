@@ -14,6 +14,10 @@ _SWITCHES = {
 }
 _EVENTS = {
     "regrade": "Asked for a regrade",
+    "regraded": "Regrade {item} moved the mark from {before} to {after}",
+    "import settled": "Answered the question about import {item}: {after}",
+    "import undone": "Undid import {item}, of {before}",
+    "late upload": "Chose that their late attempt {item} {after}",
     "merged": "Merged {before} into {after}",
     "link": "A personal link was {after}",
 }
@@ -31,7 +35,7 @@ def in_words(entry: Entry) -> str:
     if kind in _SWITCHES:
         return _SWITCHES[kind][not after].format(item=entry.item, after=after)
     if kind in _EVENTS:
-        return _EVENTS[kind].format(before=before, after=after)
+        return _EVENTS[kind].format(item=entry.item, before=before, after=after)
     if kind == "roster":
         return f"Imported a roster of {counted(after, 'learner')}"
     if kind in _SUBJECTS:

@@ -23,16 +23,6 @@ from gradkit.support.printable import printable
 
 PAGE_SIZE = 50
 T = TypeVar("T")
-# Messages are worded for the command line. This is where the dashboard does the same.
-_PLACES = {
-    "`gradkit gradebook answers`": "Written answers",
-    "`gradkit gradebook (?:show|late|count)`": "each learner's page",
-    "`gradkit gradebook (?:merge|learners)`": "People and links",
-    "`gradkit gradebook roster`": "“Import roster”",
-    "`gradkit regrade`": "“Regrade the course”",
-    ", with --why": "",
-    "--assignment(?: ID)?": "the Assignment menu",
-}
 
 
 class Page(NamedTuple, Generic[T]):
@@ -92,14 +82,6 @@ def _ticked(text: str) -> Markup:
     )
 
 
-def _for_browser(message: str) -> str:
-    message = in_browser(message)
-    for command, place in _PLACES.items():
-        message = re.sub(f"Run (?={command})", "Use ", message)
-        message = re.sub(command, place, message)
-    return message
-
-
 def _held(
     results: Iterable[ExerciseResult], cells: Mapping[str, Cell]
 ) -> list[tuple[Hold, list[ExerciseResult]]]:
@@ -124,7 +106,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "printable": printable,
     "ticked": _ticked,
     "in_browser": in_browser,
-    "for_browser": _for_browser,
     "with_formulas": with_formulas,
     "held": _held,
     "card": _card,

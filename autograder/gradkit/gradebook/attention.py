@@ -14,9 +14,9 @@ _ON_THEIR_PAGE = "See each learner's page."
 _SHOW = Remedy("See `gradkit gradebook show`.", _ON_THEIR_PAGE)
 _LATE = Remedy("See `gradkit gradebook late`.", _ON_THEIR_PAGE)
 _COUNT = Remedy("See `gradkit gradebook count`.", _ON_THEIR_PAGE)
-_ANSWERS = Remedy("See `gradkit gradebook answers`.", "See Written answers.")
-_REGRADE = Remedy("See `gradkit regrade`.", "Use “Regrade the course”.")
-_IMPORTS = Remedy("See `gradkit gradebook imports`.", "See Import and grade.")
+ANSWERS = Remedy("See `gradkit gradebook answers`.", "See Written answers.")
+REGRADE = Remedy("See `gradkit regrade`.", "Use “Regrade the course”.")
+IMPORTS = Remedy("See `gradkit gradebook imports`.", "See Import and grade.")
 
 
 class Concern(NamedTuple):
@@ -91,13 +91,13 @@ def _override_predates(mark: Mark) -> bool:
 
 _CONCERNS: list[tuple[Callable[[Mark], bool], str, Remedy]] = [
     (lambda mark: mark.state == "could_not_grade", "could not be graded", _SHOW),
-    (_waits(Wait.JUDGING), "some exercises are not judged yet", _REGRADE),
+    (_waits(Wait.JUDGING), "some exercises are not judged yet", REGRADE),
     (_waits(Wait.LOWER_MARK), "a mark from staff is above today's points", _SHOW),
-    (_waits(Wait.MARKING), "written answers wait for a mark", _ANSWERS),
+    (_waits(Wait.MARKING), "written answers wait for a mark", ANSWERS),
     (_waits(Wait.LATENESS), "it is not known how late it was", _LATE),
     (_waits(Wait.ANOTHER_ATTEMPT), "an ungraded attempt may be the best", _COUNT),
-    (_waits(Wait.REGRADE), "a regrade will add up their attempts", _REGRADE),
-    (_has(Role.ASKED), "a download waits for an answer", _IMPORTS),
+    (_waits(Wait.REGRADE), "a regrade will add up their attempts", REGRADE),
+    (_has(Role.ASKED), "a download waits for an answer", IMPORTS),
     (_has(Role.UNCONFIRMED), "a late upload waits for the learner's consent", _COUNT),
     (_late_for_free, "late, but no deadline or penalty is set here", _LATE),
     (_on_time_by_default, "the files carry no time, so they count as on time", _LATE),

@@ -10,12 +10,19 @@ from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import assignment_pages, class_view, signature
 from gradkit.dashboard.views.mistakes import topics
+from gradkit.gradebook import attention
 from gradkit.gradebook.audit import set_published
 from gradkit.gradebook.marks import Cell, Mark
 from gradkit.gradebook.people import everyone
 from gradkit.gradebook.work import hand_in_counts
 
 _SHOWN = 5
+# Where a concern is settled, if not on the pages of the learners whom it is about.
+_SETTLED_AT = {
+    attention.ANSWERS: "marking.questions",
+    attention.IMPORTS: "grading.show",
+    attention.REGRADE: "grading.show",
+}
 
 pages = Blueprint("overview", __name__)
 _own = assignment_pages("assignment")
@@ -47,6 +54,7 @@ def show() -> str:
         class_view=whole,
         topics=topics(whole.findings.mistakes[:_SHOWN]),
         changed=site.changed_checks.of(whole),
+        settled_at=_SETTLED_AT,
         stuck=_stuck(whole),
         units=site.course.units_in(g.assignment),
     )
