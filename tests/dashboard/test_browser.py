@@ -59,7 +59,7 @@ def test_a_learner_hands_in_and_reads_the_feedback(page, book):
     with serving(book.course) as (_, address, sign_in):
         page.goto(address + link_of(book, "fay"))
         page.get_by_role("main").get_by_role("link", name="Scaling").click()
-        page.get_by_label("All of your").set_input_files(chosen("unit1_scaling.py", CUBES.encode()))
+        page.locator("[type=file]").set_input_files(chosen("unit1_scaling.py", CUBES.encode()))
         page.get_by_role("button", name="Hand in").click()
         expect(page.get_by_role("status")).to_contain_text("Your receipt is")
         expect(page.locator("#live")).to_contain_text("It cubes")
