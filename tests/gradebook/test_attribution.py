@@ -1,6 +1,8 @@
 """Whose a hand-in is: by an id, or by one question. Every person here is invented."""
 
 import json
+import random
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -148,3 +150,27 @@ def test_zips_that_name_nobody_never_merge(whose):
     assert whose(one) == whose(other) == ["?"]
     assert whose(one, "zip") != whose(other, "zip")
     assert whose(one, "ann") == ["ann"]
+
+
+@pytest.mark.parametrize("source", ["moodle", "canvas"])
+@pytest.mark.parametrize("seed", range(4))
+def test_teams_whose_numbers_collide_with_peoples(whose, source, seed):
+    chance = random.Random(seed)
+    teams = ["Team 1", "Team_2", "Équipe 3", "टीम चार", "lab-5", "Ida Quill"]
+    team_of = {number: chance.choice(teams) for number in range(1, 16)}
+    members = {team: [n for n in team_of if team_of[n] == team] for team in team_of.values()}
+    if source == "moodle":
+        rows = [f"Participant {n},Al Reed,u{n},{team},,6,-" for n, team in team_of.items()]
+        sheet, numbers = "\n".join([HEADINGS, *rows]), chance.sample(range(1, 16), len(members))
+        folders = (f"{t.replace('_', ' ')}_{n}" for t, n in zip(members, numbers, strict=True))
+        download = moodle(*folders)
+    else:
+        rows = [f"Al Reed,{n},s{n},u{n},A,{team},," for n, team in team_of.items()]
+        sheet = "\n".join([GROUPS.partition("\n")[0], *rows])
+        download = {
+            f"{re.sub('[ -]', '', team).lower()}_{chance.choice(theirs)}_{900 + at}_a.py": RIGHT
+            for at, (team, theirs) in enumerate(members.items())
+        }
+    by_file = sorted(zip(download, members.values(), strict=True))
+    expected = [" ".join(sorted(f"u{n}" for n in theirs)) for _, theirs in by_file]
+    assert whose(download, sheet=sheet) == expected

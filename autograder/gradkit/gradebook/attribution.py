@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from gradkit.course import Course
 from gradkit.gradebook import class_lists, people
@@ -20,6 +20,7 @@ from gradkit.gradebook.identity import (
     folder_alias,
     is_folder_of,
 )
+from gradkit.gradebook.schema import decisions
 from gradkit.intake.names import squeezed
 from gradkit.records.questions import Answers, Question
 from gradkit.records.submission import Submission
@@ -124,10 +125,13 @@ class _Finder:
 
     def owners_of(self, hand_in: Submission) -> list[int]:
         if told := self.replies.owners.get(_told_by(hand_in, self.replies)):
+            self._correct(hand_in, told)
             return told
         if hand_in.nameless or hand_in.rival_names:
             return [self._sender_of_zip(hand_in)]
         if team := self._team(hand_in):
+            if "members" not in self.replies.words and self._was_decided_as_one(hand_in):
+                self.doubts[id(hand_in)] = Doubt("decided team")
             return team
         if hand_in.source in ("moodle", "brightspace"):
             return [self._known_by_name(hand_in)]
@@ -136,6 +140,19 @@ class _Finder:
         if may_be_team and "alone" not in self.replies.words:
             self.doubts.setdefault(id(hand_in), Doubt("canvas team"))
         return [owner]
+
+    def _correct(self, hand_in: Submission, owners: list[int]) -> None:
+        """Brightspace's id lasts, so what staff say of it holds for later downloads too."""
+        if hand_in.source == "brightspace":
+            self.directory.detach(_alias_of(hand_in))
+            self.directory.attach(owners[0], [_alias_of(hand_in)] * (len(owners) == 1))
+
+    def _was_decided_as_one(self, hand_in: Submission) -> bool:
+        """Staff's marks for a record that stood for the whole team do not pass to its members."""
+        records = self.holders[_alias_of(hand_in)] - self.directory.on_roster
+        query = select(decisions.c.kind).filter_by(assignment=self.assignment)
+        query = query.where(decisions.c.learner_id.in_(records), decisions.c.value.is_not(None))
+        return bool(records and self.directory.db.scalar(query))
 
     def _holders(self, hand_in: Submission) -> set[int]:
         directory = self.directory
@@ -185,7 +202,7 @@ class _Finder:
         if "zip" in words:
             return self._by_id((PLAIN, outside), outside)
         about = f"{self.assignment} {outside} {inside}"
-        return self._stand_in(hand_in, about, hand_in.source_name, Doubt("two names"))
+        return self._stand_in(hand_in, about, f"{outside} or {inside}", Doubt("two names"))
 
     def _members(self, teams: class_lists.Teams) -> dict[str, dict[str, list[int]]]:
         """By the team's name as a file's name has it, and then as it is written."""

@@ -10,7 +10,9 @@ from gradkit.records.questions import Question
 from gradkit.records.submission import Submission
 from gradkit.support.errors import GradkitError
 
-Kind = Literal["two names", "nameless", "namesake", "stranger", "canvas team", "old teams"]
+Kind = Literal[
+    "two names", "nameless", "namesake", "stranger", "canvas team", "old teams", "decided team"
+]
 
 _CHOICES = {
     "zip": "Go by each zip's own name",
@@ -19,6 +21,7 @@ _CHOICES = {
     "new": "They are new learners",
     "alone": "Each is one learner's own work",
     "same": "The teams have not changed",
+    "members": "Give the work to the members; I will repeat those decisions for each",
 }
 _DOUBTS: dict[Kind, tuple[str, tuple[str, ...]]] = {
     "two names": ("These zips name another learner inside", ("zip", "inside")),
@@ -27,6 +30,7 @@ _DOUBTS: dict[Kind, tuple[str, tuple[str, ...]]] = {
     "stranger": ("These are on no roster, and may be teams", ("new",)),
     "canvas team": ("These are not named for their Canvas user, and may be teams", ("alone",)),
     "old teams": ("These are teams, whose members are known only for {}", ("same",)),
+    "decided team": ("These are teams, but were marked by staff as one learner", ("members",)),
 }
 _FILES = {
     "moodle": "Moodle's grading worksheet for this assignment",

@@ -98,10 +98,12 @@ def import_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signatu
         ids, notes = enrol(directory, entries, by)
         class_lists.remember(db, entries)
         log(db, by, "roster", after=len(entries))
-    if strangers := directory.key_of.keys() - directory.on_roster:
-        keys = sorted(directory.key_of[each] for each in strangers)
-        notes.append(f"Handed in, but on no roster: {', '.join(keys)}.")
     return [f"The roster has {len(entries)} learners, {len(set(ids) - known)} of them new.", *notes]
+
+
+def off_roster_notes(book: Gradebook) -> list[str]:
+    keys = [each.key for each in everyone(book) if not each.on_roster]
+    return [f"Handed in, but on no roster: {', '.join(keys)}."] * bool(keys)
 
 
 def enrol(
