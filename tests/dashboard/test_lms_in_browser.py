@@ -37,7 +37,9 @@ def test_canvas_teams_and_their_column(page, dummy_course):
         page.get_by_role("button", name="Import roster").click()
         grade({"team_1_43_901_a.py": RIGHT, "team_2_42_902_a.py": CUBES}, "first")
         question = page.locator("form", has_text="may be teams")
-        question.get_by_label("list of the groups").set_input_files(chosen("g.csv", GROUPS.encode()))
+        question.get_by_label("list of the groups").set_input_files(
+            chosen("g.csv", GROUPS.encode())
+        )
         question.get_by_role("button", name="Answer").click()
         expect(question).to_have_count(0)
         grade({"reedal_42_911_a.py": RIGHT + TOTALS}, "second")

@@ -44,6 +44,18 @@ def test_one_worksheet_gives_teams_and_times(room, run):
     assert outcomes(room) == {"ida": 3.2, "bo": 3.2, "al": 1}
 
 
+def test_an_extension_in_moodle_is_not_penalised_unasked(room, run):
+    room.set_deadline()
+    room.edit("course.yml", "2031", "2020")
+    sheet = WORKSHEET.replace("Group", "Status").replace("ida,Heron", "ida,Extension granted until")
+    work = {"Ida Quill_1_assignsubmission_file/a.py": RIGHT}
+    assert "extension to ida" in run("grade work.zip --worksheet sheet.csv", work=work, sheet=sheet)
+    assert room.outcome("ida") == "pending"
+    run("gradebook extend ida first 2020-03-07 --why Moodle")
+    run("gradebook settle 1 --worksheet sheet.csv")
+    assert room.outcome("ida") == 4
+
+
 def test_a_folder_gets_its_times_from_a_list(room, run):
     room.set_deadline()
     room.edit("course.yml", "2031", "2020")

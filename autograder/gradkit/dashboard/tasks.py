@@ -82,7 +82,7 @@ def export(
     else:
         shutil.make_archive(str(out.with_suffix("")), "zip", written.parent)
     shutil.rmtree(written.parent)
-    return lines
+    return ["It is ready.", *lines]
 
 
 def compare(book: Gradebook, options: Options, assignment: str) -> list[str]:

@@ -13,7 +13,6 @@ from gradkit.gradebook.book import set_fact
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.people import Learner, ids_of_kind, import_roster
-from gradkit.grading import settle_by_roster
 from gradkit.intake.headings import columns_of, plain
 from gradkit.intake.roster import CanvasColumn, heading_row, lms_number, read_roster
 from gradkit.intake.tables import read_table
@@ -48,10 +47,7 @@ def take_gradebook(book: Gradebook, worksheet: tuple[str, bytes]) -> list[str]:
     roster = read_roster(*worksheet)
     if not roster.canvas_columns:
         raise GradkitError(f"{worksheet[0]} is not Canvas's gradebook: it has no Points Possible.")
-    by = Signature(login_name(), "given for an export")
-    _, *notes = import_roster(book, roster, by)
-    settle_by_roster(book, by)
-    return notes
+    return import_roster(book, roster, Signature(login_name(), "given for an export"))[1:]
 
 
 def write(book: Gradebook, marks: Marks, out: Path, to: Destination) -> list[str]:

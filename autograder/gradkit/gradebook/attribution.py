@@ -19,6 +19,7 @@ from gradkit.gradebook.identity import (
     Directory,
     folder_alias,
     is_folder_of,
+    name_some,
 )
 from gradkit.gradebook.schema import decisions
 from gradkit.intake.names import squeezed
@@ -76,6 +77,14 @@ def attribute(
     directory.save()
     if answers.worksheet and not any(owner in rows for each in owners for owner in each):
         raise GradkitError(f"{answers.worksheet[0]} lists nobody from this download.")
+    # Their time would bring a penalty that Moodle has waived, so it stays an open question.
+    if extended := _extended_only_in_moodle(db, assignment, rows):
+        names = name_some([directory.key_of[each] for each in extended])
+        notes.append(
+            f"Moodle has given an extension to {names}, so their time was not taken. "
+            "Give them the same extension here, and then the worksheet again."
+        )
+        rows = {learner: row for learner, row in rows.items() if learner not in extended}
     shares = [
         [Share(owner, _timed(course, each, rows.get(owner))) for owner in theirs]
         for each, theirs in zip(hand_ins, owners, strict=True)
@@ -83,6 +92,15 @@ def attribute(
     doubts = {at: finder.doubts[id(h)] for at, h in enumerate(hand_ins) if id(h) in finder.doubts}
     questions = [question_about(hand_ins, doubts)] if doubts else []
     return Attribution(shares, questions, notes + finder.notes)
+
+
+def _extended_only_in_moodle(
+    db: Connection, assignment: str, rows: dict[int, "RosterEntry"]
+) -> list[int]:
+    there = [learner for learner, row in rows.items() if row.is_extended and row.submitted_at]
+    query = select(decisions.c.learner_id).filter_by(assignment=assignment, kind="extension")
+    here = set(db.scalars(query.where(decisions.c.value.is_not(None)))) if there else set()
+    return [learner for learner in there if learner not in here]
 
 
 def _timed(course: Course, hand_in: Submission, row: "RosterEntry | None") -> Submission:
@@ -239,7 +257,8 @@ class _Finder:
         """Canvas puts a team's name where a person's would be."""
         words = [*filter(None, map(squeezed, re.split(r"[\s,-]+", self.directory.name_of[owner])))]
         is_listed = owner in self.directory.on_roster and bool(name and words)
-        return is_listed and not any(word in squeezed(name) for word in words)
+        is_theirs = name == self.directory.key_of[owner] or any(w in squeezed(name) for w in words)
+        return is_listed and not is_theirs
 
     def _known_by_name(self, hand_in: Submission) -> int:
         """Neither Moodle's download nor Brightspace's holds an id that a roster would have."""

@@ -30,7 +30,7 @@ _HEADINGS = {
     "section": "section, sections, group, groups, Gruppe, Gruppen, groupe, groupes, grupo, grupos, "
     "gruppo, gruppi, groep, groepen",
     "team": "group name, group, Gruppe, groupe, grupo, gruppo, groep",
-    "status": "status",
+    "status": "status, statut, estado, stato",
     "time": "last modified (submission), Zuletzt geändert (Abgabe), "
     "dernière modification (travail remis), última modificación (entrega), "
     "última modificação (envio), ultima modifica (consegna), laatst gewijzigd (inzending), "

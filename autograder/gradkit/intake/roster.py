@@ -25,6 +25,7 @@ _SUMMARY = re.compile(r"(grand )?totals?(:.*)?|average", re.IGNORECASE)
 _RULE = re.compile(r"(```|~~~).*|[\W_]+")  # a Markdown fence, or a line of dashes
 _NOTE = re.compile(r"(#|//|\*+) .*|.*:( .*)?|(\S+ ){7}.*")
 _PHRASE = re.compile(r".*[^\W\d]{2}.* .*")
+_EXTENSION = re.compile("(?i)extens|verlänger|prolong|prórrog|prorog|uitstel")
 _MARK = re.compile(r"\d{1,3}([.,]\d+)?%?")
 _CANVAS_ASSIGNMENT = re.compile(r"(?P<title>.*) \(\d+\)")
 _ROWS_ABOVE_HEADINGS = 30
@@ -39,6 +40,7 @@ class RosterEntry(Struct, frozen=True):
     team: str = ""  # in Moodle's worksheet or Canvas's list of groups
     blind_name: str = ""  # what Moodle calls everyone under blind marking
     submitted_at: datetime | None = None  # without a zone
+    is_extended: bool = False  # Moodle has given them a deadline of their own
 
 
 class CanvasColumn(Struct, frozen=True):
@@ -207,4 +209,5 @@ def _entry(fields: dict[str, str], columns: dict[str, int], is_worksheet: bool) 
         fields.get("team", "") if aliases.keys() & {"moodle", "canvas"} else "",
         blind_name,
         read_time(fields["time"]) if "time" in fields else None,
+        bool(_EXTENSION.search(fields.get("status", ""))),
     )
