@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 
 from gradkit.gradebook import people, results
 from gradkit.gradebook.marks import class_marks, mark_of
-from tests.dashboard.support import CUBES, RIGHT, link_of, serving, zipped
+from gradkit.intake.roster import RosterEntry
+from tests.dashboard.support import CUBES, RIGHT, STAFF, link_of, serving, zipped
 from tests.dashboard.test_access import routes
 
 # Only the findings cross to Python: the whole report is slow to send.
@@ -87,6 +88,18 @@ def test_marking_with_the_keyboard_alone(page, book):
             expect(page.locator("h3")).to_contain_text(name)
     ann, bo = (mark_of(book, "first", people.find_learner(book, key).id) for key in ("ann", "bo"))
     assert (ann.score, bo.score) == (3, 1.5)
+
+
+def test_the_heat_map_keeps_its_headings_in_sight_and_says_when_it_is_cut_off(page, book):
+    people.import_roster(book, [RosterEntry(f"invented-learner-{n}") for n in range(50)], STAFF)
+    with serving(book.course) as (_, address, sign_in):
+        page.goto(sign_in)
+        page.goto(f"{address}/assignments/first/learners")
+        for width in (1366, 280):
+            page.set_viewport_size({"width": width, "height": 700})
+            expect(page.get_by_text("Scroll sideways")).to_be_visible(visible=width == 280)
+            page.locator("tbody th").last.scroll_into_view_if_needed()
+            expect(page.get_by_role("link", name="triple", exact=True)).to_be_in_viewport()
 
 
 def give_timings(book):

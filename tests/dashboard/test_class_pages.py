@@ -14,7 +14,7 @@ from gradkit.grading import Options, grade
 from gradkit.intake.roster import RosterEntry
 from gradkit.records import Hold, Place
 from gradkit.records.submission import Submission
-from tests.dashboard.support import CUBES, ODD, RIGHT, STAFF
+from tests.dashboard.support import CUBES, ODD, ORIGINAL, RIGHT, STAFF
 from tests.dashboard.test_staff import FIRST, edit, listed, mark
 
 
@@ -101,6 +101,15 @@ def test_a_similar_pair_stays_listed_after_they_hand_in_again(staff, book):
     assert "Ann and Bo" in page and "no longer counts" in page
     tasks.compare(book, Options(), "first")
     assert "No pair stands out" in staff.text(f"{FIRST}/similar")
+
+
+def test_a_large_group_with_the_same_code_is_listed_by_name(staff, book):
+    copied = RIGHT + ORIGINAL + ORIGINAL.replace("max", "-")
+    hand_in(book, cy=copied, di=copied, eve=copied, fay=copied)
+    tasks.compare(book, Options(), "first")
+    page = staff.text(f"{FIRST}/similar")
+    assert "4 of 6 submissions have the same code" in words(page)
+    assert listed(staff, re.search(r"crowd=\d+", page)[0]) == ["Cy", "Di", "Eve", "Fay"]
 
 
 def test_search_needs_no_accents_and_namesakes_show_their_ids(staff, book):

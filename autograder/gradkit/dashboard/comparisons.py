@@ -27,6 +27,9 @@ class Comparison(Struct):
     lines: list[int]  # for each pair, how many match
     excerpts: list[msgspec.Raw]  # for each pair; decoded only when it is opened
 
+    def learners_in(self, crowd: int) -> set[int]:
+        return {self.owners[at] for each in self.crowds[crowd : crowd + 1] for at in each.owners}
+
     def side_by_side(self, index: int) -> list[tuple[Excerpt, Excerpt]]:
         return msgspec.msgpack.decode(self.excerpts[index], type=list[tuple[Excerpt, Excerpt]])
 

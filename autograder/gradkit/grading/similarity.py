@@ -19,7 +19,7 @@ from gradkit.records import Place
 from gradkit.records.messages import Source
 from gradkit.records.submission import Submission
 from gradkit.source.cells import read_sources
-from gradkit.source.definitions import top_level
+from gradkit.source.definitions import TextDefinition, top_level
 
 # In characters of code once spaces and comments are gone, and each name is one letter.
 _GRAM = 25
@@ -192,10 +192,23 @@ class Comparer:
 
 def _compared(submission: Submission) -> Iterator[Function]:
     room = _MOST_LINES
-    for function in functions_of(read_sources(submission).sources):
+    for function in _newest(submission):
         if (length := function.text.count("\n") + 1) <= room:
             room -= length
             yield function
+
+
+def _newest(submission: Submission) -> list[Function]:
+    """Without the answers that a later hand-in has replaced."""
+    functions = list(functions_of(read_sources(submission).sources))
+    if not submission.ages:
+        return functions
+    aged = [(submission.ages.get(each.start.file, 0), each) for each in functions]
+    youngest: dict[str, int] = {}
+    for age, each in aged:
+        if not TextDefinition(each.name, each.text).is_stub:
+            youngest[each.name] = min(age, youngest.get(each.name, age))
+    return [each for age, each in aged if age == youngest.get(each.name)]
 
 
 def _length(shapes: Iterable[str]) -> int:

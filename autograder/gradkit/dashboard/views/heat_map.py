@@ -4,6 +4,7 @@ from flask import g, render_template, request
 
 from gradkit.course.assignments import items_of
 from gradkit.dashboard.class_view import ClassView
+from gradkit.dashboard.comparisons import last_comparison
 from gradkit.dashboard.display import page_of
 from gradkit.dashboard.names import matches
 from gradkit.dashboard.site import site
@@ -26,6 +27,10 @@ def show() -> str:
     if (chosen := _chosen(whole, asked.get("show", ""))) is not None:
         ids = {mark.learner.id for mark in chosen}
         marks = [mark for mark in marks if mark.learner.id in ids]
+    if (crowd := asked.get("crowd", type=int)) is not None:
+        found = last_comparison(site.course, g.assignment.id)
+        alike = found.learners_in(crowd) if found else set()
+        marks = [mark for mark in marks if mark.learner.id in alike]
     if section := asked.get("section"):
         marks = [mark for mark in marks if mark.learner.section == section]
     if search := asked.get("search", "").strip():

@@ -45,7 +45,6 @@ def pairs() -> str:
         comparison=found,
         is_stale=found and not whole.counted.keys() <= owners.keys(),
         page=page_of(listed, _PER_PAGE),
-        learner_of=learner_of,
         run=runs[-1] if runs else None,
     )
 
