@@ -80,6 +80,12 @@ def test_an_unread_file_of_any_name_waits(judged, name, code):
     assert judged({"a.py": code, name: PNG}).hold == Hold("unread_file", name)
 
 
+def test_a_file_that_arrived_empty_waits(judged):
+    assert judged({"a.py": ""}).hold == Hold("unread_file", "a.py")
+    assert judged({"a.py": OTHER, "unit1_scaling.py": ""}).hold.file == "unit1_scaling.py"
+    assert judged({"a.py": OTHER, "tools/__init__.py": ""}).score == 0
+
+
 FINAL = {
     "stub": {"a.py": STUB},
     "stub among answers": {"a.py": STUB + OTHER, "proof.pdf": PNG},

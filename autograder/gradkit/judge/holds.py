@@ -93,9 +93,10 @@ class Doubts:
         )
 
     def _unread(self, suite: Suite) -> list[str]:
-        """A unit's file that arrived empty was lost on its way."""
+        """An empty file that is the unit's own, or all there is, was lost on its way."""
         unit, files = self.course.unit_of[suite.id].id, self.submission.files
-        empty = [name for name, data in files.items() if unit in name and not data.strip()]
+        empty = [name for name, data in files.items() if not data.strip()]
+        empty = [name for name in empty if unit in name or len(empty) == len(files)]
         return empty + [name for name, text in self._documents.items() if text is None]
 
     @cached_property
