@@ -165,7 +165,7 @@ def _packaging(course: Course) -> Files:
     package = metadata.metadata("gradkit")
     lines = package.get_all("Requires-Dist", [])
     required = {re.split(r"[^\w-]", line)[0]: line for line in lines if "extra ==" not in line}
-    needed = [required[name] for name in _LIBRARIES] + ["pytest>=8"]
+    needed = [required.get(name, name) for name in _LIBRARIES] + ["pytest>=8"]
     # An answer may import any package that the course allows.
     needed += [line for name in course.settings.limits.packages for line in _pinned(name)]
     video = [line.partition(";")[0] for line in lines if re.search("extra == .video.", line)]
