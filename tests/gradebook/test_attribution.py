@@ -143,6 +143,8 @@ def test_a_zip_that_names_someone_else(whose):
     assert whose(download) == ["?", "cy"]
     assert whose(download, "zip") == ["bob", "cy"]
     assert whose(download, "inside") == ["ann", "cy"]
+    assert whose({"Homework 1 final.zip": packed("di")}) == ["di"]
+    assert whose({"homework bob.zip": packed("di")}) == ["?"]
 
 
 def test_zips_that_name_nobody_never_merge(whose):

@@ -29,6 +29,9 @@ _FILES_OF_WORK = re.compile(
     r"code|work|main|answers?|solutions?|submission|untitled\d*|helpers?|utils?"
     r"|lab_tools|course_data|fast_cnn"
 )
+_WORDS_FOR_WORK = re.compile(
+    r"(?:hand(?:ed)?|in|handin|my|final|fixed|new|homework|assignment|upload|download|archive)\d?"
+)
 _SAMPLED_ENTRIES = 200
 _MAX_LEARNER_CHARACTERS = 200
 
@@ -109,10 +112,7 @@ def one_hand_in(course: Course, entries: list[Entry], name: str) -> HandIn:
 def _with_doubts(course: Course, hand_in: HandIn, name: str, manifest: SubmitManifest) -> HandIn:
     """`name` is the zip's or folder's own, which may be a person's or say only what it holds."""
     about = replace(hand_in.about, assignment=manifest.assignment)
-    stem = without_copy_mark(name).casefold()
-    is_of_work = (
-        names_work(course, f"{name}.py") or stem == packed_name(manifest.assignment).casefold()
-    )
+    is_of_work = _is_no_persons_name(course, name, manifest.assignment)
     if manifest.assignment and not manifest.learner and is_of_work:
         about = replace(about, nameless=_digest(hand_in.entries))
     elif manifest.learner and _is_named_for(name, manifest.learner):
@@ -120,6 +120,17 @@ def _with_doubts(course: Course, hand_in: HandIn, name: str, manifest: SubmitMan
     elif manifest.learner and (not is_of_work or about.learner != manifest.learner):
         about = replace(about, rival_names=(name, manifest.learner))
     return HandIn(about, hand_in.entries)
+
+
+def _is_no_persons_name(course: Course, name: str, assignment: str) -> bool:
+    """Such as `hw1 final (2)`. A number alone may be a student's."""
+    stem = without_copy_mark(name).casefold()
+    if stem == packed_name(assignment).casefold() or names_work(course, f"{name}.py"):
+        return True
+    words = [word for word in re.split(r"[\W_]+", stem) if not re.fullmatch(r"\d{0,2}", word)]
+    return bool(words) and all(
+        _WORDS_FOR_WORK.fullmatch(word) or names_work(course, f"{word}.py") for word in words
+    )
 
 
 def _is_named_for(name: str, learner: str) -> bool:
