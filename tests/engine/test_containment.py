@@ -235,8 +235,9 @@ def test_without_landlock_file_permissions_must_do(dummy_course, mode, verdict):
         with tempfile.TemporaryDirectory() as folder:
             handed_in = pathlib.Path(folder)
             handed_in.chmod({mode})
-            (handed_in / "a.py").write_text("def triple(x): return 3 * x")
-            work = Submission("a", {{"a.py": (handed_in / "a.py").read_bytes()}})
+            (handed_in / "a.py").write_text("import b; triple = b.thrice")
+            helper = b"thrice = lambda x: 3 * x"
+            work = Submission("a", {{"a.py": (handed_in / "a.py").read_bytes(), "b.py": helper}})
             suites = SuiteStore(open_course(pathlib.Path.cwd()), b"secret")
             with Judge(suites, protected=[handed_in]) as judge:
                 print(judge.judge(work, ["triple"]).exercises[0].status)
@@ -265,3 +266,67 @@ def test_a_killed_warm_python_is_replaced(dummy_course):
     process.wait()
     with Judge(SuiteStore(dummy_course)) as judge:
         assert grading_with(judge)("def triple(x): return 3 * x", "triple")["triple"].score == 3
+
+
+@pytest.mark.parametrize(
+    "filling",
+    [
+        "for n in range(10**6): os.mkdir(f'd{n}'); open(f'd{n}/f', 'w').write('x' * 10**6)",
+        "for n in range(10**6): os.mkdir('deeper' * 9); os.chdir('deeper' * 9)",
+    ],
+)
+def test_folders_do_not_escape_the_cap_or_the_cleaning(grade_dummy, dummy_judge, filling):
+    result = grade_dummy(succeeding_if(filling), "triple")["triple"]
+    assert "MB of files" in result.message
+    assert not list(Path(dummy_judge.runner.launcher.policy.scratch).iterdir())
+
+
+def test_the_solutions_never_touch_the_scratch_space(dummy_course):
+    solution = dummy_course.root / "solutions/unit1_scaling.py"
+    solution.write_text(solution.read_text() + "\nexec('pass')\n")  # so it is run for real
+    source = """
+        import os
+        def tripled_totals(x, step):
+            kept = triple(x)[::step]
+            assert os.listdir() == ["answer.py"]
+            return kept.sum(1), kept.sum(0)
+    """
+    with Judge(SuiteStore(dummy_course, b"secret")) as judge:
+        assert grading_with(judge)(source, "tripled_totals")["tripled_totals"].status == "passed"
+
+
+def test_a_named_package_brings_what_it_depends_on_and_no_more(dummy_course):
+    settings = dummy_course.root / "course.yml"
+    settings.write_text(settings.read_text().replace("{cpu", "{packages: [numpy, torch], cpu"))
+    source = f"""
+        import torch
+        def triple(x):
+            leaf = torch.tensor(x, requires_grad=True)
+            (1.5 * leaf**2).sum().backward()
+            return leaf.grad.numpy()
+        def negate(x):
+            open({pytest.__file__!r})
+            return -x
+    """
+    with Judge(SuiteStore(open_course(dummy_course.root), b"secret")) as judge:
+        results = grading_with(judge)(source, "triple", "negate")
+    assert results["triple"].status == "passed", results["triple"].message
+    assert "does not allow" in results["negate"].message
+
+
+def test_the_sandbox_is_built_on_older_systems(monkeypatch, tmp_path):
+    import landlock.plumbing
+
+    from gradkit.execution.sandbox import linux
+
+    expected = linux._call_filter(may_write=False)
+    resolve = linux.seccomp.resolve_syscall
+    newest = ("clone3", "close_range", "faccessat2")
+    monkeypatch.setattr(
+        linux.seccomp, "resolve_syscall", lambda arch, n: -1 if n in newest else resolve(arch, n)
+    )
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    assert linux._call_filter(may_write=False) == expected
+    monkeypatch.setattr("platform.release", lambda: "6.1.85+")
+    monkeypatch.setattr(linux, "Ruleset", landlock.plumbing.find_generic_reason_from_platform)
+    assert callable(linux.prepare_lock([], tmp_path))

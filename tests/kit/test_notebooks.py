@@ -21,7 +21,8 @@ def execute(kit, monkeypatch, tmp_path):
         notebook.cells += map(nbformat.v4.new_code_cell, more)
         resources = {"metadata": {"path": kit.exercises}}
         NotebookClient(notebook, timeout=120, resources=resources).execute()
-        return [out.data for cell in notebook.cells for out in cell.get("outputs", ())]
+        outputs = (out for cell in notebook.cells for out in cell.get("outputs", ()))
+        return [out.data for out in outputs if out.output_type != "stream"]
 
     return run
 
@@ -99,3 +100,17 @@ def test_a_script_always_gives_the_same_valid_notebook():
     nbformat.validate(notebook)
     assert [cell.source for cell in notebook.cells] == ["A *lesson*", "x = 1"]
     assert notebook == notebook_of(script)
+
+
+def test_check_follows_what_the_cells_have_done(execute):
+    cells = [
+        "%%time\ndef triple(x):\n    display(x.shape)\n    return 3 * x",
+        "check(triple)",
+        "TABLE = {}\ndef register(f):\n    TABLE['f'] = f\n"
+        "@register\ndef scaled(x):\n    return 3 * x\ndef triple(x):\n    return TABLE['f'](x)",
+        "check(triple)",
+        "@register\ndef scaled(x):\n    return 4 * x",
+        "check(triple)",
+    ]
+    texts = [each["text/plain"].split()[0] for each in execute("unit1_scaling.ipynb", *cells)]
+    assert texts[2:] == ["passed", "passed", "failed"]

@@ -97,6 +97,8 @@ class CaseRun:
         for target in [own, borrowing] if borrowing else [own]:
             if ready := self._confirm(target, findings, is_last=target == (borrowing or own)):
                 met = ready.obstacle or self._rebinding(target, ready.rebindings, findings)
+                if not (borrowing or ready.is_nothing_new):
+                    self._lend_unseen(own, findings)
         if met and _failing(findings):
             self._met = self._met or (Obstacle(met.kind) if hidden else met)
         self.findings += findings
@@ -108,6 +110,12 @@ class CaseRun:
         findings = self._run(target, cases)
         self._confirm(target, findings, is_last=True)
         return findings
+
+    def _lend_unseen(self, own: Target, findings: list[Finding]) -> None:
+        """A skipped statement may have tied a prerequisite to the answer."""
+        lending_all = replace(own, borrowed=self.suite.needs, whole_file=True)
+        if self.lender and self.suite.needs and self._retry(lending_all, findings, keep_ties=False):
+            self.borrowed, self.uses = True, list(self.suite.may_call)
 
     def _obstacle_in_loading(self) -> Obstacle | None:
         return self.worker.ready.obstacle if self.worker.ready else None
@@ -177,7 +185,7 @@ class CaseRun:
 
     def _note_loading(self) -> None:
         if ready := self.worker.ready:
-            self.uses = [name for name in self.suite.may_call if name in ready.uses]
+            self.uses = [name for name in self.suite.may_call if name in (*ready.uses, *self.uses)]
             self.modules = ready.modules
         else:  # it was lost while loading, perhaps in a prerequisite
             self.uses = list(self.suite.may_call)

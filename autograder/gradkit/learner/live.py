@@ -9,12 +9,13 @@ from functools import partial
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from gradkit.course import Course, find_course
 from gradkit.diagnosis.slips import with_suspects
 from gradkit.diagnosis.wording import add_remark
 from gradkit.learner.checker import Checker
-from gradkit.learner.snapshot import Snapshot
+from gradkit.learner.snapshot import NoOrigin, Snapshot
 from gradkit.learner.videos import videos_for
 from gradkit.learner.work import module_of, prepared_folder, with_imports
 from gradkit.records import ExerciseResult, Place, Remark
@@ -37,8 +38,11 @@ def check(exercise: Callable[..., Any] | str) -> None:
         suite = checker.suites[_exercise_id(course, exercise, namespace)]
         if not isinstance(exercise, str) and namespace.get(suite.function) is not exercise:
             namespace = getattr(inspect.unwrap(exercise), "__globals__", namespace)
-        work = _live_work(course, suite, namespace)
-        result = checker.check(work, [suite.id], trials="rerun").exercises[0]
+        works = _live_works(course, suite, namespace)
+        results = (checker.check(work, [suite.id], trials="rerun").exercises[0] for work in works)
+        for result in results:
+            if result.status == "passed":
+                break
         video = videos_for(checker.suites, [result]).get(suite.id)
         if suite.hints and result.may_be_located:
             add_remark(result, f"Stuck? Run `!gradkit hint {suite.id}` in a cell.")
@@ -79,27 +83,32 @@ def _exercise_id(course: Course, exercise: Any, namespace: dict[str, Any]) -> st
     return names[0]
 
 
-def _live_work(course: Course, suite: Suite, namespace: dict[str, Any]) -> Submission:
-    """The live cells with the saved files that they import."""
-    saved = read_work(prepared_folder(course)).files
-    unit = course.unit_of[suite.id]
-    modules = set(map(module_of, saved))
+def _live_works(course: Course, suite: Suite, namespace: dict[str, Any]) -> Iterator[Submission]:
+    """The function as it is now. Where that may miss something, also all cells run so far."""
+    saved = read_work(prepared_folder(course))
+    modules = set(map(module_of, saved.files))
     if namespace.get("__name__") in modules:  # it was imported, so the saved file is the answer
-        return Submission("", with_imports(course, saved, [namespace["__name__"]]))
-    snapshot = Snapshot(namespace, modules)
-    snapshot.add(suite.function)
-    if suite.is_slow:  # it may call other exercises than its own
-        for name in course.points:
-            if callable(namespace.get(name)):
-                snapshot.add(name)
-    data = msgspec.json.encode({"cells": [{"source": code} for _, code in snapshot.cells]})
-    live = f"{unit.id}-live.ipynb"
-    names = {
-        Place(live, number): f"the cell of `{name}`"
-        for number, (name, _) in enumerate(snapshot.cells, start=1)
-    }
-    files = {**with_imports(course, saved, imported_modules(data)), live: data}
-    return Submission("", files, cell_names=names)
+        yield replace(saved, files=with_imports(course, saved.files, [namespace["__name__"]]))
+        return
+    live = f"{course.unit_of[suite.id].id}-live.ipynb"
+
+    def work_of(cells: list[tuple[str, str]]) -> Submission:
+        data = msgspec.json.encode({"cells": [{"source": code} for _, code in cells]})
+        names = {Place(live, number): name for number, (name, _) in enumerate(cells, start=1)}
+        files = {**with_imports(course, saved.files, imported_modules(data)), live: data}
+        return replace(saved, files=files, cell_names=names)
+
+    snapshot = Snapshot(namespace, modules, [unit.id for unit in course.settings.units])
+    others = course.points if suite.is_slow else ()  # a trial may call other exercises
+    try:
+        for name in [suite.function, *(each for each in others if callable(namespace.get(each)))]:
+            snapshot.add(name)
+    except NoOrigin:
+        snapshot.is_exact = False
+    else:
+        yield work_of([(f"the cell of `{name}`", code) for name, code in snapshot.cells])
+    if not snapshot.is_exact:
+        yield work_of([(f"In [{n}]", code) for n, code in enumerate(snapshot.history, start=1)])
 
 
 def _display(

@@ -1,5 +1,6 @@
 """Writes a live function out as code cells, with all that it uses as it is right now."""
 
+import ast
 import base64
 import inspect
 import io
@@ -11,22 +12,33 @@ from typing import Any
 
 import numpy as np
 
+from gradkit.execution.loading.shell import SHELL_NAMES
 from gradkit.learner.work import line_span
+from gradkit.source.needs import SETTINGS
 from gradkit.source.parsing import parse_cell
 from gradkit.source.statement import Statement
-from gradkit.support.errors import GradkitError
 
 MAX_VALUE_BYTES = 400_000  # of one array; the judge reads a million characters to a file
+
+
+class NoOrigin(Exception):
+    """No statement visibly makes this value."""
 
 
 class Snapshot:
     """`namespace` is the notebook's. `modules` are the learner's files, which stay imports."""
 
-    def __init__(self, namespace: dict[str, Any], modules: Collection[str]) -> None:
+    def __init__(
+        self, namespace: dict[str, Any], modules: Collection[str], units: Collection[str]
+    ) -> None:
         self.namespace = namespace
         self.modules = modules
+        self.helpers = set(modules) - set(units)
         self.cells: list[tuple[str, str]] = []  # the name that each binds, and its code
-        self._seen: set[str] = set()
+        self.history = _history(namespace)
+        # Whether nothing but these cells can have shaped the function.
+        self.is_exact = not any(word in text for text in self.history for word in SETTINGS)
+        self._seen = set(SHELL_NAMES)
 
     def add(self, name: str) -> None:
         if name in self._seen or name not in self.namespace:
@@ -34,9 +46,12 @@ class Snapshot:
         self._seen.add(name)
         value = self.namespace[name]
         if code := self._import(name, value) or _assignment(name, value):
+            origin = getattr(value, "__module__", None) or getattr(value, "__name__", "")
+            self.is_exact &= str(origin).partition(".")[0] not in self.helpers
             self.cells.append((name, code))
             return
         statement, lines = self._origin(name, value)
+        self.is_exact &= isinstance(statement.node, ast.FunctionDef) and statement.is_passive
         for used in sorted(statement.mentions):
             if statement.reads(used):
                 self.add(used)
@@ -68,12 +83,18 @@ class Snapshot:
                 spans_it = code.co_firstlineno - 1 in range(*line_span(statement.node))
                 if spans_it and statement.functions and "<locals>" not in code.co_qualname:
                     return statement, text.split("\n")
-        script = "".join(linecache.getlines(self.namespace.get("__file__", "")))
-        for text in reversed(self.namespace.get("_ih", [script])):
+        for text in reversed(self.history):
             for statement in reversed(list(_statements(text)) if name in text else []):
                 if name in statement.binds:
                     return statement, text.split("\n")
-        raise GradkitError(f"The code of `{name}` cannot be found. Run the cell that defines it.")
+        raise NoOrigin(name)
+
+
+def _history(namespace: dict[str, Any]) -> list[str]:
+    """The cells that have been run, as they were typed, or else the script."""
+    if "_ih" in namespace and "get_ipython" in namespace:
+        return list(namespace["get_ipython"]().history_manager.input_hist_raw[1:])
+    return ["".join(linecache.getlines(namespace.get("__file__", "")))]
 
 
 def _statements(text: str) -> Iterator[Statement]:

@@ -63,7 +63,8 @@ class Finder:
         if spec:
             self.found.add(name)
         elif self.host.is_in_demo and path is None and name not in sys.stdlib_module_names:
-            raise ModuleNotFoundError(f"{name} is not loaded for a demo", name=name)
+            refusing: Any = Filler(_refuse)
+            return ModuleSpec(name, refusing) if _is_installed(name) else None
         return spec
 
     def _own_spec(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
@@ -113,6 +114,10 @@ class Finder:
 
     def _relative(self, path: str | Path) -> str:
         return Path(os.path.normpath(path)).relative_to(self.root).as_posix()
+
+
+def _refuse(module: ModuleType) -> None:
+    raise ModuleNotFoundError(f"{module.__name__} is not loaded for a demo", name=module.__name__)
 
 
 def _folder_spec(name: str, folder: Path) -> ModuleSpec:

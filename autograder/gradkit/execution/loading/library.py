@@ -1,16 +1,18 @@
 """A submission's files, and which of them a name or an import may mean."""
 
 import posixpath
+import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from gradkit.records.messages import Definition, Definitions, Load, Source
 from gradkit.source.needs import Needs, needs_of
 from gradkit.source.script import Script
-from gradkit.source.statement import Import
+from gradkit.source.statement import Import, Statement
 
 Plan = dict[str, Needs]  # by file
 
+_IMPORTS_BY_NAME = ("import_module", "__import__", "spec_from_file_location", "get_ipython")
 _PREFERENCE = ("function", "broken", "assignment", "stub")
 
 
@@ -90,12 +92,20 @@ class Library:
             current = script if file == script.name else self.script(file)
             plan[file] = needs = needs_of(current, demands[file], given)
             in_use = needs.mentioned | demands[file]
-            for imported in (each for one in needs.statements for each in one.import_list):
+            for imported in (each for one in needs.statements for each in self._imports(one)):
                 for other, names in self._asked_of(imported, in_use, given):
                     if other not in demands or names - demands[other]:
                         demands.setdefault(other, set()).update(names)
                         pending.append(other)
         return plan
+
+    def _imports(self, statement: Statement) -> list[Import]:
+        """With the files that it names in a string, as for `importlib` or `%run`."""
+        if statement.mentions.isdisjoint(_IMPORTS_BY_NAME):
+            return statement.import_list
+        texts = (getattr(node, "value", None) for node in statement.nodes)
+        words = {w for text in texts if isinstance(text, str) for w in re.findall(r"\w+", text)}
+        return [*statement.import_list, *(Import((w,)) for w in sorted(words & self.own_names))]
 
     def _asked_of(
         self, imported: Import, in_use: set[str], given: Collection[str]

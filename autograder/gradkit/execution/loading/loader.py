@@ -104,7 +104,6 @@ class Loader:
             run = RealRun(self.library, self.site, self._borrowed(target), script, plan, as_main)
             with run.active():
                 run.start()
-                run.keep_settings()
             self._runs[key] = run
         own_plan = self.library.plan(script, [target.function], target.borrowed)
         return _fetch(self._runs[key], own_plan, target)

@@ -89,7 +89,10 @@ class RealRun(Execution):
             os.chdir(self._folder)
         try:
             with super().active(), shell.offered(self._main):
+                files_run = len(self._of_file)
                 yield
+                if len(self._of_file) > files_run:  # also by an import inside a function
+                    self.keep_settings()
         finally:
             sys.meta_path.remove(self._finder)
             self._path, sys.path = sys.path, outer_path

@@ -8,7 +8,8 @@ import re
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -78,10 +79,15 @@ class _FloatErrors:
     def __init__(self) -> None:
         self.seen: set[str] = set()
         self.chosen = np.geterr()
-        self.modes: Any = {
-            kind: mode if mode == "raise" or kind == "under" else "log"
-            for kind, mode in self.chosen.items()
-        }
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        kinds = [kind for kind, mode in self.chosen.items() if mode != "raise" and kind != "under"]
+        logged: Any = dict.fromkeys(kinds, "log")
+        with np.errstate(**logged, call=self):
+            yield
+            changed: Any = {kind: mode for kind, mode in np.geterr().items() if mode != "log"}
+        np.seterr(**changed)
 
     def write(self, text: str) -> None:
         message = text.removeprefix("Warning: ").strip()
@@ -95,7 +101,7 @@ def invoke(function: Callable[..., Any], invocation: Invocation, watch: bool) ->
     """The recorder runs references and known mistakes through this too."""
     float_errors = _FloatErrors()
     values: list[bytes] = []
-    with np.errstate(**float_errors.modes, call=float_errors):
+    with float_errors.noted():
         for _ in range(invocation.times):
             if invocation.afresh or not values:
                 plain = wire.unpack(invocation.arguments)
