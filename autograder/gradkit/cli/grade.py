@@ -9,8 +9,11 @@ from msgspec.structs import replace
 from gradkit.cli import judging, questions
 from gradkit.course import find_course
 from gradkit.course.nbgrader_layout import is_nbgrader_course
+from gradkit.diagnosis.slips import with_suspects
 from gradkit.gradebook import Gradebook, results, work
-from gradkit.grading import Batch, grade_path
+from gradkit.grading import Batch, Options, grade_path
+from gradkit.grading.locating import suspects_in
+from gradkit.records import SubmissionResult
 from gradkit.report import terminal
 from gradkit.report.staff import imports, summary, warnings
 from gradkit.support.errors import GradkitError
@@ -40,10 +43,10 @@ def run(arguments: Namespace) -> int:
             for each, result in zip(batch.received, stored, strict=True)
         )
         notes = []
-        if arguments.json:
+        if len(batch.received) == 1:
+            _present_one(book, batch.received[0].work_id, next(judged), arguments.json)
+        elif arguments.json:
             terminal.print_json(judged)
-        elif len(batch.received) == 1:
-            print(summary.single_text(next(judged)))
         else:
             print(summary.class_text(book, batch))
             notes = warnings.learners_notes(book, batch)
@@ -53,6 +56,20 @@ def run(arguments: Namespace) -> int:
         ):
             print(f"\n{text}", file=sys.stderr if arguments.json else sys.stdout)
     return 0
+
+
+def _present_one(book: Gradebook, work_id: int, result: SubmissionResult, as_json: bool) -> None:
+    """Its faulty lines are looked for too, after the verdict."""
+    if not as_json:
+        print(summary.single_text(result), flush=True)
+    located = {}
+    for each, suspects in suspects_in(book, Options(), work_id, result.exercises):
+        located[each.id] = with_suspects(each, suspects)
+        if not as_json:
+            print(terminal.suspects_text(each.id, suspects), flush=True)
+    if as_json:
+        exercises = [located.get(each.id, each) for each in result.exercises]
+        terminal.print_json([replace(result, exercises=exercises)])
 
 
 def _write_to_nbgrader(book: Gradebook, path: Path, batch: Batch) -> list[str]:

@@ -61,17 +61,18 @@ class Lane:
         with self._changed:
             return list(self._runs)
 
-    def add(self, title: str, task: Callable[..., list[str]], *arguments: Any) -> None:
+    def add(self, title: str, task: Callable[..., list[str]], *arguments: Any) -> Run:
         """Unless the same is waiting already."""
         with self._changed:
             same = [run for run in self._runs if (run.task, run.arguments) == (task, arguments)]
-            if any(run.state == "waiting" for run in same):
-                return
+            if waiting := [run for run in same if run.state == "waiting"]:
+                return waiting[0]
             over = [run for run in self._runs if run.is_over]
             for run in {*over[:-_RUNS_KEPT], *(run for run in same if run.is_over)}:
                 self._runs.remove(run)
             self._runs.append(Run(title, task, arguments))
             self._changed.notify()
+            return self._runs[-1]
 
     def close(self) -> None:
         """Whatever was cut short is still in the gradebook's queue."""

@@ -14,6 +14,7 @@ from werkzeug.local import LocalProxy
 from gradkit.dashboard.background import Background
 from gradkit.dashboard.changed_checks import ChangedChecks
 from gradkit.dashboard.class_view import ClassViews
+from gradkit.dashboard.searches import Searches
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_generated
 from gradkit.intake.limits import MEGABYTE
@@ -40,6 +41,7 @@ class Site:
         self.changed_checks = ChangedChecks(book)
         self._settings = self._read_settings()
         self.background = Background(book, jobs)
+        self.searches = Searches(book.course)
         self.uploading = threading.Lock()
         self.scratch = Path(tempfile.mkdtemp(prefix="exports-", dir=self.course.state))
 
@@ -55,6 +57,7 @@ class Site:
 
     def close(self) -> None:
         self.background.close()
+        self.searches.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 

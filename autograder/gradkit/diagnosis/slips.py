@@ -21,16 +21,13 @@ _WHAT_TO_CHECK: dict[SlipKind, str] = {
     "indent": "the indentation",
     "index": "the indices",
     "keyword": "the keyword",
-    "loop variable": "the loop's variable, which a loop around it is already using,",
     "missing": "for a missing term or factor",
     "name": "the names",
     "number": "the numbers",
     "operator": "the operators",
     "order": "the order of things",
-    "position": "the position",
     "return": "what is returned",
     "sign": "the signs",
-    "signature": "the order of the parameters",
     "value": "the values",
 }
 
@@ -44,8 +41,11 @@ def with_suspects(result: ExerciseResult, suspects: list[Remark]) -> ExerciseRes
 
 
 def slip_text(kind: SlipKind) -> str:
-    check = "the position of" if kind == "position" else f"{_WHAT_TO_CHECK[kind]} on"
-    return f"Check {check} this line. One small change to it passes every public case."
+    if kind == "loop variable":
+        return "This loop takes over a variable of a loop around it, which still needs its own."
+    if kind == "position":
+        return "Check where this line stands. In another place, it passes every public case."
+    return f"Check {_WHAT_TO_CHECK[kind]} on this line. One small change passes every public case."
 
 
 def signature_text(suite: Suite, signature: Signature, failing: list[Case]) -> str:

@@ -3,15 +3,16 @@
 import math
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from gradkit.execution.runner import Worker
 from gradkit.judge.cases import allowance, lending
 from gradkit.judge.compare import Finding, examine
 from gradkit.judge.context import Context
-from gradkit.records import Place
-from gradkit.records.messages import CallResult, Run, Search, Stopped, Target
+from gradkit.records.messages import CallResult, Returned, Run, Search, Stopped, Target
 from gradkit.records.search import Slip, Survey, Trace
 from gradkit.records.suite import Case, Suite
 
@@ -36,19 +37,34 @@ class _Baseline:
 
     case: Case
     is_right: bool
+    has_returned: bool
     trace: Trace
 
     @property
     def max_steps(self) -> int:
         """For an edited answer, which may get much further than one that crashes at once."""
-        invocation = self.case.invocation
-        by_size = (2000 + 20 * len(invocation.arguments)) * invocation.times
-        own = 0 if self.trace.is_cut_short else 4 * self.trace.steps
-        return min(by_size, _STEPS_OF_THE_ANSWER) + own
+        return _steps_for(self.case) + (0 if self.trace.is_cut_short else 4 * self.trace.steps)
 
     @property
     def cost(self) -> tuple[int, int]:
         return len(self.case.invocation.arguments) * self.case.invocation.times, self.trace.steps
+
+
+class _Repair(NamedTuple):
+    slip: Slip
+    switches_code_off: bool
+
+
+def _steps_for(case: Case) -> int:
+    invocation = case.invocation
+    return min((2000 + 20 * len(invocation.arguments)) * invocation.times, _STEPS_OF_THE_ANSWER)
+
+
+def _is_alike(finding: Finding, judged: Finding) -> bool:
+    mine, theirs = finding.outcome, judged.outcome
+    if isinstance(mine, Returned) and isinstance(theirs, Returned):
+        return bool(finding.case.measure) or finding.wrong.keys() == judged.wrong.keys()
+    return type(mine) is type(theirs)
 
 
 def is_right(finding: Finding) -> bool:
@@ -70,38 +86,46 @@ class EditSearch:
         self._lost_workers = 0
         self._deadline = time.monotonic() + _SAFETY_SECONDS
 
-    def slip(self, verdict: list[Finding]) -> Slip | None:
+    def reproduces(self, verdict: list[Finding]) -> bool:
+        """Whether the answer fails, loaded in this way, and just as those findings say."""
+        cases = [case for case in self.suite.cases if not case.hidden]
+        judged = {id(each.case): each for each in verdict}
+        has_ended = True
+        with suppress(_GivenUp):
+            for case in cases:
+                # Once it has proved endless, less patience will do.
+                patience = _STEPS_OF_THE_ANSWER if has_ended else _steps_for(case)
+                [finding] = self._run([(case, None, patience)])
+                if id(case) in judged and not _is_alike(finding, judged[id(case)]):
+                    return False
+                trace, has_returned = _trace_of(finding), isinstance(finding.outcome, Returned)
+                has_ended &= not trace.is_cut_short
+                self._baselines.append(_Baseline(case, is_right(finding), has_returned, trace))
+            self._baselines.sort(key=lambda each: (each.is_right, each.cost))
+            self._failing = [each for each in self._baselines if not each.is_right]
+            self._steps = 0
+            self._run([])
+            return bool(self._failing)
+        return False
+
+    def slip(self) -> Slip | None:
         """The one line that a small edit repairs, unless another line is about as likely."""
         try:
-            if not self._reproduces(verdict):
-                return None
-            best: dict[Place, Slip] = {}
-            for slip in self._repairs():
-                if slip.place not in best or slip.rarity < best[slip.place].rarity:
-                    best[slip.place] = slip
+            repairs = sorted(self._repairs(), key=lambda repair: repair.slip.rarity)
         except _GivenUp:
             return None
-        ranked = sorted(best.values(), key=lambda slip: slip.rarity)
-        rivals = [slip for slip in ranked if slip.rarity < ranked[0].rarity + _LEAD]
-        return rivals[0] if len(rivals) == 1 else None
+        best = next((each.slip for each in repairs if not each.switches_code_off), None)
+        if best is None:
+            return None
+        # Where a line that does not belong could be switched off, another may only make up for it.
+        rivals = (
+            each.slip.rarity + _LEAD * each.switches_code_off
+            for each in repairs
+            if each.slip.place != best.place
+        )
+        return best if min(rivals, default=math.inf) >= best.rarity + _LEAD else None
 
-    def _reproduces(self, verdict: list[Finding]) -> bool:
-        """Whether the answer, loaded in this way, fails just where its verdict says."""
-        for judged in verdict:
-            if isinstance(judged.outcome, Stopped) and judged.outcome.cause != "cpu":
-                return False
-            [finding] = self._run([(judged.case, None, _STEPS_OF_THE_ANSWER)])
-            trace = _trace_of(finding)
-            if is_right(finding) != is_right(judged) and not isinstance(judged.outcome, Stopped):
-                return False
-            self._baselines.append(_Baseline(judged.case, is_right(finding), trace))
-        self._baselines.sort(key=lambda each: (each.is_right, each.cost))
-        self._failing = [each for each in self._baselines if not each.is_right]
-        self._steps = 0
-        self._run([])
-        return bool(self._failing)
-
-    def _repairs(self) -> Iterator[Slip]:
+    def _repairs(self) -> Iterator[_Repair]:
         """After the first, it goes on only as far as a rival could lie."""
         horizon, count = math.inf, min(self.survey.edits, MAX_EDITS)
         for start in range(0, count, _BATCH):
@@ -110,30 +134,32 @@ class EditSearch:
             findings = self._run([(cheapest.case, edit, cheapest.max_steps) for edit in batch])
             last = self.survey.slip
             for edit, finding in zip(batch, findings, strict=False):
-                if is_right(finding) and (slip := self._confirmed(edit)):
-                    horizon = min(horizon, slip.rarity + _LEAD + _BONUS_FOR_LESS_WASTE)
-                    yield slip
+                if is_right(finding) and (repair := self._confirmed(edit)):
+                    if not repair.switches_code_off:
+                        horizon = min(horizon, repair.slip.rarity + _LEAD + _BONUS_FOR_LESS_WASTE)
+                    yield repair
             if self._steps > MAX_STEPS or (last and last.rarity >= horizon):
                 return
 
-    def _confirmed(self, edit: int) -> Slip | None:
-        """The slip, if its edit passes every case and switches no code off."""
-        unreached = {line for each in self._baselines for line in each.trace.lines}
+    def _confirmed(self, edit: int) -> _Repair | None:
+        """None unless the edit passes every case."""
+        before = {line for each in self._baselines for line in each.trace.lines}
+        after: set[tuple[str, int]] = set()
         for index, each in enumerate(self._baselines):
             [finding] = self._run([(each.case, edit, each.max_steps)])
             if not is_right(finding):
                 # It saw through an edit that the first case let pass, so it goes first now.
                 self._baselines.insert(0, self._baselines.pop(index))
                 return None
-            unreached -= set(_trace_of(finding).lines)
+            after.update(_trace_of(finding).lines)
         slip = self.survey.slip
-        if slip is None or slip.added_waste > 0 or (unreached and slip.kind != "position"):
-            return None
         further = [(case, edit, _STEPS_OF_THE_ANSWER) for case in self._variations]
-        if further and not all(map(is_right, self._run(further))):
+        if slip is None or (further and not all(map(is_right, self._run(further)))):
             return None
-        slip.rarity -= _BONUS_FOR_LESS_WASTE * (slip.added_waste < 0)
-        return slip
+        revives_code = after > before and all(each.has_returned for each in self._baselines)
+        slip.rarity -= _BONUS_FOR_LESS_WASTE * (slip.added_waste < 0 or revives_code)
+        skips_lines = bool(before - after) and slip.kind != "position"  # a move renumbers them
+        return _Repair(slip, skips_lines or slip.added_waste > 0)
 
     @cached_property
     def _variations(self) -> list[Case]:

@@ -26,7 +26,8 @@ def find_suspects(context: Context, work: Submission, result: ExerciseResult) ->
     judging = Judging(context, work, [result.id], KINDS)
     try:
         cases = CaseRun(suite, result.file, judging.worker, context)
-        cases.run(hidden=False)
+        if result.status != "timeout":  # the clock is not waited out again
+            cases.run(hidden=False)
         place, text = _fault(context, cases)
     finally:
         judging.worker.close()
@@ -40,15 +41,13 @@ def _fault(context: Context, cases: CaseRun) -> tuple[Place | None, str]:
     crashes = [each.outcome for each in wrong if isinstance(each.outcome, Raised)]
     if unreadable := [each.place for each in crashes if each.kind in UNREADABLE and each.place]:
         return unreadable[0], "Python cannot read this line."
-    if not wrong:
+    if cases.obstacle or not (search := _search_of(context, cases)):
         return None, ""
-    target = Target(suite.function, cases.file, cases.lendable if context.lender else ())
-    search = EditSearch(context, suite, cases.worker, target)
-    slip, survey = search.slip(cases.findings), search.survey
+    slip, survey = search.slip(), search.survey
     if slip and slip.kind != "signature":
         return slip.place, slip_text(slip.kind)
     failing = [each.case for each in wrong]
-    if survey.signature and (text := signature_text(suite, survey.signature, failing)):
+    if failing and survey.signature and (text := signature_text(suite, survey.signature, failing)):
         return survey.signature.place, text
     for crash in crashes:
         if crash.place and _is_misspelling(context, crash, survey):
@@ -59,9 +58,23 @@ def _fault(context: Context, cases: CaseRun) -> tuple[Place | None, str]:
     return None, ""
 
 
+def _search_of(context: Context, cases: CaseRun) -> EditSearch | None:
+    """With the answer loaded in the quickest way that shows the same failures."""
+    suite = cases.suite
+    if cases.findings and all(map(is_right, cases.findings)):
+        return None
+    lent = cases.lendable if cases.findings else suite.needs
+    for whole_file in (False, True) if cases.findings else (False,):
+        target = Target(suite.function, cases.file, lent if context.lender else (), whole_file)
+        search = EditSearch(context, suite, cases.worker, target)
+        if search.reproduces(cases.findings):
+            return search
+    return None
+
+
 def _is_misspelling(context: Context, crash: Raised, survey: Survey) -> bool:
     """Other crashes often lie downstream of their cause, as does a name that was never imported."""
-    if crash.obstacle or not survey.edits or not crash.missing_name:
+    if not survey.edits or not crash.missing_name:
         return False
     importable = (*_USUAL_MODULES, *sys.stdlib_module_names, *context.course.points)
     # A value that goes unused may be the missing one, misspelt where it is assigned.

@@ -65,6 +65,28 @@ function showStopped(part) {
   }));
 }
 
+// An answer's faulty line is looked for once that answer is on the screen.
+async function locate(answer) {
+  const address = new URL(location);
+  address.searchParams.set("locate", answer.dataset.locate);
+  for (let delay = POLL_MS / 4; answer.isConnected; delay = Math.min(delay * 1.3, SLOWEST_POLL_MS)) {
+    const reply = await fetch(address).catch(() => null);
+    if (!reply?.ok) return;
+    const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById(answer.id);
+    if (!fresh) return;
+    if (!fresh.dataset.locate) return answer.replaceWith(fresh);
+    await new Promise((resolve) => setTimeout(resolve, delay));
+  }
+}
+const onScreen = new IntersectionObserver((entries) => {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+    onScreen.unobserve(target);
+    locate(target);
+  }
+});
+const watchAnswers = () => document.querySelectorAll("[data-locate]").forEach((each) => onScreen.observe(each));
+watchAnswers();
+
 // While work goes on, the part of the page that shows it is fetched again, ever less often.
 async function follow(delay) {
   while (document.querySelector("#live[data-live]")) {
@@ -79,6 +101,7 @@ async function follow(delay) {
     if (!fresh) showStopped(shown);
     if (fresh && !inUse && looksOf(fresh) !== looksOf(shown)) {
       shown.replaceWith(fresh);
+      watchAnswers();
       document.dispatchEvent(new Event("refreshed"));
       delay = POLL_MS;
     } else {

@@ -25,6 +25,7 @@ from gradkit.gradebook import audit, results, work
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.group_comments import group_comments_on
 from gradkit.gradebook.marks import Attempt, Mark
+from gradkit.records import SubmissionResult
 
 _TRAIL_SHOWN = 8
 _PATH = f"/learners/<{ID}:learner_id>"
@@ -76,13 +77,19 @@ def _attempt(mark: Mark) -> Attempt | None:
     return found[0] if found else abort(404, "This learner has no such attempt.")
 
 
-def _results(mark: Mark, attempt: Attempt) -> dict[str, Any]:
+def _located(attempt: Attempt) -> tuple[SubmissionResult, set[str]]:
     result = results.result_of(site.book, attempt.work.id, exercises_of(site.course, g.assignment))
+    return site.searches.located(attempt.work.id, result, request.args.get("locate"))
+
+
+def _results(mark: Mark, attempt: Attempt) -> dict[str, Any]:
+    result, to_locate = _located(attempt)
     submission = work.submission_of(site.book, attempt.work.id)
     return {
         "items": items_of(site.course, g.assignment),
         "cells": mark.cells(),
         "notes": result.notes,
+        "to_locate": to_locate,
         "judged": {each.id: each for each in result.exercises},
         "written": {each.id: each.text for each in result.written},
         "code": Code(submission),
@@ -96,7 +103,7 @@ def _results(mark: Mark, attempt: Attempt) -> dict[str, Any]:
 def _code(mark: Mark, attempt: Attempt) -> dict[str, Any]:
     code, asked = Code(work.submission_of(site.book, attempt.work.id)), request.args.get("file", "")
     file = asked if asked in code.files else next(iter(code.files), "")
-    result = results.result_of(site.book, attempt.work.id, exercises_of(site.course, g.assignment))
+    result, _ = _located(attempt)
     return {"files": code.files, "file": file, "passages": code.of_file(file, result.exercises)}
 
 

@@ -67,8 +67,12 @@ def show(name: str) -> str:
     cells = mark.cells() if published and attempt is mark.counted else {}
     by_staff = {item: cell for item, cell in cells.items() if cell.status == "overridden"}
     now = datetime.now(UTC)
+    to_locate: set[str] = set()
+    if shown and result:
+        result, to_locate = site.searches.located(shown.id, result, request.args.get("locate"))
     return render_template(
         "portal_assignment.html",
+        to_locate=to_locate,
         assignment=assignment,
         due=mark.due,
         is_overdue=mark.due is not None and now > mark.due,

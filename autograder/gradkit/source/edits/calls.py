@@ -35,7 +35,7 @@ _FAMILIES = [
 ]
 _OF_ARRAYS = ("abs", "exp", "log", "sqrt", "sum", "mean", "max", "array", "sign")
 _ENDINGS = (".T", ".copy()", ".flatten()", ".shape", ".size", ".astype(float)", ".shape[0]")
-_MORE_ENDINGS = ("[0]", "[1]", "[-1]", "[::-1]", "[:, None]", "[:-1]", "[1:]", ".sum(axis=0)")
+_PARTS = ("[0]", "[1]", "[-1]", "[::-1]", "[:-1]", "[1:]")
 _AXES = ("axis=0", "axis=1", "axis=-1")
 
 
@@ -189,6 +189,8 @@ def _of_slice(piece: Piece, node: ast.Slice) -> Iterator[Edit]:
     lower, upper = (piece.source(each) if each else "" for each in (node.lower, node.upper))
     others = [f"{upper}:{lower}", f"{lower}:", f":{upper}", f"{lower}, {upper}", lower, upper]
     others += [f"{lower}:{lower} + {upper}", f":{lower}:{upper}"]
+    if isinstance(node.upper, ast.UnaryOp):  # counted from the end, so at 0 it takes nothing
+        others.append(f"{lower}:{upper} or None")
     if node.step:
         others.append(f"{lower}:{piece.source(node.step)}")
     for other in others:
@@ -232,6 +234,10 @@ def _missing_calls(piece: Piece, node: ast.expr) -> Iterator[Edit]:
         yield wrapped(5.5, f"{piece.numpy}.sqrt({source})")
         yield wrapped(5.5, f"{piece.numpy}.arange({source})")
         return
+    if isinstance(node, ast.Attribute) and node.attr == "shape":
+        yield from (piece.replaced(3.5, "index", node, source + x) for x in _PARTS)
+        yield from (wrapped(4.5, f"{x}({source})") for x in ("len", f"{piece.numpy}.prod"))
+        return
     for function in ("len", "int", "list"):
         yield wrapped(4.75, f"{function}({source})")
     for function in _OF_ARRAYS:
@@ -239,7 +245,9 @@ def _missing_calls(piece: Piece, node: ast.expr) -> Iterator[Edit]:
     yield wrapped(5, f"__import__('copy').deepcopy({source})")
     for ending in _ENDINGS:
         yield wrapped(3.5 if ending in (".T", ".copy()") else 4.5, operand + ending)
-    for ending in _MORE_ENDINGS:
+    for ending in (*_PARTS, "[:, None]"):
         yield piece.replaced(5.25, "index", node, operand + ending)
+    for axis in _AXES[:2]:
+        yield wrapped(5.25, f"{operand}.sum({axis})")
     for function in piece.outer:
         yield wrapped(6, f"{function}({source})")

@@ -12,6 +12,7 @@ from gradkit.records.search import SlipKind
 from gradkit.source.edits.piece import WHOLE_NUMBER, Edit, Piece, expressions_of
 
 _DIGITS_THAT_MATTER = 8
+_LONGEST_SUBSCRIPTS = 40
 
 
 def edits(piece: Piece) -> Iterator[Edit]:
@@ -27,6 +28,12 @@ def edits(piece: Piece) -> Iterator[Edit]:
                 yield from _other_numbers(piece, node, number)
             case ast.Constant("inf" | "-inf" as text):
                 yield piece.replaced(2.5, "sign", node, repr("inf" if "-" in text else "-inf"))
+            case ast.Constant(str(text)) if not isinstance(piece.parent[node], ast.Expr):
+                for other in _other_texts(piece, text):
+                    yield piece.replaced(3.5, "value", node, repr(other))
+            case ast.Attribute(attr="random") if piece.root(node) == piece.numpy:
+                for name in piece.variables:  # the generator that was handed in
+                    yield piece.replaced(3 if name in piece.unread else 5, "name", node, name)
     for statement in piece.statements:
         yield from _throughout(piece, statement)
     for node in piece.values:
@@ -83,11 +90,17 @@ def _other_targets(piece: Piece, node: ast.Name) -> Iterator[Edit]:
     is_reused = isinstance(statement, ast.For) and any(
         node.id in names_in(loop.target) for loop in loops
     )
+    is_bound_twice = any(
+        isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store) and x.id == node.id and x != node
+        for x in piece.nodes
+    )
     known = (*piece.variables, *piece.outer, *vars(builtins))
     unknown = [name for name in names_in(piece.tree) if name not in known]
     for name in (*piece.variables, *unknown):
         rarity = 3 if name in unknown else 4.5
-        if node in piece.unread_stores:
+        if node in piece.unread_stores and name in unknown and is_bound_twice:
+            rarity = -0.5  # the value goes unused under this name, and the other name has none
+        elif node in piece.unread_stores:
             rarity -= 2 if look_alike(node.id, name) and name not in unknown else 0.5
         if is_reused:
             yield piece.replaced(1 if name in unknown else 3, "loop variable", node, name)
@@ -117,6 +130,11 @@ def _throughout(piece: Piece, statement: ast.stmt) -> Iterator[Edit]:
     numbers = [x for x in expressions_of(statement) if isinstance(x, ast.Constant)]
     for one, other_number in combinations(numbers[:6], 2):
         yield piece.swapped(4.5, "order", one, other_number)
+    for value in dict.fromkeys(number.value for number in numbers):
+        alike = [number for number in numbers if number.value == value]
+        for name in piece.variables if len(alike) > 1 else ():
+            rarity = 3.5 if name in piece.unread else 5.5
+            yield piece.edit(rarity, "number", *(piece.change(each, name) for each in alike))
 
 
 def _other_numbers(piece: Piece, node: ast.Constant, number: float) -> Iterator[Edit]:
@@ -136,12 +154,25 @@ def _other_numbers(piece: Piece, node: ast.Constant, number: float) -> Iterator[
     elif kind == "index":
         yield piece.replaced(4, kind, node, ":")
     for name in piece.variables:
-        is_whole = piece.types.get(name, WHOLE_NUMBER) == WHOLE_NUMBER
+        is_whole = piece.may_be_whole(name)
         rarity = 3.5 if kind == "index" and is_whole else 4.5 if kind == "number" else 5.5
         yield piece.replaced(rarity - (name in piece.unread), kind, node, name)
     if len(text) > 3:
         for mistyped in _digit_slips(text):
             yield piece.replaced(4, kind, node, mistyped)
+
+
+def _other_texts(piece: Piece, text: str) -> Iterator[str]:
+    """Another key of the same code or, in the subscripts of `einsum`, other letters."""
+    for node in piece.expressions:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+    yield from (text.lower(), text.upper(), "constant")
+    if "->" in text and len(text) < _LONGEST_SUBSCRIPTS:
+        for at, here in enumerate(text):
+            for letter in sorted(filter(str.isalpha, set(text))) if here.isalpha() else ():
+                yield text[:at] + letter + text[at + 1 :]
+            yield text[:at] + text[at + 1 : at + 2] + here + text[at + 2 :]
 
 
 def _digit_slips(text: str) -> Iterator[str]:

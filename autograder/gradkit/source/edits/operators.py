@@ -1,11 +1,12 @@
 """Edits of operators, signs, terms and their order."""
 
 import ast
+import re
 from collections.abc import Iterator
 from itertools import combinations, pairwise
 
 from gradkit.records.search import SlipKind
-from gradkit.source.edits.piece import WHOLE_NUMBER, Edit, Piece
+from gradkit.source.edits.piece import Edit, Piece
 
 ARITHMETIC = ("+", "-", "*", "/", "//", "**", "@", "%")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
@@ -13,7 +14,7 @@ _CONFUSED = [
     {*pair.split()}
     for pair in (
         *("+ -", "* /", "/ //", "* **", "* @", "+ *", "^ **", "% //", "& |", "and or", "and &"),
-        *("or |", "< <=", "> >=", "< >", "<= >=", "== !=", "== is", "== >=", "== <="),
+        *("or |", "< >", "<= >=", "== !=", "== is", "== >=", "== <="),
     )
 ]
 
@@ -22,14 +23,17 @@ def edits(piece: Piece) -> Iterator[Edit]:
     for node in piece.expressions:
         yield from _of_operator(piece, node)
         yield from _of_order(piece, node)
+        yield from _of_commas(piece, node)
+    terms = _terms_in(piece)
     for node in piece.values:
-        yield from _missing_terms(piece, node)
+        yield from _missing_terms(piece, node, terms)
 
 
 def other_operators(old: str, others: tuple[str, ...]) -> Iterator[tuple[float, str]]:
     for new in others:
         if new != old:
-            yield 2.5 if {old, new} in _CONFUSED else 3.75, new
+            is_boundary = {old, new} in ({"<", "<="}, {">", ">="})
+            yield 2 if is_boundary else 2.5 if {old, new} in _CONFUSED else 3.75, new
 
 
 def _of_operator(piece: Piece, node: ast.expr) -> Iterator[Edit]:
@@ -94,10 +98,42 @@ def _of_order(piece: Piece, node: ast.expr) -> Iterator[Edit]:
             yield piece.edit(4.5, "order", *changes)
 
 
-def _missing_terms(piece: Piece, node: ast.expr) -> Iterator[Edit]:
+def _of_commas(piece: Piece, node: ast.expr) -> Iterator[Edit]:
+    match node:
+        case ast.Tuple([only]):
+            yield piece.replaced(3.5, "extra", node, piece.operand(only))
+        case ast.Tuple(parts) | ast.List(parts) | ast.Call(args=parts):
+            for one, other in pairwise(parts):
+                gap = piece.end(one), piece.start(other)
+                for sign in (".", "*", "+", "-") if piece.text[slice(*gap)].strip() == "," else ():
+                    yield piece.edit(4 if sign == "." else 5, "operator", (*gap, sign))
+        case ast.BinOp(left, _, right) if isinstance(piece.parent[node], ast.Call | ast.Tuple):
+            yield piece.edit(5, "operator", (*piece.operator_between(left, right), ","))
+
+
+def _terms_in(piece: Piece) -> list[str]:
+    """Such as "* stride". What one line has, a line like it may have lost."""
+    found = []
+    for node in piece.nodes:
+        if isinstance(node, ast.BinOp):
+            sign = piece.text[slice(*piece.operator_between(node.left, node.right))]
+            sides = [node.right, node.left] if sign in "+*" else [node.right]
+            found += [f"{sign} {piece.operand(x)}" for x in sides if len(piece.source(x)) < 20]
+    return list(dict.fromkeys(found))
+
+
+def _missing_terms(piece: Piece, node: ast.expr, terms: list[str]) -> Iterator[Edit]:
     text, is_whole = piece.operand(node), piece.is_whole_number(node)
 
+    parent = piece.parent[node]
+    # A line that only copies a value has probably lost more than one that computes something.
+    is_copy = isinstance(parent, ast.Assign) and isinstance(node, ast.Name)
+    # A factor that a whole sum lacks could be put in each term, but seldom was.
+    is_term = any(isinstance(each, ast.AugAssign) for each in piece.ancestors(node))
+
     def grown(rarity: float, new: str, kind: SlipKind = "missing") -> Edit:
+        if kind == "missing":
+            rarity += 0.5 * (is_term and new.startswith(f"{text} / ")) - 0.5 * is_copy
         return piece.replaced(rarity, kind, node, f"({new})")
 
     yield grown(3.75, f"-{text}", "sign")
@@ -109,12 +145,14 @@ def _missing_terms(piece: Piece, node: ast.expr) -> Iterator[Edit]:
             yield grown(5, f"{text} {ending}")
         for new in (f"{text} ** 2", f"1 - {text}", f"1 / {text}"):
             yield grown(5 + 2 * is_whole, new)
+    for term in terms:
+        if not is_whole or all(map(piece.may_be_whole, re.findall(r"[^\W\d]\w*", term))):
+            yield grown((4.75 if is_whole else 5.25) + 0.25 * is_number, f"{text} {term}")
     # Terms commute, so adding to each part of a sum would only repeat adding to the whole.
-    parent = piece.parent[node]
     outer = type(parent.op) if isinstance(parent, ast.BinOp) else None
     signs = [*("+-" if outer is not ast.Add else ""), *("*/" if outer is not ast.Mult else "")]
     for name in piece.variables:
-        is_whole_name = piece.types.get(name, WHOLE_NUMBER) == WHOLE_NUMBER
+        is_whole_name = piece.may_be_whole(name)
         if is_whole and piece.is_index(node) and not is_whole_name:
             continue
         rarity = 4.25 if name in piece.unread else 6 + 0.5 * (is_whole != is_whole_name) + is_number
@@ -123,5 +161,11 @@ def _missing_terms(piece: Piece, node: ast.expr) -> Iterator[Edit]:
             yield grown(
                 rarity - 0.5 * (sign == "/" and not is_whole), f"{text} {whole_sign} {name}"
             )
+        if not is_whole and piece.types.get(name) == "float":
+            yield grown(6.5, f"{text} * (1 - {name})")
+            yield grown(6.5, f"{text} / (1 - {name})")
+            yield grown(6.5, f"{text} ** {name}")
+        if not is_whole and is_whole_name and piece.types.get(piece.source(node)) == "float":
+            yield grown(6, f"{text} ** {name}")
         if not is_whole and piece.types.get(name, "").startswith(("array", "list")):
             yield grown(6.5, f"{text} / len({name})")

@@ -71,7 +71,8 @@ class Piece:
     @cached_property
     def unread(self) -> set[str]:
         """Names whose value goes unused. A slip often lies where one of them was meant."""
-        return {each.id if isinstance(each, ast.Name) else each.arg for each in self.unread_stores}
+        names = {each.id if isinstance(each, ast.Name) else each.arg for each in self.unread_stores}
+        return names - {"_"}
 
     @cached_property
     def statements(self) -> list[ast.stmt]:
@@ -120,6 +121,10 @@ class Piece:
                 break
             node = parent
         return False
+
+    def may_be_whole(self, name: str) -> bool:
+        """A variable that no run reached may be anything."""
+        return self.types.get(name, WHOLE_NUMBER) == WHOLE_NUMBER
 
     def is_whole_number(self, node: ast.AST) -> bool:
         match node:

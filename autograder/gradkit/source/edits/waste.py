@@ -1,6 +1,7 @@
 """Finds code that has no effect. A slip often makes some, and a true repair makes none."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 
 _LOOPS = (ast.For, ast.While)
@@ -8,7 +9,19 @@ _NEUTRAL = {ast.Add: 0, ast.Sub: 0, ast.Mult: 1, ast.Div: 1, ast.FloorDiv: 1, as
 
 
 def waste_in(tree: ast.AST) -> int:
-    return len(unread_stores(tree)) + sum(map(_is_idle, ast.walk(tree)))
+    return len(unread_stores(tree)) + sum(map(_is_idle, ast.walk(tree))) + _fixed_at_0_or_1(tree)
+
+
+def _fixed_at_0_or_1(tree: ast.AST) -> int:
+    """Such a variable switches off the terms and factors that use it."""
+    stores, fixed = Counter[str](), []
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(name, ast.Store()) | ast.arg(name):
+                stores[name] += 1
+            case ast.Assign([ast.Name(name)], ast.Constant(0 | 1)):
+                fixed.append(name)
+    return sum(stores[name] == 1 for name in fixed)
 
 
 def unread_stores(tree: ast.AST) -> list[ast.Name | ast.arg]:
@@ -28,6 +41,8 @@ def _unread_in(
     for index, statement in enumerate(block):
         later = [*block[index + 1 :], *after]
         if isinstance(statement, ast.Assign | ast.AugAssign):
+            if _is_placeholder(statement.value):
+                continue
             for name in _targets(statement):
                 if not _is_read(name.id, later, looping):
                     yield name
@@ -37,6 +52,11 @@ def _unread_in(
                 yield from _unread_in(getattr(statement, field, []), later, again)
         else:  # it may be called at any time
             looping = looping | _reads(statement)
+
+
+def _is_placeholder(value: ast.expr) -> bool:
+    parts = value.elts if isinstance(value, ast.Tuple) else [value]
+    return all(isinstance(each, ast.Constant) and each.value is None for each in parts)
 
 
 def _is_read(name: str, later: list[ast.stmt], looping: set[str]) -> bool:
@@ -51,7 +71,7 @@ def _is_read(name: str, later: list[ast.stmt], looping: set[str]) -> bool:
 def _targets(statement: ast.Assign | ast.AugAssign) -> list[ast.Name]:
     targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
     names = (node for target in targets for node in ast.walk(target) if isinstance(node, ast.Name))
-    return [name for name in names if isinstance(name.ctx, ast.Store) and name.id != "_"]
+    return [name for name in names if isinstance(name.ctx, ast.Store)]
 
 
 def _reads(tree: ast.AST) -> set[str]:
