@@ -55,6 +55,7 @@ def explanation_of(
     shown = survey.example(spots)
     if shown is None or not _depends_on_input(findings[shown]):
         return explanation, None
+    explanation.illustrated = [each is point for each in points].index(True) + 1
     if unnamed and (window := _window(survey, shown, spots)):
         explanation.window = window
         point.diagnoses = [x for x in point.diagnoses if x.id != "border-only"] or [_WRONG_WINDOW]

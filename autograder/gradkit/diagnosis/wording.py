@@ -66,35 +66,32 @@ def _lines(explanation: Explanation, example: Example | None) -> Iterator[str]:
                 lesson = f' (Lesson: "{diagnosis.section}".)' if diagnosis.section else ""
                 yield f"  {diagnosis.explanation}{lesson}"
         yield point.condition or point.extent
-    if example:
-        yield from _example_lines(example, with_values=explanation.window is None)
-    if explanation.window:
-        yield from _window_lines(explanation.window)
+        if example and index + 1 == explanation.illustrated:
+            yield from _example_lines(example, explanation.window)
     if explanation.lesson:
         yield f'Lesson: "{explanation.lesson}".'
     yield from explanation.remarks
 
 
-def _example_lines(example: Example, with_values: bool) -> Iterator[str]:
+def _example_lines(example: Example, window: Window | None) -> Iterator[str]:
     yield f"Smallest failing input ({example.idea}):"
     blocks = [(f"{name} = ", value) for name, value in example.arguments.items() if "\n" in value]
     lines = [f"{name} = {value}" for name, value in example.arguments.items() if "\n" not in value]
-    if blocks:  # the short arguments fill a column beside the arrays
-        yield from _in_rows([*blocks, ("", "\n".join(lines))])
+    # The short arguments fill a column beside the arrays.
+    blocks += [("", "\n".join(lines))] if blocks else [("", line) for line in lines]
+    if window:
+        yield f"  {window.caption}"
+        drawn = [("yours ", window.yours), ("right ", window.expected)]
+        yield from _in_rows([(label, _drawing(window, cells)) for label, cells in drawn] + blocks)
     else:
-        yield from _in_rows([("", line) for line in lines])
-    if with_values:
+        yield from _in_rows(blocks)
         yield from _in_rows([("expected ", example.expected), ("yours ", example.got)])
     yield from _in_rows([("printed ", example.printed.rstrip())])
 
 
-def _window_lines(window: Window) -> Iterator[str]:
-    def drawing(cells: list[tuple[int, int]]) -> str:
-        rows, columns = map(range, window.shape)
-        return "\n".join(" ".join(".#"[(i, j) in cells] for j in columns) for i in rows)
-
-    yield window.caption
-    yield from _in_rows([("yours ", drawing(window.yours)), ("right ", drawing(window.expected))])
+def _drawing(window: Window, cells: list[tuple[int, int]]) -> str:
+    rows, columns = map(range, window.shape)
+    return "\n".join(" ".join(".#"[(i, j) in cells] for j in columns) for i in rows)
 
 
 def _in_rows(labelled: list[tuple[str, str]]) -> Iterator[str]:

@@ -144,6 +144,7 @@ class Explanation(Struct, omit_defaults=True):
 
     suspects: list[Remark] = []  # lines that hold the fault, likeliest first
     points: list[Point] = []  # the one to fix first leads
+    illustrated: int = 0  # how many points come before the example, which shows the last of them
     window: Window | None = None
     lesson: str = ""  # the heading to read, where no mistake gives one
     remarks: list[str] = []
