@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gradkit.diagnosis.failures import status_of
-from gradkit.diagnosis.wording import explain
+from gradkit.diagnosis.wording import add_remark, explain
 from gradkit.execution.reference import MAX_REPLY_BYTES
 from gradkit.judge.cases import allowance, lending
 from gradkit.judge.submission import Judging
@@ -46,7 +46,7 @@ def run_trial(judging: Judging, suite: Suite, file: str) -> tuple[ExerciseResult
 def _run_once(session: "TrialSession") -> ExerciseResult:
     result = _result_of(session)
     if result.status != "passed":
-        result.message = f"{result.message}\n{session.transcript.summary()}".rstrip()
+        add_remark(result, session.transcript.summary())
     return result
 
 
