@@ -17,7 +17,8 @@ _FILE_CHANGES = frozenset(
     {"save", "savez", "savetxt", "tofile", "dump", "write", "write_text", "mkdir", "makedirs"}
 )
 _BINDS_ANYTHING = ("exec", "globals", "builtins", "__builtins__")
-_SIGNS = (*SETTINGS, *_BINDS_ANYTHING, "global ", "setattr", "chdir", "%", "get_ipython", "sys.")
+# Without any of these, a file's demos can reach only its mutable data, and need no close look.
+_SIGNS = (*SETTINGS, "exec(", "globals(", "builtins", "global ", "setattr", "chdir", "sys.")
 _CHANGING_CALLS = ("setdefault", "pop", "copyto", "fill_diagonal", "put", "shuffle")
 _HARMLESS_MAGICS = frozenset(
     {"matplotlib", "config", "load_ext", "reload_ext", "autoreload", "aimport", "precision"}
@@ -74,7 +75,8 @@ def reached_names(script: Script, statement: Statement) -> set[str]:
 
 def _has_signs(script: Script) -> bool:
     if "signs" not in script.memo:
-        script.memo["signs"] = script.contains(_SIGNS)
+        values = (getattr(each.node, "value", each.node) for each in script.statements)
+        script.memo["signs"] = script.contains(_SIGNS) or any(map(magic_call, values))
     return script.memo["signs"]
 
 

@@ -82,7 +82,7 @@ class Finder:
                 if spec.loader:
                     return spec
                 last_resort = last_resort or spec
-        if not last_resort and len(files := self.library.files_of.get(last, ())) == 1:
+        if not last_resort and len(files := self.library.files_of.get(last, [])) == 1:
             last_resort = self._file_spec(name, files[0])
         if not last_resort and name in self.lost_folders:
             last_resort = _folder_spec(name, self.home)
@@ -127,5 +127,5 @@ def _folder_spec(name: str, folder: Path) -> ModuleSpec:
 
 
 def _is_installed(name: str) -> bool:
-    later = sys.meta_path[sys.meta_path.index(PathFinder) + 1 :]  # type: ignore[arg-type]
+    later = sys.meta_path[sys.meta_path.index(PathFinder) + 1 :]
     return any(finder.find_spec(name, None) for finder in later)

@@ -84,7 +84,7 @@ class RealRun(Execution):
         outer_path, outer_folder = sys.path, os.getcwd()  # noqa: PTH109
         sys.modules.update(self._modules)
         sys.path = self._path
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), self._finder)  # type: ignore[arg-type]
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self._finder)
         with suppress(OSError):
             os.chdir(self._folder)
         try:
@@ -205,6 +205,11 @@ def _private_name(file: str) -> str:
 def _file_bytes(source: Source) -> bytes:
     if not source.name.lower().endswith(".ipynb"):
         return "\n".join(code for _, code in source.cells).encode(errors="replace")
-    blank = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    blank: dict[str, Any] = {
+        "cell_type": "code",
+        "metadata": {},
+        "outputs": [],
+        "execution_count": None,
+    }
     cells = [blank | {"source": code} for _, code in source.cells]
     return msgspec.json.encode({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})

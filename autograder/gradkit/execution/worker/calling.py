@@ -169,7 +169,7 @@ def _located(error: BaseException, cells: Cells) -> Raised:
             if isinstance(visible.get(name), np.ndarray):
                 reply.shapes[name] = list(visible[name].shape)
         for name in _loop_variables(code.split("\n")[:number])[:_MAX_COUNTERS]:
-            if isinstance(value := visible.get(name), int | np.integer) and abs(value) < 2**63:
+            if isinstance(value := visible.get(name), int | np.integer) and abs(int(value)) < 2**63:
                 reply.counters[name] = int(value)
     if type(error) is NameError:
         reply.missing_name = excerpt(str(error.name or ""))
