@@ -45,7 +45,12 @@ def lending(target: Target, lender: Lender | None) -> Lender | None:
 
 
 class CaseRun:
-    def __init__(self, suite: Suite, file: str, worker: Worker, context: Context) -> None:
+    def __init__(
+        self, suite: Suite, file: str, worker: Worker, context: Context, confirms: bool = True
+    ) -> None:
+        """`confirms`: whether failures are tried again in a real run of the files."""
+        self.confirms = confirms
+        self.real_run_mattered = False
         self.suite = suite
         self.file = file
         self.worker = worker
@@ -108,28 +113,32 @@ class CaseRun:
         lent = self.lendable if borrowing and self.lender else ()
         target = Target(self.suite.function, self.file, borrowed=lent)
         findings = self._run(target, cases)
-        self._confirm(target, findings, is_last=True)
+        if self.real_run_mattered:
+            self._confirm(target, findings, is_last=True)
         return findings
 
     def _lend_unseen(self, own: Target, findings: list[Finding]) -> None:
         """A skipped statement may have tied a prerequisite to the answer."""
         lending_all = replace(own, borrowed=self.suite.needs, whole_file=True)
         if self.lender and self.suite.needs and self._retry(lending_all, findings, keep_ties=False):
-            self.borrowed, self.uses = True, list(self.suite.may_call)
+            self.borrowed = self.real_run_mattered = True
+            self.uses = list(self.suite.may_call)
 
     def _obstacle_in_loading(self) -> Obstacle | None:
         return self.worker.ready.obstacle if self.worker.ready else None
 
     def _confirm(self, target: Target, findings: list[Finding], is_last: bool) -> Ready | None:
         """A failure stands only once it has also come from a real run of the files."""
-        if not _failing(findings):
+        if not (self.confirms and _failing(findings)):
             return None
         whole = replace(target, whole_file=True)
         for _ in self.worker.run(Run(whole, []), self._allowance(whole), self._lending(whole)):
             return None  # it was lost, even without its demos
         ready = self.worker.ready
         if ready and not ready.is_nothing_new:
+            before = [each.outcome for each in findings]
             improved = self._retry(whole, findings, keep_ties=is_last)
+            self.real_run_mattered |= before != [each.outcome for each in findings]
             self.borrowed |= improved and bool(target.borrowed)
         return ready
 

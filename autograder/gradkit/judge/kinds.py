@@ -76,7 +76,8 @@ class CasesAnswer(Answer):
         if context.suites.has_hidden_cases and not self._has_fresh_worker:
             worker.close()
             self._has_fresh_worker = True
-        run = CaseRun(replace(self.suite, cases=cases), self.file, worker, context)
+        suite = replace(self.suite, cases=cases)
+        run = CaseRun(suite, self.file, worker, context, self.cases.real_run_mattered)
         run.run(hidden=False)
         return run.findings
 
