@@ -170,7 +170,8 @@ def test_a_slight_error_gets_the_digits_that_show_it(course, judge):
 def test_general_diagnosis_speaks_of_the_case_on_screen(judge):
     source = "def conv2d_forward(x, w, b, stride=1, pad=0):\n    return x[0]\n"
     result, evidence = judged(judge, "conv2d_forward", source)
-    assert "(1, 4, 4)" in result.diagnoses[0].title
+    assert evidence.idea == result.example.idea
+    assert "(1, 2, 2)" in result.diagnoses[0].title
     assert "(1, 2, 2)" in evidence.diagnoses[0].title
 
 

@@ -95,7 +95,8 @@ def _described(survey: Survey, spots: set[Spot], gives_example: bool, is_only: b
     found: dict[str, Diagnosis] = {}
     for diagnosis in _descriptions(survey, spots):
         found.setdefault(diagnosis.id, diagnosis)
-    diagnoses = list(found.values())[:_MAX_DESCRIPTIONS]
+    # Values cannot be compared by hand until the shape is right.
+    diagnoses = sorted(found.values(), key=lambda x: x.id != "wrong-shape")[:_MAX_DESCRIPTIONS]
     if is_only and "first-wrong-stage" not in found:
         diagnoses += some_parts(survey.suite, survey.graded)
     return Point(diagnoses)
