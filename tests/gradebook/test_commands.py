@@ -36,17 +36,6 @@ def test_grade_anywhere_under_the_bundled_course(gradkit, tmp_path):
     assert again.stdout == first.stdout
 
 
-@pytest.fixture
-def run(dummy_course, monkeypatch, capsys):
-    monkeypatch.chdir(dummy_course.root)
-
-    def run(line, status=0):
-        assert main(shlex.split(line)) == status
-        return "".join(capsys.readouterr())
-
-    return run
-
-
 def test_a_week_of_an_instructor(run, dummy_course):
     root = dummy_course.root
     assert "no gradebook" in run("export csv", 2)
@@ -108,7 +97,7 @@ def test_learners_go_by_the_rosters_ids_and_slips_are_explained(run, dummy_cours
     root = dummy_course.root
     (root / "list.csv").write_text("Student,ID,SIS Login ID\nIda,4417,iquill\nBo,5,breed\n")
     run("gradebook roster list.csv")
-    write_zip(root / "s.zip", {"ida_4417_1_a.pdf": "", "stray_99_2_a.py": RIGHT})
+    write_zip(root / "s.zip", {"ida_4417_1_a.pdf": "%PDF-", "stray_99_2_a.py": RIGHT})
     told = run("grade s.zip --assignment first --jobs 1")
     assert "4417" not in told
     assert "iquill: There is no .py file" in told

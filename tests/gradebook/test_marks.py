@@ -76,8 +76,8 @@ def test_no_time_is_invented(room):
     room.set_deadline()
     room.edit("course.yml", "2031-03-04", "2001-03-04")
     room.grade(handed_in("untimed", RIGHT), handed_in("flagged", RIGHT, marked_late=True))
-    assert (room.outcome("untimed"), room.outcome("flagged")) == (4, "pending")
-    assert "how late it was: flagged" in str(concerns(class_marks(room.book, "first"))[0])
+    assert (room.outcome("untimed"), room.outcome("flagged")) == ("pending", "pending")
+    assert "how late it was: flagged, untimed" in str(concerns(class_marks(room.book, "first"))[0])
     room.decide("flagged", "lateness", str(room.mark("flagged").work_id), 2)
     assert room.outcome("flagged") == 3.2
 
@@ -91,6 +91,7 @@ def test_which_attempt_counts_goes_by_time_not_arrival(room, counts, score):
     room.decide("ann", "counts", "", earliest)
     assert room.outcome("ann") == 1
     room.decide("ann", "withdrawn", str(earliest), True)
+    grading.judge_queued(room.book, IN_TURN)
     assert room.outcome("ann") > 1
 
 
@@ -132,8 +133,8 @@ def test_regrade_touches_what_changed_and_keeps_decisions(room):
     room.edit(CHECKS, 'triple.idea("a matrix")', idea + 'triple.idea("a matrix")')
     assert list(stale_works(room.book, ["triple", "negate"]).values()) == [["triple"]] * 3
     judged, [move] = grading.regrade(room.book, IN_TURN)
-    assert (judged, move.before.learner.key, move.before.score) == (3, "ann", 4)
-    assert move.after.score < 4
+    assert (judged, move.learner, move.before) == (3, "ann", "4/6")
+    assert (move.after, room.outcome("ann") < 4) == (str(room.mark("ann")), True)
     assert (room.outcome("bo"), room.outcome("cy")) == (3.5, 4)
     room.grade(handed_in("bo", RIGHT))
     assert "override was made for another attempt" in str(concerns([room.mark("bo")])[0])

@@ -9,9 +9,9 @@ from gradkit import grading
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.work import written_answers
 from gradkit.grading.repairs import write_for_repair
+from gradkit.records.questions import Answers
 from gradkit.records.submission import Submission
-from gradkit.report.staff.listings import learner_text
-from tests.gradebook.classroom import DUE, IN_TURN, RIGHT, TOTALS, TOTALS_STUB, handed_in, write_zip
+from tests.gradebook.classroom import DUE, IN_TURN, RIGHT, TOTALS, handed_in, write_zip
 
 ONE, TWO = "unit1_scaling", "unit2_totals"
 
@@ -27,10 +27,11 @@ def grade_files(room, files):
     grading.grade_path(room.book, path, IN_TURN, "first")
 
 
-def grade_again(room, *attempts):
+def grade_again(room, attempt):
     """As the advice says."""
-    advice = write_for_repair(room.book, attempts, None).splitlines()[-1]
-    grading.grade_path(room.book, room.root / shlex.split(advice)[-3], IN_TURN, "first")
+    words = shlex.split(write_for_repair(room.book, attempt, None).splitlines()[-1])
+    answers = Answers({"time": words[-3], "assignment": "first"})
+    grading.grade_path(room.book, room.root / words[-5], IN_TURN, answers=answers)
 
 
 def said(room):
@@ -58,17 +59,10 @@ def test_a_written_answer_under_a_heading_of_its_own_reaches_staff(room):
     assert "Thrice." in written_answers(room.book, [work_id], "why_triple")[work_id]
 
 
-def test_joining_keeps_answers_that_a_later_stub_would_replace(both_units):
-    room = both_units
-    grade_files(room, {f"{ONE}.py": RIGHT, f"{TWO}.py": TOTALS})
-    grade_files(room, {f"{ONE}.py": RIGHT, f"{TWO}.py": TOTALS_STUB})
-    assert "Attempt 1 holds all" in write_for_repair(room.book, [1, 2], None)
-
-
-def test_an_unreadable_attempt_answers_no_unit(both_units):
+def test_an_earlier_document_may_answer_what_later_code_does_not(both_units):
     grade_files(both_units, {"hw.pdf": "%PDF-"})
     grade_files(both_units, {f"{ONE}.py": RIGHT})
-    assert both_units.outcome("ann") == 4
+    assert (both_units.outcome("ann"), both_units.mark("ann").points) == ("could_not_grade", 4)
 
 
 def test_a_repair_that_may_be_of_either_attempt_waits_for_its_lateness(room):
@@ -85,25 +79,17 @@ def test_a_written_answer_may_be_in_a_scan(room):
     assert mark.waiting_for == ("marking",)
     assert "proof.jpg" in written_answers(room.book, [mark.work_id], "why_triple")[mark.work_id]
     room.decide("ann", "score", "why_triple", 2)
-    grade_again(room, mark.work_id)  # the scan is not kept
-    assert room.mark("ann").waiting_for == ("a missing part",)
-    room.decide("ann", "score", "why_triple", 1.5)
-    assert room.outcome("ann") == 5.5
+    grade_files(room, {f"{ONE}.py": RIGHT + "# without the scan"})
+    assert room.outcome("ann") == 6
 
 
-def test_a_unit_sent_by_itself_waits_until_the_attempts_are_joined(both_units):
+def test_a_unit_sent_by_itself_is_added(both_units):
     room = both_units
     grade_files(room, {f"{ONE}.py": RIGHT})
     grade_files(room, {f"{TWO}.py": TOTALS})
-    assert room.outcome("ann") == "pending"
-    assert "only in another attempt" in said(room)
-    earned = sum(attempt.automatic for attempt in room.mark("ann").attempts)
+    assert room.outcome("ann") == 8
     room.decide("ann", "counts", "", 1)
     assert room.outcome("ann") == 4
-    room.decide("ann", "counts", "", None)
-    grade_again(room, 1, 2)
-    assert room.outcome("ann") == earned > 4
-    assert room.learners() == ["ann"]
 
 
 def test_repaired_files_stay_late(room):
@@ -114,13 +100,14 @@ def test_repaired_files_stay_late(room):
     assert (room.mark("ann").work_id, room.outcome("ann")) == (2, 3.2)
     assert "as late as the attempt before" in said(room)
     room.decide("ann", "withdrawn", "1", True)
+    grading.judge_queued(room.book, IN_TURN)
     assert room.outcome("ann") == 3.2
     room.decide("ann", "lateness", "2", 0)
     assert (room.outcome("ann"), said(room)) == (4, "")
 
 
 def test_the_wrong_homework_is_pointed_out(room):
-    room.grade(handed_in("ann", TOTALS), assignment="first")
+    room.grade(handed_in("ann", TOTALS), handed_in("bo", RIGHT), assignment="first")
     assert room.outcome("ann") == 0
     assert "may be the wrong ones" in said(room)
 
@@ -130,11 +117,3 @@ def test_a_later_copy_of_a_helper_is_not_passed_over(room, first, outcome):
     work = "from helpers import K\n" + RIGHT.replace("3 * x", "K * x")
     grade_files(room, {"work.py": work, "helpers.py": f"K = {first}", "helpers-1.py": "K = 3.0"})
     assert room.outcome("ann") == outcome
-
-
-def test_the_advice_to_join_leaves_a_withdrawn_attempt_out(both_units):
-    room = both_units
-    for files in ({f"{ONE}.py": RIGHT}, {"stray.py": RIGHT}, {f"{TWO}.py": TOTALS}):
-        grade_files(room, files)
-    room.decide("ann", "withdrawn", "2", True)
-    assert "files 1,3`" in learner_text(room.book, room.mark("ann"))

@@ -7,9 +7,12 @@ from contextlib import closing
 import pytest
 
 from benchmarks.durability import Trials
+from gradkit.course import Course
 from gradkit.gradebook import Gradebook
+from gradkit.gradebook.book import FILE, restore
 from gradkit.support.errors import GradkitError
 from tests.conftest import make_dummy_course
+from tests.gradebook.classroom import RIGHT, handed_in
 
 
 @pytest.mark.parametrize(
@@ -63,3 +66,23 @@ def test_a_full_disk_is_named_and_loses_nothing(trials):
 
 def test_two_graders_at_once(trials):
     assert trials.raced()
+
+
+@pytest.mark.parametrize("part", [b"def triple", b"a reason", "a page"])
+def test_a_damaged_backup_is_refused(room, tmp_path, part):
+    room.grade(handed_in("ann", RIGHT))
+    room.decide("ann", "score", "triple", 1)
+    room.book.back_up(backup := tmp_path / "backup.db")
+    whole, elsewhere = (
+        backup.read_bytes(),
+        Course(room.root, room.book.course.settings, tmp_path / "s"),
+    )
+    blanked = whole[:-8192] + bytes(4096) + whole[-4096:]
+    backup.write_bytes(blanked if part == "a page" else whole.replace(part, part.upper()))
+    with pytest.raises(GradkitError, match="cannot be restored"):
+        restore(elsewhere, backup)
+    assert not (elsewhere.state / FILE).exists()
+    backup.write_bytes(whole)
+    restore(elsewhere, backup)
+    with Gradebook(elsewhere) as book:
+        assert book.secret == room.book.secret

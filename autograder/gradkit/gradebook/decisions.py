@@ -86,16 +86,25 @@ def count_days_from_before_extensions(
     for learner, made in decided(db, assignment, [learner_id] if learner_id else None).items():
         extension = made.get(("extension", TOTAL), UNDECIDED)
         if due and extension.value:
-            _pin_days(db, course, assignment, learner, due, decisions.c.at < extension.at)
+            _pin_days(db, assignment, learner, _local(course, due), decisions.c.at < extension.at)
 
 
-def _pin_days(
-    db: Connection, course: Course, assignment: str, learner_id: int, due: datetime, *only: Any
-) -> None:
-    """Note the deadline that settled days count from, as it is about to move."""
+def _deadline(db: Connection, course: Course, change: Change) -> str:
+    """The learner's, by the course's clock."""
+    made = decided(db, change.assignment, [change.learner_id])[change.learner_id]
+    extension = made.get(("extension", TOTAL), UNDECIDED).value
+    due = find_assignment(course, change.assignment).due
+    return _local(course, datetime.fromisoformat(extension) if extension else due)
+
+
+def _local(course: Course, due: datetime | None) -> str:
+    return due.astimezone(time_zone(course.settings.timezone)).isoformat() if due else ""
+
+
+def _pin_days(db: Connection, assignment: str, learner_id: int, due: str, *only: Any) -> None:
+    """Give days that an earlier gradkit stored the deadline that they count from."""
     theirs = {"assignment": assignment, "learner_id": learner_id, "kind": "lateness", "basis": ""}
-    local = due.astimezone(time_zone(course.settings.timezone))
-    db.execute(decisions.update().filter_by(**theirs).where(*only), {"basis": local.isoformat()})
+    db.execute(decisions.update().filter_by(**theirs).where(*only), {"basis": due})
 
 
 def decided(
@@ -128,10 +137,10 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
         basis = db.scalar(answer) or ""
         given = {**(before.earlier or {}), before.basis: before.value} if before else {}
         earlier = {text: mark for text, mark in given.items() if text != basis and mark is not None}
-    if change.kind == "extension":
-        extended = before and before.value and datetime.fromisoformat(before.value)
-        if due := extended or find_assignment(course, change.assignment).due:
-            _pin_days(db, course, change.assignment, change.learner_id, due)
+    if change.kind in ("extension", "lateness"):
+        due = _deadline(db, course, change)
+        basis = due if change.kind == "lateness" else ""
+        _pin_days(db, change.assignment, change.learner_id, due)
     decision = Decision(
         value,
         basis,

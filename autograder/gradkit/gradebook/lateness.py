@@ -24,7 +24,7 @@ class Settled(NamedTuple):
     """Staff's word on one attempt."""
 
     value: str | int | None = None  # a time, or days late
-    due: str = ""  # the deadline that the days count from, if it has been moved since
+    due: str = ""  # the deadline that the days count from
 
 
 class Lateness(NamedTuple):

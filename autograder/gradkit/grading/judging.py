@@ -62,7 +62,9 @@ def judge_uploads_publicly(book: Gradebook, options: Options) -> None:
             begun.update(waiting)
             query = select(*attempts.c["work_id", "assignment"])
             with book.reading() as db:
-                filed = dict(db.execute(query.where(among(attempts.c.work_id, waiting))).all())
+                filed = dict[int, str](
+                    db.execute(query.where(among(attempts.c.work_id, waiting))).all()
+                )
             quick = {
                 each: [e for e in exercises.get(filed.get(each, ""), ()) if not suites[e].is_slow]
                 for each in waiting

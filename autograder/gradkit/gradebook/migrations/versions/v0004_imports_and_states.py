@@ -1,6 +1,5 @@
 """Adds imports, states and regrades. Stored attempts stand alone until a regrade."""
 
-import json
 import re
 from collections import defaultdict
 from itertools import groupby
@@ -46,7 +45,7 @@ def upgrade() -> None:
 
 
 def _add_columns() -> None:
-    for table, name, kind, default in [
+    columns: list[tuple[str, str, Any, str]] = [
         ("works", "sequence", sa.Integer(), "0"),
         ("contents", "own_answers", sa.Text(), "{}"),
         ("contents", "leads", sa.Text(), "[]"),
@@ -55,7 +54,8 @@ def _add_columns() -> None:
         ("attempts", "position", sa.Integer(), "0"),
         ("attempts", "timing", sa.Text(), "as-before"),
         ("attempts", "laid", sa.Boolean(), "0"),
-    ]:
+    ]
+    for table, name, kind, default in columns:
         op.add_column(table, sa.Column(name, kind, nullable=False, server_default=default))
     op.add_column("contents", sa.Column("packed", sa.Text()))
     op.add_column("decisions", sa.Column("earlier", sa.Text()))
@@ -125,14 +125,14 @@ def _give_each_attempt_its_own_work(db: sa.Connection) -> None:
             moving = "UPDATE attempts SET work_id = ? WHERE work_id = ? AND assignment = ?"
             db.exec_driver_sql(moving, (new, old, assignment))
             for column, kinds, form in [
-                ("item", "'lateness', 'withdrawn'", str),
-                ("value", "'counts'", json.dumps),
-                ("basis", "'score'", "attempt {}".format),
+                ("item", "'lateness', 'withdrawn'", "{}"),
+                ("value", "'counts'", "{}"),
+                ("basis", "'score'", "attempt {}"),
             ]:
                 db.exec_driver_sql(
                     f"UPDATE decisions SET {column} = ? "
                     f"WHERE {column} = ? AND assignment = ? AND kind IN ({kinds})",
-                    (form(new), form(old), assignment),
+                    (form.format(new), form.format(old), assignment),
                 )
 
 

@@ -1,0 +1,113 @@
+"""Each hand-in is laid over the earlier ones."""
+
+from datetime import timedelta
+
+import pytest
+
+from gradkit import grading
+from gradkit.gradebook import people, work
+from gradkit.gradebook.layers import laid
+from gradkit.gradebook.results import result_of
+from gradkit.gradebook.sending import sending
+from gradkit.grading.earlier_work import with_earlier_work
+from gradkit.records.submission import Submission
+from tests.gradebook.classroom import CUBES, DUE, IN_TURN, RIGHT, STAFF, TOTALS, WRITTEN, handed_in
+
+ONE, TWO = "unit1_scaling.py", "unit2_totals.py"
+TRIPLE, NEGATE = (part + "\n" for part in RIGHT.split("\n\n"))
+STUBS = RIGHT.replace("return 3 * x", "raise NotImplementedError").replace("return -x", "pass")
+HELPED = "from helpers import K\n" + RIGHT.replace("3 * x", "K * x")
+
+
+def sent(files, learner="ann", **about):
+    return Submission(learner, {name: text.encode() for name, text in files.items()}, **about)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "points"),
+    [
+        ({ONE: CUBES}, {"Untitled3.py": TRIPLE}, 4),
+        ({ONE: RIGHT}, {"Untitled3.py": CUBES}, 1),
+        ({ONE: RIGHT}, {ONE: STUBS}, 4),
+        ({ONE: CUBES}, {ONE: TRIPLE + "def negate(x):\n    y = x\n    raise NotImplementedError('negate')"}, 4),
+        ({"a.zip/src/w.py": HELPED, "a.zip/src/helpers.py": "K = 2"}, {"helpers-1.py": "K = 3"}, 4),
+        ({"w.py": HELPED.replace("K *", "K +"), "helpers.py": "K = 3"}, {"v2/w (1).py": HELPED}, 4),
+        ({"w.py": HELPED, "helpers.py": "K = 2"}, {"w.py": STUBS, "helpers.py": "K = 3"}, 4),
+        ({"unit-1.py": TRIPLE}, {"unit-2.py": NEGATE}, 4),
+        ({ONE: RIGHT}, {TWO: TOTALS + "def triple(x):\n    return 3 * x[0]\n", "n.py": NEGATE}, 4),
+    ],
+    ids=["any name", "newer wins", "stubs", "half a stub", "only a helper", "earlier helper",
+         "kept answer, new helper", "no copies", "pasted as a helper"],
+)  # fmt: skip
+def test_the_newer_answer_wins_and_the_rest_stays(room, earlier, later, points):
+    room.grade(
+        sent(earlier, submitted_at=DUE),
+        sent(later, submitted_at=DUE + timedelta(1)),
+        assignment="first",
+    )
+    assert room.outcome("ann") == points
+
+
+def test_the_best_state_holds_the_earlier_answers_too(room):
+    room.set_deadline("best")
+    room.grade(sent({ONE: CUBES}), sent({"fix.py": TRIPLE}))
+    assert room.outcome("ann") == 4
+
+
+def test_a_state_does_not_grow_with_each_new_version_of_a_file(room):
+    versions = [
+        sent({ONE: TRIPLE.replace("3", str(n)) + "def negate(x):\n    pass"}) for n in range(9)
+    ]
+    assert laid(room.book.course, versions).files == versions[-1].files
+
+
+def test_canvas_file_ids_give_the_order(room):
+    for number, text in [(902, TRIPLE), (901, CUBES)]:
+        about = {"source": "canvas", "source_id": "7", "source_name": f"a_7_{number}_w.py"}
+        room.grade(handed_in("7", text, sequence=number, **about))
+    assert room.outcome("7") == 4
+
+
+def test_withdrawing_and_merging_change_the_later_states(room):
+    room.grade(sent({"a.py": TRIPLE}, "home"), sent({"b.py": NEGATE}))
+    people.merge(room.book, *(people.find_learner(room.book, k) for k in ("home", "ann")), STAFF)
+    grading.judge_queued(room.book, IN_TURN)
+    assert room.outcome("ann") == 4
+    room.decide("ann", "withdrawn", "1", True)
+    assert room.outcome("ann") == 1
+
+
+def test_a_written_answer_stays_and_its_mark_comes_back(room):
+    room.grade(handed_in("ann", CUBES + WRITTEN))
+    room.decide("ann", "score", "why_triple", 2)
+    room.grade(handed_in("ann", RIGHT))
+    assert room.outcome("ann") == 6
+    assert sending(room.book, 2, result_of(room.book, 2, ["triple", "negate"])) == (
+        (["part0.py"], [], [], ["triple", "negate"], ["why_triple"])
+    )
+    room.grade(handed_in("ann", RIGHT + WRITTEN.replace("Three", "Four")))
+    room.decide("ann", "score", "why_triple", 0.5)
+    assert room.outcome("ann") == 4.5
+    room.decide("ann", "withdrawn", "3", True)
+    assert room.outcome("ann") == 6
+
+
+def test_a_later_document_does_not_hide_a_typed_answer(room):
+    room.grade(handed_in("ann", RIGHT + WRITTEN))
+    room.grade(Submission("ann", {}, attachments={"proof.pdf": b"%PDF-1.7"}), assignment="first")
+    text = work.written_answers(room.book, [2], "why_triple")[2]
+    assert ("proof.pdf" in text, "Three copies." in text, room.mark("ann").points) == (
+        True,
+        True,
+        4,
+    )
+
+
+def test_what_earlier_assignments_lend(room):
+    room.grade(sent({ONE: RIGHT, "helpers.py": "K = 3", "ahead.py": TOTALS}), assignment="first")
+    code = "from unit1_scaling import triple\nimport ahead\nfrom helpers import K\n"
+    room.grade(sent({TWO: code.replace("import ahead\n", "") + TOTALS.replace("3 *", "K *")}))
+    assert room.outcome("ann", "second") == 4
+    for is_timed, lent in [(False, {"helpers.py"}), (True, {"helpers.py", ONE})]:
+        whole = with_earlier_work(room.book, 2, sent({TWO: code}), ["tripled_totals"], is_timed)
+        assert whole.files.keys() == {TWO, *lent}
