@@ -16,6 +16,7 @@ from tests.gradebook.classroom import CUBES, DUE, IN_TURN, RIGHT, STAFF, TOTALS,
 ONE, TWO = "unit1_scaling.py", "unit2_totals.py"
 TRIPLE, NEGATE = (part + "\n" for part in RIGHT.split("\n\n"))
 STUBS = RIGHT.replace("return 3 * x", "raise NotImplementedError").replace("return -x", "pass")
+BEGUN = "def negate(x):\n    y = x\n    raise NotImplementedError('negate')"
 HELPED = "from helpers import K\n" + RIGHT.replace("3 * x", "K * x")
 
 
@@ -29,7 +30,7 @@ def sent(files, learner="ann", **about):
         ({ONE: CUBES}, {"Untitled3.py": TRIPLE}, 4),
         ({ONE: RIGHT}, {"Untitled3.py": CUBES}, 1),
         ({ONE: RIGHT}, {ONE: STUBS}, 4),
-        ({ONE: CUBES}, {ONE: TRIPLE + "def negate(x):\n    y = x\n    raise NotImplementedError('negate')"}, 4),
+        ({ONE: CUBES}, {ONE: TRIPLE + BEGUN}, 4),
         ({"a.zip/src/w.py": HELPED, "a.zip/src/helpers.py": "K = 2"}, {"helpers-1.py": "K = 3"}, 4),
         ({"w.py": HELPED.replace("K *", "K +"), "helpers.py": "K = 3"}, {"v2/w (1).py": HELPED}, 4),
         ({"w.py": HELPED, "helpers.py": "K = 2"}, {"w.py": STUBS, "helpers.py": "K = 3"}, 4),

@@ -55,6 +55,7 @@ def test_files_that_come_back_after_other_work_are_a_question(room, run, order, 
     for text in (RIGHT, CUBES, RIGHT):
         batch = room.grade(handed_in("ann", text))
     assert ([each.topic for each in batch.questions], room.outcome("ann")) == (["order"], 1)
+    assert all("waits for an answer" in run(each) for each in ("gradebook marks", "export csv"))
     run(f"gradebook settle {batch.number} --order {order}")
     assert not room.grade(handed_in("ann", RIGHT)).questions
     assert room.outcome("ann") == mark

@@ -64,7 +64,8 @@ def test_judging_stored_work_again_moves_no_mark(unpack, commit):
     for row in old:
         if total := {"ben": "2.2", "dev": "4.45"}.get(row["learner"]):
             row |= {"gradient_step": "0.45", "hw2 total": total}
-        if row["learner"] == "max":  # his second hand-in lacked a unit, and now lies on the first
+        # His second hand-in lacked a unit, and now lies on the first.
+        if (commit, row["learner"]) == (SECOND, "max"):
             arrays = ["as_column", "center_rows", "scale_columns", "weighted_sums", "pick_by_label"]
             row |= dict.fromkeys([*arrays, "column_means"], "1") | {"hw1 total": "13"}
     regrade = [["regrade"], ["export", "csv", "--out", out]]

@@ -101,7 +101,8 @@ def _class(book: Gradebook, given: Namespace) -> list[list[Mark]]:
 
 
 def _marks(book: Gradebook, given: Namespace) -> str:
-    return listings.marks_text(_class(book, given))
+    waiting = (printable(f"- {each}") for each in imports.waiting_notes(book))
+    return "\n".join([listings.marks_text(_class(book, given)), *waiting])
 
 
 def _answers(book: Gradebook, given: Namespace) -> str:

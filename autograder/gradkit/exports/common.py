@@ -10,6 +10,7 @@ from gradkit.course.assignments import chosen_assignments, exercises_of, find_as
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.group_comments import group_comments_on
+from gradkit.gradebook.imports import waiting_notes
 from gradkit.gradebook.marks import Mark, class_marks
 from gradkit.gradebook.versions import stale_works
 from gradkit.support.advice import REGRADE, Advice
@@ -41,6 +42,7 @@ def marks_to_export(book: Gradebook, assignment: str | None) -> Marks:
 
 
 def warnings(book: Gradebook, marks: Marks) -> Iterator[str]:
+    yield from waiting_notes(book)
     for name, theirs in marks.items():
         if held := [m.learner.key for m in theirs if m.state in ("pending", "could_not_grade")]:
             yield f"{name}: no total is given, as it is not final, for {', '.join(held)}."

@@ -54,6 +54,17 @@ def open_imports(book: Gradebook) -> list[Import]:
         return [each for each in read_imports(db, undone=False) if each.questions]
 
 
+def waiting_notes(book: Gradebook) -> list[str]:
+    """For wherever marks are listed or exported: an answer may yet change some."""
+    remedy = Remedy(_LIST.terminal, "See Import and grade.")
+    return [
+        Advice(
+            f"Import {each.id} ({each.name}) waits for an answer, which may change marks.", remedy
+        )
+        for each in open_imports(book)
+    ]
+
+
 def find_import(db: Connection, number: int) -> Import:
     found = read_imports(db, id=number)
     if not found:

@@ -15,6 +15,7 @@ from gradkit.gradebook.book import blob_digest
 from gradkit.gradebook.layers import FILE_FIELDS
 from gradkit.gradebook.schema import blobs
 from gradkit.records.submission import Submission
+from gradkit.source.coverage import Coverage
 from gradkit.support.moments import time_zone
 
 _TEXT_FIELDS = ("learner", "name", "source_id", "source_name")
@@ -100,6 +101,8 @@ class Parcel(NamedTuple):
     answers: dict[str, str]  # each written answer's blob
     leads: list[str]  # the questions whose answer only says where else to look
     readable: bool
+    meant_for: str  # the assignment that it was read for; empty for any
+    coverage: Coverage
 
 
 def storable(text: str) -> str:

@@ -129,6 +129,8 @@ contents = Table(
     Column("own_answers", Json, nullable=False),  # {question: blob}; `answers` has the state's
     Column("leads", Json, nullable=False),
     Column("beneath", Json, nullable=False),  # the works that it is laid over, oldest first
+    Column("meant_for", Text),  # the assignment that its text was read for; empty for any
+    Column("coverage", Json),  # the units that it answers, and those that are present
     Column("packed", Json),  # the whole Submission; null where an earlier gradkit stored it
 )
 

@@ -1,5 +1,6 @@
 """Work as it was handed in: its files, and the assignments that it is an attempt at."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -15,6 +16,7 @@ from gradkit.gradebook.layers import laid
 from gradkit.gradebook.parcels import Packed, Parcel
 from gradkit.gradebook.schema import answers, attempts, blobs, contents, learners, works
 from gradkit.records.submission import Submission
+from gradkit.source.coverage import Coverage
 from gradkit.support.errors import GradkitError
 
 # What a Work takes from its Submission.
@@ -111,7 +113,25 @@ def findings(parcel: Parcel) -> dict[str, Any]:
         "unreadable": parcel.packed.about.unreadable,
         "own_answers": parcel.answers,
         "leads": parcel.leads,
+        "meant_for": parcel.meant_for,
+        "coverage": list(map(sorted, parcel.coverage)),
     }
+
+
+def parcels_read_for(book: Gradebook, meant_for: str) -> dict[str, Parcel]:
+    """By digest, so that their text need not be read again. They have blobs, but no `about`."""
+    found = func.json_array(
+        func.json_extract(contents.c.packed, "$.blobs"),
+        *map(func.json, contents.c["own_answers", "leads", "coverage"]),
+    )
+    query = select(works.c.digest, works.c.readable, found).join(contents)
+    nobody, parcels = Submission("", {}), {}
+    with book.reading() as db:
+        for digest, readable, text in db.execute(query.filter_by(meant_for=meant_for)):
+            files, written, leads, units = json.loads(text)
+            packed, seen = Packed(nobody, files), Coverage(*map(frozenset, units))
+            parcels[digest] = Parcel(packed, digest, written, leads, readable, meant_for, seen)
+    return parcels
 
 
 def add_attempts(db: Connection, filed: Iterable[tuple[int, str, Role, str]]) -> None:

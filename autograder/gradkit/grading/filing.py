@@ -229,6 +229,7 @@ def _complete(db: Connection, work_id: int, parcel: Parcel) -> None:
     known = db.execute(select(contents.c.own_answers).filter_by(work_id=work_id)).scalar_one()
     leads = [question for question in parcel.leads if question not in known]
     found = work.findings(parcel) | {"own_answers": parcel.answers | known, "leads": leads}
+    found["meant_for"] = None  # these findings are a mixture, and fit no other work
     db.execute(contents.update().filter_by(work_id=work_id), found)
     db.execute(works.update().filter_by(id=work_id), {"digest": parcel.digest})
 
@@ -271,8 +272,8 @@ def _time_question(
                 about.add(entry.at)
     if about:
         text = (
-            f"When were these handed in? {len(about)} of them carry no time, the deadline has "
-            "passed, and late work costs points."
+            "When were these handed in? The deadline has passed, late work costs points, and no "
+            f"time is known for {len(about)} of them."
         )
         sheet = "Moodle's grading worksheet, or a class list with a “Submitted at” column"
         typed = "the time at which they were all handed in"

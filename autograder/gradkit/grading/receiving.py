@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -14,7 +15,7 @@ from gradkit.gradebook.attribution import attribute
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import among
 from gradkit.gradebook.parcels import Blobs, Packed, Parcel, storable
-from gradkit.gradebook.work import Role
+from gradkit.gradebook.work import Role, parcels_read_for
 from gradkit.grading import sorting
 from gradkit.grading.filing import Entry, Shelf, file_entries
 from gradkit.intake.documents import BLANK, look_through
@@ -44,7 +45,6 @@ class Batch(NamedTuple):
 class _Piece(NamedTuple):
     as_sent: Packed
     parcel: Parcel
-    clues: sorting.Clues
 
 
 def receive(
@@ -122,14 +122,15 @@ def wanted_by(received: Iterable[Received]) -> dict[int, list[str]]:
     return wanted
 
 
-def read_hand_in(course: Course, submission: Submission, meant_for: str, store: Blobs) -> _Piece:
-    as_sent = Packed.of(course, submission, store)
+def parcel_of(
+    course: Course, submission: Submission, as_sent: Packed, meant_for: str, store: Blobs
+) -> Parcel:
     looked, reading, seen = look_through(course, submission, meant_for)
     packed = as_sent if looked == submission else Packed.of(course, looked, store)
     written = {name: store.add(storable(text).encode()) for name, text in reading.written.items()}
     leads = [name for name, text in reading.written.items() if text.startswith(BLANK)]
-    parcel = Parcel(packed, as_sent.digest(), written, leads, not reading.unreadable)
-    return _Piece(as_sent, parcel, sorting.clues_in(course, submission, seen))
+    readable = not reading.unreadable
+    return Parcel(packed, as_sent.digest(), written, leads, readable, meant_for, seen)
 
 
 def _told(course: Course, answers: Answers) -> list[str]:
@@ -141,9 +142,15 @@ def _read(
     book: Gradebook, submissions: Iterable[Submission], told: list[str], hint: str
 ) -> tuple[list[_Piece], Blobs]:
     course, store, pieces = book.course, Blobs(), []
+    read_before = cache(partial(parcels_read_for, book))
     for each in submissions:
         meant_for = ",".join(told) or sorting.named_by(course, each) or hint
-        pieces.append(read_hand_in(course, each, meant_for, store))
+        as_sent = Packed.of(course, each, store)
+        if stored := read_before(meant_for).get(as_sent.digest()):
+            parcel = stored._replace(packed=Packed(as_sent.about, stored.packed.blobs))
+        else:
+            parcel = parcel_of(course, each, as_sent, meant_for, store)
+        pieces.append(_Piece(as_sent, parcel))
         if store.size > _BYTES_PER_WRITE:
             with book.writing() as db:
                 store.save(db)
@@ -172,7 +179,7 @@ def _file(
     answers: Answers,
 ) -> tuple[Batch, bool]:
     """Also returns whether the gradebook has changed."""
-    told, clues = _told(course, answers), [each.clues for each in pieces]
+    told, clues = _told(course, answers), sorting.clues_in(course, [p.parcel for p in pieces])
     is_insisted = imports.insisted(db, number) == ",".join(told)
     places = sorting.sort(course, clues, told, is_insisted, download.hint)
     clear = {name for each in places if each.is_clear for name in each.assignments}

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from gradkit.course import Course
 from gradkit.course.assignments import assignments_of, find_assignment
+from gradkit.gradebook.parcels import Parcel
 from gradkit.records.questions import Question
 from gradkit.records.submission import Submission
-from gradkit.source.coverage import Coverage
 
 EVERY = "all"
 _ONE_ASSIGNMENT_EACH = ("canvas", "moodle", "blackboard", "brightspace")
@@ -27,10 +28,14 @@ class Sorted(NamedTuple):
     is_clear: bool = True
 
 
-def clues_in(course: Course, submission: Submission, seen: Coverage) -> Clues:
+def clues_in(course: Course, parcels: Sequence[Parcel]) -> list[Clues]:
     every = assignments_of(course)
-    answered, present = ([a.id for a in every if units.intersection(a.units)] for units in seen)
-    return Clues(named_by(course, submission), answered, present)
+
+    @cache
+    def touching(units: frozenset[str]) -> list[str]:
+        return [each.id for each in every if units.intersection(each.units)]
+
+    return [Clues(named_by(course, p.packed.about), *map(touching, p.coverage)) for p in parcels]
 
 
 def named_by(course: Course, submission: Submission) -> str:

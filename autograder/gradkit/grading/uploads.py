@@ -11,11 +11,11 @@ from gradkit.gradebook.audit import Signature, is_published, log, published_at
 from gradkit.gradebook.book import set_fact
 from gradkit.gradebook.lateness import ON_TIME, Lateness, Timing, lateness_at
 from gradkit.gradebook.marks import Attempt, Mark, mark_of
-from gradkit.gradebook.parcels import Blobs
+from gradkit.gradebook.parcels import Blobs, Packed
 from gradkit.gradebook.people import Learner
 from gradkit.gradebook.schema import attempts
 from gradkit.gradebook.work import Role
-from gradkit.grading.receiving import read_hand_in
+from gradkit.grading.receiving import parcel_of
 from gradkit.records.submission import Submission
 from gradkit.source.attachments import FROM_ANSWERS
 
@@ -62,7 +62,7 @@ def receive_upload(
     lateness = lateness_at(now, mark.due, mark.scheme.late) if mark.due else ON_TIME
     role = Role.UNCONFIRMED if cost_of(mark, lateness) else Role.SENT
     timed = replace(submission, source="upload", submitted_at=now)
-    parcel = read_hand_in(course, timed, target.id, store).parcel
+    parcel = parcel_of(course, timed, Packed.of(course, timed, store), target.id, store)
     with book.writing() as db:
         store.save(db)
         [work_id] = work.add_works(db, [(learner.id, parcel.packed.about, parcel)])

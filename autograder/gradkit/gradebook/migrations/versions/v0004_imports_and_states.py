@@ -57,7 +57,8 @@ def _add_columns() -> None:
     ]
     for table, name, kind, default in columns:
         op.add_column(table, sa.Column(name, kind, nullable=False, server_default=default))
-    op.add_column("contents", sa.Column("packed", sa.Text()))
+    for name in ("meant_for", "coverage", "packed"):
+        op.add_column("contents", sa.Column(name, sa.Text()))
     op.add_column("decisions", sa.Column("earlier", sa.Text()))
 
 
