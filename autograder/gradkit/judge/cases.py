@@ -102,7 +102,7 @@ class CaseRun:
         for target in [own, borrowing] if borrowing else [own]:
             if ready := self._confirm(target, findings, is_last=target == (borrowing or own)):
                 met = ready.obstacle or self._rebinding(target, ready.rebindings, findings)
-                if not (borrowing or ready.is_nothing_new):
+                if not (borrowing or ready.is_nothing_new or self._timeouts[own]):
                     self._lend_unseen(own, findings)
         if met and _failing(findings):
             self._met = self._met or (Obstacle(met.kind) if hidden else met)
@@ -202,7 +202,8 @@ class CaseRun:
     def _foregone(self, target: Target, case: Case) -> Stopped | None:
         """Waiting out the limit on every case of an endless loop would hold up the class."""
         timeouts = self._timeouts[target]
-        if len(timeouts) >= _TIMEOUTS_BEFORE_GIVING_UP and target not in self._has_returned:
+        patience = 1 if target.whole_file else _TIMEOUTS_BEFORE_GIVING_UP  # it is a second chance
+        if len(timeouts) >= patience and target not in self._has_returned:
             return next(iter(timeouts.values()))
         return timeouts.get(case.idea)
 

@@ -15,15 +15,14 @@ def as_python(cell: str) -> str:
     if "\n" not in cell.strip() and cell.strip().partition(" ")[0] in _AUTOMAGICS:
         cell = "%" + cell.strip()
     blank_lines = cell[: len(cell) - len(cell.lstrip())].count("\n")
-    transform = transformer()
     try:
-        return "\n" * blank_lines + transform(cell)
-    except Exception:
+        return "\n" * blank_lines + _transformer()(cell)
+    except Exception:  # a kit that was updated, but not installed again, may even lack IPython
         return cell
 
 
 @cache
-def transformer() -> Callable[[str], str]:
+def _transformer() -> Callable[[str], str]:
     """Most notebooks have a magic, and all of IPython takes a hundred times as long to import."""
     name = "IPython.core.inputtransformer2"
     if "IPython" in sys.modules:

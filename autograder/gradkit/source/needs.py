@@ -15,6 +15,7 @@ FILE_USE = frozenset(
 )
 _FILE_CHANGES = frozenset(
     {"save", "savez", "savetxt", "tofile", "dump", "write", "write_text", "mkdir", "makedirs"}
+    | {"cd"}
 )
 _BINDS_ANYTHING = ("exec", "globals", "builtins", "__builtins__")
 # Without any of these, a file's demos can reach only its mutable data, and need no close look.
@@ -122,7 +123,7 @@ def _effects(script: Script, statement: Statement) -> _Effects:
 
 
 def _own_effects(script: Script, statement: Statement) -> _Effects:
-    stores, passes = set[str](), set[str]()
+    stores, passes, mentions = set[str](), set[str](), statement.mentions
     is_general = any(map(statement.reads, _BINDS_ANYTHING))
     is_general |= bool(statement.mentions & {*SETTINGS, "chdir"})
     is_general |= statement.reads("sys") and bool(statement.mentions & {"path", "modules"})
@@ -135,10 +136,11 @@ def _own_effects(script: Script, statement: Statement) -> _Effects:
             case ast.Call(ast.Name("setattr"), [changed, *_]):
                 stores.update(filter(statement.reads, root_name(changed)))
             case ast.Call() if magic := magic_call(node):
-                is_general |= magic[0].lstrip("%") not in _HARMLESS_MAGICS
+                mentions = mentions | {magic[0]}
+                is_general |= magic[0].lstrip("%") not in _HARMLESS_MAGICS | _FILE_CHANGES
         for passed in _passed_on(script, node):
             passes.update(filter(statement.reads, root_name(passed)))
-    return _Effects(stores, passes, statement.mentions, is_general)
+    return _Effects(stores, passes, mentions, is_general)
 
 
 def _passed_on(script: Script, node: ast.AST) -> Iterator[ast.expr]:

@@ -74,7 +74,7 @@ class Execution:
                         importlib.import_module(f"matplotlib.{imported.name}")
 
     def run_file(self, script: Script, statements: list[Statement], scope: dict[str, Any]) -> None:
-        exercises = [name for name in self.library.wanted if name in script.sources_of]
+        exercises = script.sources_of.keys() & (self.library.wanted or script.sources_of)
         functions: dict[str, Any] = {}
         scope.update(self.borrowed)
         for statement in statements:

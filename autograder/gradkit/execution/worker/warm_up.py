@@ -12,7 +12,7 @@ from gradkit.execution.policy import Policy
 from gradkit.execution.worker.serve import Server
 from gradkit.records import wire
 from gradkit.records.messages import Invocation, Load, Run, Source, Target
-from gradkit.source.ipython_syntax import transformer
+from gradkit.source.ipython_syntax import as_python
 
 _ROUNDS = 10  # Python specialises a function's bytecode after eight calls
 _ANSWER = """
@@ -35,7 +35,7 @@ def warm_up() -> None:
         cpu_seconds=math.inf,
         packages=("numpy",),
     )
-    transformer()("%magic")
+    as_python("%magic")
     invocation = Invocation(wire.pack([np.ones((2, 2))]), 2**20)
     with Path(os.devnull).open("r+b") as nowhere:
         for _ in range(_ROUNDS):
