@@ -96,6 +96,11 @@ def test_the_cause_is_shown_and_not_the_crash_downstream(judge):
     assert "line 12" in result.message
 
 
+def test_a_misspelling_is_blamed_where_it_is_read(judge):
+    code = MEANS.replace("    return means", "    means = np.array(means)\n    return maens")
+    assert lines_of(located(judge, "column_means", code)) == [14]
+
+
 def test_a_crash_gives_the_indices_of_the_loops_around_it(judge):
     code = """
         def column_means(x):

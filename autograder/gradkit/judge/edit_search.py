@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -167,7 +167,7 @@ class EditSearch:
         varied = self.context.suites.varied(self.suite, self._failing[0].case)
         return [each.case for each in varied.variations]
 
-    def _run(self, calls: list[tuple[Case, int | None, int]]) -> list[Finding]:
+    def _run(self, calls: Sequence[tuple[Case, int | None, int]]) -> list[Finding]:
         """Each call is a case, an edit and a limit on steps."""
         context, suite, findings = self.context, self.suite, list[Finding]()
         failing = [(each.case.invocation, each.max_steps) for each in self._failing]

@@ -90,22 +90,29 @@ def _other_targets(piece: Piece, node: ast.Name) -> Iterator[Edit]:
     is_reused = isinstance(statement, ast.For) and any(
         node.id in names_in(loop.target) for loop in loops
     )
-    is_bound_twice = any(
-        isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store) and x.id == node.id and x != node
-        for x in piece.nodes
-    )
+    others = [each for each in _bindings(piece, node.id) if each is not node]
     known = (*piece.variables, *piece.outer, *vars(builtins))
     unknown = [name for name in names_in(piece.tree) if name not in known]
     for name in (*piece.variables, *unknown):
         rarity = 3 if name in unknown else 4.5
-        if node in piece.unread_stores and name in unknown and is_bound_twice:
-            rarity = -0.5  # the value goes unused under this name, and the other name has none
-        elif node in piece.unread_stores:
-            rarity -= 2 if look_alike(node.id, name) and name not in unknown else 0.5
+        if node in piece.unread_stores:
+            is_alike = look_alike(node.id, name)
+            if name not in unknown:
+                rarity -= 2 if is_alike else 0.5
+            elif others and not is_alike:
+                # It goes unused under a name that has another job, while `name` has no value.
+                rarity = 0.25 if isinstance(others[0], ast.arg) else -0.5
         if is_reused:
             yield piece.replaced(1 if name in unknown else 3, "loop variable", node, name)
         else:
             yield piece.replaced(rarity, "name", node, name)
+
+
+def _bindings(piece: Piece, name: str) -> Iterator[ast.AST]:
+    for node in piece.nodes:
+        match node:
+            case ast.arg(bound) | ast.Name(bound, ast.Store()) if bound == name:
+                yield node
 
 
 def names_in(tree: ast.AST) -> list[str]:
@@ -144,8 +151,8 @@ def _other_numbers(piece: Piece, node: ast.Constant, number: float) -> Iterator[
         yield piece.replaced(2.75, kind, node, repr(other))
     usual = [0, 1, 2, -1, 3, -2] if type(number) is int else [0.0, 1.0, 2.0]
     if kind == "number":
-        usual += [0.5, number * 10, number / 10, number * 2, number / 2, float(number)]  # type: ignore[list-item]
-        usual += [1 / number] if number else []  # type: ignore[list-item]
+        usual += [0.5, number * 10, number / 10, number * 2, number / 2, float(number)]
+        usual += [1 / number] if number else []
     for other in usual:
         yield piece.replaced(3.75, kind, node, repr(other))
     if kind == "number":

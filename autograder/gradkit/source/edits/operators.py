@@ -63,6 +63,8 @@ def _of_operator(piece: Piece, node: ast.expr) -> Iterator[Edit]:
             kind: SlipKind = "sign" if isinstance(op, ast.USub | ast.UAdd) else "comparison"
             start = piece.start(node)
             yield piece.edit(3, kind, (start, start + (3 if isinstance(op, ast.Not) else 1), ""))
+            if isinstance(op, ast.UAdd):
+                yield piece.edit(2.5, kind, (start, start + 1, "-"))
             for sign in ("-", "~", "1 - "):
                 yield piece.replaced(4, kind, node, f"({sign}{piece.operand(operand)})")
     match piece.parent[node]:
