@@ -162,6 +162,11 @@ def test_a_changed_signature_is_noticed(judge, exercise, code, words):
     assert (lines_of(result), words in result.message) == ([1], True)
 
 
+def test_an_unchanged_signature_is_not_blamed_for_names_swapped_in_the_body(judge):
+    code = "def gradient_step(w, grad, lr):\n    return grad - lr * w\n"
+    assert lines_of(located(judge, "gradient_step", code)) == [2]
+
+
 def test_a_reused_loop_variable_is_noticed(judge):
     code = """\
         def column_means(x):

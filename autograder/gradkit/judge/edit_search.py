@@ -108,10 +108,10 @@ class EditSearch:
             return bool(self._failing)
         return False
 
-    def slip(self) -> Slip | None:
+    def slip(self, may_be_signature: bool) -> Slip | None:
         """The one line that a small edit repairs, unless another line is about as likely."""
         try:
-            repairs = sorted(self._repairs(), key=lambda repair: repair.slip.rarity)
+            repairs = sorted(self._repairs(may_be_signature), key=lambda repair: repair.slip.rarity)
         except _GivenUp:
             return None
         best = next((each.slip for each in repairs if not each.switches_code_off), None)
@@ -125,7 +125,7 @@ class EditSearch:
         )
         return best if min(rivals, default=math.inf) >= best.rarity + _LEAD else None
 
-    def _repairs(self) -> Iterator[_Repair]:
+    def _repairs(self, may_be_signature: bool) -> Iterator[_Repair]:
         """After the first, it goes on only as far as a rival could lie."""
         horizon, count = math.inf, min(self.survey.edits, MAX_EDITS)
         for start in range(0, count, _BATCH):
@@ -135,6 +135,8 @@ class EditSearch:
             last = self.survey.slip
             for edit, finding in zip(batch, findings, strict=False):
                 if is_right(finding) and (repair := self._confirmed(edit)):
+                    if repair.slip.kind == "signature" and not may_be_signature:
+                        continue
                     if not repair.switches_code_off:
                         horizon = min(horizon, repair.slip.rarity + _LEAD + _BONUS_FOR_LESS_WASTE)
                     yield repair

@@ -41,14 +41,18 @@ def _fault(context: Context, cases: CaseRun) -> tuple[Place | None, str]:
     crashes = [each.outcome for each in wrong if isinstance(each.outcome, Raised)]
     if unreadable := [each.place for each in crashes if each.kind in UNREADABLE and each.place]:
         return unreadable[0], "Python cannot read this line."
-    if cases.obstacle or not (search := _search_of(context, cases)):
+    # Under any other obstacle the cause lies outside the answer, and an edit could only hide it.
+    is_own_fault = not cases.obstacle or cases.obstacle.kind == "library"
+    if not is_own_fault or not (search := _search_of(context, cases)):
         return None, ""
-    slip, survey = search.slip(), search.survey
+    survey, failing = search.survey, [each.case for each in wrong]
+    signature = survey.signature
+    changed = signature_text(suite, signature, failing) if signature and failing else ""
+    slip = search.slip(may_be_signature=bool(changed))
     if slip and slip.kind != "signature":
         return slip.place, slip_text(slip.kind)
-    failing = [each.case for each in wrong]
-    if failing and survey.signature and (text := signature_text(suite, survey.signature, failing)):
-        return survey.signature.place, text
+    if signature and changed:
+        return signature.place, changed
     for crash in crashes:
         if crash.place and _is_misspelling(context, crash, survey):
             return crash.place, "This line uses a name that does not exist."
@@ -74,7 +78,7 @@ def _search_of(context: Context, cases: CaseRun) -> EditSearch | None:
 
 def _is_misspelling(context: Context, crash: Raised, survey: Survey) -> bool:
     """Other crashes often lie downstream of their cause, as does a name that was never imported."""
-    if not survey.edits or not crash.missing_name:
+    if crash.obstacle or not survey.edits or not crash.missing_name:
         return False
     importable = (*_USUAL_MODULES, *sys.stdlib_module_names, *context.course.points)
     # A value that goes unused may be the missing one, misspelt where it is assigned.
