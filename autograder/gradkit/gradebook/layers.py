@@ -19,12 +19,12 @@ from gradkit.source.attachments import is_manifest
 from gradkit.source.cells import read_cells
 from gradkit.source.copies import original_stem
 from gradkit.source.coverage import named_after
-from gradkit.source.definitions import imported_modules
+from gradkit.source.definitions import TextDefinition, imported_modules, top_level
 
 FILE_FIELDS = ("files", "attachments")  # of a Submission
-_FUNCTION = re.compile(r"^def +(\w+).*(?:\n(?![^\s)]).*)*", re.MULTILINE)
 _BINDING = re.compile(r"(?:\b(?:def|class|as) +|^[ \t]*(?=\w+ *=(?!=)))(\w+)", re.MULTILINE)
 _RETURNS = re.compile(r"(?:^|:)[ \t]*(?:return|yield)\b", re.MULTILINE)
+_Functions = dict[str, list[TextDefinition]]
 _KEPT_MARK = re.compile(r" \(earlier(?: \d+)?\)$")
 
 
@@ -136,21 +136,24 @@ def _free_name(path: str, taken: Collection[str]) -> str:
     return free
 
 
-def _is_spent(course: Course, path: str, data: bytes, newer: dict[str, list[str]]) -> bool:
+def _is_spent(course: Course, path: str, data: bytes, newer: _Functions) -> bool:
     """Whether each exercise that the file may answer is written, or the same, in its successor."""
     code = _code(path, data)
     own, bindings = _functions(path, data), _BINDING.findall(code)
 
     def is_covered(name: str) -> bool:
-        theirs = newer.get(name, [])
-        is_same = theirs == own.get(name) and bindings.count(name) == len(theirs)
-        return is_same or (bool(theirs) and _is_written(theirs[-1]))
+        ours, theirs = own.get(name, []), newer.get(name, [])
+        if theirs and _is_written(theirs[-1]):
+            return True
+        is_same = [each.text for each in ours] == [each.text for each in theirs]
+        return bindings.count(name) == len(ours) and (is_same or all(e.is_stub for e in ours))
 
     return all(map(is_covered, course.points.keys() & bindings))
 
 
-def _is_written(function: str) -> bool:
-    return "NotImplemented" not in function and bool(_RETURNS.search(function))
+def _is_written(function: TextDefinition) -> bool:
+    is_finished = "NotImplemented" not in function.text and _RETURNS.search(function.text)
+    return bool(is_finished) and not function.is_stub
 
 
 def _is_still_unread(course: Course, note: Note, old: Submission, new: Submission) -> bool:
@@ -161,10 +164,10 @@ def _is_still_unread(course: Course, note: Note, old: Submission, new: Submissio
     return bool(old.files) or not new.files  # code replaces a hand-in that had none
 
 
-def _functions(name: str, data: bytes) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for match in _FUNCTION.finditer(_code(name, data)):
-        found.setdefault(match[1], []).append(match[0].rstrip())
+def _functions(name: str, data: bytes) -> _Functions:
+    found: _Functions = {}
+    for each in top_level(_code(name, data)):
+        found.setdefault(each.name, []).append(each)
     return found
 
 
