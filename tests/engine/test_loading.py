@@ -172,7 +172,7 @@ def test_an_unreadable_file_is_not_a_zero(grade_dummy, files):
         ({"a.py": RIGHT, "demo.py": "triple = 9"}, "passed"),
         ({"a.py": STUB}, "not_attempted"),
         ({"a.py": STUB + "triple = 9"}, "not_attempted"),
-        ({"a.py": ""}, "not_attempted"),
+        ({"a.py": "# nothing yet"}, "not_attempted"),
     ],
 )
 def test_which_file_counts(grade_dummy, files, status):

@@ -100,6 +100,8 @@ def test_a_later_cell_that_spoils_the_answer_is_named(grade_dummy):
     assert judged("k = 3").status == "could_not_grade"
     assert "cell 3" in judged("k = 3").message
     assert judged("k = 2").status == "failed"
+    files = {"a.ipynb": notebook("k = 3\ndef triple(x): return k * x", "from b import *")}
+    assert "cell 2" in grade_dummy(files | {"b.py": "k = 5"}, "triple")["triple"].message
 
 
 def test_lending_combines_with_a_real_run(grade_dummy):

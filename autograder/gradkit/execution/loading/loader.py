@@ -121,7 +121,9 @@ class Loader:
             touched = each.binds | each.changes | each.calls_method_of
             names = touched & needs.names & earlier if each in needs.direct else set()
             names |= each.mentions & SETTINGS if not each.is_definition else set()
-            if each.cell > last and names and not each.is_import:
+            if each.is_import:  # one that is merely repeated changes nothing
+                names = each.binds & {"*"}
+            if each.cell > last and names:
                 found.setdefault(each.cell, Obstacle("rebound", min(names), each.place))
             earlier |= each.binds
         return list(found.values())[:_MAX_REPORTED]
