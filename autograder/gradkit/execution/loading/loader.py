@@ -124,7 +124,7 @@ class Loader:
             if each.is_import:  # one that is merely repeated changes nothing
                 names = each.binds & {"*"}
             if each.cell > last and names:
-                found.setdefault(each.cell, Obstacle("rebound", min(names), each.place))
+                found.setdefault(each.cell, Obstacle("rebound", min(names).strip("*"), each.place))
             earlier |= each.binds
         return list(found.values())[:_MAX_REPORTED]
 
