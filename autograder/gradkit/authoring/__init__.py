@@ -4,7 +4,7 @@ See docs/writing-exercises.md.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -36,10 +36,33 @@ class Call:
     also: tuple[Any, ...] = ()
     times: int = 1
     afresh: bool = False
+    raises: type[Exception] | None = None
+    steps: tuple[tuple[Literal["call", "read", "set"], str, tuple[Any, ...]], ...] = ()
+
+    def then(self, method: str, *args: Any, raises: type[Exception] | None = None) -> "Call":
+        """Call a method of the object. Its result is judged, unless the reference's is None."""
+        return replace(self._with("call", method, args), raises=raises)
+
+    def read(self, attribute: str) -> "Call":
+        """Judge an attribute of the object, as it is at this point."""
+        return self._with("read", attribute, ())
+
+    def set(self, attribute: str, value: Any) -> "Call":
+        return self._with("set", attribute, (value,))
+
+    def _with(self, action: Literal["call", "read", "set"], name: str, args: Any) -> "Call":
+        if self.raises:
+            raise ValueError("no step can follow one that must raise")
+        return replace(self, steps=(*self.steps, (action, name, args)))
 
 
 def call(
-    *args: Any, expect: Any = None, also: Sequence[Any] = (), times: int = 1, afresh: bool = False
+    *args: Any,
+    expect: Any = None,
+    also: Sequence[Any] = (),
+    times: int = 1,
+    afresh: bool = False,
+    raises: type[Exception] | None = None,
 ) -> Call:
     """A case with these positional arguments. The reference gives the expected result.
 
@@ -47,8 +70,11 @@ def call(
     also:   further results that are just as right.
     times:  call this often with the same argument objects; the result is the list of results.
     afresh: with `times`, rebuild the arguments for each call, so that an `Rng` starts again.
+    raises: the built-in exception that the call must raise.
+
+    For a class, these are the constructor's arguments, and `then`, `read` and `set` add steps.
     """
-    return Call(args, expect, tuple(also), times, afresh)
+    return Call(args, expect, tuple(also), times, afresh, raises)
 
 
 def seeded(rng: np.random.Generator) -> Rng:
@@ -138,7 +164,8 @@ class Exercise:
                  the result. It lives in `checks/public/`, since the learner kit runs it.
         role:    what the cases show, for partial credit. "ordinary" inputs take the whole idea,
                  "simple" ones let a slip hide, an "edge" is unusual, and a "side" property can be
-                 had without the idea. The default is "ordinary", or "side" for repeated calls.
+                 had without the idea. The default is "ordinary", but "side" for repeated calls,
+                 and "edge" for one that must raise.
         """
 
         def add(draw: Function) -> Function:
@@ -162,7 +189,8 @@ class Exercise:
         """Add mistakes that can occur together, and are then named together.
 
         The decorated function takes each flag as a keyword-only argument that defaults to False,
-        uses it only as a plain condition, and is right when all are off.
+        uses it only as a plain condition, and is right when all are off. A class has each flag as
+        a class attribute, and reads it as `self.flag`.
         """
 
         def add(function: Function) -> Function:

@@ -28,6 +28,12 @@ def outcome_of(function: Callable[..., Any], case: Case) -> CallResult:
         return describe(error, {})
 
 
+def _switched_on(wrong: Callable[..., Any], flags: dict[str, bool]) -> Callable[..., Any]:
+    if isinstance(wrong, type):
+        return type(wrong.__name__, (wrong,), flags)
+    return partial(wrong, **flags)
+
+
 class KnownMistakes:
     """There are too many groups of mistakes to run ahead, so each runs when it is first needed."""
 
@@ -42,7 +48,7 @@ class KnownMistakes:
             flags = {self.flags[mistake][1]: True for mistake in group if self.flags[mistake][1]}
             if case.tolerances:
                 np.random.seed(0)  # for mistakes that ignore their generator
-            outcome = outcome_of(partial(self.flags[group[0]][0], **flags), case)
+            outcome = outcome_of(_switched_on(self.flags[group[0]][0], flags), case)
             finding = examine(self.suite, case, outcome, self.find_measure)
             case.predictions[group] = sketches_of(finding)
         return case.predictions[group]

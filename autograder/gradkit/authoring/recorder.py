@@ -1,5 +1,6 @@
 """Records an exercise's checks as a suite, by drawing its cases and running its reference."""
 
+import builtins
 import hashlib
 import inspect
 import re
@@ -13,18 +14,21 @@ import numpy as np
 
 from gradkit.authoring import Call, Exercise, Idea, Mistake, Near
 from gradkit.authoring.probes import magnified, neighbours
+from gradkit.authoring.steps import steps_of
 from gradkit.content import checks_module, describe_fault, solution_module
 from gradkit.course import Course
-from gradkit.execution.worker.calling import invoke
-from gradkit.judge.compare import expected_leaves
+from gradkit.execution.worker.calling import describe, invoke
+from gradkit.judge.compare import expected_leaves, incomparable, with_exception
 from gradkit.records import Diagnosis, wire
-from gradkit.records.messages import Invocation
+from gradkit.records.messages import Invocation, Returned
 from gradkit.records.suite import Case, Role, Severity, Suite
 from gradkit.support import engine, layout
 from gradkit.support.errors import GradkitError
 
 _REDRAWS = 20
 _REFERENCE_BYTES = 2**26
+_TOO_GENERAL = (Exception, BaseException, NotImplementedError)  # a stub raises these
+_PLAIN = "Use real numbers, text, arrays, tensors, data frames, or lists, tuples and dicts of them."
 
 
 def checks_of(course: Course, exercise: str) -> Exercise:
@@ -54,6 +58,8 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
     known = [m for family in checks.families for m in family.mistakes.values()]
     _check_scoring(checks, known)
     positions = count()
+    needs = _all_prerequisites(course, checks)
+    classes = [n for n in needs if inspect.isclass(reference_of(course, checks_of(course, n)))]
     suite = Suite(
         id=exercise,
         function=checks.function or exercise,
@@ -62,14 +68,15 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
         parts=list(checks.parts),
         weights=[float(weight) for weight in checks.weights],
         may_change_arguments=checks.may_change_arguments,
-        needs=_all_prerequisites(course, checks),
+        needs=tuple(name for name in needs if name not in classes),
+        classes=tuple(classes),
         same_as=checks.same_as,
         section=checks.section,
         hints=list(checks.hints),
         defaults={
             name: each.default
             for name, each in inspect.signature(reference).parameters.items()
-            if type(each.default) in (bool, int, float)
+            if type(each.default) in (bool, int, float) and not inspect.isclass(reference)
         },
         rtol=checks.rtol,
         atol=checks.atol,
@@ -85,6 +92,8 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
         with warnings.catch_warnings(action="ignore"):
             for idea in checks.ideas:
                 suite.cases += _cases(suite, idea, reference, secret)
+            if suite.cases and all(case.right_results[0] is None for case in suite.cases):
+                raise GradkitError(f"{exercise} only ever returns None, so any answer would pass.")
             if checks.derivative:
                 _add_probes(suite, reference)
             suite.version = _version(course, suite)
@@ -109,6 +118,8 @@ def _check_scoring(checks: Exercise, known: list[Mistake]) -> None:
 def _add_probes(suite: Suite, reference: Callable[..., Any]) -> None:
     """From the largest ordinary public case, since more entries give more evidence."""
     plain = [c for c in suite.cases if c.role == "ordinary" and not (c.hidden or c.measure)]
+    if suite.kind == "object":
+        raise GradkitError(f"{suite.id} is a class. Only a function can have derivative=True.")
     if not plain:
         raise GradkitError(f"{suite.id} is a derivative, so it needs an ordinary idea.")
     base = max(plain, key=lambda case: len(case.answers[0]))
@@ -165,7 +176,7 @@ def _cases(
     for _ in range(idea.hidden if secret else 0):
         for _ in range(_REDRAWS):  # a hidden case that the public answer fits would test nothing
             case = _case(suite, idea, idea.draw(rng), reference, hidden=True)
-            if case.answers[0] != public.answers[0]:
+            if case.raises or case.answers[0] != public.answers[0]:
                 break
         yield case
 
@@ -173,12 +184,19 @@ def _cases(
 def _case(
     suite: Suite, idea: Idea, call: Call, reference: Callable[..., Any], hidden: bool
 ) -> Case:
-    invocation = Invocation(wire.pack(call.args), _REFERENCE_BYTES, call.times, call.afresh)
-    results = [wire.unpack(value) for value in invoke(reference, invocation, False).values]
-    result = results if call.times > 1 else results[0]
+    where = f'{suite.id}, "{idea.name}"'
+    steps, arguments, names = steps_of(call, reference) if call.steps else ([], call.args, [])
+    packed = wire.pack(tuple(arguments))
+    invocation = Invocation(packed, _REFERENCE_BYTES, call.times, call.afresh, steps)
+    case = Case(idea.name, hidden, invocation, [], names=names)
+    if what := incomparable(case.arguments, is_argument=True):
+        raise GradkitError(f"{where}: an argument holds {what}, which cannot be sent. {_PLAIN}")
+    if (steps or call.raises) and call.times > 1:
+        raise GradkitError(f"{where}: `times` cannot be combined with steps or `raises`.")
+    result = _reference_result(where, case, call, reference)
     shown = result if call.expect is None or idea.measure else call.expect
-    case = Case(idea.name, hidden, invocation, [wire.pack(each) for each in (shown, *call.also)])
-    case.role = idea.role or ("side" if call.times > 1 else "ordinary")
+    case.answers = [wire.pack(each) for each in (shown, *call.also)]
+    case.role = idea.role or ("edge" if call.raises else "side" if call.times > 1 else "ordinary")
     invocation.max_bytes = 2**18 + 16 * len(case.answers[0])
     if idea.measure:
         traits = call.expect or idea.measure(result, *wire.unpack(invocation.arguments))
@@ -187,10 +205,44 @@ def _case(
         case.traits = wire.pack(
             {k: v.value if isinstance(v, Near) else v for k, v in traits.items()}
         )
+    if what := incomparable([case.right_results, case.right_traits if case.measure else None]):
+        raise GradkitError(
+            f"{where}: the result holds {what}, which cannot be compared. {_PLAIN} "
+            "Judge an object by its methods and attributes, as in call(...).then(...)."
+        )
     for label, leaf in expected_leaves(suite, case).items():
         if isinstance(leaf, np.ndarray) and not np.isfinite(leaf).all():
-            raise GradkitError(f'{suite.id}, "{idea.name}": the reference gives NaN for {label}.')
+            raise GradkitError(f"{where}: the reference gives NaN for {label}.")
     return case
+
+
+def _reference_result(where: str, case: Case, call: Call, reference: Callable[..., Any]) -> Any:
+    """It also settles what the case must raise, and which of its steps are judged."""
+    invocation = case.invocation
+    if call.raises is None:
+        outcome: Any = invoke(reference, invocation, False)
+    else:
+        case.raises = call.raises.__name__
+        if vars(builtins).get(case.raises) is not call.raises or call.raises in _TOO_GENERAL:
+            raise GradkitError(f"{where}: `raises` needs a built-in exception like ValueError.")
+        try:
+            outcome = invoke(reference, invocation, False)
+        except call.raises as error:
+            outcome = with_exception(case, describe(error, {}))
+        else:
+            outcome = None
+        if not isinstance(outcome, Returned):
+            raise GradkitError(f"{where}: the reference does not raise {case.raises} there.")
+    results = [wire.unpack(value) for value in outcome.values]
+    if not invocation.steps:
+        return results if call.times > 1 else results[0]
+    for position, step in enumerate(invocation.steps):
+        if step.action == "call" and results[0][step.label] is None:
+            del results[0][step.label]
+            invocation.steps[position] = msgspec.structs.replace(step, label="")
+    if not results[0]:
+        raise GradkitError(f"{where}: no step gives a value, so any answer would pass.")
+    return results[0]
 
 
 def _version(course: Course, suite: Suite) -> str:

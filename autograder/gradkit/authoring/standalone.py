@@ -5,11 +5,13 @@ import inspect
 import sys
 import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from gradkit.source.statement import Statement
 from gradkit.support.errors import GradkitError
 
 
@@ -41,11 +43,13 @@ def as_module(
 def _definition(
     function: Any, name: str, flags: dict[str, bool], seen: dict[str, Any]
 ) -> Iterator[ast.stmt]:
-    node = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
-    if not isinstance(node, ast.FunctionDef):
+    node = ast.parse(textwrap.dedent(_source_of(function))).body[0]
+    if not isinstance(node, ast.FunctionDef | ast.ClassDef):
         raise GradkitError(f"{name} must be written with `def`, at the top level of its file.")
-    node.name, node.decorator_list = name, []
-    scope = dict(function.__globals__)
+    node.name = name
+    is_class = isinstance(node, ast.ClassDef)
+    node.decorator_list = [x for x in node.decorator_list if is_class and not _registers(x)]
+    scope = dict(_globals_of(function))
     node = _Simplifier(flags, scope).visit(node)
     for used in sorted(_global_names(node) & scope.keys()):
         value = scope[used]
@@ -57,11 +61,36 @@ def _definition(
     yield node
 
 
+def _registers(decorator: ast.expr) -> bool:
+    called = decorator.func if isinstance(decorator, ast.Call) else decorator
+    return getattr(called, "attr", "") in ("mistake", "mistakes", "variant")
+
+
+def _method_of(made: type) -> FunctionType | None:
+    """A course's modules are not in `sys.modules`, so only a method knows where its class lies."""
+    own = (each for each in vars(made).values() if isinstance(each, FunctionType))
+    return next((x for x in own if Path(x.__code__.co_filename).is_file()), None)
+
+
+def _globals_of(function: Any) -> dict[str, Any]:
+    return getattr(_method_of(function) if inspect.isclass(function) else function, "__globals__")  # noqa: B009
+
+
+def _source_of(function: Any) -> str:
+    if not inspect.isclass(function):
+        return inspect.getsource(function)
+    if method := _method_of(function):
+        for node in ast.parse(Path(method.__code__.co_filename).read_text("utf-8")).body:
+            if isinstance(node, ast.ClassDef) and node.name == function.__name__:
+                return ast.unparse(node)
+    raise GradkitError(f"{function.__name__} needs a method, and to be at its file's top level.")
+
+
 def _binding(name: str, value: Any, seen: dict[str, Any]) -> Iterator[ast.stmt]:
     def renamed(original: str) -> str:
         return original if original == name else f"{original} as {name}"
 
-    if isinstance(value, FunctionType) and _is_course_module(value.__module__):
+    if isinstance(value, FunctionType | type) and _is_course_module(value.__module__):
         yield from _definition(value, name, {}, seen)
     elif isinstance(value, ModuleType):
         yield ast.parse(f"import {renamed(value.__name__)}").body[0]
@@ -76,10 +105,11 @@ def _binding(name: str, value: Any, seen: dict[str, Any]) -> Iterator[ast.stmt]:
 
 
 def _is_course_module(module: str) -> bool:
-    return module.partition(".")[0] not in {*sys.stdlib_module_names, "numpy"}
+    """Libraries stay in `sys.modules`, while a course's modules are taken out once imported."""
+    return module not in sys.modules
 
 
-def _global_names(node: ast.FunctionDef) -> set[str]:
+def _global_names(node: ast.FunctionDef | ast.ClassDef) -> set[str]:
     import symtable
 
     def names(table: symtable.SymbolTable) -> set[str]:
@@ -113,6 +143,13 @@ class _Simplifier(ast.NodeTransformer):
             body[:] = body[: next(exits, len(body)) + 1] or [ast.Pass()]
         return node
 
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.ClassDef:
+        """A class's flags are attributes of it, and a dataclass needs its annotations."""
+        body = node.body[ast.get_docstring(node) is not None :]
+        kept = [each for each in body if self.flags.keys().isdisjoint(Statement(each).binds)]
+        node.body = [each if isinstance(each, ast.AnnAssign) else self.visit(each) for each in kept]
+        return node
+
     def visit_arg(self, node: ast.arg) -> ast.arg:
         node.annotation = None
         return node
@@ -131,6 +168,8 @@ class _Simplifier(ast.NodeTransformer):
         return ast.Constant(self.flags[node.id]) if node.id in self.flags else node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if getattr(node.value, "id", "") == "self" and node.attr in self.flags:
+            return ast.Constant(self.flags[node.attr])
         module = self.scope.get(getattr(node.value, "id", ""))
         if isinstance(module, ModuleType) and _is_course_module(module.__name__):
             self.scope[node.attr] = getattr(module, node.attr)

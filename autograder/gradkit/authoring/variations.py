@@ -32,7 +32,7 @@ def portable(course: Course, suite: Suite) -> Suite:
 
 
 def vary(course: Course, suite: Suite, case: Case) -> Varied:
-    is_plain = not case.measure and len(case.answers) == case.invocation.times == 1
+    is_plain = not (case.measure or case.raises) and len(case.answers) == case.invocation.times == 1
     if not is_plain or len(case.invocation.arguments) > _MAX_ARGUMENT_BYTES:
         return Varied([], [])
     checks = checks_of(course, suite.id)
@@ -53,8 +53,8 @@ def vary(course: Course, suite: Suite, case: Case) -> Varied:
 
 def _arguments(suite: Suite, case: Case) -> dict[str, Any]:
     """With the defaults, as far as they are numbers."""
-    arguments = dict(zip(suite.parameters, case.arguments, strict=False))
-    for name in suite.parameters[len(arguments) :]:
+    arguments = suite.arguments_of(case)
+    for name in suite.names_in(case)[len(arguments) :]:
         if name not in suite.defaults:
             break
         arguments[name] = suite.defaults[name]

@@ -30,7 +30,7 @@ class Observation(NamedTuple):
 
 def facts_of(suite: Suite, case: Case) -> Facts:
     defaults = tuple(suite.defaults.items())
-    return _facts(tuple(suite.parameters), defaults, case.invocation.arguments)
+    return _facts(tuple(suite.names_in(case)), defaults, case.invocation.arguments)
 
 
 def exact_condition(suite: Suite, seen: Sequence[Observation], may_join: bool = True) -> str:

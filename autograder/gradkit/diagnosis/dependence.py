@@ -113,7 +113,7 @@ def wrong_window(suite: Suite, base: Finding, right: list[Link], run: Runner) ->
     after = {cell: leaves_of(suite, each.case, each.outcome).get(label) for cell, each in findings}
     if not (yours := links_of(suite, got, after)):
         return None
-    image, source = base.case.arguments[0], suite.parameters[0]
+    image, source = base.case.arguments[0], suite.names_in(base.case)[0]
     target = name_of(label).strip("`").removeprefix("the ")
     rows, columns = np.minimum(got.shape[-2:], expected.shape[-2:]).tolist()
     # A window lies in the larger plane: a forward pass reads it, and a backward pass writes it.

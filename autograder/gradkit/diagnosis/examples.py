@@ -1,6 +1,7 @@
 """The smallest failing public case, as text and as data for pictures."""
 
 import math
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from gradkit.judge.compare import RESULT, Finding, Leaf, close, form_of, in_words
 from gradkit.records import Example, Grid, Histogram, wire
 from gradkit.records.messages import Raised, Returned
-from gradkit.records.suite import Suite
+from gradkit.records.suite import Case, Suite
 from gradkit.support.printable import excerpt
 
 _MAX_SHOWN_VALUES = 64
@@ -21,8 +22,10 @@ def example_of(suite: Suite, finding: Finding, labels: list[str]) -> Example:
     """`labels` are the wrong parts to show."""
     case, outcome = finding.case, finding.outcome
     assert not case.hidden
-    arguments = zip(suite.parameters, case.arguments, strict=False)
-    example = Example(case.idea, {name: show(value) for name, value in arguments})
+    arguments = {name: show(value) for name, value in suite.arguments_of(case).items()}
+    if case.invocation.steps:
+        arguments = {"the steps": _steps_text(suite, case)} | arguments
+    example = Example(case.idea, arguments)
     if isinstance(outcome, Returned | Raised):
         example.printed = excerpt(outcome.printed)
     if not isinstance(outcome, Returned) or finding.passed or finding.misfit:
@@ -41,6 +44,17 @@ def example_of(suite: Suite, finding: Finding, labels: list[str]) -> Example:
         else:
             example.grid = _grid(suite, shown[0][0], shown[0][1].got, shown[0][1].expected)
     return example
+
+
+def _steps_text(suite: Suite, case: Case) -> str:
+    steps, names = case.invocation.steps, iter(case.names)
+    given = len(case.names) - sum(step.count for step in steps)
+    lines = [f"it = {suite.function}({', '.join(islice(names, given))})"]
+    for step in steps:
+        used = ", ".join(islice(names, step.count))
+        ending = {"call": f"({used})", "read": "", "set": f" = {used}"}[step.action]
+        lines.append(f"it.{step.name}{ending}")
+    return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, start=1))
 
 
 def _hanging(text: str, prefix: str) -> str:

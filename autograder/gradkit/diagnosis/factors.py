@@ -59,7 +59,7 @@ def _ratio(suite: Suite, got: np.ndarray, expected: np.ndarray) -> float:
 def _quantities(suite: Suite, case: Case) -> Iterator[tuple[str, float]]:
     """The likeliest factors first."""
     yield from _NUMBERS.items()
-    named = list(zip(suite.parameters, case.arguments, strict=False))
+    named = list(suite.arguments_of(case).items())
     arrays = [(name, a) for name, a in named if isinstance(a, np.ndarray) and a.ndim and a.size]
     if arrays:
         yield f"N, the number of rows of `{arrays[0][0]}`", len(arrays[0][1])

@@ -17,6 +17,7 @@ from gradkit.judge.compare import RESULT, Finding, agree, close, expected_leaves
 from gradkit.records import Diagnosis
 from gradkit.records.messages import Returned
 from gradkit.records.suite import Suite
+from gradkit.support.printable import excerpt
 
 _MAX_PARTS_LISTED = 4
 _ENTRY_CONDITIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -102,8 +103,9 @@ def _pattern_of(wrongs: list[WrongArray]) -> Diagnosis | None:
 
 def _with_argument(wrongs: list[WrongArray]) -> Iterator[tuple[str, list[np.ndarray]]]:
     """Each argument that always has the wrong array's shape, and its values."""
-    for position, name in enumerate(wrongs[0].suite.parameters):
-        given = [x for each in wrongs for x in each.finding.case.arguments[position : position + 1]]
+    arguments = [each.suite.arguments_of(each.finding.case) for each in wrongs]
+    for name in arguments[0]:
+        given = [each[name] for each in arguments if name in each]
         shapes = [x.shape for x in given if isinstance(x, np.ndarray)]
         if shapes == [each.got.shape for each in wrongs] == [x.expected.shape for x in wrongs]:
             yield name, given
@@ -206,7 +208,7 @@ def _swapped(wrong: WrongArray) -> Diagnosis | None:
 
 
 def _argument_returned(wrong: WrongArray) -> Diagnosis | None:
-    for name, argument in zip(wrong.suite.parameters, wrong.finding.case.arguments, strict=False):
+    for name, argument in wrong.suite.arguments_of(wrong.finding.case).items():
         if isinstance(argument, np.ndarray) and wrong.equals(wrong.got, argument):
             title = f"{wrong.name} is just `{name}`, as it came in"
             return general("argument-returned", title, "Is the computed value the one returned?")
@@ -272,7 +274,10 @@ def _misfits(findings: list[tuple[int, Finding]], spots: set[Spot]) -> Iterator[
             continue
         first = finding.wrong[open_labels[0]]
         is_statistic = open_labels[0] in finding.case.tolerances
-        if finding.result is None:
+        if finding.case.raises and str(first.expected) == f"{finding.case.raises} raised":
+            title = f"it should raise {finding.case.raises}, but raises nothing"
+            yield general("raises-nothing", title, "The docstring says which inputs to refuse.")
+        elif finding.result is None:
             advice = "Every path through it must end in `return` with a value."
             yield general("returned-none", "the function returned None", advice)
         elif finding.misfit:
@@ -280,6 +285,9 @@ def _misfits(findings: list[tuple[int, Finding]], spots: set[Spot]) -> Iterator[
             yield general("wrong-structure", finding.misfit, advice)
         elif isinstance(first.got, str) and finding.case.measure:
             yield general("wrong-trait", first.got.strip("'"), "Compare it with the docstring.")
+        elif isinstance(first.got, str) and isinstance(first.expected, str):
+            title = f"{name_of(open_labels[0])} is {first.got}, but should be {first.expected}"
+            yield general("wrong-value", excerpt(title), "Compare it with the docstring.")
         elif isinstance(first.got, str):
             title = (
                 f"{name_of(open_labels[0])} is {first.got}, but should be {form_of(first.expected)}"
@@ -312,8 +320,13 @@ def some_parts(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:
 
 
 def changed_arguments(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:
-    changed = {position for finding in findings for position in finding.changed}
-    if names := [f"`{name}`" for index, name in enumerate(suite.parameters) if index in changed]:
+    changed = {
+        (position, name)
+        for finding in findings
+        for position, name in enumerate(suite.names_in(finding.case))
+        if position in finding.changed
+    }
+    if names := list(dict.fromkeys(f"`{name}`" for _, name in sorted(changed))):
         yield general(
             "argument-changed",
             f"the argument {' and '.join(names)} is changed in place",

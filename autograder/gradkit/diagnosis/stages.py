@@ -34,8 +34,10 @@ def _wrong_items(
     suite: Suite, finding: Finding
 ) -> Iterator[tuple[str, str, list[Any], list[bool]]]:
     right = finding.case.right_results[0]
+    if finding.case.invocation.steps or finding.case.raises:
+        return
     parts = dict(zip(suite.parts, right, strict=False)) if suite.parts else {"result": right}
-    for argument, stages in zip(suite.parameters, finding.case.arguments, strict=False):
+    for argument, stages in suite.arguments_of(finding.case).items():
         for part, items in parts.items():
             if len(keys := _keys(stages)) > 1 and keys == _keys(items):
                 starts = [f"{part}[{key!r}]" for key in keys]
@@ -58,7 +60,7 @@ def first_wrong_addition(
     if not shortened:
         return None
     argument = shortened[0][0]
-    position = suite.parameters.index(argument)
+    position = suite.names_in(base.case).index(argument)
     findings = [*(finding for name, finding in shortened if name == argument), base]
     passed = {len(each.case.arguments[position]): each.passed for each in findings}
     first = min(length for length, is_right in passed.items() if not is_right)

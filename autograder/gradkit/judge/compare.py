@@ -1,6 +1,9 @@
 """Compares one outcome with one case, part by part."""
 
+import builtins
+import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +16,7 @@ from gradkit.records.suite import Case, Suite
 
 RESULT = "the result"
 _SINGLE_PRECISION_SLACK = 1e-5
+_SHOWN_TEXT = 80
 
 # An array, or in words whatever came in its place.
 Leaf = np.ndarray | str
@@ -51,6 +55,8 @@ class Finding:
 def examine(
     suite: Suite, case: Case, outcome: CallResult, find_measure: Callable[[str], Any]
 ) -> Finding:
+    if case.raises and isinstance(outcome, Raised):
+        outcome = with_exception(case, outcome)
     if isinstance(outcome, Returned):
         if outcome.changed and suite.may_change_arguments:
             outcome = replace(outcome, changed=[])
@@ -66,7 +72,54 @@ def examine(
                 return _examine_result(suite, Finding(case, outcome, result=result), find_measure)
         outcome = Stopped("garbled")
     words = f"raised {outcome.kind}" if isinstance(outcome, Raised) else "stopped"
-    return Finding(case, outcome, _all_wrong(suite, case, words))
+    finding = Finding(case, outcome, _all_wrong(suite, case, words))
+    if isinstance(outcome, Raised) and not case.measure and (earlier := _earlier_results(outcome)):
+        _credit_earlier_steps(suite, finding, earlier)
+    return finding
+
+
+def with_exception(case: Case, raised: Raised) -> Raised | Returned:
+    """The exception that the case asks for, in the right place, counts as its result."""
+    kind, steps = vars(builtins).get(raised.kind), case.invocation.steps
+    if not isinstance(kind, type) or kind is NotImplementedError:
+        return raised
+    if not issubclass(kind, vars(builtins)[case.raises]):
+        return raised
+    result: Any = wire.Thrown(case.raises)
+    if steps:
+        if not raised.progress or raised.progress.steps_done != len(steps) - 1:
+            return raised
+        result = _earlier_results(raised) | {steps[-1].label: result}
+    return Returned([wire.pack(result)], printed=raised.printed)
+
+
+def _earlier_results(raised: Raised) -> dict[str, Any]:
+    with suppress(wire.Malformed):
+        if raised.progress and isinstance(results := wire.unpack(raised.progress.results), dict):
+            return results
+    return {}
+
+
+def _credit_earlier_steps(suite: Suite, finding: Finding, earlier: dict[str, Any]) -> None:
+    """What was right before a step crashed stays right. The case as a whole has still failed."""
+    right, wrong = finding.case.right_results[0], dict(finding.wrong)
+    done = {label: value for label, value in right.items() if label in earlier}
+    leaves = Aligner(suite, finding.case).leaves(earlier, done) if done else ()
+    with np.errstate(all="ignore"):
+        for label, got, expected in leaves:
+            if agree(got, expected, suite.rtol, suite.atol):
+                del wrong[label]
+    finding.wrong, finding.result = wrong or finding.wrong, earlier
+
+
+def incomparable(value: Any, is_argument: bool = False) -> str:
+    """In words, the first thing in it of which no more than the type could be told."""
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return next(filter(None, (incomparable(item, is_argument) for item in items)), "")
+    is_complex = isinstance(value, np.ndarray) and value.dtype.kind == "c"
+    is_unusable = not is_argument and (is_complex or isinstance(value, wire.Rng | wire.Code))
+    return in_words(value) if is_unusable or isinstance(value, wire.Opaque) else ""
 
 
 def expected_leaves(suite: Suite, case: Case) -> dict[str, Leaf]:
@@ -136,6 +189,7 @@ class Aligner:
 
     def __init__(self, suite: Suite, case: Case) -> None:
         self.parts: Sequence[str] = suite.parts if case.invocation.times == 1 else ()
+        self.has_steps = bool(case.invocation.steps)
         self.misfit = ""
 
     def leaves(self, got: Any, right: Any, path: str = "") -> Iterator[tuple[str, Leaf, Leaf]]:
@@ -151,6 +205,7 @@ class Aligner:
             got = dict.fromkeys(keys, _Misfit(words))
         for key in keys:
             label = self.parts[key] if named else f"{path or 'result'}[{key!r}]"
+            label = key if self.has_steps and not path else label
             yield from self.leaves(got[key], right[key], label)
 
     @staticmethod
@@ -177,12 +232,17 @@ def as_leaf(value: Any) -> Leaf:
             return in_words(value)
         if array.dtype.kind in "biuf":
             return array
-    return repr(value[:80]) if isinstance(value, str) else in_words(value)
+    if not isinstance(value, str):
+        return in_words(value)
+    rest = value[_SHOWN_TEXT:].encode()
+    return repr(value[:_SHOWN_TEXT]) + (f"... (checksum {zlib.crc32(rest):08x})" if rest else "")
 
 
 def in_words(value: Any) -> str:
     if value is None:
         return "None"
+    if isinstance(value, wire.Thrown):
+        return f"{value.name} raised"
     if isinstance(value, wire.Opaque):
         return f"an object of type {value.type_name}"
     if isinstance(value, np.ndarray):
@@ -213,7 +273,9 @@ def agree(got: Leaf, expected: Leaf, rtol: float, atol: float) -> bool:
 
 def close(got: np.ndarray, expected: np.ndarray, rtol: float, atol: float) -> np.ndarray:
     size = np.abs(expected, dtype=float)
-    if got.dtype == np.float32 and size.size:
+    if got.dtype.kind in "iu" and expected.dtype.kind in "iu":
+        rtol = 0  # a count of a million that is out by one has no rounding to blame
+    if np.float32 in (got.dtype, expected.dtype) and size.size:
         # Single precision loses digits where terms cancel, which is no mistake.
         atol = max(atol, _SINGLE_PRECISION_SLACK * min(size.max(), 100))
     return np.abs(np.subtract(got, expected, dtype=float)) <= atol + rtol * size

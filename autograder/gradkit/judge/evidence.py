@@ -70,7 +70,7 @@ def _evidence(judging: Judging, result: ExerciseResult) -> Evidence | None:
     options = [_parts(suite, finding, right) for right in case.right_results]
     return Evidence(
         case.idea,
-        dict(zip(suite.parameters, case.arguments, strict=False)),
+        suite.arguments_of(case),
         min(options, key=lambda parts: sum(part.errors for part in parts)),
         excerpt(finding.misfit),
         len(options) > 1,

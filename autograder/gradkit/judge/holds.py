@@ -139,7 +139,7 @@ class Doubts:
         for path in (self.course.root / folder).glob("*.py"):
             text = path.read_text("utf-8")
             for line, words in written_out(text, function):
-                if not text.split("\n")[line - 1].startswith("def "):  # not the solution itself
+                if not text.split("\n")[line - 1].startswith(("def ", "class ")):  # no solution
                     yield words
 
     def _obstacle(self, obstacle: Obstacle | None, file: str) -> Doubt | None:

@@ -30,7 +30,10 @@ class CasesAnswer(Answer):
         self.modules = self.cases.modules
 
     def is_attempted(self) -> bool:
-        return not (self.cases.findings and self.cases.is_unwritten)
+        return not (self.cases.findings and self._is_unwritten())
+
+    def _is_unwritten(self) -> bool:
+        return self.cases.is_unwritten
 
     def passes_in_public(self) -> bool:
         passed = all(finding.passed for finding in self.cases.findings if not finding.case.hidden)
@@ -38,7 +41,7 @@ class CasesAnswer(Answer):
 
     def result(self) -> ExerciseResult:
         suite, cases, judging = self.suite, self.cases, self.judging
-        if cases.is_unwritten:
+        if self._is_unwritten():
             return blank_result(suite, "not_attempted", "Not written yet.")
         result = conclude(
             suite,
@@ -94,6 +97,22 @@ class CasesAnswer(Answer):
                 idea.message = "" if idea.passed else result.message
 
 
+class ObjectAnswer(CasesAnswer):
+    """A class. Each case makes an object, which stays in the worker, and takes steps on it."""
+
+    def _is_unwritten(self) -> bool:
+        """A class's stub may come with some methods written, so only running it tells."""
+        return self.cases.is_unwritten or all(map(self._meets_only_stubs, self.cases.findings))
+
+    def _meets_only_stubs(self, finding: Finding) -> bool:
+        raised = finding.outcome
+        if not isinstance(raised, Raised) or raised.kind != "NotImplementedError":
+            return False
+        done = finding.case.invocation.steps[: raised.progress.steps_done if raised.progress else 0]
+        has_answered = any(step.action == "call" and step.label for step in done)
+        return not has_answered and raised.function not in self.suite.may_call
+
+
 class TrialAnswer(Answer):
     """Work that the course judges by its own procedure, in a fresh worker."""
 
@@ -113,4 +132,8 @@ class TrialAnswer(Answer):
         return Failure(obstacle, self.raised, in_public=result.status != "failed")
 
 
-KINDS: dict[str, type[Answer]] = {"cases": CasesAnswer, "trial": TrialAnswer}
+KINDS: dict[str, type[Answer]] = {
+    "cases": CasesAnswer,
+    "object": ObjectAnswer,
+    "trial": TrialAnswer,
+}

@@ -59,11 +59,28 @@ class Target(Struct, frozen=True, array_like=True):
     before_cell: int | None = None  # a real run that stops short of this cell
 
 
+class Step(Struct, frozen=True, array_like=True):
+    """One thing done to an object. `name` is a method or an attribute, and may have dots."""
+
+    action: Literal["call", "read", "set"]
+    name: str
+    count: int  # of the invocation's arguments that it takes
+    label: str  # of what it gives; empty if that is not judged
+
+
+class Progress(Struct, array_like=True):
+    """How far an object got before a step raised."""
+
+    steps_done: int
+    results: bytes  # by label
+
+
 class Invocation(Struct, array_like=True):
     arguments: bytes
     max_bytes: int
     times: int = 1
     afresh: bool = False
+    steps: list[Step] = []  # to take on the object that the call makes
 
 
 class Followed(Struct, frozen=True, array_like=True):
@@ -138,6 +155,7 @@ class Raised(Message):
     counters: dict[str, int] = {}  # of the loops around `place`, outermost first
     missing_name: str = ""  # a variable, or a module's attribute, that does not exist
     trace: Trace | None = None  # in a search
+    progress: Progress | None = None
 
 
 class Printed(Message):

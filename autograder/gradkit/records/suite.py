@@ -39,6 +39,8 @@ class Case(Struct, dict=True):
     recorded: bytes = b""  # `Recordings` of the known mistakes, in a portable suite
     varied: bytes = b""  # `Varied`, in a portable suite
     role: Role = "ordinary"
+    names: list[str] = []  # of the arguments, where there are steps
+    raises: str = ""  # the built-in exception that the call, or its last step, must raise
 
     @property
     def is_core(self) -> bool:
@@ -112,6 +114,7 @@ class Suite(Struct, kw_only=True):
     may_change_arguments: bool = False
     needs: tuple[str, ...] = ()  # prerequisites, and theirs in turn
     same_as: str = ""  # one more that an answer may call, but that is never lent
+    classes: tuple[str, ...] = ()  # likewise, since an object cannot leave its worker
     section: str = ""
     hints: list[str] = []
     rtol: float
@@ -129,8 +132,17 @@ class Suite(Struct, kw_only=True):
     seed: int = 0  # of the trial's generator
 
     @property
-    def kind(self) -> Literal["cases", "trial"]:
-        return "trial" if self.trial else "cases"
+    def kind(self) -> Literal["cases", "object", "trial"]:
+        if self.trial:
+            return "trial"
+        return "object" if any(case.invocation.steps for case in self.cases) else "cases"
+
+    def names_in(self, case: Case) -> list[str]:
+        """Of the case's arguments, and then of any that it leaves at their defaults."""
+        return case.names or self.parameters
+
+    def arguments_of(self, case: Case) -> dict[str, Any]:
+        return dict(zip(self.names_in(case), case.arguments, strict=False))
 
     @property
     def is_slow(self) -> bool:
@@ -139,7 +151,7 @@ class Suite(Struct, kw_only=True):
 
     @property
     def may_call(self) -> tuple[str, ...]:
-        return (*self.needs, self.same_as) if self.same_as else self.needs
+        return (*self.needs, *self.classes, *filter(None, [self.same_as]))
 
     @property
     def is_portable(self) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import DecodeError, msgpack
 
 MAX_DEPTH = 16
-_ARRAY, _TUPLE, _RNG, _CODE, _OPAQUE = range(5)
+_ARRAY, _TUPLE, _RNG, _CODE, _OPAQUE, _THROWN = range(6)
 _NUMERIC_TYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
 _NUMERIC_DTYPES = frozenset(_NUMERIC_TYPES.values())
 _ITEM_BYTES = 16  # charged for every value, so that a million empty lists also count
@@ -36,6 +36,13 @@ class Opaque:
     """Stands for a value that is not plain data."""
 
     type_name: str
+
+
+@dataclass(frozen=True)
+class Thrown:
+    """Stands for the result of a call that must raise this built-in exception."""
+
+    name: str
 
 
 class TooLarge(Exception):
@@ -115,6 +122,8 @@ class _Packer:
             return msgpack.Ext(_RNG, msgpack.encode(value.seed))
         if kind is Code:
             return msgpack.Ext(_CODE, value.source.encode())
+        if kind is Thrown:
+            return msgpack.Ext(_THROWN, value.name.encode())
         name = value.type_name if kind is Opaque else kind.__name__
         return msgpack.Ext(_OPAQUE, name[:80].encode(errors="replace"))
 
@@ -138,11 +147,12 @@ def _from_extension(code: int, data: memoryview) -> Any:
         return tuple(_LIST_DECODER.decode(data))
     if code == _RNG:
         return Rng(msgpack.decode(data, type=int))
-    if code in (_CODE, _OPAQUE):
-        return (Code if code == _CODE else Opaque)(str(data, "utf-8"))
+    if code in _TEXTS:
+        return _TEXTS[code](str(data, "utf-8"))
     raise ValueError(f"unknown extension {code}")
 
 
+_TEXTS = {_CODE: Code, _OPAQUE: Opaque, _THROWN: Thrown}
 _DECODER = msgpack.Decoder(ext_hook=_from_extension)
 _LIST_DECODER = msgpack.Decoder(list, ext_hook=_from_extension)
 _ARRAY_HEADER = msgpack.Decoder(tuple[str, tuple[int, ...]])

@@ -11,11 +11,13 @@ from gradkit.source.cells import code_of
 
 # A definition runs up to the next line that starts in the first column.
 _DEFINITION = re.compile(
-    r"^(?:[ \t]{0,3}def +(\w+)|(\w+) *= *lambda\b).*(?:\n(?![^\s#)])(?![ \t]{0,3}def ).*)*",
+    r"^(?:[ \t]{0,3}def +(\w+)|(\w+) *= *lambda\b).*(?:\n(?![^\s#)])(?![ \t]{0,3}def ).*)*"
+    r"|^class +(\w+)(?= *[(:[]).*(?:\n(?![^\s#)]).*)*",
     re.MULTILINE,
 )
 # One that is never closed must not hide the definitions after it.
 _CLOSED_STRING = re.compile(r'""".*?"""' + r"|'''.*?'''", re.DOTALL)
+_METHOD = re.compile(r"^(?:[ \t]+@.*\n){0,9}[ \t]+def +", re.MULTILINE)
 _COMMENT = re.compile(r"#.*")
 _FILLER = re.compile(r"raise +NotImplemented.*|pass|\.\.\.|")
 _IMPORTED = re.compile(r"(?:import|from)[ \t]((?:\\\n|[\w.,\t ])*(?:\([^()]*)?)")
@@ -31,6 +33,10 @@ class TextDefinition(NamedTuple):
     @property
     def is_stub(self) -> bool:
         text, depth = _COMMENT.sub("", _CLOSED_STRING.sub("", self.text)), 0
+        if text.startswith("class "):  # its constructor may have been given
+            methods = [TextDefinition("", each) for each in _METHOD.split(text)[1:]]
+            others = [each for each in methods if not each.text.startswith("__init__")] or methods
+            return bool(others) and all(each.is_stub for each in others)
         for mark in re.finditer(r"[][():]", text):
             depth += (mark[0] in "([") - (mark[0] in ")]")
             if mark[0] == ":" and depth == 0:
@@ -40,14 +46,15 @@ class TextDefinition(NamedTuple):
 
 
 def top_level(code: str) -> list[TextDefinition]:
-    """The functions of one cell or script."""
+    """The functions and classes of one cell or script."""
     code = textwrap.dedent(code) if code[:1] in " \t" else code
     masked = _CLOSED_STRING.sub(lambda found: " " * len(found[0]), code)
     definitions, line, counted = [], 1, 0
     for found in _DEFINITION.finditer(masked):
         start, end = found.span()
         line, counted = line + code.count("\n", counted, start), start
-        definitions.append(TextDefinition(found[1] or found[2], code[start:end].rstrip(), line))
+        name = found[1] or found[2] or found[3]
+        definitions.append(TextDefinition(name, code[start:end].rstrip(), line))
     return definitions
 
 
@@ -60,7 +67,8 @@ def openings(text: str, name: str) -> list[int]:
     """Where a definition of `name` starts: in code, a comment, a string or prose."""
     if name not in text:
         return []
-    found = re.finditer(rf"\bdef\s+{name}\s*[(\[]|(?<![\w.]){name} *= *lambda\b", text)
+    opening = rf"\bdef\s+{name}\s*[(\[]|\bclass +{name} *[(:\[]|(?<![\w.]){name} *= *lambda\b"
+    found = re.finditer(opening, text)
     return [each.start() for each in islice(found, _MAX_MENTIONS)]
 
 

@@ -10,7 +10,7 @@ from gradkit.source.ipython_syntax import as_python
 
 _WRAPPING_MAGICS = ("time", "capture", "prun")  # they run their code as if they were not there
 _BLOCK_START = re.compile(r"# ?%%|(?!else\b|elif\b|except\b|finally\b)[^\s#)\]}]")
-_DEFINES = re.compile(r"^\s{0,3}def\s+(\w+)", re.MULTILINE)
+_DEFINES = re.compile(r"^(?:\s{0,3}def|class)\s+(\w+)", re.MULTILINE)
 _MAX_JOINED_BLOCKS = 40  # a string or bracket that spans lines makes false block starts
 
 

@@ -36,7 +36,7 @@ def mutants(module: ast.Module, spared: Collection[str]) -> Iterator[Mutant]:
     """One change each, in every function but the `spared` ones."""
     lines = ast.unparse(module).splitlines()
     for function in module.body:
-        if not isinstance(function, ast.FunctionDef) or function.name in spared:
+        if not isinstance(function, ast.FunctionDef | ast.ClassDef) or function.name in spared:
             continue
         for original in list(ast.walk(function)):
             for changed in _alternatives(original):

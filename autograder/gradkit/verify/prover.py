@@ -139,7 +139,7 @@ class Prover:
     def _public_answers_earn_nothing(self, suite: Suite) -> Iterator[str]:
         reference = reference_of(self.course, checks_of(self.course, suite.id))
         find_measure = partial(public_check, self.course)
-        for public in (case for case in suite.cases if not case.hidden):
+        for public in (case for case in suite.cases if not (case.hidden or case.raises)):
             replayed = outcome_of(reference, public)
             assert isinstance(replayed, Returned)
             hidden = [case for case in suite.cases if case.hidden and case.idea == public.idea]

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from gradkit.execution.loading.execution import Unwritten
+from gradkit.execution.worker.objects import progress_before, take_steps
 from gradkit.execution.worker.obstacles import obstacle_in
 from gradkit.records import Place, wire
 from gradkit.records.messages import Invocation, Raised, Returned
@@ -106,7 +107,11 @@ def invoke(function: Callable[..., Any], invocation: Invocation, watch: bool) ->
             if invocation.afresh or not values:
                 plain = wire.unpack(invocation.arguments)
                 arguments = [realise(each) for each in plain]
-            values.append(wire.pack(function(*arguments), invocation.max_bytes))
+            if invocation.steps:
+                result = take_steps(function, arguments, invocation)
+            else:
+                result = function(*arguments)
+            values.append(wire.pack(result, invocation.max_bytes))
     changed = _changed(plain, invocation.arguments) if watch else []
     return Returned(values, changed, sorted(float_errors.seen))
 
@@ -145,6 +150,7 @@ def describe(error: BaseException, cells: Cells) -> Raised:
     reply = _located(error, cells)
     code = cells[reply.place.cell_name][1] if reply.place else ""
     reply.obstacle = obstacle_in(error, reply.place, code)
+    reply.progress = progress_before(error)
     if isinstance(error, ModuleNotFoundError) and error.name:
         reply.kind, reply.text = "Unavailable", excerpt(str(error.name), 500)
     return reply
