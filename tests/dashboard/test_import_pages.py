@@ -2,7 +2,7 @@
 
 import io
 
-from gradkit.gradebook import imports, people
+from gradkit.gradebook import imports, people, regrades
 from gradkit.gradebook.marks import mark_of
 from tests.dashboard.support import RIGHT, settle, zipped
 from tests.gradebook.classroom import TOTALS
@@ -29,5 +29,6 @@ def test_a_regrade_has_a_page_of_its_moves(staff, site, book):
     solution.write_text(solution.read_text().replace("np.negative(x)", "x * x + 17"))
     staff.post("/grading/regrade")
     settle(site)
-    assert "/grading/regrades/1" in staff.text("/grading")
-    assert staff.text("/grading/regrades/1").count("<td>3/6</td><td>4/6</td>") == 2
+    address = f"/grading/regrades/{regrades.all_regrades(book)[0].id}"
+    assert address in staff.text("/grading")
+    assert staff.text(address).count("<td>3/6</td><td>4/6</td>") == 2
