@@ -1,21 +1,29 @@
 """The line between the judge and a worker."""
 
 import os
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import msgpack
 
-from gradkit.records.messages import Message
+from gradkit.records.messages import Message, Request
 
 
 class Oversized(Exception):
     """The other side announced a message larger than the limit."""
 
 
+class Line(Protocol):
+    """All that a worker asks of its end."""
+
+    def send(self, message: Message) -> None: ...
+
+    def receive(self) -> Any: ...
+
+
 class Channel:
     """Length-prefixed messages over a pair of file descriptors."""
 
-    def __init__(self, read_fd: int, write_fd: int, incoming: Any) -> None:
+    def __init__(self, read_fd: int, write_fd: int, incoming: Any = Request) -> None:
         self.reader = open(read_fd, "rb", closefd=False)  # noqa: SIM115
         self.write_fd = write_fd
         self.decoder = msgpack.Decoder(incoming)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gradkit.course import Course
 from gradkit.course.settings import Unit
+from gradkit.execution.runner import Runner
 from gradkit.judge.judge import Judge
 from gradkit.learner.work import edited, module_of, with_imports
 from gradkit.records import ExerciseResult, Remark, SubmissionResult, WrittenAnswer
@@ -17,10 +18,10 @@ Trials = Literal["recall", "rerun", "skip"]
 
 
 class Checker:
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: Course, runner: Runner | None = None) -> None:
         self.course = course
         self.suites = SuiteStore(course)
-        self._judge = Judge(self.suites, show_progress=True)
+        self._judge = Judge(self.suites, runner, show_progress=True)
         self._latest = Submission("", {})
 
     def check(

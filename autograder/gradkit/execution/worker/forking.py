@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from gradkit.execution import sandbox, scratch
+from gradkit.execution.channel import Channel
 from gradkit.execution.policy import Policy
 from gradkit.execution.worker.serve import Server
 from gradkit.execution.worker.warm_up import warm_up
@@ -72,6 +73,6 @@ def _become_worker(fd: int, policy: Policy, confine: Callable[[], None]) -> NoRe
         confine()
         os.set_inheritable(os.dup2(fd, _WORKER_FD), False)
         os.closerange(_WORKER_FD + 1, 256)
-        Server(_WORKER_FD, _WORKER_FD, policy).serve()
+        Server(Channel(_WORKER_FD, _WORKER_FD), policy).serve()
     finally:
         os._exit(1)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from msgspec.structs import replace
 
-from gradkit.execution.channel import Channel
+from gradkit.execution.channel import Line
 from gradkit.execution.loading.execution import Site, Unwritten
 from gradkit.execution.loading.library import Library
 from gradkit.execution.loading.loader import Loaded, Loader
@@ -25,7 +25,6 @@ from gradkit.records.messages import (
     Printed,
     Raised,
     Ready,
-    Request,
     Returned,
     Run,
     Search,
@@ -40,8 +39,8 @@ _TRACING_SLOWDOWN = 2
 
 
 class Server:
-    def __init__(self, read_fd: int, write_fd: int, policy: Policy) -> None:
-        self.channel = Channel(read_fd, write_fd, Request)
+    def __init__(self, channel: Line, policy: Policy) -> None:
+        self.channel = channel
         self.policy = policy
         self.loader = self._loader_for(Load([], [], []))
         self.editor: Editor | None = None

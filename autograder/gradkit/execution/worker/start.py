@@ -15,6 +15,7 @@ from typing import NoReturn
 import msgspec
 
 from gradkit.execution import sandbox
+from gradkit.execution.channel import Channel
 from gradkit.execution.packages import Packages
 from gradkit.execution.policy import Policy
 from gradkit.execution.worker import calling
@@ -38,7 +39,7 @@ def main(mode: str) -> NoReturn:
         if mode == "single":
             policy = _enter(incoming)
             Packages(policy).hide_all_others()
-            Server(incoming, outgoing, policy).serve()
+            Server(Channel(incoming, outgoing), policy).serve()
         if mode == "class":  # the judges are still loading, so this costs them nothing
             sandbox.load()
             warm_up()

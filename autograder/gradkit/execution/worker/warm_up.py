@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gradkit.execution.channel import Channel
 from gradkit.execution.policy import Policy
 from gradkit.execution.worker.serve import Server
 from gradkit.records import wire
@@ -39,7 +40,7 @@ def warm_up() -> None:
     invocation = Invocation(wire.pack([np.ones((2, 2))]), 2**20)
     with Path(os.devnull).open("r+b") as nowhere:
         for _ in range(_ROUNDS):
-            server = Server(nowhere.fileno(), nowhere.fileno(), policy)
+            server = Server(Channel(nowhere.fileno(), nowhere.fileno()), policy)
             server.answer(Load([Source.of_script("warm.py", _ANSWER)], ["warm"], []))
             server.answer(Run(Target("warm", "warm.py"), [invocation]))
     gc.collect()
