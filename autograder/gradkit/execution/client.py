@@ -78,6 +78,8 @@ class WorkerProcess:
     def _prepare(self, request: Run, watch: Watch, lender: Lender | None) -> Ready:
         """The worker limits each statement itself. A demo that ends it is left out from then on."""
         self._ensure_running()
+        if request.search:  # it calls the answer before it is ready
+            return self._exchange(request, Ready, watch, _ENVELOPE_BYTES, lender)
         loading = Watch(watch.cpu_seconds + _LOADING_SECONDS, watch.idle_seconds)
         try:
             return self._exchange(request, Ready, loading, _ENVELOPE_BYTES, lender)

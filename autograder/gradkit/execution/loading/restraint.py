@@ -11,7 +11,7 @@ from functools import cache
 from types import FrameType
 from typing import Any
 
-_EMPTY_LOOP = bytes([dis.opmap["JUMP_BACKWARD"], 1])  # in Python 3.11 it never starts a line
+_EMPTY_LOOP = bytes([dis.opmap["JUMP_BACKWARD"], 1])
 _WRITING = os.O_WRONLY | os.O_RDWR
 _FILE_EVENTS = ("os.remove", "os.rmdir", "os.mkdir", "os.truncate", "shutil.rmtree", "os.rename")
 _OUTSIDE_EVENTS = frozenset(
@@ -23,6 +23,11 @@ _only_writable: list[str] = []  # while a statement runs
 
 class Unfinished(BaseException):
     """A statement ran out of time."""
+
+
+def trace_empty_loops(frame: FrameType) -> None:
+    """In Python 3.11 `while True: pass` never starts a line, so it needs "opcode" events."""
+    frame.f_trace_opcodes = _EMPTY_LOOP in frame.f_code.co_code
 
 
 @contextmanager
@@ -47,7 +52,7 @@ def time_limit(seconds: float, own_files: Collection[str]) -> Iterator[None]:
     def on_call(frame: FrameType, event: str, argument: Any) -> Any:
         if frame.f_code.co_filename not in own_files:
             return None
-        frame.f_trace_opcodes = _EMPTY_LOOP in frame.f_code.co_code
+        trace_empty_loops(frame)
         return on_line
 
     def trace_again(frame: FrameType, event: str, argument: Any) -> None:

@@ -6,7 +6,10 @@ from collections.abc import Callable, Collection
 from types import FrameType
 from typing import Any
 
+from gradkit.execution.loading.restraint import trace_empty_loops
 from gradkit.records.search import Trace
+
+_STEPS = ("line", "opcode")
 
 
 class TooManySteps(BaseException):
@@ -43,17 +46,18 @@ class Stepper:
     def _enter_frame(self, frame: FrameType, event: str, value: Any) -> Any:
         if frame.f_code.co_filename not in self.cells:
             return None
+        trace_empty_loops(frame)
         note = self.lines[frame.f_code.co_filename].add
 
         def step(frame: FrameType, event: str, value: Any) -> Any:
-            if event == "line":
+            if event in _STEPS:
                 note(frame.f_lineno)
                 self.steps += 1
                 if self.steps <= self.max_steps:
                     return step
             if self.on_leave:
                 self.on_leave(frame)
-            if event == "line":
+            if event in _STEPS:
                 raise TooManySteps
             return step
 
