@@ -171,6 +171,11 @@ def _of_subscript(piece: Piece, node: ast.Subscript) -> Iterator[Edit]:
             yield piece.replaced(4, "index", index, ", ".join(parts[:at] + parts[at + 1 :]))
         for more in (":", "None", *_counters(piece, node)):
             yield piece.replaced(4.5, "index", index, ", ".join([*parts[:at], more, *parts[at:]]))
+    # An end that is counted from the back takes nothing when it is 0.
+    ends = [each.upper for each in ast.walk(index) if isinstance(each, ast.Slice)]
+    if negated := [end for end in ends if isinstance(end, ast.UnaryOp)]:
+        changes = (piece.change(end, f"{piece.source(end)} or None") for end in negated)
+        yield piece.edit(3.5, "index", *changes)
     if isinstance(node.value, ast.Subscript):
         both = f"{piece.source(node.value.slice)}, {piece.source(index)}"
         yield piece.replaced(3.5, "bracket", node, f"{piece.operand(node.value.value)}[{both}]")
@@ -189,8 +194,6 @@ def _of_slice(piece: Piece, node: ast.Slice) -> Iterator[Edit]:
     lower, upper = (piece.source(each) if each else "" for each in (node.lower, node.upper))
     others = [f"{upper}:{lower}", f"{lower}:", f":{upper}", f"{lower}, {upper}", lower, upper]
     others += [f"{lower}:{lower} + {upper}", f":{lower}:{upper}"]
-    if isinstance(node.upper, ast.UnaryOp):  # counted from the end, so at 0 it takes nothing
-        others.append(f"{lower}:{upper} or None")
     if node.step:
         others.append(f"{lower}:{piece.source(node.step)}")
     for other in others:
@@ -238,6 +241,9 @@ def _missing_calls(piece: Piece, node: ast.expr) -> Iterator[Edit]:
         yield from (piece.replaced(3.5, "index", node, source + x) for x in _PARTS)
         yield from (wrapped(4.5, f"{x}({source})") for x in ("len", f"{piece.numpy}.prod"))
         return
+    if isinstance(parent, ast.Attribute) and parent.attr == "shape":
+        yield wrapped(4.5, f"{piece.numpy}.array({source})")
+        return  # a reshaped array's lengths would only be constants in disguise
     for function in ("len", "int", "list"):
         yield wrapped(4.75, f"{function}({source})")
     for function in _OF_ARRAYS:
