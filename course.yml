@@ -23,6 +23,7 @@ assignments:
     title: MNIST
     units: [unit10_mnist_dense, unit11_mnist_cnn, unit12_transfer]
 
+# A question with an `edition` does not count in a gradebook that was begun before it was added.
 units:
   - id: unit00_arrays
     title: Arrays
@@ -102,6 +103,8 @@ units:
       - {id: gaussian_init, points: 1}
       - {id: xavier_init, points: 2}
       - {id: he_init, points: 3}
+    written:
+      - {id: equal_weights, points: 2, edition: 2}
 
   - id: unit07_regularisation
     title: Regularisation
@@ -122,6 +125,8 @@ units:
       - {id: conv_param_count, points: 1}
       - {id: conv2d_forward, points: 4}
       - {id: conv2d_backward, points: 5}
+    written:
+      - {id: small_filters, points: 2, edition: 2}
 
   - id: unit09_pooling
     title: Pooling
@@ -138,6 +143,8 @@ units:
       - {id: confusion_matrix, points: 1}
       - {id: init_mlp, points: 2}
       - {id: train_mlp, points: 5}
+    written:
+      - {id: best_of_many, points: 2, edition: 2}
 
   - id: unit11_mnist_cnn
     title: MNIST with a CNN

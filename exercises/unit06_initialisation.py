@@ -235,3 +235,15 @@ if __name__ == "__main__":
 # The rule to keep: **He for ReLU and its relatives, Xavier for tanh and the sigmoid, zero for the
 # biases.** The derivation assumed inputs of about unit size, so scale your data too: a revenue in
 # euros saturates any network.
+
+# %% [markdown]
+# **Written question (equal_weights), marked by staff.** A colleague starts a network with one
+# hidden layer of 500 ReLUs by setting every weight to 0.01 and every bias to 0. Use the formulas of
+# backpropagation to show that the 500 neurons are still identical after any number of gradient
+# steps. Would Adam, or a larger batch, change that? Would dropout, which the next unit introduces
+# and which switches off neurons at random?
+
+# %% [markdown]
+# **Your answer (equal_weights):**
+#
+# YOUR ANSWER HERE

@@ -344,3 +344,15 @@ if __name__ == "__main__":
 # nearly everything. So early layers can only find edges, while later ones combine edges into
 # strokes and strokes into digits. The next unit shows another way to shrink the maps, which needs
 # no weights at all.
+
+# %% [markdown]
+# **Written question (small_filters), marked by staff.** Compare one layer of 5x5 filters with two
+# layers of 3x3 filters. Every layer has stride 1, and $C$ channels both in and out. Show that both
+# designs have the same receptive field, and count the weights of each, without the biases. Why must
+# there be an activation between the two small layers if they are to do anything that the large one
+# cannot?
+
+# %% [markdown]
+# **Your answer (small_filters):**
+#
+# YOUR ANSWER HERE

@@ -368,3 +368,14 @@ if __name__ == "__main__":
 # 8 and 3. Some of the worst would puzzle you too. Others are easy to read but oddly placed or
 # slanted, and they fool a network that ties each weight to one fixed pixel. That is the weakness
 # that convolution and pooling address, and the next unit puts them to work.
+
+# %% [markdown]
+# **Written question (best_of_many), marked by staff.** A colleague trains 50 networks, scores each
+# on the same 1,000 test images, and reports the best: 98.1%. Suppose that all 50 are in truth right
+# on 97% of all possible images. Compute the standard error of one score, and explain the reported
+# figure. What should your colleague have done?
+
+# %% [markdown]
+# **Your answer (best_of_many):**
+#
+# YOUR ANSWER HERE

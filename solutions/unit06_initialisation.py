@@ -239,3 +239,28 @@ if __name__ == "__main__":
 # The rule to keep: **He for ReLU and its relatives, Xavier for tanh and the sigmoid, zero for the
 # biases.** The derivation assumed inputs of about unit size, so scale your data too: a revenue in
 # euros saturates any network.
+
+# %% [markdown]
+# **Written question (equal_weights), marked by staff.** A colleague starts a network with one
+# hidden layer of 500 ReLUs by setting every weight to 0.01 and every bias to 0. Use the formulas of
+# backpropagation to show that the 500 neurons are still identical after any number of gradient
+# steps. Would Adam, or a larger batch, change that? Would dropout, which the next unit introduces
+# and which switches off neurons at random?
+
+# %% [markdown]
+# **Your answer (equal_weights):**
+#
+# ### BEGIN SOLUTION
+# Suppose that before a step all hidden neurons have the same incoming weights, the same bias and
+# the same outgoing weights, as they do at the start. Then all columns of $z_1$ are equal, and so
+# are those of $a_1$.
+#
+# The rows of $\partial L / \partial W_2 = a_1^\top \delta_2$ are therefore equal. The rows of $W_2$
+# are equal too, so $\delta_1 = (\delta_2 W_2^\top) \odot [z_1 > 0]$ has equal columns. Hence so has
+# $\partial L / \partial W_1 = x^\top \delta_1$, and the entries of $\partial L / \partial b_1$ are
+# equal. Every neuron takes the same step, and by induction they stay identical.
+#
+# Adam computes each weight's step from that weight's own past gradients, which are the same for all
+# the neurons. The argument holds for any batch. So neither helps. Dropout does break the symmetry,
+# since it gives different neurons different gradients, but random weights do so at once.
+# ### END SOLUTION

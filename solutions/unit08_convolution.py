@@ -391,3 +391,26 @@ if __name__ == "__main__":
 # nearly everything. So early layers can only find edges, while later ones combine edges into
 # strokes and strokes into digits. The next unit shows another way to shrink the maps, which needs
 # no weights at all.
+
+# %% [markdown]
+# **Written question (small_filters), marked by staff.** Compare one layer of 5x5 filters with two
+# layers of 3x3 filters. Every layer has stride 1, and $C$ channels both in and out. Show that both
+# designs have the same receptive field, and count the weights of each, without the biases. Why must
+# there be an activation between the two small layers if they are to do anything that the large one
+# cannot?
+
+# %% [markdown]
+# **Your answer (small_filters):**
+#
+# ### BEGIN SOLUTION
+# A neuron of the second small layer reads three neighbouring neurons in each direction. Their own
+# windows are three pixels wide and start one pixel apart, so together they cover $3 + 2 = 5$
+# pixels, as the large filter does.
+#
+# A layer has $C$ filters of $C \cdot K \cdot K$ weights. That makes $25 C^2$ for the large layer,
+# and $2 \cdot 9 C^2 = 18 C^2$ for the two small ones, which is 28% fewer.
+#
+# Without an activation, each output is a linear function of its 5x5 pixels plus a constant, and
+# away from the border it is the same function at every position. That is just a 5x5 convolution,
+# so the pair could do nothing new. With a ReLU between them, it can compute nonlinear features.
+# ### END SOLUTION

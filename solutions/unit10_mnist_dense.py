@@ -399,3 +399,26 @@ if __name__ == "__main__":
 # 8 and 3. Some of the worst would puzzle you too. Others are easy to read but oddly placed or
 # slanted, and they fool a network that ties each weight to one fixed pixel. That is the weakness
 # that convolution and pooling address, and the next unit puts them to work.
+
+# %% [markdown]
+# **Written question (best_of_many), marked by staff.** A colleague trains 50 networks, scores each
+# on the same 1,000 test images, and reports the best: 98.1%. Suppose that all 50 are in truth right
+# on 97% of all possible images. Compute the standard error of one score, and explain the reported
+# figure. What should your colleague have done?
+
+# %% [markdown]
+# **Your answer (best_of_many):**
+#
+# ### BEGIN SOLUTION
+# Each image is classified rightly with probability 0.97, so one score has the standard error
+# $\sqrt{0.97 \cdot 0.03 / 1000} \approx 0.0054$, or 0.54 percentage points.
+#
+# The reported 98.1% lies two standard errors above the truth. That is rare for one network, with a
+# chance of about 2%, but it is what we should expect of the best of 50 independent scores. (The
+# networks' errors overlap in practice, which makes the effect smaller, but does not remove it.)
+# Each score is unbiased, while their maximum is biased upwards: the winner was chosen for its luck
+# on these images, and will score about 97% on new ones.
+#
+# The choice should have been made on a validation set. Only the chosen network should then have
+# been scored on the test set, once.
+# ### END SOLUTION

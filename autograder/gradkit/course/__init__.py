@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from gradkit.course.settings import Assignment, Settings, Unit
 from gradkit.support import engine, layout
@@ -37,6 +38,21 @@ class Course:
         """The unit of every exercise and written question."""
         units = self.settings.units
         return {item.id: unit for unit in units for item in unit.exercises + unit.written}
+
+    @property
+    def edition(self) -> int:
+        """That of its newest written question."""
+        return max((q.edition for unit in self.settings.units for q in unit.written), default=1)
+
+    def in_edition(self, edition: int) -> "Course":
+        """Without the written questions that later editions added."""
+        if edition >= self.edition:
+            return self
+        units = tuple(
+            replace(unit, written=tuple(q for q in unit.written if q.edition <= edition))
+            for unit in self.settings.units
+        )
+        return Course(self.root, replace(self.settings, units=units), self.state)
 
     def unit(self, name: str) -> Unit:
         """Find `unit08_convolution` by that id, by `8` or by `convolution`."""

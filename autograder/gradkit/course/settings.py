@@ -22,11 +22,17 @@ class Item(Strict, frozen=True):
     points: Points = 1
 
 
+class Written(Item, frozen=True):
+    """A question that staff mark."""
+
+    edition: Annotated[int, Meta(ge=1)] = 1  # of the course, in which it was first asked
+
+
 class Unit(Strict, frozen=True):
     id: Identifier  # also the name of its modules in solutions/ and checks/
     title: str
     exercises: tuple[Item, ...] = ()
-    written: tuple[Item, ...] = ()
+    written: tuple[Written, ...] = ()
 
 
 class LatePolicy(Strict, frozen=True):

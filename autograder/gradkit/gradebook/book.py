@@ -50,6 +50,8 @@ class Gradebook:
         if not (secret := self.fact("secret")):
             raise GradkitError(f"{self.path} has lost the course's secret. Restore a backup.")
         self.secret = bytes.fromhex(secret)
+        # A class that was never asked a question must not lose its points.
+        self.course = course.in_edition(self.fact("edition") or 1)
         (course.state / _MARKER).touch()
 
     @contextmanager
@@ -144,6 +146,7 @@ class Gradebook:
             if revision is None:
                 self._refuse_if_lost()
                 _create(db)
+                set_fact(db, "edition", self.course.edition)
             elif revision != schema.REVISION:
                 from gradkit.gradebook.migrations import upgrade
 

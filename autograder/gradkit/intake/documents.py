@@ -24,6 +24,7 @@ _IMAGE = re.compile(r"data:image/(\w{1,10})[\w+.-]*;base64,([A-Za-z0-9+/]+)=*")
 _COMMENTS = re.compile(r'(?:^#.*\n?)+|^"""(?s:.*?)"""', re.MULTILINE)
 _FEWEST_WORDS = 8  # of a text far from the question; a name or a title has fewer
 BLANK = "[The answer's cell is blank, but it may be here.]"
+_NEVER_ASKED = "[This copy of the lesson lacks the question. It may come from an earlier kit.]"
 
 
 class Looked(NamedTuple):
@@ -67,11 +68,23 @@ def _answer(
     more = [text for each in newest if (text := added_to(each, lines_of(typed)))]
     if not typed:
         more += _added_elsewhere(course, unit, question, reading, lesson)
+        more += [_NEVER_ASKED] * _is_from_earlier_edition(unit, question, submission, lesson)
     # With their digests, so that a new version of a file is marked anew.
     kept = submission.attachments
     if files := [f"{name} ({digest_of(kept[name])[:6]})" for name in documents(kept)]:
         more.append(f"[Also handed in: {listed(files, most=20)}]")
     return "\n\n".join([typed or BLANK, *dict.fromkeys(more)]) if more else typed
+
+
+def _is_from_earlier_edition(
+    unit: Unit, question: str, submission: Submission, lesson: frozenset[str]
+) -> bool:
+    """Whether the lesson was handed in, but without a question that a later edition added."""
+    if not any(each.id == question and each.edition > 1 for each in unit.written):
+        return False
+    headings = [line.encode() for line in lesson if line.endswith(f": {unit.title}")]
+    copies = [data for data in submission.files.values() if any(h in data for h in headings)]
+    return bool(copies) and not any(question.encode() in data for data in copies)
 
 
 def _added_elsewhere(
