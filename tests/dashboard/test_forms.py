@@ -93,6 +93,7 @@ def test_typed_text_outlives_another_save_a_conflict_a_reload_and_a_restart(page
         page.get_by_role("link", name="Look again").click()
         expect(written.locator(".unsaved")).to_contain_text("has become “A colleague's”")
     with serving(book.course, port=address.rpartition(":")[2]) as (_, _, sign_in):
+        page.context.clear_cookies()
         written.get_by_role("button", name="Save").click()
         expect(page.get_by_role("main")).to_contain_text("Two lines, unsaved")
         page.goto(sign_in)

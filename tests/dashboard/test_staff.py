@@ -82,7 +82,7 @@ def test_a_bad_mark_is_refused(staff, book, score):
 
 
 def test_decisions_show_at_once_and_are_logged(staff, book):
-    staff.post("/audit/name", who="The tutor")
+    staff.post("/staff/1", name="The tutor")
     assert listed(staff, "show=excused&sort=negate") == []
     edit(staff, mark(book, "cy"), excused="yes", extension="2031-03-04T17:00")
     edit(staff, mark(book, "di"), lateness="2")

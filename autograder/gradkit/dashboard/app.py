@@ -3,14 +3,15 @@
 import re
 from pathlib import Path
 
-from flask import Flask, render_template, request, send_file
+from flask import Flask, g, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
 from gradkit import report
 from gradkit.course.assignments import assignments_of
-from gradkit.dashboard import audit_words, display, listings, notices, repeats, security
+from gradkit.dashboard import audit_words, display, listings, notices, repeats, security, sessions
+from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import Site, site
 from gradkit.dashboard.views import (
     attachments,
@@ -26,6 +27,7 @@ from gradkit.dashboard.views import (
     overview,
     portal,
     similar,
+    team,
 )
 from gradkit.gradebook.decisions import Conflict
 from gradkit.intake.limits import MEGABYTE
@@ -33,21 +35,22 @@ from gradkit.support.errors import GradkitError
 
 _VIEWS = (
     *(overview, mistakes, heat_map, learner, attachments, marking, leaderboard, similar),
-    *(grading, downloads, course_wide, lectures, portal),
+    *(grading, downloads, course_wide, lectures, portal, team),
 )
 _NOT_TYPED = re.compile(r"csrf_token|once|page|item|counted|work|.*_(was|version)")
 _OWN_PAGE = re.compile(r"/\w[^\\\x00-\x1f]*")
 
 
 def create_app(served: Site) -> Flask:
-    app = Flask(__name__)
+    app = sessions.Application(__name__)
     app.extensions["site"] = served
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     security.protect(app, served)
     for view in _VIEWS:
         app.register_blueprint(view.pages)
     styles = Path(report.__file__).with_name("exercise.css")
-    app.add_url_rule("/exercise.css", "exercise_styles", lambda: send_file(styles))
+    send_styles = allow(Access.ANYONE)(lambda: send_file(styles))
+    app.add_url_rule("/exercise.css", "exercise_styles", send_styles)
     app.jinja_env.filters.update(
         display.FILTERS, listing=listings.listing, in_words=audit_words.in_words
     )
@@ -82,7 +85,7 @@ def _refusal(error: HTTPException | GradkitError) -> ResponseReturnValue:
         )
     if request.endpoint == "portal.submit":
         return {"error": message}, status, headers
-    staff = security.is_staff()
+    staff = "staff" in g
     form = request.form if staff and isinstance(error, GradkitError | CSRFError) else {}
     typed = {name: text for name, text in form.items() if text and not _NOT_TYPED.fullmatch(name)}
     back = request.path if request.endpoint == "portal.upload" else form.get("page", "")
@@ -92,6 +95,6 @@ def _refusal(error: HTTPException | GradkitError) -> ResponseReturnValue:
         message=message,
         typed=typed,
         staff=staff,
-        back=back if _OWN_PAGE.fullmatch(back) else "",
+        back=sessions.prefix() + back if _OWN_PAGE.fullmatch(back) else "",
     )
     return page, status, headers

@@ -20,6 +20,11 @@ _EVENTS = {
     "late upload": "Chose that their late attempt {item} {after}",
     "merged": "Merged {before} into {after}",
     "link": "A personal link was {after}",
+    "staff invited": "Invited {item} as {after}",
+    "staff joined": "{item} may sign in from the LMS, as {after}",
+    "staff rights": "Changed {item} from {before} to {after}",
+    "staff renamed": "Renamed {before} to {after}",
+    "staff revoked": "Revoked the access of {item}",
 }
 _SUBJECTS = {
     "score": "Mark for {item}",

@@ -137,19 +137,20 @@ class ClassView:
 
 
 class ClassViews:
-    """Each assignment's class_view, for as long as its marks stay the same."""
+    """A view of each assignment and set of sections, for as long as the marks stay the same."""
 
     def __init__(self, book: Gradebook) -> None:
         self._book = book
-        self._last: dict[str, ClassView] = {}
+        self._last: dict[tuple[str, frozenset[str] | None], tuple[list[Mark], ClassView]] = {}
 
-    def of(self, assignment: Assignment) -> ClassView:
-        marks, class_view = class_marks(self._book, assignment.id), self._last.get(assignment.id)
-        if not class_view or class_view.marks is not marks:
-            class_view = self._last[assignment.id] = ClassView(
-                self._book.course, assignment, marks, class_view
-            )
-        return class_view
+    def of(self, assignment: Assignment, sections: frozenset[str] | None) -> ClassView:
+        every = class_marks(self._book, assignment.id)
+        source, view = self._last.get((assignment.id, sections), (None, None))
+        if not view or source is not every:
+            marks = [each for each in every if sections is None or each.learner.section in sections]
+            view = ClassView(self._book.course, assignment, marks, view)
+            self._last[assignment.id, sections] = every, view
+        return view
 
 
 def standing(mark: Mark) -> float | None:

@@ -53,10 +53,10 @@ def name_of(learner: Learner) -> str:
 
 def is_namesake(learner: Learner) -> bool:
     """A learner's own pages never tell."""
-    if not learner.name or "learner" in g:
+    if not learner.name or "staff" not in g:
         return False
     if "shared_names" not in g:
-        g.shared_names = shared_names(site.book)
+        g.shared_names = shared_names(site.book, g.staff.sections)
     return name_key(learner.name) in g.shared_names
 
 

@@ -36,12 +36,14 @@ def name_key(name: str) -> str:
     return " ".join(sorted(folded(name).split()))
 
 
-def shared_names(book: Gradebook) -> set[str]:
-    """Each `name_key` that several learners have."""
+def shared_names(book: Gradebook, sections: frozenset[str] | None) -> set[str]:
+    """Each `name_key` that several learners have, in these sections or in all."""
     names = select(learners.c.name)
+    if sections is not None:
+        names = names.where(learners.c.section.in_(sections))
 
     def read(db: Connection, *_: object) -> set[str]:
         counts = Counter(map(name_key, db.scalars(names).all()))
         return {name for name, count in counts.items() if count > 1}
 
-    return book.remember("shared names", read)
+    return book.remember(("shared names", sections), read)

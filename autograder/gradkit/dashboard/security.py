@@ -1,91 +1,113 @@
-"""Who may see what. Every page is for staff, unless it is opened to others here."""
+"""Holds every request to its route's `Access`, and adds the headers that guard a page."""
 
-import hashlib
+import hmac
 import logging
 import re
-import secrets
+from typing import Any
 from urllib.parse import urlsplit
 
-from flask import Flask, abort, redirect, request, session, url_for
-from flask.typing import ResponseReturnValue
+from flask import Flask, abort, current_app, g, request
 from flask_wtf import CSRFProtect
 from werkzeug import Response
 
+from gradkit.dashboard import sessions
+from gradkit.dashboard.access import Access, access_to, allow, may
 from gradkit.dashboard.site import MAX_DOWNLOAD_BYTES, MAX_UPLOAD_BYTES, Site, site
 from gradkit.dashboard.views import portal
-from gradkit.gradebook.audit import login_name
+from gradkit.gradebook import sign_ins
+from gradkit.gradebook.people import Learner, learner_with_link
 
-_OPEN = ("static", "exercise_styles", "sign_in")
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self';"
+    " media-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'"
+)
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self';"
-        " media-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
-        " frame-ancestors 'none'"
-    ),
     "Referrer-Policy": "no-referrer",  # a learner's token is in every address that they open
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
+    "Cache-Control": "no-store",
 }
-_TOKEN = re.compile(rf"({portal.PREFIX}/|token=)[\w-]+")
+_TOKEN = re.compile(rf"({portal.PREFIX}/|{sessions.PREFIX}/|token=)[\w-]+")
 
 
 def protect(app: Flask, served: Site) -> None:
-    address = urlsplit(served.address)
     app.config.update(
-        SECRET_KEY=secrets.token_bytes(32),  # so a restart signs everyone out
-        TRUSTED_HOSTS=["127.0.0.1", "localhost", address.hostname],
+        SECRET_KEY=hmac.digest(served.book.secret, b"dashboard forms", "sha256"),
+        TRUSTED_HOSTS=["127.0.0.1", "localhost", urlsplit(served.address).hostname],
         MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES,
-        # Browsers share cookies between ports, and two dashboards may run at once.
-        SESSION_COOKIE_NAME=f"gradkit-{hashlib.sha256(served.address.encode()).hexdigest()[:8]}",
-        SESSION_COOKIE_SAMESITE="Lax",
-        SESSION_COOKIE_SECURE=address.scheme == "https",
+        WTF_CSRF_CHECK_DEFAULT=False,  # only staff have a cookie for another site to borrow
         WTF_CSRF_TIME_LIMIT=None,
         WTF_CSRF_SSL_STRICT=False,  # it wants the Referer, which we never send
     )
-    app.before_request(_require_staff)  # first, so that no stranger's form is ever parsed
-    # The portal uses no cookie, so another site has nothing to borrow.
-    CSRFProtect(app).exempt(portal.pages)
+    app.view_functions["static"] = allow(Access.ANYONE)(app.view_functions["static"])
+    app.url_value_preprocessor(_take_token)
+    app.url_defaults(_fill_in_token)
+    app.before_request(_admit)  # first, so that no stranger's form is ever parsed
+    CSRFProtect(app)
     app.after_request(_add_headers)
-    app.add_url_rule("/sign-in", "sign_in", _sign_in)
-    app.add_url_rule("/sign-out", "sign_out", _sign_out, methods=["POST"])
+    app.jinja_env.globals.update(may=may, prefix=sessions.prefix)
     for logger in (app.logger, logging.getLogger("waitress")):
         logger.addFilter(_without_tokens)
 
 
-def is_staff() -> bool:
-    return request.blueprint != portal.pages.name and "who" in session
+def _take_token(endpoint: str | None, values: dict[str, Any] | None) -> None:
+    if access_to(endpoint) is Access.LEARNER:
+        g.token = (values or {}).pop("token")
 
 
-def _require_staff() -> None:
+def _fill_in_token(endpoint: str, values: dict[str, Any]) -> None:
+    if access_to(endpoint) is Access.LEARNER:
+        values.setdefault("token", g.get("token"))
+
+
+def _admit() -> None:
+    access = access_to(request.endpoint)
+    if access is Access.ANYONE:
+        return
+    if access is Access.LEARNER:
+        g.learner = _learner()
+        return
+    if member := sessions.signed_in_staff():
+        g.staff = member
     if request.routing_exception:
         raise request.routing_exception
-    if request.endpoint in _OPEN or request.blueprint == portal.pages.name:
-        return
-    if not is_staff():
-        unsaved = "You are signed out, as after a restart, so nothing was saved. "
-        advice = "Staff sign in with the link that `gradkit dashboard` printed when it started."
-        abort(403, unsaved * (request.method == "POST") + advice)
+    if access is None:
+        abort(403, "This page does not say who may use it, so nobody may.")
+    if not member:
+        unsaved = "You are signed out, so nothing was saved. " * (request.method == "POST")
+        if sessions.prefix():
+            abort(403, f"{unsaved}To sign in, open this again from your LMS.")
+        how = "their invitation, or with the link that `gradkit dashboard` printed"
+        abort(403, f"{unsaved}Staff sign in with {how}.")
+    if not access.admits(member):
+        abort(403, f"This is only for {access.value}.")
     if request.endpoint == "grading.take_download":
         request.max_content_length = MAX_DOWNLOAD_BYTES
+    if request.method not in ("GET", "HEAD", "OPTIONS"):
+        current_app.extensions["csrf"].protect()
 
 
-def _sign_in() -> ResponseReturnValue:
-    if not secrets.compare_digest(request.args.get("token", "").encode(), site.token.encode()):
-        abort(403, "That link does not work. `gradkit dashboard` prints a new one at each start.")
-    session.setdefault("who", login_name())
-    return redirect(url_for("overview.home"))
-
-
-def _sign_out() -> ResponseReturnValue:
-    session.clear()
-    return redirect(url_for("overview.home"))
+def _learner() -> Learner:
+    """By their personal link, or by a sign-in, which then is `g.sign_in`."""
+    if learner := learner_with_link(site.book, g.token):
+        return learner
+    if not (found := sign_ins.find(site.book, g.token)):
+        abort(403, "This personal link does not work. Ask your instructor for a new one.")
+    g.sign_in, g.framed_by = found, found.framed_by
+    if not isinstance(found.person, Learner):
+        abort(403, "You are signed out. To sign in, open this again from your LMS.")
+    return found.person
 
 
 def _add_headers(response: Response) -> Response:
-    response.headers.update(_HEADERS)
-    response.headers.setdefault("Cache-Control", "no-store")
+    """A view may set any of them itself, but who may frame it is always `g.framed_by`."""
+    policy = response.headers.get("Content-Security-Policy", _POLICY)
+    ancestors = " ".join(g.get("framed_by") or ["'none'"])
+    response.headers["Content-Security-Policy"] = f"{policy}; frame-ancestors {ancestors}"
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
     return response
 
 

@@ -44,8 +44,11 @@ def serve(
             logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a rush is no fault
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
             site.background.resume()
-            print(f"Sign in: {address}/sign-in?token={site.token}")
-            print("Share that link only with staff. Press Ctrl-C to stop.", flush=True)
+            print(f"Sign in: {site.sign_in_link(site.token)}")
+            print(
+                "Keep that link private; invite others under Staff. Ctrl-C stops.",
+                flush=True,
+            )
             server.run()
 
 

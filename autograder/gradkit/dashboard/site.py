@@ -1,7 +1,6 @@
 """What one running dashboard holds."""
 
 import hashlib
-import secrets
 import shutil
 import tempfile
 import threading
@@ -17,6 +16,7 @@ from gradkit.dashboard.class_view import ClassViews
 from gradkit.dashboard.searches import Searches
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_generated
+from gradkit.gradebook.tokens import new_token
 from gradkit.intake.limits import MEGABYTE
 from gradkit.support import layout
 
@@ -35,7 +35,7 @@ class Site:
         self.address = address  # as a browser sees it
         self.is_local = urlsplit(address).hostname in ("127.0.0.1", "localhost", "::1")
         self.course_key = hashlib.sha256(bytes(self.course.state)).hexdigest()[:12]
-        self.token = secrets.token_urlsafe(24)
+        self.token = new_token()  # signs the owner in
         self.is_generated = is_generated(book)
         self.class_views = ClassViews(book)
         self.changed_checks = ChangedChecks(book)
@@ -44,6 +44,9 @@ class Site:
         self.searches = Searches(book.course)
         self.uploading = threading.Lock()
         self.scratch = Path(tempfile.mkdtemp(prefix="exports-", dir=self.course.state))
+
+    def sign_in_link(self, token: str) -> str:
+        return f"{self.address}/sign-in?token={token}"
 
     @property
     def settings_have_changed(self) -> bool:

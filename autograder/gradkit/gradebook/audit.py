@@ -1,13 +1,14 @@
 """The audit trail, and the course-wide switches that it also records."""
 
 import getpass
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
 from gradkit.course.assignments import find_assignment
-from gradkit.gradebook.book import Gradebook, set_fact
+from gradkit.gradebook.book import Gradebook, among, set_fact
 from gradkit.gradebook.schema import audit, learners
 
 
@@ -42,13 +43,19 @@ def log(db: Connection, by: Signature, kind: str, **details: Any) -> None:
 
 
 def trail(
-    book: Gradebook, learner_id: int | None = None, limit: int | None = None, offset: int = 0
+    book: Gradebook,
+    learner_id: int | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    sections: Iterable[str] | None = None,
 ) -> list[Entry]:
-    """Newest first."""
+    """Newest first. With `sections`, only what is about their learners."""
     columns = [learners.c.key if name == "learner" else audit.c[name] for name in Entry._fields]
     query = select(*columns).select_from(audit.outerjoin(learners)).order_by(audit.c.id.desc())
     if learner_id is not None:
         query = query.where(audit.c.learner_id == learner_id)
+    if sections is not None:
+        query = query.where(among(learners.c.section, sections))
     with book.reading() as db:
         return [Entry(*row) for row in db.execute(query.limit(limit).offset(offset))]
 

@@ -1,7 +1,5 @@
 """Learners: the roster, merging two records of one person, and personal links."""
 
-import hashlib
-import secrets
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,6 +18,7 @@ from gradkit.gradebook.identity import (
     name_some,
 )
 from gradkit.gradebook.schema import aliases, decisions, learners
+from gradkit.gradebook.tokens import digest_of, new_token
 from gradkit.support.advice import LEARNERS, MERGE, Advice
 from gradkit.support.errors import GradkitError
 
@@ -210,7 +209,8 @@ def _merge(db: Connection, duplicate: int, kept: int, by: Signature) -> None:
                 f"{old.key} and {new.key} cannot be merged while both have this decision: "
                 f"{' '.join(subject).strip()}. Take one back first."
             )
-    for table in (aliases, schema.works, decisions, schema.audit):
+    moved = (aliases, schema.works, decisions, schema.audit, schema.sign_ins)
+    for table in (*moved, schema.regrade_requests):
         db.execute(table.update().where(table.c.learner_id == duplicate), {"learner_id": kept})
     db.execute(learners.delete().where(learners.c.id == duplicate))
     filled = {
@@ -224,10 +224,10 @@ def _merge(db: Connection, duplicate: int, kept: int, by: Signature) -> None:
 
 def issue_links(book: Gradebook, chosen: Sequence[Learner], by: Signature) -> list[str]:
     """A new token for each, which revokes their last. Only its hash is kept."""
-    tokens = [secrets.token_urlsafe(24) for _ in chosen]
+    tokens = [new_token() for _ in chosen]
     with book.writing() as db:
         for learner, token in zip(chosen, tokens, strict=True):
-            _set_link(db, learner, _digest(token), by)
+            _set_link(db, learner, digest_of(token), by)
     return tokens
 
 
@@ -238,14 +238,10 @@ def revoke_link(book: Gradebook, learner: Learner, by: Signature) -> None:
 
 def learner_with_link(book: Gradebook, token: str) -> Learner | None:
     with book.reading() as db:
-        row = db.execute(_LEARNERS.where(learners.c.link_digest == _digest(token))).first()
+        row = db.execute(_LEARNERS.where(learners.c.link_digest == digest_of(token))).first()
     return Learner._make(row) if row else None
 
 
 def _set_link(db: Connection, learner: Learner, digest: str | None, by: Signature) -> None:
     db.execute(learners.update().where(learners.c.id == learner.id), {"link_digest": digest})
     log(db, by, "link", learner_id=learner.id, after="issued" if digest else "revoked")
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

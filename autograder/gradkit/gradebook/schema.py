@@ -10,6 +10,7 @@ from sqlalchemy import (
     Column,
     DateTime,
     Dialect,
+    Float,
     ForeignKey,
     Integer,
     LargeBinary,
@@ -21,7 +22,7 @@ from sqlalchemy import (
 
 from gradkit.records import Note
 
-REVISION = "0004"  # the latest migration
+REVISION = "0005"  # the latest migration
 LAST_WORK_BEFORE_IMPORTS = "last work before imports"  # a fact, in a migrated gradebook
 
 
@@ -228,6 +229,7 @@ decisions = Table(
     Column("at", Moment, nullable=False),
     Column("why", Text, nullable=False),
     Column("earlier", Json),  # of a written answer: the marks of its other texts, by digest
+    Column("rubric", Json),  # of a written answer: how each text's mark was made up, by digest
 )
 
 audit = Table(
@@ -243,6 +245,67 @@ audit = Table(
     Column("item", Text, nullable=False),
     Column("before", Json),
     Column("after", Json),
+)
+
+staff = Table(
+    "staff",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    Column("sections", Json),  # null for all
+    Column("is_active", Boolean, nullable=False),
+    Column("outside_id", Text, unique=True),
+    Column("invitation_digest", Text, unique=True),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("staff_id", ForeignKey("staff.id")),
+    Column("learner_id", ForeignKey("learners.id", ondelete="CASCADE"), index=True),
+    Column("ends_at", Moment, nullable=False),
+    Column("framed_by", Json),
+)
+
+rubric_items = Table(
+    "rubric_items",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", Text, nullable=False),
+    Column("question", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("points", Float, nullable=False),
+    Column("version", Integer, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# The written answers that a marker has open.
+claims = Table(
+    "claims",
+    metadata,
+    Column("learner_id", ForeignKey("learners.id", ondelete="CASCADE"), primary_key=True),
+    Column("assignment", Text, primary_key=True),
+    Column("question", Text, primary_key=True),
+    Column("staff_id", ForeignKey("staff.id"), nullable=False),
+    Column("ends_at", Moment, nullable=False),
+)
+
+regrade_requests = Table(
+    "regrade_requests",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("learner_id", ForeignKey("learners.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("assignment", Text, nullable=False),
+    Column("item", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("score", Float),  # when they asked
+    Column("asked_at", Moment, nullable=False),
+    Column("reply", Text),  # null while it is open
+    Column("replied_by", Text),
+    Column("replied_at", Moment),
+    sqlite_autoincrement=True,
 )
 
 # Each learner's latest change, in order. Triggers keep it, so that no writer can forget to.

@@ -141,10 +141,11 @@ def add_attempts(db: Connection, filed: Iterable[tuple[int, str, Role, str]]) ->
         db.execute(attempts.insert().prefix_with("OR REPLACE"), rows)
 
 
-def hand_in_counts(book: Gradebook) -> dict[str, int]:
-    """By assignment: how many learners have handed it in, where any have."""
+def hand_in_counts(book: Gradebook, learner_ids: Iterable[int]) -> dict[str, int]:
+    """By assignment: how many of these learners have handed it in, where any have."""
     query = select(attempts.c.assignment, func.count(works.c.learner_id.distinct())).join(works)
     query = query.where(attempts.c.role == Role.SENT).group_by(attempts.c.assignment)
+    query = query.where(among(works.c.learner_id, learner_ids))
     with book.reading() as db:
         return dict(db.execute(query).all())
 

@@ -2,11 +2,25 @@
 // saving another form, a refusal, a reload and a restart.
 
 const PREFIX = `gradkit ${document.currentScript.dataset.course} `;
-const FIELDS = "textarea, input:not([type=hidden], [type=file], [type=radio], [readonly])";
+const SIGN_IN = document.currentScript.dataset.prefix;  // starts each address, and is never stored
+const FIELDS = "textarea, input:not([type=hidden], [type=file], [type=radio], [readonly], .sections *)";
 
-const drafts = () => Object.keys(localStorage).filter((key) => key.startsWith(PREFIX))
-  .map((key) => ({ ...JSON.parse(localStorage.getItem(key)), key }));
-const store = (key, draft) => localStorage.setItem(key, JSON.stringify(draft));
+// A frame that may have no cookies is refused storage too. Its drafts last as long as the page.
+const storage = (() => {
+  try {
+    return localStorage;
+  } catch {
+    return Object.create({
+      getItem(key) { return this[key]; },
+      setItem(key, text) { this[key] = text; },
+      removeItem(key) { delete this[key]; },
+    });
+  }
+})();
+
+const drafts = () => Object.keys(storage).filter((key) => key.startsWith(PREFIX))
+  .map((key) => ({ ...JSON.parse(storage.getItem(key)), key }));
+const store = (key, draft) => storage.setItem(key, JSON.stringify(draft));
 const hiddenIn = (form, name) => form.querySelector(`[type=hidden][name=${name}]`)?.value;
 
 const isKept = (field) => field.matches(FIELDS) && field.form && hiddenIn(field.form, "csrf_token");
@@ -15,7 +29,7 @@ const valueOf = (field) => field.type === "checkbox" ? field.checked : field.val
 const savedIn = (field) => field.type === "checkbox" ? field.defaultChecked : field.defaultValue;
 
 function keyOf({ form, name }) {
-  const address = new URL(form.getAttribute("action") ?? "", location).pathname;
+  const address = new URL(form.getAttribute("action") ?? "", location).pathname.slice(SIGN_IN.length);
   const subject = [...form.querySelectorAll("[type=hidden]")]
     .filter((each) => !/^(csrf_token|once|page|counted)$|_(was|version)$/.test(each.name));
   const names = fieldsIn(form).map((each) => each.name);
@@ -41,14 +55,14 @@ function restoreForm(form, all) {
   for (const field of fieldsIn(form)) {
     const draft = all.get(keyOf(field));
     if (!draft) continue;
-    if (draft.value === savedIn(field)) { localStorage.removeItem(draft.key); continue; }
+    if (draft.value === savedIn(field)) { storage.removeItem(draft.key); continue; }
     field[field.type === "checkbox" ? "checked" : "value"] = draft.value;
     if (draft.was !== savedIn(field)) remarks.add(` Meanwhile the saved ${field.name} has become “${savedIn(field)}”.`);
     if (draft.counted !== hiddenIn(form, "counted")) remarks.add(" You typed it when another attempt counted.");
     mine.push(draft);
   }
   if (mine.length) {
-    const forget = () => { form.reset(); fieldsIn(form).forEach((f) => localStorage.removeItem(keyOf(f))); };
+    const forget = () => { form.reset(); fieldsIn(form).forEach((f) => storage.removeItem(keyOf(f))); };
     form.append(element("p", "note unsaved", "Not saved yet.", ...remarks, " ", discarder(forget)));
     const fold = form.closest("details");
     if (fold) fold.open = true;
@@ -63,8 +77,8 @@ function restoreDrafts() {
   const notes = [...new Set(others.map(({ page }) => page))].map((page) => {
     const theirs = others.filter((draft) => draft.page === page);
     const texts = theirs.map(({ value }) => value).filter((value) => value && value !== true);
-    const link = Object.assign(element("a", "", theirs[0].title), { href: page });
-    const forget = () => theirs.forEach(({ key }) => localStorage.removeItem(key));
+    const link = Object.assign(element("a", "", theirs[0].title), { href: SIGN_IN + page });
+    const forget = () => theirs.forEach(({ key }) => storage.removeItem(key));
     return element("p", "note unsaved", "Typed, but not saved, on ", link, ": ",
       element("span", "remark", texts.join(" · ")), " ", discarder(forget));
   });
@@ -74,12 +88,12 @@ function restoreDrafts() {
 
 document.addEventListener("input", ({ target: field }) => {
   if (!isKept(field)) return;
-  if (valueOf(field) === savedIn(field)) return localStorage.removeItem(keyOf(field));
+  if (valueOf(field) === savedIn(field)) return storage.removeItem(keyOf(field));
   store(keyOf(field), {
     value: valueOf(field),
     was: savedIn(field),
     counted: hiddenIn(field.form, "counted"),
-    page: location.pathname + location.search,
+    page: location.pathname.slice(SIGN_IN.length) + location.search,
     title: document.title.replace(/ · gradkit$/, ""),
   });
 });
@@ -89,7 +103,7 @@ window.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.matches(".who")) {  // the next person at this computer should not read them
     if (drafts().length && !confirm("Sign out, and discard what you have not saved?")) return event.preventDefault();
-    return drafts().forEach(({ key }) => localStorage.removeItem(key));
+    return drafts().forEach(({ key }) => storage.removeItem(key));
   }
   const sent = fieldsIn(form).map(keyOf);
   for (const { key, ...draft } of drafts()) {
@@ -98,7 +112,7 @@ window.addEventListener("submit", (event) => {
 });
 
 for (const { key, sent } of drafts()) {
-  if (sent === document.currentScript.dataset.accepted) localStorage.removeItem(key);
+  if (sent === document.currentScript.dataset.accepted) storage.removeItem(key);
 }
 document.addEventListener("refreshed", restoreDrafts);
 restoreDrafts();

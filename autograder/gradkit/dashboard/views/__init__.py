@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, abort, g, request, session
+from flask import Blueprint, abort, g, request
 
 from gradkit.course.assignments import find_assignment
 from gradkit.course.settings import Assignment
@@ -10,7 +10,7 @@ from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.site import site
 from gradkit.gradebook.audit import Signature, is_published
 from gradkit.gradebook.marks import Mark, mark_of
-from gradkit.gradebook.people import Learner, learner_by_id
+from gradkit.gradebook.people import Learner, everyone, learner_by_id
 from gradkit.support.errors import GradkitError
 
 # The longest number that SQLite is sure to take.
@@ -46,7 +46,15 @@ def assignment_or_404(name: str) -> Assignment:
 
 
 def learner_or_404(learner_id: int) -> Learner:
-    return learner_by_id(site.book, learner_id) or abort(404, "There is no such learner.")
+    """To an assistant, someone outside their sections does not exist."""
+    learner = learner_by_id(site.book, learner_id)
+    if not (learner and g.staff.sees(learner)):
+        abort(404, "There is no such learner.")
+    return learner
+
+
+def visible_learners() -> list[Learner]:
+    return list(filter(g.staff.sees, everyone(site.book)))
 
 
 def learners_mark(learner_id: int) -> Mark:
@@ -54,8 +62,9 @@ def learners_mark(learner_id: int) -> Mark:
 
 
 def class_view() -> ClassView:
-    return site.class_views.of(g.assignment)
+    """Of the learners whom this member of staff sees."""
+    return site.class_views.of(g.assignment, g.staff.sections)
 
 
 def signature(why: str = "") -> Signature:
-    return Signature(session["who"], request.form.get("why", why).strip())
+    return Signature(g.staff.name, request.form.get("why", why).strip())

@@ -6,6 +6,7 @@ import re
 from flask import abort, request, send_file
 from werkzeug import Response
 
+from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, assignment_pages, learners_mark
 from gradkit.gradebook.work import submission_of
@@ -27,6 +28,7 @@ pages = assignment_pages("attachments")
 
 
 @pages.get(f"/learners/<{ID}:learner_id>/attempts/<{ID}:work_id>/file")
+@allow(Access.STAFF)
 def fetch(learner_id: int, work_id: int) -> Response:
     if all(attempt.work.id != work_id for attempt in learners_mark(learner_id).attempts):
         abort(404, "This learner has no such attempt.")

@@ -4,9 +4,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from flask import Blueprint, flash, redirect, render_template, request, session, url_for
+from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.display import PAGE_SIZE, name_of, page_of
 from gradkit.dashboard.names import matches
 from gradkit.dashboard.site import site
@@ -23,6 +24,7 @@ pages = Blueprint("course", __name__)
 
 
 @pages.get("/people")
+@allow(Access.INSTRUCTOR)
 def learners() -> str:
     everyone = people.everyone(site.book)
     search = request.args.get("search", "").strip()
@@ -35,6 +37,7 @@ def learners() -> str:
 
 
 @pages.post("/people/links")
+@allow(Access.INSTRUCTOR)
 def issue_links() -> ResponseReturnValue:
     """For those who have none, as a table for a mail merge."""
     chosen = [each for each in people.everyone(site.book) if not each.has_link]
@@ -52,6 +55,7 @@ def issue_links() -> ResponseReturnValue:
 
 
 @pages.post(f"/people/<{ID}:learner_id>/link")
+@allow(Access.INSTRUCTOR)
 def issue_link(learner_id: int) -> str:
     learner = learner_or_404(learner_id)
     if learner.has_link and request.form.get("first"):  # as just after downloading everyone's
@@ -63,6 +67,7 @@ def issue_link(learner_id: int) -> str:
 
 
 @pages.post(f"/people/<{ID}:learner_id>/revoke")
+@allow(Access.INSTRUCTOR)
 def revoke_link(learner_id: int) -> ResponseReturnValue:
     learner = learner_or_404(learner_id)
     people.revoke_link(site.book, learner, signature())
@@ -71,6 +76,7 @@ def revoke_link(learner_id: int) -> ResponseReturnValue:
 
 
 @pages.post("/people/merge")
+@allow(Access.INSTRUCTOR)
 def merge() -> ResponseReturnValue:
     duplicate, kept = (
         people.find_learner(site.book, request.form[field].strip())
@@ -82,12 +88,14 @@ def merge() -> ResponseReturnValue:
 
 
 @pages.get("/audit")
+@allow(Access.STAFF)
 def trail() -> str:
     number = min(max(request.args.get("page", 1, type=int), 1), _LAST_PAGE)
     learner_id = request.args.get("learner", type=int)
     learner = learner_or_404(min(abs(learner_id), _LAST_PAGE)) if learner_id else None
     skipped = (number - 1) * PAGE_SIZE
-    entries = audit.trail(site.book, learner.id if learner else None, PAGE_SIZE + 1, skipped)
+    about = learner.id if learner else None
+    entries = audit.trail(site.book, about, PAGE_SIZE + 1, skipped, g.staff.sections)
     keys = {entry.learner for entry in entries}
     return render_template(
         "audit.html",
@@ -97,15 +105,6 @@ def trail() -> str:
         has_more=len(entries) > PAGE_SIZE,
         learner=learner,
     )
-
-
-@pages.post("/audit/name")
-def sign_as() -> ResponseReturnValue:
-    if not 0 < len(name := request.form["who"].strip()) <= _LONGEST_NAME:
-        raise GradkitError(f"Give a name of 1 to {_LONGEST_NAME} characters.")
-    session["who"] = name
-    flash(f"Your changes are now signed {name}.")
-    return redirect(url_for(".trail"))
 
 
 def _new_links(chosen: Sequence[Learner]) -> list[str]:

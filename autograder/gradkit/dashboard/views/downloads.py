@@ -9,6 +9,7 @@ from werkzeug import Response
 
 from gradkit import exports
 from gradkit.dashboard import tasks
+from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.background import Run
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import assignment_or_404
@@ -20,6 +21,7 @@ pages = Blueprint("downloads", __name__, url_prefix="/exports")
 
 
 @pages.get("")
+@allow(Access.INSTRUCTOR)
 def show() -> str:
     with site.book.reading() as db:
         columns = class_lists.canvas_columns(db)
@@ -27,6 +29,7 @@ def show() -> str:
 
 
 @pages.post("")
+@allow(Access.INSTRUCTOR)
 def make() -> ResponseReturnValue:
     """In two steps, so that staff read the warnings before they pass the file on."""
     form, named = request.form["format"], request.form.get("assignment")
@@ -48,6 +51,7 @@ def make() -> ResponseReturnValue:
 
 
 @pages.get("/<key>")
+@allow(Access.INSTRUCTOR)
 def fetch(key: str) -> Response:
     run = _made().get(key)
     if not run or run.state != "done":

@@ -3,12 +3,13 @@
 import re
 from typing import get_args
 
-from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask import Blueprint, Response, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import FileStorage
 
 from gradkit import grading
 from gradkit.dashboard import notices, tasks
+from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, assignment_or_404, signature
 from gradkit.gradebook import imports, people, regrades, results
@@ -24,6 +25,7 @@ pages = Blueprint("grading", __name__, url_prefix="/grading")
 
 
 @pages.get("")
+@allow(Access.INSTRUCTOR)
 def show() -> str:
     return render_template(
         "grading.html",
@@ -37,12 +39,13 @@ def show() -> str:
 def _judge_new_states(response: Response) -> Response:
     """Withdrawing, re-timing, merging and undoing leave later attempts on other files."""
     has_acted = request.method == "POST" and response.status_code < 400
-    if has_acted and request.blueprint != "portal" and results.queue_length(site.book):
+    if has_acted and "staff" in g and results.queue_length(site.book):
         site.background.grade_uploads()
     return response
 
 
 @pages.post(f"/imports/<{ID}:number>")
+@allow(Access.INSTRUCTOR)
 def settle(number: int) -> ResponseReturnValue:
     given = {
         topic: [*filter(None, map(str.strip, request.form.getlist(topic)))]
@@ -60,18 +63,21 @@ def settle(number: int) -> ResponseReturnValue:
 
 
 @pages.post(f"/imports/<{ID}:number>/undo")
+@allow(Access.INSTRUCTOR)
 def undo(number: int) -> ResponseReturnValue:
     flash(f"The import of {imports.undo(site.book, number, signature()).name} is undone.")
     return redirect(url_for(".show"))
 
 
 @pages.get(f"/regrades/<{ID}:number>")
+@allow(Access.INSTRUCTOR)
 def show_regrade(number: int) -> str:
     found, moves = regrades.find(site.book, number), regrades.moves_of(site.book, number)
     return render_template("regrade.html", regrade=found, moves=moves)
 
 
 @pages.post("/download")
+@allow(Access.INSTRUCTOR)
 def take_download() -> ResponseReturnValue:
     download, named = _chosen_file(), request.form.get("assignment")
     stem, _, suffix = (download.filename or "").rpartition(".")
@@ -87,6 +93,7 @@ def take_download() -> ResponseReturnValue:
 
 
 @pages.post("/roster")
+@allow(Access.INSTRUCTOR)
 def take_roster() -> ResponseReturnValue:
     roster = _chosen_file()
     entries = read_roster(roster.filename or "", roster.read())
@@ -98,12 +105,14 @@ def take_roster() -> ResponseReturnValue:
 
 
 @pages.post("/resume")
+@allow(Access.INSTRUCTOR)
 def resume() -> ResponseReturnValue:
     site.background.grade_uploads()
     return redirect(url_for(".show"))
 
 
 @pages.post("/regrade")
+@allow(Access.INSTRUCTOR)
 def regrade() -> ResponseReturnValue:
     every = list(site.course.points)
     site.background.marks.add("Regrading the course", tasks.regrade, every, None, signature())

@@ -3,6 +3,7 @@
 from flask import g, render_template, request
 
 from gradkit.course.assignments import items_of
+from gradkit.dashboard.access import Access, allow, may
 from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.comparisons import last_comparison
 from gradkit.dashboard.display import page_of
@@ -17,6 +18,7 @@ pages = assignment_pages("heat_map")
 
 
 @pages.get("/learners")
+@allow(Access.STAFF)
 def show() -> str:
     whole, asked = class_view(), request.args
     items = items_of(site.course, g.assignment)
@@ -27,7 +29,7 @@ def show() -> str:
     if (chosen := _chosen(whole, asked.get("show", ""))) is not None:
         ids = {mark.learner.id for mark in chosen}
         marks = [mark for mark in marks if mark.learner.id in ids]
-    if (crowd := asked.get("crowd", type=int)) is not None:
+    if (crowd := asked.get("crowd", type=int)) is not None and may("similar.pairs"):
         found = last_comparison(site.course, g.assignment.id)
         alike = found.learners_in(crowd) if found else set()
         marks = [mark for mark in marks if mark.learner.id in alike]

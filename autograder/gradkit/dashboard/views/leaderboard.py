@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import render_template, request
 
+from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.display import name_of, page_of
 from gradkit.dashboard.views import assignment_pages, class_view
@@ -15,6 +16,7 @@ pages = assignment_pages("leaderboard")
 
 
 @pages.get("/leaderboard")
+@allow(Access.STAFF)
 def show() -> str:
     whole = class_view()
     standings, asked = whole.standings, request.args.get("sort")

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from gradkit.course.assignments import exercises_of, items_of
 from gradkit.dashboard import tasks
+from gradkit.dashboard.access import Access, allow, may
 from gradkit.dashboard.display import name_of
 from gradkit.dashboard.listings import Code, differences
 from gradkit.dashboard.site import site
@@ -34,6 +35,7 @@ pages = assignment_pages("learner")
 
 
 @pages.get(_PATH)
+@allow(Access.STAFF)
 def show(learner_id: int) -> str:
     mark = learners_mark(learner_id)
     attempt, view = _attempt(mark), request.args.get("view")
@@ -54,6 +56,7 @@ def show(learner_id: int) -> str:
 
 
 @pages.post(_PATH)
+@allow(Access.STAFF)
 def save(learner_id: int) -> ResponseReturnValue:
     flash("Saved." if save_form(learners_mark(learner_id)) else "Nothing had changed.")
     attempt = request.form.get("work", type=int)
@@ -61,13 +64,17 @@ def save(learner_id: int) -> ResponseReturnValue:
 
 
 @pages.post(f"{_PATH}/regrade")
+@allow(Access.STAFF)
 def regrade(learner_id: int) -> ResponseReturnValue:
     learner = learner_or_404(learner_id)
     exercises = exercises_of(site.course, g.assignment)
     site.background.marks.add(
         f"Regrading {name_of(learner)}", tasks.regrade, exercises, learner.id, signature()
     )
-    return redirect(url_for("grading.show"))
+    if may("grading.show"):
+        return redirect(url_for("grading.show"))
+    flash("The regrade has started. Reload this page to see its result.")
+    return redirect(url_for(".show", learner_id=learner_id))
 
 
 def _attempt(mark: Mark) -> Attempt | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from flask import Blueprint, abort, render_template, request, send_file
 from werkzeug import Response
 
+from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import site
 from gradkit.records import ExerciseResult
 from gradkit.video.catalogue import Catalogue, Link, Video, clock
@@ -31,6 +32,7 @@ def chapters_for(judged: Iterable[ExerciseResult]) -> dict[str, Link | None]:
 
 
 @pages.get("")
+@allow(Access.STAFF)
 def watch() -> str:
     videos = catalogue().videos
     chosen: Video | None = videos.get(request.args.get("unit", ""))
@@ -44,6 +46,7 @@ def watch() -> str:
 
 
 @pages.get("/<name>")
+@allow(Access.STAFF)
 def media(name: str) -> Response:
     found = catalogue()
     if not any(name in (v.movie, v.subtitles, v.poster) for v in found.videos.values()):

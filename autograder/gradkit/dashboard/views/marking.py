@@ -6,6 +6,7 @@ from flask import abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gradkit.course.settings import Item
+from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, assignment_pages, class_view, learners_mark
@@ -23,6 +24,7 @@ pages = assignment_pages("marking")
 
 
 @pages.get("/written")
+@allow(Access.STAFF)
 def questions() -> str:
     whole = class_view()
     rows = [(each, *whole.answers_to(each.id)) for each in _questions()]
@@ -30,6 +32,7 @@ def questions() -> str:
 
 
 @pages.get(_PATH)
+@allow(Access.STAFF)
 def show(question: str, learner_id: int) -> str:
     item, mark = _question(question), learners_mark(learner_id)
     whole = class_view()
@@ -53,6 +56,7 @@ def show(question: str, learner_id: int) -> str:
 
 
 @pages.post(_PATH)
+@allow(Access.STAFF)
 def save(question: str, learner_id: int) -> ResponseReturnValue:
     """Then on to the next answer that has no mark."""
     if request.form["item"] != _question(question).id:

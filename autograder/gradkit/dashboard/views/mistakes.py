@@ -6,6 +6,7 @@ from typing import NamedTuple
 from flask import abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.display import counted, page_of
 from gradkit.dashboard.listings import Code
@@ -59,6 +60,7 @@ def topics(groups: Sequence[Group]) -> list[Topic]:
 
 @pages.get("/mistakes", defaults={"kind": "known"})
 @pages.get(f"/mistakes/{_KIND}")
+@allow(Access.STAFF)
 def ranked(kind: str) -> str:
     whole = class_view()
     page = page_of(_groups(whole, kind), _PER_PAGE)
@@ -73,6 +75,7 @@ def ranked(kind: str) -> str:
 
 
 @pages.get(f"/mistakes/{_KIND}/<exercise>/<name>")
+@allow(Access.STAFF)
 def show(kind: str, exercise: str, name: str) -> str:
     whole = class_view()
     groups, at = _find(whole, kind, exercise, name)
@@ -93,6 +96,7 @@ def show(kind: str, exercise: str, name: str) -> str:
 
 
 @pages.post(f"/mistakes/{_KIND}/<exercise>/<name>")
+@allow(Access.WHOLE_CLASS)
 def comment(kind: str, exercise: str, name: str) -> ResponseReturnValue:
     """An empty one takes it back, even from a group that nobody is in any more."""
     text, seen = (tidy(request.form.get(field, "")) for field in ("comment", "comment_was"))
@@ -108,7 +112,7 @@ def comment(kind: str, exercise: str, name: str) -> ResponseReturnValue:
         flash("The comment is taken back.")
         return redirect(url_for(".ranked", kind=kind))
     flash(f"Saved for {counted(len(members), 'learner')}, who see it once marks are published.")
-    return redirect(request.path)
+    return redirect(url_for(".show", kind=kind, exercise=exercise, name=name))
 
 
 def _kinds(whole: ClassView) -> dict[GroupKey, str]:

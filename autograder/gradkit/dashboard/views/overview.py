@@ -6,14 +6,14 @@ from flask import Blueprint, flash, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 
 from gradkit.course.assignments import assignments_of
+from gradkit.dashboard.access import Access, allow, may
 from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.site import site
-from gradkit.dashboard.views import assignment_pages, class_view, signature
+from gradkit.dashboard.views import assignment_pages, class_view, signature, visible_learners
 from gradkit.dashboard.views.mistakes import topics
 from gradkit.gradebook import attention
 from gradkit.gradebook.audit import set_published
 from gradkit.gradebook.marks import Cell, Mark
-from gradkit.gradebook.people import everyone
 from gradkit.gradebook.work import hand_in_counts
 
 _SHOWN = 5
@@ -35,32 +35,36 @@ class Stuck(NamedTuple):
 
 
 @pages.get("/")
+@allow(Access.STAFF)
 def home() -> ResponseReturnValue:
     """The latest assignment that most of the class has handed in, else the latest with work."""
     every = [each.id for each in assignments_of(site.course)]
     if not every:
-        return redirect(url_for("grading.show"))
-    counts, size = hand_in_counts(site.book), len(everyone(site.book))
+        return redirect(url_for("grading.show" if may("grading.show") else "lectures.watch"))
+    ids = [each.id for each in visible_learners()]
+    counts, size = hand_in_counts(site.book, ids), len(ids)
     begun = [name for name in every if name in counts]
     busy = [name for name in begun if 2 * counts[name] >= size]
     return redirect(url_for(".assignment.show", assignment=(busy or begun or every[:1])[-1]))
 
 
 @_own.get("")
+@allow(Access.STAFF)
 def show() -> str:
     whole = class_view()
     return render_template(
         "overview.html",
         class_view=whole,
         topics=topics(whole.findings.mistakes[:_SHOWN]),
-        changed=site.changed_checks.of(whole),
-        settled_at=_SETTLED_AT,
+        changed=site.changed_checks.of(whole) if may("grading.regrade") else None,
+        settled_at={remedy: page for remedy, page in _SETTLED_AT.items() if may(page)},
         stuck=_stuck(whole),
         units=site.course.units_in(g.assignment),
     )
 
 
 @_own.post("/publish")
+@allow(Access.INSTRUCTOR)
 def publish() -> ResponseReturnValue:
     published = request.form["published"] == "yes"
     set_published(site.book, g.assignment.id, published, signature())

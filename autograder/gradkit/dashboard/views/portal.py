@@ -1,13 +1,13 @@
 """A learner's own pages. The token in the address is all that identifies them."""
 
 from datetime import UTC, datetime
-from typing import Any
 
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gradkit.course.assignments import assignments_of, exercises_of
 from gradkit.course.settings import Assignment
+from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import MAX_UPLOAD_BYTES, UPLOADS_PER_HOUR, site
 from gradkit.dashboard.views import ID, assignment_or_404, handing_in, lectures
 from gradkit.exports.feedback import remarks
@@ -15,7 +15,6 @@ from gradkit.gradebook import results
 from gradkit.gradebook.audit import is_published
 from gradkit.gradebook.lateness import lateness_at
 from gradkit.gradebook.marks import Attempt, Mark, mark_of
-from gradkit.gradebook.people import learner_with_link
 from gradkit.gradebook.sending import sending
 from gradkit.gradebook.work import Role, Work
 from gradkit.grading import uploads
@@ -25,28 +24,12 @@ from gradkit.records import SubmissionResult
 PREFIX = "/learn"
 
 pages = Blueprint("portal", __name__, url_prefix=f"{PREFIX}/<token>")
-pages.add_url_rule("/lectures", "watch", lectures.watch)
-pages.add_url_rule("/lectures/<name>", "media", lectures.media)
-
-
-@pages.url_value_preprocessor
-def _take_token(endpoint: str | None, values: dict[str, Any] | None) -> None:
-    g.token = (values or {}).pop("token")
-
-
-@pages.url_defaults
-def _fill_in_token(endpoint: str, values: dict[str, Any]) -> None:
-    values.setdefault("token", g.get("token"))
-
-
-@pages.before_request
-def _identify() -> None:
-    if not (learner := learner_with_link(site.book, g.token)):
-        abort(403, "This personal link does not work. Ask your instructor for a new one.")
-    g.learner = learner
+pages.add_url_rule("/lectures", "watch", allow(Access.LEARNER)(lectures.watch))
+pages.add_url_rule("/lectures/<name>", "media", allow(Access.LEARNER)(lectures.media))
 
 
 @pages.get("", strict_slashes=False)
+@allow(Access.LEARNER)
 def home() -> str:
     marks = [_mark(each) for each in assignments_of(site.course)]
     rows = [(mark.scheme.assignment, mark, _is_shown(mark)) for mark in marks]
@@ -54,6 +37,7 @@ def home() -> str:
 
 
 @pages.get("/assignments/<name>")
+@allow(Access.LEARNER)
 def show(name: str) -> str:
     assignment = assignment_or_404(name)
     mark = _mark(assignment)
@@ -101,6 +85,7 @@ def show(name: str) -> str:
 
 
 @pages.post("/assignments/<name>")
+@allow(Access.LEARNER)
 def upload(name: str) -> ResponseReturnValue:
     chosen = [each for each in request.files.getlist("files") if each.filename]
     work = _take(assignment_or_404(name), [(f.filename or "", f.read()) for f in chosen])
@@ -108,18 +93,21 @@ def upload(name: str) -> ResponseReturnValue:
 
 
 @pages.post(f"/assignments/<name>/uploads/<{ID}:work_id>")
+@allow(Access.LEARNER)
 def confirm(name: str, work_id: int) -> ResponseReturnValue:
     _confirm(_mark(assignment_or_404(name)), work_id, request.form.get("counts") == "yes")
     return redirect(url_for(".show", name=name), 303)
 
 
 @pages.post("/assignments/<name>/finish")
+@allow(Access.LEARNER)
 def finish(name: str) -> ResponseReturnValue:
     uploads.finish(site.book, _mark(assignment_or_404(name)))
     return redirect(url_for(".show", name=name), 303)
 
 
 @pages.post("/submit")
+@allow(Access.LEARNER)
 def submit() -> ResponseReturnValue:
     """What `gradkit submit` speaks. A course without assignments sends an empty id.
 

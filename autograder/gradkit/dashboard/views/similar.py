@@ -4,6 +4,7 @@ from flask import abort, g, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from gradkit.dashboard import tasks
+from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.comparisons import last_comparison
 from gradkit.dashboard.display import page_of
 from gradkit.dashboard.site import site
@@ -17,6 +18,7 @@ pages = assignment_pages("similar")
 
 
 @pages.get("/similar")
+@allow(Access.WHOLE_CLASS)
 def pairs() -> str:
     whole, found = class_view(), last_comparison(site.course, g.assignment.id)
     # A pair stays listed when either hands in again, or the record of a copy would vanish.
@@ -50,6 +52,7 @@ def pairs() -> str:
 
 
 @pages.post("/similar")
+@allow(Access.WHOLE_CLASS)
 def compare() -> ResponseReturnValue:
     title = f"Comparing the code of {g.assignment.id}"
     site.background.chores.add(title, tasks.compare, g.assignment.id)
@@ -57,6 +60,7 @@ def compare() -> ResponseReturnValue:
 
 
 @pages.get(f"/similar/<{ID}:first>/<{ID}:second>")
+@allow(Access.WHOLE_CLASS)
 def show(first: int, second: int) -> str:
     found = last_comparison(site.course, g.assignment.id)
     listed = [(pair.first, pair.second) for pair in found.pairs] if found else []
