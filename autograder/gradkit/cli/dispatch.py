@@ -24,6 +24,7 @@ COMMANDS = {
     "stubs": "generate exercises/ from solutions/",
     "verify": "prove that solutions pass, stubs fail and mistakes are named",
     "release": "build the learner kit",
+    "site": "build the course as a website that needs no install",
     "grade": "grade a file, a folder of learners or an LMS download",
     "regrade": "grade stored work again where the checks have changed",
     "gradebook": "rosters, marks, overrides, extensions and backups",

@@ -11,9 +11,8 @@ from gradkit.kit.release import release, zip_beside
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="a new folder, or that of an earlier release")
-    lists: dict[str, Any] = {"type": _names, "action": "extend", "default": []}
-    add("--assignments", metavar="ID,ID", help="only these, and the units they need", **lists)
-    add("--solutions", metavar="UNIT,UNIT", help="add these, if past their deadline", **lists)
+    add("--assignments", metavar="ID,ID", help="only these, and the units they need", **NAME_LISTS)
+    add("--solutions", metavar="UNIT,UNIT", help="add these, if past their deadline", **NAME_LISTS)
     add("--no-deadline", action="store_true", help="allow solutions of units with no deadline")
 
 
@@ -21,6 +20,9 @@ def _names(text: str) -> list[str]:
     if names := text.replace(",", " ").split():
         return names
     raise ArgumentTypeError("name at least one")
+
+
+NAME_LISTS: dict[str, Any] = {"type": _names, "action": "extend", "default": []}
 
 
 def run(arguments: Namespace) -> int:

@@ -1,0 +1,1 @@
+"""The Python that runs in a learner's browser, on a kit that lies in memory."""

@@ -1,0 +1,121 @@
+/** A cell's buttons: Check, Run, Stop and Hint. */
+
+import { checksFor, course } from "./course.js";
+import { all, failure, note, one, onPress } from "./dom.js";
+import { transcript, verdictCard } from "./feedback.js";
+import { host } from "./host.js";
+import { recording } from "./progress.js";
+import * as python from "./python.js";
+import * as store from "./store.js";
+
+/** @typedef {import("./cell.js").Cell} Cell */
+
+const QUICK_MS = 250; // anything faster needs no "Checking…"
+const NO_TRIALS =
+  "This exercise is timed, or trains for minutes, which a browser cannot do fairly. Write it here: it is graded when you hand in. To try it first, take your work to the kit and run `gradkit check`.";
+
+/** Fires "work" after each Check and Run. */
+export const events = new EventTarget();
+
+/** @type {(cell: Cell, cells: Cell[]) => void} */
+export function offerActions(cell, cells) {
+  const { element } = cell;
+  const [outcome, stop] = [one(".outcome", element), one('[data-do="stop"]', element)];
+  let turn = 0;
+
+  /** @type {(shown: Node, marks?: [string, number][]) => void} */
+  function show(shown, marks = []) {
+    outcome.replaceChildren(shown);
+    outcome.classList.remove("outdated");
+    for (const each of cells) {
+      const lines = marks.filter(([key]) => key === each.key).map(([, line]) => line);
+      if (lines.length || each === cell) each.editor.mark(lines);
+    }
+  }
+
+  /** @type {(doing: string, act: (isCurrent: () => boolean) => Promise<void>) => Promise<void>} */
+  async function busy(doing, act) {
+    if (outcome.ariaBusy === "true") return;
+    const own = ++turn;
+    outcome.ariaBusy = "true";
+    const waiting = setTimeout(() => {
+      show(note(python.isReady() ? doing : "Starting Python…", "waiting"));
+      stop.hidden = false;
+    }, QUICK_MS);
+    try {
+      await act(() => turn === own);
+    } catch (error) {
+      show(failure(error));
+    }
+    clearTimeout(waiting);
+    if (document.activeElement === stop) cell.editor.view.focus();
+    stop.hidden = true;
+    outcome.ariaBusy = "false";
+    events.dispatchEvent(new Event("work"));
+  }
+
+  /** @param {string} exercise */
+  async function trial(exercise) {
+    if (!host.trial) throw new Error(NO_TRIALS);
+    const { data } = await python.call(
+      "pack",
+      { exercise },
+      checksFor(Object.keys(course.exercises)),
+    );
+    return host.trial(exercise, python.bytesOf(data));
+  }
+
+  /** @param {HTMLElement} button */
+  function check({ dataset: { exercise = "", section = "" } }) {
+    const { isSlow } = course.exercises[exercise];
+    if (isSlow && !host.trial) return show(note(NO_TRIALS.replaceAll("`", "")));
+    const ask = (/** @type {string} */ name) =>
+      python.call(name, { exercise }, checksFor([exercise]));
+    return busy(isSlow ? "Running it on the server…" : "Checking…", async (isCurrent) => {
+      const verdict = await recording(exercise, () => (isSlow ? trial(exercise) : ask("check")));
+      show(verdictCard(verdict, exercise, section), isCurrent() ? verdict.marks : []);
+      outcome.classList.toggle("outdated", !isCurrent());
+      if (verdict.status === "passed" && isCurrent()) store.keep(cell.key);
+      if (!verdict.mayBeLocated || !isCurrent()) return;
+      ask("locate").then(
+        (found) =>
+          isCurrent() &&
+          found.html !== verdict.html &&
+          show(verdictCard(found, exercise, section), found.marks),
+        () => {}, // the verdict stands without its line
+      );
+    });
+  }
+
+  onPress(element, "check", check);
+  onPress(element, "stop", python.stop);
+  onPress(element, "run", () =>
+    busy("Running…", async (isCurrent) => {
+      const { steps, marks } = await python.call("run", { key: cell.key });
+      show(transcript(steps), isCurrent() ? marks : []);
+    }),
+  );
+  store.watch((key) => {
+    if (key !== cell.key) return;
+    turn += 1;
+    outcome.classList.add("outdated");
+  });
+  offerHints(cell);
+}
+
+/** @param {Cell} cell */
+function offerHints({ element, key }) {
+  const hints = all(".hints li", element);
+  if (!hints.length) return;
+  const seen = () => Number(store.get(`hints/${key}`)?.text ?? 0);
+  const update = () => {
+    for (const [index, hint] of hints.entries()) hint.hidden = index >= seen();
+    const words = seen() < hints.length ? `Hint ${seen() + 1} of ${hints.length}` : "Hide hints";
+    one('[data-do="hint"]', element).textContent = words;
+  };
+  onPress(element, "hint", () =>
+    store.put(`hints/${key}`, `${seen() < hints.length ? seen() + 1 : 0}`),
+  );
+  store.watch((changed) => changed === `hints/${key}` && update());
+  update();
+}
