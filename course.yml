@@ -22,6 +22,9 @@ assignments:
   - id: hw4
     title: MNIST
     units: [unit10_mnist_dense, unit11_mnist_cnn, unit12_transfer]
+  - id: hw5
+    title: Deep networks and attention
+    units: [unit13_deep_networks, unit14_attention]
 
 # A question with an `edition` does not count in a gradebook that was begun before it was added.
 units:
@@ -167,3 +170,25 @@ units:
       - {id: replace_head, points: 2}
       - {id: update_unfrozen, points: 2}
       - {id: fine_tune, points: 3}
+
+  - id: unit13_deep_networks
+    title: Deep networks
+    exercises:
+      - {id: BatchNorm, points: 6}
+      - {id: layer_norm_forward, points: 2}
+      - {id: layer_norm_backward, points: 3}
+      - {id: residual_forward, points: 1}
+      - {id: residual_backward, points: 3}
+
+  - id: unit14_attention
+    title: Attention
+    exercises:
+      - {id: embedding_forward, points: 1}
+      - {id: embedding_backward, points: 2}
+      - {id: attention_forward, points: 4}
+      - {id: attention_backward, points: 4}
+      - {id: split_heads, points: 1}
+      - {id: merge_heads, points: 1}
+      - {id: multi_head_attention, points: 2}
+    written:
+      - {id: why_scale, points: 2}

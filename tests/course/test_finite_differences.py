@@ -73,6 +73,28 @@ def estimates(solution, h):
     def penalty(name):
         return lambda w, lam: slopes(lambda v: solution(name)(v, lam), w, h)
 
+    def layer_norm(dout, x, gamma, *eps):
+        def loss(*arrays):
+            return (dout * solution("layer_norm_forward")(*arrays, *eps)).sum()
+
+        return each_argument(loss, x, gamma, 0 * gamma)
+
+    def residual(dout, *arrays):
+        def loss(*arrays):
+            return (dout * solution("residual_forward")(*arrays)).sum()
+
+        return each_argument(loss, *arrays, np.zeros(dout.shape[1]))
+
+    def embedding(dout, tokens, vocab_size):
+        table = np.ones((vocab_size, dout.shape[-1]))
+        return slopes(lambda v: (dout * solution("embedding_forward")(tokens, v)).sum(), table, h)
+
+    def attention(dout, q, k, v, causal):
+        def loss(*arrays):
+            return (dout * solution("attention_forward")(*arrays, causal)[0]).sum()
+
+        return each_argument(loss, q, k, v)
+
     activations = ("sigmoid", "tanh", "relu", "leaky_relu", "softplus", "selu")
     return {
         **{f"{name}_grad": entrywise(name) for name in activations},
@@ -83,6 +105,10 @@ def estimates(solution, h):
         "softmax_cross_entropy": with_loss,
         "tiny_backprop": tiny,
         "mlp_backprop": network,
+        "layer_norm_backward": layer_norm,
+        "residual_backward": residual,
+        "embedding_backward": embedding,
+        "attention_backward": attention,
     }
 
 
