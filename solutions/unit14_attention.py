@@ -474,9 +474,9 @@ if __name__ == "__main__":
     show(lab_transformer)
 
 # %% [markdown]
-# The loss starts near $\log 10 = 2.3$, that of a blind guess, and falls to almost nothing. In the
-# maps, everything above the diagonal is empty: that is your mask. Now read the lower six rows. The
-# bar looks at the last digit, the next token at the last but one, and so on back to the first.
+# The loss lingers near $\log 10 = 2.3$, that of a blind guess, then falls to almost nothing. In
+# the maps, everything above the diagonal is empty: that is your mask. Now read the lower six rows.
+# The bar looks at the last digit, the next token at the last but one, and so on back to the first.
 # Nobody told the network where to look; the gradient found it. This task has only one lead to
 # follow, so both heads found the same. The upper rows play no part in the loss, and mean nothing.
 #
