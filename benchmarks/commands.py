@@ -4,7 +4,7 @@ python -m benchmarks.commands [--learners 20 200 2000]
 
 Classes are generated from fresh seeds, as Moodle downloads of the convolution homework, whose
 answers include element-by-element loops. Commands that work on the course itself get one unit, and
-all thirteen. Watch mode, the dashboard and rendering have benchmarks of their own.
+all of them. Watch mode, the dashboard and rendering have benchmarks of their own.
 """
 
 import argparse
