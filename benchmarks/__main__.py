@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 NAMES = (
-    *("check", "grading", "cnn", "commands", "dashboard", "render"),
+    *("check", "grading", "cnn", "commands", "dashboard", "render", "site"),
     *("cnn_verdicts", "durability", "diagnosis"),
 )
 

@@ -7,8 +7,8 @@
 # that prevent them.
 #
 # Each exercise is a function whose docstring says what it must do. Replace the line that raises
-# `NotImplementedError` with your code, save, and run `gradkit check`. Three rules hold throughout
-# the course:
+# `NotImplementedError` with your code, and check it: in a browser with the Check button, and in
+# the kit by saving and running `gradkit check`. Three rules hold throughout the course:
 #
 # - **Return** the result. Printing it is not enough.
 # - **Leave the arguments unchanged.** `x -= 1` and `x[0] = 1` write into the caller's array.

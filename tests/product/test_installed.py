@@ -61,7 +61,7 @@ def test_demo(site, tmp_path):
     output = run(script(site), "demo", cwd=tmp_path)
     assert "Mistake: " in output
     assert "of the test digits are right" in output
-    assert output.rstrip().endswith("dashboard --demo")
+    assert "dashboard --demo" in output and output.rstrip().endswith("site website --serve")
     assert contents() == before
 
 

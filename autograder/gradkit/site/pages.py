@@ -29,6 +29,7 @@ def pages(kit: Course, chapters: list[Chapter], assets: Assets) -> dict[str, byt
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
+    templates.policies["json.dumps_kwargs"] = {}  # or the exercises would lose their order
     templates.filters.update(
         inline=typesetting.inline,
         highlighted=typesetting.highlighted,

@@ -34,6 +34,10 @@ class Cell(NamedTuple):
         return _DEFINITION.findall(self.text) if self.kind == "code" else []
 
     @property
+    def is_imports(self) -> bool:
+        return self.text.startswith(("import ", "from ")) and not self.functions
+
+    @property
     def is_demo(self) -> bool:
         return "\nif __name__ ==" in f"\n{self.text}" and _TO_WRITE not in self.text
 

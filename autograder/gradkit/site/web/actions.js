@@ -11,8 +11,6 @@ import * as store from "./store.js";
 /** @typedef {import("./cell.js").Cell} Cell */
 
 const QUICK_MS = 250; // anything faster needs no "Checking…"
-const NO_TRIALS =
-  "This exercise is timed, or trains for minutes, which a browser cannot do fairly. Write it here: it is graded when you hand in. To try it first, take your work to the kit and run `gradkit check`.";
 
 /** Fires "work" after each Check and Run. */
 export const events = new EventTarget();
@@ -56,19 +54,17 @@ export function offerActions(cell, cells) {
 
   /** @param {string} exercise */
   async function trial(exercise) {
-    if (!host.trial) throw new Error(NO_TRIALS);
     const { data } = await python.call(
       "pack",
       { exercise },
       checksFor(Object.keys(course.exercises)),
     );
-    return host.trial(exercise, python.bytesOf(data));
+    return host.trial?.(exercise, python.bytesOf(data));
   }
 
   /** @param {HTMLElement} button */
   function check({ dataset: { exercise = "", section = "" } }) {
     const { isSlow } = course.exercises[exercise];
-    if (isSlow && !host.trial) return show(note(NO_TRIALS.replaceAll("`", "")));
     const ask = (/** @type {string} */ name) =>
       python.call(name, { exercise }, checksFor([exercise]));
     return busy(isSlow ? "Running it on the server…" : "Checking…", async (isCurrent) => {
@@ -87,6 +83,7 @@ export function offerActions(cell, cells) {
     });
   }
 
+  for (const each of all(host.trial ? ".no-trial" : ".trial", element)) each.remove();
   onPress(element, "check", check);
   onPress(element, "stop", python.stop);
   onPress(element, "run", () =>

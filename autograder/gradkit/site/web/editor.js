@@ -105,6 +105,7 @@ export class Editor {
 
   /** @param {number[]} lines counted from the cell's first */
   mark(lines) {
+    if (lines.length) this.view.dom.closest("details")?.setAttribute("open", "");
     this.view.dispatch({ effects: MARK.of(lines) });
   }
 }

@@ -3,6 +3,7 @@
 import DOMPurify from "dompurify";
 import { course } from "./course.js";
 import { all, make } from "./dom.js";
+import { isWrong } from "./progress.js";
 import { linkToVideo } from "./video.js";
 
 /** @typedef {{code: string, output: string, error: string, expected: string}} Step */
@@ -23,13 +24,25 @@ function sectionLink(title) {
  * @param {string} section the exercise's own, for a message that names none
  */
 export function verdictCard({ status, html, fixFirst = [] }, exercise, section) {
-  const card = DOMPurify.sanitize(html, {
-    RETURN_DOM_FRAGMENT: true,
-    USE_PROFILES: { html: true, svg: true },
-    FORBID_TAGS: ["a", "form", "button", "input", "style", "img", "image", "video", "audio", "use"],
-    FORBID_ATTR: ["style", "id"],
-    ALLOW_DATA_ATTR: false,
-  });
+  const card =
+    DOMPurify.sanitize(html, {
+      RETURN_DOM_FRAGMENT: true,
+      USE_PROFILES: { html: true, svg: true },
+      FORBID_TAGS: [
+        "a",
+        "form",
+        "button",
+        "input",
+        "style",
+        "img",
+        "image",
+        "video",
+        "audio",
+        "use",
+      ],
+      FORBID_ATTR: ["style", "id"],
+      ALLOW_DATA_ATTR: false,
+    }) ?? new DocumentFragment();
   const named = all(".gk-section", card);
   for (const each of named) each.replaceChildren(sectionLink(each.textContent));
   const links = fixFirst
@@ -37,7 +50,7 @@ export function verdictCard({ status, html, fixFirst = [] }, exercise, section) 
     .map((id) => make("a", { href: `${course.exercises[id].page}#answer-${id}` }, `Go to ${id}`));
   /** @type {HTMLElement[]} */
   const further = links;
-  if (["failed", "error", "timeout"].includes(status) && !links.length) {
+  if (isWrong(status) && !links.length) {
     if (section && !named.length) further.push(make("span", {}, "Lesson: ", sectionLink(section)));
     further.push(...linkToVideo(exercise));
   }

@@ -10,7 +10,7 @@ import * as store from "./store.js";
 
 const UNSAVED =
   "This browser is NOT saving your work: its storage is full or blocked. Copy your answers somewhere safe before you leave this page.";
-const OFFLINE_DELAY_MS = 5000; // the first check goes first
+const PAUSE_MS = 1000;
 
 /** @param {string} text */
 function say(text) {
@@ -29,11 +29,19 @@ function reportSaving() {
   addEventListener("beforeunload", (event) => store.isSaved() || event.preventDefault());
 }
 
+/** Starting Python goes first. Browsers offer this only over HTTPS and on the computer itself. */
+async function keepOffline() {
+  const pause = () => new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+  do await pause();
+  while (python.isStarting());
+  await pause();
+  await navigator.serviceWorker?.register("offline.js");
+}
+
 showProgress();
 offerContents();
 offerSearch();
 reportSaving();
 for (const time of all("time")) time.textContent = moment(time.getAttribute("datetime") ?? "");
 host.connect?.({ store, python, say });
-// Browsers offer this only over HTTPS and on the computer itself.
-setTimeout(() => navigator.serviceWorker?.register("offline.js"), OFFLINE_DELAY_MS);
+keepOffline();

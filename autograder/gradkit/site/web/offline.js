@@ -13,7 +13,8 @@ async function install() {
   const cache = await caches.open(CACHE);
   const keep = async (/** @type {string} */ name) => {
     const kept = neverChanges(name) && (await caches.match(scope + name));
-    const response = kept || (await fetch(name, neverChanges(name) ? {} : { cache: "no-cache" }));
+    const response =
+      kept || (await fetch(name, { cache: neverChanges(name) ? "force-cache" : "no-cache" }));
     if (!response.ok) throw new Error(`${name} is missing.`);
     // Some hosts redirect from page.html to page, and a browser refuses that from a cache.
     await cache.put(name, new Response(response.body, response));

@@ -2,7 +2,11 @@
 
 import { course } from "./course.js";
 import { all, one } from "./dom.js";
+import { host } from "./host.js";
 import * as store from "./store.js";
+
+/** @param {string} verdict */
+export const isWrong = (verdict) => ["failed", "error", "timeout"].includes(verdict);
 
 /** The last verdict, or "" if the answer has changed since. @param {string} id */
 export function status(id) {
@@ -24,32 +28,35 @@ export async function recording(id, judge) {
   return verdict;
 }
 
+/** Without a server, a trial can never pass, and must not hold progress back. @param {string} id */
+const counts = (id) => id in course.exercises && (host.trial || !course.exercises[id].isSlow);
+
+/** @param {string[]} statuses */
+function stateOf(statuses) {
+  if (!statuses.length) return "none";
+  if (statuses.every((each) => each === "passed")) return "done";
+  return statuses.length === 1 && isWrong(statuses[0]) ? "wrong" : "open";
+}
+
 function show() {
   for (const element of all("[data-exercises]")) {
-    const statuses = (element.dataset.exercises ?? "").split(/\s+/).filter(Boolean).map(status);
+    const statuses = (element.dataset.exercises ?? "").split(/\s+/).filter(counts).map(status);
     const passed = statuses.filter((each) => each === "passed").length;
-    const isWrong = statuses.length === 1 && ["failed", "error", "timeout"].includes(statuses[0]);
-    const isDone = passed === statuses.length;
+    const state = stateOf(statuses);
     const words = `${passed} of ${statuses.length}`;
-    element.dataset.state = !statuses.length
-      ? "none"
-      : isDone
-        ? "done"
-        : isWrong
-          ? "wrong"
-          : "open";
+    element.dataset.state = state;
     element.style.setProperty("--done", `${(100 * passed) / (statuses.length || 1)}%`);
     element.querySelector(".count")?.replaceChildren(words);
     const ring = element.querySelector(".ring");
     ring?.setAttribute("role", "img");
-    ring?.setAttribute("aria-label", isWrong ? "not right yet" : `${words} passed`);
+    ring?.setAttribute("aria-label", state === "wrong" ? "not right yet" : `${words} passed`);
   }
 }
 
 /** The cover's button leads to the first exercise that has not passed. */
 function offerToContinue() {
   const link = document.querySelector("#continue");
-  const next = Object.keys(course.exercises).find((id) => status(id) !== "passed");
+  const next = Object.keys(course.exercises).find((id) => counts(id) && status(id) !== "passed");
   if (!link || !Object.keys(store.texts()).length) return;
   link.setAttribute("href", next ? `${course.exercises[next].page}#answer-${next}` : "work.html");
   one("span", link).textContent = next ? `Continue with ${next}` : "Hand in your work";

@@ -20,7 +20,7 @@ const SAFE = "Your work is saved.";
 
 /** @param {string} name */
 async function download(name) {
-  const response = await fetch(url(name)).catch(() => null);
+  const response = await fetch(url(name), { cache: "force-cache" }).catch(() => null);
   if (response?.ok) return response.arrayBuffer();
   throw new Error(`Part of the site could not be loaded. Go online and reload the page. ${SAFE}`);
 }
@@ -98,6 +98,7 @@ function interpreter() {
   return current;
 }
 
+export const isStarting = () => Boolean(current && !current.isReady && !current.end);
 export const isReady = () => Boolean(current?.isReady && !current.end);
 export const stop = () => current?.close(`Stopped. ${SAFE}`);
 

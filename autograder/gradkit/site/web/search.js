@@ -69,7 +69,7 @@ export function offerSearch() {
 
   one("#find").addEventListener("click", open);
   input.addEventListener("input", update);
-  addEventListener("keydown", (event) => {
+  document.addEventListener("keydown", (event) => {
     const isTyping =
       event.target instanceof Element && event.target.closest("input, textarea, .cm-editor");
     if (event.key !== "/" || isTyping) return;

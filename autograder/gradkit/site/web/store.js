@@ -118,6 +118,6 @@ export function merge(key, entry) {
 }
 
 refresh();
-addEventListener("storage", ({ key }) => key?.startsWith(CURRENT) && takeIn(key));
+window.addEventListener("storage", ({ key }) => key?.startsWith(CURRENT) && takeIn(key));
 addEventListener("pageshow", refresh);
 document.addEventListener("visibilitychange", refresh);

@@ -1,0 +1,58 @@
+"""A plain static host, and a learner at a browser."""
+
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+from gradkit.authoring.stubs import SOLUTION_REGION
+from gradkit.site.browser.bringing import bring
+from gradkit.support import layout
+
+SUB_PATH = "a/sub path"
+# The hook that a server uses, so that a test can ask Python without typing.
+OPEN_HOST = "export default { connect: (site) => Object.assign(window, site) };"
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def log_message(self, *words):
+        pass
+
+
+@contextmanager
+def hosting(root):
+    """The address of the site in `root`'s sub-path, and a function that unplugs the server."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=root)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+
+        def unplug():
+            server.shutdown()
+            server.server_close()
+
+        yield f"http://127.0.0.1:{server.server_port}/{SUB_PATH.replace(' ', '%20')}/", unplug
+        unplug()
+
+
+def solved_texts(course, handout):
+    """Each cell as the course's solutions fill it."""
+    paths = (course.root / layout.SOLUTIONS / each.file for each in handout.lessons.values())
+    files = {p.name: SOLUTION_REGION.sub(r"\g<body>", p.read_text()).encode() for p in paths}
+    return dict(bring(handout, files).texts)
+
+
+def cell_of(page, exercise):
+    return page.get_by_role("group", name=f"Exercise {exercise}", exact=True)
+
+
+def type_answer(page, exercise, body):
+    """In place of the cell's last line."""
+    cell = cell_of(page, exercise)
+    cell.get_by_role("textbox").focus()
+    page.keyboard.press("Control+End")
+    page.keyboard.press("Shift+Home")
+    page.keyboard.insert_text(body)
+    return cell
+
+
+def press(cell, name):
+    cell.get_by_role("button", name=name, exact=True).click()
