@@ -14,6 +14,8 @@ import msgspec
 
 from gradkit.authoring.stubs import SOLUTION_REGION, stub_files
 from gradkit.course import Course, bundled_root
+from gradkit.figures.notebooks import illustrate
+from gradkit.figures.store import Figure, figures_of
 from gradkit.kit import contents, selection
 from gradkit.kit.suite_files import recording
 from gradkit.learner.update import EXERCISES_README, MANIFEST, Manifest, manifest_in, unpack
@@ -66,8 +68,9 @@ def release(
     files = {name: path.read_bytes() for name, path in copied.items()}
     files[layout.KIT_SETTINGS] = msgspec.json.encode(settings)
     exercises = [item.id for unit in settings.units for item in unit.exercises]
+    figures = figures_of(course, units)
     with recording(course, exercises) as recorded:
-        files.update([*_lessons(suites, units), *_solutions(course, solved)])
+        files.update([*_lessons(suites, units, figures), *_solutions(course, solved)])
         files.update([*_videos(course, units), *_packaging(course)])
         files.update(recorded)
     stubs = {Path(n).name: d for n, d in files.items() if n.startswith(f"{layout.KIT_STUBS}/")}
@@ -105,7 +108,7 @@ def _is_release(archive: Path) -> bool:
     return zipfile.is_zipfile(archive) and zipfile.Path(archive, MANIFEST).exists()
 
 
-def _lessons(suites: SuiteStore, unit_ids: list[str]) -> Files:
+def _lessons(suites: SuiteStore, unit_ids: list[str], figures: list[Figure]) -> Files:
     """Stubs are made afresh, since someone may have tried out an answer in exercises/."""
     import nbformat  # beside Jupyter this takes a second, which the recording can use
 
@@ -116,8 +119,9 @@ def _lessons(suites: SuiteStore, unit_ids: list[str]) -> Files:
         yield f"{layout.KIT_STUBS}/{path.name}", text.encode()
         if unit := units.get(path.stem):
             functions = {item.id: suites[item.id].function for item in unit.exercises}
-            notebook = nbformat.writes(learner_notebook(text, functions)) + "\n"
-            yield f"{layout.KIT_STUBS}/{unit.id}.ipynb", notebook.encode()
+            notebook = learner_notebook(text, functions)
+            illustrate(notebook, [each for each in figures if each.unit == unit.id])
+            yield f"{layout.KIT_STUBS}/{unit.id}.ipynb", f"{nbformat.writes(notebook)}\n".encode()
 
 
 def _solutions(course: Course, unit_ids: list[str]) -> Files:

@@ -8,6 +8,8 @@ EXERCISES = "exercises"
 CHECKS = "autograder/checks"
 PUBLIC_CHECKS = "autograder/checks/public"
 ANIMATIONS = "animations"
+FIGURES = "animations/figures"
+EXPLORERS = "animations/explorers"
 DATA = "data"
 STATE = ".gradkit"
 LEARNER_GUIDE = "docs/learner-guide.md"  # the kit's README
@@ -32,7 +34,7 @@ _COURSE_PATTERNS = (
     f"{SOLUTIONS}/*.py",
     f"{EXERCISES}/*.py",
     f"{CHECKS}/**/*.py",
-    f"{ANIMATIONS}/**/*.py",
+    *(f"{ANIMATIONS}/**/*.{suffix}" for suffix in ("py", "yml", "js", "css")),
     f"{DATA}/**/*.gz",
     f"{DATA}/**/*.md",
 )

@@ -42,24 +42,30 @@ class Fingerprints:
             for path in folder.glob("[!_]*.py")
             if path not in self.lectures.values()
         ]
-        self.packages = [p for p in animations.glob("*/**/*.py") if p.parent.name != REPLAYS]
+        unfilmed = (animations / REPLAYS, root / layout.FIGURES, root / layout.EXPLORERS)
+        filmed = [p for p in animations.rglob("[!.]*.*") if set(p.parents).isdisjoint(unfilmed)]
+        self.packages = [p for p in animations.glob("*/**/*.py") if p in filmed]
         self.common = hashlib.sha256()
         renderer = [Path(__file__).with_name(f"{name}.py") for name in _RENDERER]
-        files = [*animations.rglob("[!.]*.*"), *(root / layout.DATA).rglob("[!.]*.*")]
+        files = [*filmed, *(root / layout.DATA).rglob("[!.]*.*")]
         assets = sorted(path for path in files if path.suffix not in (".py", ".pyc", ".md"))
         for path in filter(Path.is_file, renderer + assets):
             self.common.update(hashlib.sha256(path.read_bytes()).digest())
 
     def of(self, unit_id: str, settings: object) -> str:
+        return self.of_script(self.lectures[unit_id], settings)
+
+    def of_script(self, script: Path, settings: object) -> str:
         digest = self.common.copy()
         digest.update(repr(settings).encode())
-        for path in sorted(self._used_by(self.lectures[unit_id])):
+        for path in sorted(self._used_by(script)):
             digest.update(self._read(path).encode())
         return digest.hexdigest()
 
     def _used_by(self, script: Path) -> set[Path]:
-        """The script, the vocabulary, and every course module whose name they lead to."""
-        used, waiting = {script, *self.packages}, [script]
+        """The script, a scene's vocabulary, and every course module whose name they lead to."""
+        is_scene = script.parent == self.course.root / layout.ANIMATIONS
+        used, waiting = {script, *(self.packages if is_scene else ())}, [script]
         while waiting:
             words = set(re.findall(r"\w+", self._read(waiting.pop())))
             named = {path for path in self.optional if path.stem in words} - used
