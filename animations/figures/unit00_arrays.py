@@ -62,14 +62,18 @@ def broadcasting() -> None:
 
 
 def products() -> None:
-    sheet = Sheet(13, 7)
-    results = {"*": arrays.scale_columns(SALES, RATES), "@": arrays.weighted_sums(SALES, RATES)}
-    for y, (sign, result) in zip((1, 4.4), results.items(), strict=True):
+    sheet = Sheet(13, 8.4)
+    results = {
+        "Entry by entry": arrays.scale_columns(SALES, RATES),
+        "The matrix product": arrays.weighted_sums(SALES, RATES),
+    }
+    for y, (title, result) in zip((1.6, 6), results.items(), strict=True):
+        sheet.write(5.9, y - 1.4, title, 15)
         sheet.table(0, y, SALES, BLUE, "sales: {}")
-        sheet.write(3.7, y, sign, 20)
+        sheet.write(3.7, y, "×", 22)
         sheet.table(4.4, y, RATES, ORANGE, "rates: {}")
         sheet.write(8.1, y, "=", 22)
-        sheet.table(8.8, y, result, GREEN, "converted: {}" if sign == "*" else "added up: {}")
+        sheet.table(8.8, y, result, GREEN, "converted: {}" if result.ndim > 1 else "added up: {}")
 
 
 def labels() -> None:
