@@ -111,8 +111,8 @@ class BatchNorm:
 
     gamma, beta, running_mean and running_var each have the shape (features,). Keep these names:
     training changes gamma and beta from outside, and the checks read and set all four. Results are
-    right to a relative 1e-4 (absolute 1e-4), also for a constant feature. No method changes its
-    arguments.
+    right to a relative 1e-4 (absolute 1e-4), also for a constant feature. Leave the methods'
+    arguments unchanged.
 
     >>> layer = BatchNorm(1)
     >>> layer.gamma, layer.beta = np.array([2.0]), np.array([1.0])

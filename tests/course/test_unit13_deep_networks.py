@@ -76,3 +76,11 @@ def test_a_right_forward_pass_counts_beside_an_unwritten_backward_pass(grade):
     half = LESSON[: LESSON.index(backward)] + stub[stub.index(backward) :]
     result = grade({"unit13_deep_networks.py": half}, "BatchNorm")["BatchNorm"]
     assert 0.5 <= result.score / result.max_score <= 0.6 and result.mistakes == []
+
+
+def test_a_wrong_backward_pass_is_not_blamed_on_the_shape_of_dout(grade):
+    """Some cases never call backward, and so have no dout."""
+    wrong = LESSON.replace("self.x_hat * np.mean(", "np.cos(self.x_hat) * np.mean(")
+    result = grade({"unit13_deep_networks.py": wrong}, "BatchNorm")["BatchNorm"]
+    assert "Only `backward(dout)[0]` is wrong" in result.message
+    assert "exactly when `dout`" not in result.message

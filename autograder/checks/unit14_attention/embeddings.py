@@ -73,7 +73,7 @@ embedding_backward.idea("a repeat across sequences")(
     lambda rng: gradient_case(rng, [[0, 1, 2], [3, 0, 2]], 5)
 )
 embedding_backward.idea("the last token of the vocabulary", role="simple")(
-    lambda rng: call(mixed(rng, 2, 2, 3), rng.permutation(4).reshape(2, 2), 4)
+    lambda rng: call(mixed(rng, 2, 3, 2), rng.permutation(6).reshape(2, 3), 6)
 )
 
 

@@ -81,6 +81,8 @@ def _conditions(facts: list[Facts], public: list[Facts]) -> Iterator[tuple[str, 
             if not isinstance(value, bool):
                 yield f"{name} is not {_number(value)}", [each != value for each in values]
     for key in _keys(public, "traits"):
+        if len({each.traits[key] for each in facts if key in each.traits}) == 1:
+            continue  # it would only pick out the cases that have this argument at all
         for words, truth in zip(key, (True, False), strict=True):
             if words:
                 yield words, [each.traits.get(key) == truth for each in facts]
