@@ -8,7 +8,8 @@ from gradkit.course import open_course
 from gradkit.dashboard import tasks
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
-from gradkit.gradebook import Gradebook, people, regrades
+from gradkit.gradebook import Gradebook, people, regrade_requests, regrades
+from gradkit.gradebook.marks import class_marks
 from gradkit.grading import Options, grade
 from gradkit.intake.roster import RosterEntry
 from gradkit.records.submission import Submission
@@ -44,6 +45,7 @@ def graded_once(tmp_path_factory):
         ]
         grade(book, work, Options(1), "first")
         regrades.finish(book, regrades.begin(book, support.STAFF), len(work), support.STAFF)
+        regrade_requests.ask(book, class_marks(book, "first")[0], "triple", f"ANN-ONLY {MARKUP}")
         tasks.compare(book, Options(), "first")
     folder = default_folder(course)
     chapters = (Chapter("Three times", 12, ("triple",)),)

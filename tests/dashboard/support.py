@@ -8,7 +8,7 @@ import time
 import zipfile
 from contextlib import contextmanager
 
-from gradkit.gradebook import people
+from gradkit.gradebook import people, staff
 from gradkit.gradebook.audit import Signature
 
 RIGHT = "def triple(x):\n    return x * 3\n\ndef negate(x):\n    return -x\n"
@@ -47,6 +47,10 @@ def link_of(book, key):
     return f"/learn/{token}"
 
 
+def invited(app, name, sections=None, role=staff.StaffRole.ASSISTANT):
+    return Staff(app, staff.invite(app.extensions["site"].book, name, role, sections, STAFF)[1])
+
+
 def wait_until(condition, seconds=60):
     give_up = time.monotonic() + seconds
     while not condition():
@@ -62,10 +66,10 @@ def settle(site):
 class Staff:
     """A signed-in browser without the browser."""
 
-    def __init__(self, app):
+    def __init__(self, app, invitation=None):
         self.client = app.test_client()
-        self.client.get(f"/sign-in?token={app.extensions['site'].token}")
-        self.csrf = re.search(r'name="csrf_token" value="(.+?)"', self.text("/grading"))[1]
+        self.client.get(f"/sign-in?token={invitation or app.extensions['site'].token}")
+        self.csrf = re.search(r'name="csrf_token" value="(.+?)"', self.text("/lectures"))[1]
 
     def text(self, path):
         reply = self.client.get(path, follow_redirects=True)

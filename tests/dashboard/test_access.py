@@ -17,7 +17,7 @@ from gradkit.gradebook.marks import mark_of
 from tests.dashboard.support import MARKUP, STAFF, Staff, link_of
 
 OPEN = {"static", "exercise_styles"}
-NO_PAGES = {"team.sign_in", "downloads.fetch", "attachments.fetch"}
+NO_PAGES = (".sign_in", ".fetch")
 
 
 def routes(app, token="none", learner="ann"):
@@ -108,11 +108,7 @@ def test_every_page_opens_shows_text_as_text_and_says_it_is_generated(book, site
         staff, token, shown = Staff(app), link_of(book, "eve").rpartition("/")[2], 0
         audit.set_published(book, "first", True, STAFF)
         for endpoint, method, address in routes(app, token, "eve"):
-            if method != "GET" or endpoint in (
-                "team.sign_in",
-                "downloads.fetch",
-                "attachments.fetch",
-            ):
+            if method != "GET" or endpoint.endswith(NO_PAGES):
                 continue
             for query in ("", f"?view=code&search={MARKUP}&page=-3&sort=%00&t=x", "?view=changes"):
                 reply = staff.client.get(address + query, follow_redirects=True, buffered=True)

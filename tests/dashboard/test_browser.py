@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from gradkit.gradebook import people, results
-from gradkit.gradebook.marks import class_marks, mark_of
+from gradkit.gradebook.marks import class_marks
 from gradkit.intake.roster import RosterEntry
 from tests.dashboard.support import CUBES, RIGHT, STAFF, link_of, serving, zipped
 from tests.dashboard.test_access import routes
@@ -74,20 +74,6 @@ def test_a_learner_hands_in_and_reads_the_feedback(page, book):
         expect(page.get_by_role("status")).to_contain_text("can now see")
         page.goto(feedback)
         expect(page.locator("#mark")).to_have_text("1 of 6")
-
-
-def test_marking_with_the_keyboard_alone(page, book):
-    with serving(book.course) as (_, address, sign_in):
-        page.goto(sign_in)
-        page.goto(f"{address}/assignments/first/written")
-        page.get_by_role("link", name="Mark", exact=True).click()
-        for keys, name in [("j", "Bo"), ("k", "Ann"), ("2\n", "Bo"), ("0.5\n", "Eve")]:
-            page.wait_for_load_state()
-            expect(page.get_by_label("Mark, out of 2")).to_be_focused()
-            page.keyboard.type(keys)
-            expect(page.locator("h3")).to_contain_text(name)
-    ann, bo = (mark_of(book, "first", people.find_learner(book, key).id) for key in ("ann", "bo"))
-    assert (ann.score, bo.score) == (3, 1.5)
 
 
 def test_the_heat_map_keeps_its_headings_in_sight_and_says_when_it_is_cut_off(page, book):

@@ -1,6 +1,6 @@
 """What a mark should be, from the manual's rules alone. It imports nothing from gradkit.
 
-A new kind of mark, such as a rubric's, adds a field to `Record` and a term to `_points`. A policy
+A new kind of mark adds a field to `Record` and a term to `_points`. A policy
 for the whole term is a function of several `Record`s.
 """
 
@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass, field
 
 POINTS = {"triple": 3, "negate": 1}
+WRITTEN_POINTS = 2
 PERCENT_PER_DAY, MAX_PERCENT = 10, 50
 
 
@@ -30,7 +31,7 @@ class Record:
     hand_ins: list[HandIn] = field(default_factory=list)
     extension: int = 0  # days
     overrides: dict[str, float] = field(default_factory=dict)
-    text_marks: dict[str, float] = field(default_factory=dict)
+    text_marks: dict[str, tuple[set[int], float]] = field(default_factory=dict)  # items, and points
     total: float | None = None
     is_excused: bool = False
     chosen: HandIn | None = None
@@ -49,6 +50,7 @@ class Record:
 class Rules:
     counts: str
     is_strict: bool = False  # the checks catch the lucky answer
+    rubric: dict[int, float] = field(default_factory=dict)  # each item's points today
 
 
 @dataclass
@@ -87,10 +89,19 @@ def mark(record, rules):
         if any(each.is_asked and not each.is_withdrawn for each in record.hand_ins):
             return "pending"
         return sum(record.overrides.values()) if record.overrides else "missing"
-    if state.text and state.text not in record.text_marks:
+    written = _written(record, state.text, rules) if state.text else 0
+    if written is None:
         return "pending"
-    points = _points(record, state, rules) + record.text_marks.get(state.text, 0)
+    points = _points(record, state, rules) + written
     return round(points * (100 - _percent(record, state.top)) / 100, 2)
+
+
+def _written(record, text, rules):
+    if text not in record.text_marks:
+        return None
+    given, typed = record.text_marks[text]
+    left = [rules.rubric[item] for item in given if item in rules.rubric]
+    return None if given and not left else min(max(sum(left) + typed, 0), WRITTEN_POINTS)
 
 
 def _points(record, state, rules):

@@ -25,6 +25,8 @@ from gradkit.dashboard.site import Site
 from gradkit.gradebook import Gradebook, audit, imports, people, regrades
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import mark_of
+from gradkit.gradebook.rubric_marks import Choice
+from gradkit.gradebook.rubrics import Rubric
 from gradkit.intake.roster import RosterEntry
 from gradkit.judge.judge import Judge
 from gradkit.records.questions import Answers
@@ -47,6 +49,7 @@ BODIES = {
 BODIES["triple"]["lucky"] = "return 3 * x if x.ndim < 3 else x"
 NAMES = ["unit1_scaling.py", "unit1_scaling (1).py", "fix.py", "work.zip/src/unit1_scaling.py"]
 ANY = st.integers(0, 50)  # picks one of whatever there is
+ITEM_POINTS = st.sampled_from([-0.5, 0.25, 1, 1.75])
 CONTENTS = st.tuples(
     ANY,
     st.sampled_from([-30, -5, 5, 30, 80]),
@@ -91,6 +94,10 @@ class Term(RuleBasedStateMachine):
         site = self.stack.enter_context(closing(Site(self.book, root, "http://localhost", jobs=1)))
         self.staff = Staff(create_app(site))
         self.grade_a_download(sent, is_unclear=False)
+        self.rubric = Rubric(self.book, "first", "why_triple")
+        for points in (1.5, 1, -0.25):
+            self.rules.rubric[self.rubric.add("An item", points, STAFF).id] = points
+        self.mark_by_the_rubric(ticks=[0, 1], extra=None)
 
     def teardown(self):
         self.stack.close()
@@ -203,10 +210,35 @@ class Term(RuleBasedStateMachine):
 
     @rule(points=st.sampled_from([0, 1, 2]))
     def mark_written_answers(self, points):
-        for key, record in self.records.items():
+        self.mark_each(lambda _: (points, (set(), points)))
+
+    @rule(ticks=st.lists(ANY, min_size=1, max_size=2), extra=st.sampled_from([None, 0.5]))
+    def mark_by_the_rubric(self, ticks, extra):
+        def given(at):
+            items = frozenset(pick(self.rules.rubric, tick + at) for tick in ticks)
+            return Choice(items, extra), (items, extra or 0)
+
+        self.mark_each(given)
+
+    @rule(which=ANY, points=ITEM_POINTS)
+    def change_a_rubric_item(self, which, points):
+        item = pick(self.rubric.items(), which)
+        self.rubric.change(item._replace(points=points), STAFF)
+        self.rules.rubric[item.id] = points
+
+    @rule(which=ANY, points=ITEM_POINTS)
+    def replace_a_rubric_item(self, which, points):
+        item = pick(self.rubric.items(), which)
+        self.rubric.remove(item.id, item.version, STAFF)
+        del self.rules.rubric[item.id]
+        self.rules.rubric[self.rubric.add("Another", points, STAFF).id] = points
+
+    def mark_each(self, given):
+        """`given` has the mark for a learner's place: as the gradebook and the model take it."""
+        for at, (key, record) in enumerate(self.records.items()):
             if (state := model.counted(record, self.rules)) and state.text:
-                self.decide(key, "score", "why_triple", points)
-                record.text_marks[state.text] = points
+                value, record.text_marks[state.text] = given(at)
+                self.decide(key, "score", "why_triple", value)
 
     @precondition(lambda self: "ann-at-home" in self.records)
     @rule()

@@ -26,6 +26,8 @@ from gradkit.dashboard.views import (
     mistakes,
     overview,
     portal,
+    requests,
+    rubric,
     similar,
     team,
 )
@@ -34,10 +36,11 @@ from gradkit.intake.limits import MEGABYTE
 from gradkit.support.errors import GradkitError
 
 _VIEWS = (
+    *(rubric, requests),
     *(overview, mistakes, heat_map, learner, attachments, marking, leaderboard, similar),
     *(grading, downloads, course_wide, lectures, portal, team),
 )
-_NOT_TYPED = re.compile(r"csrf_token|once|page|item|counted|work|.*_(was|version)")
+_NOT_TYPED = re.compile(r"csrf_token|once|page|item|tick_.*|counted|work|.*_(was|version)")
 _OWN_PAGE = re.compile(r"/\w[^\\\x00-\x1f]*")
 
 
@@ -86,7 +89,10 @@ def _refusal(error: HTTPException | GradkitError) -> ResponseReturnValue:
     if request.endpoint == "portal.submit":
         return {"error": message}, status, headers
     staff = "staff" in g
-    form = request.form if staff and isinstance(error, GradkitError | CSRFError) else {}
+    is_asking = request.endpoint == "portal.ask"
+    form = (
+        request.form if (staff or is_asking) and isinstance(error, GradkitError | CSRFError) else {}
+    )
     typed = {name: text for name, text in form.items() if text and not _NOT_TYPED.fullmatch(name)}
     back = request.path if request.endpoint == "portal.upload" else form.get("page", "")
     page = render_template(

@@ -20,6 +20,8 @@ _EVENTS = {
     "late upload": "Chose that their late attempt {item} {after}",
     "merged": "Merged {before} into {after}",
     "link": "A personal link was {after}",
+    "request made": "Asked for a regrade of {subject}",
+    "request answered": "Answered the regrade request about {subject}",
     "staff invited": "Invited {item} as {after}",
     "staff joined": "{item} may sign in from the LMS, as {after}",
     "staff rights": "Changed {item} from {before} to {after}",
@@ -30,6 +32,7 @@ _SUBJECTS = {
     "score": "Mark for {item}",
     "comment": "Comment on {item}",
     "group comment": "Comment to a group on {item}",
+    "rubric": "Rubric of {item}",
     "extension": "Own deadline",
     "lateness": "Lateness of attempt {item}",
 }
@@ -39,12 +42,13 @@ def in_words(entry: Entry) -> str:
     kind, before, after = entry.kind, entry.before, entry.after
     if kind in _SWITCHES:
         return _SWITCHES[kind][not after].format(item=entry.item, after=after)
+    subject = entry.item or "the whole assignment"
     if kind in _EVENTS:
-        return _EVENTS[kind].format(item=entry.item, before=before, after=after)
+        return _EVENTS[kind].format(item=entry.item, subject=subject, before=before, after=after)
     if kind == "roster":
         return f"Imported a roster of {counted(after, 'learner')}"
     if kind in _SUBJECTS:
-        subject = _SUBJECTS[kind].format(item=entry.item or "the whole assignment")
+        subject = _SUBJECTS[kind].format(item=subject)
     else:
         subject = f"{kind.capitalize()} {entry.item}".strip()
     if after is None:
@@ -58,6 +62,6 @@ def _value(kind: str, value: Any) -> str:
         return "handed in on " * (kind == "lateness") + moment(value)
     if kind == "lateness":
         return f"{counted(value, 'day')} late" if value else "on time"
-    if kind in ("comment", "group comment"):
+    if kind in ("comment", "group comment", "rubric"):
         return f"“{value}”"
     return number(value) if isinstance(value, float) else str(value)

@@ -14,6 +14,7 @@ from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import Concern, concerns
 from gradkit.gradebook.group_comments import GroupKey, stored_with
 from gradkit.gradebook.insights import Findings
+from gradkit.gradebook.marking_queue import Answer, answers_to
 from gradkit.gradebook.marks import Mark, Wait, class_marks, counted_works
 
 _STUCK_BELOW = 0.8
@@ -44,7 +45,7 @@ class ClassView:
         if last and last.findings.outcomes == outcomes:  # as after most of staff's decisions
             self.findings, self._standings = last.findings, last._standings
         self._orders: dict[str, list[Mark]] = {}
-        self._answers: dict[str, tuple[list[Mark], list[Mark]]] = {}
+        self._answers: dict[str, list[Answer]] = {}
 
     def ordered_by(self, column: str) -> list[Mark]:
         """By "name", "total", "stuck" or an item's id. Those without a score come last."""
@@ -60,16 +61,9 @@ class ClassView:
             self._orders[column] = order
         return self._orders[column]
 
-    def answers_to(self, question: str) -> tuple[list[Mark], list[Mark]]:
-        """By name: those who answered a written question, and those whose answer has no mark."""
+    def answers_to(self, book: Gradebook, question: str) -> list[Answer]:
         if question not in self._answers:
-            answered = [
-                mark
-                for mark in self.ordered_by("name")
-                if mark.counted and question in mark.counted.answers and mark.state != "excused"
-            ]
-            waiting = [mark for mark in answered if mark.cell(question).status == "pending"]
-            self._answers[question] = answered, waiting
+            self._answers[question] = answers_to(book, self.marks, question)
         return self._answers[question]
 
     @cached_property

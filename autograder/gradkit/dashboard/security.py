@@ -41,7 +41,7 @@ def protect(app: Flask, served: Site) -> None:
         WTF_CSRF_TIME_LIMIT=None,
         WTF_CSRF_SSL_STRICT=False,  # it wants the Referer, which we never send
     )
-    app.view_functions["static"] = allow(Access.ANYONE)(app.view_functions["static"])
+    app.view_functions["static"] = allow(Access.ANYONE)(app.send_static_file)
     app.url_value_preprocessor(_take_token)
     app.url_defaults(_fill_in_token)
     app.before_request(_admit)  # first, so that no stranger's form is ever parsed

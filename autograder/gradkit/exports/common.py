@@ -56,7 +56,8 @@ def warnings(book: Gradebook, marks: Marks) -> Iterator[str]:
 
 def comments_on(mark: Mark) -> list[str]:
     own = [(item, made.value) for (kind, item), made in mark.decisions.items() if kind == "comment"]
-    every = sorted([*own, *group_comments_on(mark)], key=lambda comment: comment[0])
+    rubrics = [(each, str(mark.makeup(each) or "")) for each in mark.scheme.questions]
+    every = sorted([*rubrics, *own, *group_comments_on(mark)], key=lambda comment: comment[0])
     return [f"{item}: {text}" if item else text for item, text in every if text]
 
 

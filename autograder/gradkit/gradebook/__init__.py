@@ -6,6 +6,8 @@ decisions  what staff decided; see `audit`         marks      marks, after polic
 imports    downloads, their questions, undoing     states     attempts laid over each other
 regrades   every mark that a regrade moved         layers     files laid over each other
 insights   the class's mistakes and pass rates     attention  what staff have yet to settle
+staff      who runs the course; see `sign_ins`     rubrics    their items; see `rubric_marks`
+marking_queue     who marks which answer           regrade_requests   learners' questions
 """
 
 from gradkit.gradebook.book import Gradebook

@@ -12,6 +12,7 @@ from gradkit.course.assignments import Scheme, find_assignment
 from gradkit.gradebook import states
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
+from gradkit.gradebook.rubric_marks import Choice, make_up
 from gradkit.gradebook.schema import answers, attempts, decisions, works
 from gradkit.support.advice import Advice, Remedy
 from gradkit.support.errors import GradkitError, unknown
@@ -36,6 +37,7 @@ class Decision(NamedTuple):
     at: datetime | None = None
     why: str = ""
     earlier: dict[str, float] | None = None  # the marks of a written answer's other texts
+    rubric: dict[str, Any] | None = None  # by text, each stored `Makeup`
 
 
 UNDECIDED = Decision(None)
@@ -46,7 +48,8 @@ class Change(NamedTuple):
     """A value of None takes the decision back.
 
     kind       item                          value
-    score      exercise, question or TOTAL   points: an override, or a written answer's mark
+    score      exercise, question or TOTAL   points: an override, or a written answer's mark,
+                                             which may also be a `Choice` of rubric items
     comment    exercise, question or TOTAL   text for the learner
     extension                                the learner's own deadline, with a zone
     excused                                  True
@@ -66,16 +69,20 @@ class Change(NamedTuple):
 
 def decide(book: Gradebook, changes: Sequence[Change], by: Signature) -> None:
     """Make all of the changes, or none."""
+    with book.writing() as db:
+        decide_within(db, book.course, changes, by)
+
+
+def decide_within(db: Connection, course: Course, changes: Sequence[Change], by: Signature) -> None:
     if not by.who.strip():
         raise GradkitError("Say who is making this change.")
     if len(by.who) + len(by.why) > MAX_TEXT:
         raise GradkitError(f"The reason is longer than {MAX_TEXT:,} characters.")
-    with book.writing() as db:
-        for change in changes:
-            assignment = find_assignment(book.course, change.assignment).id
-            _apply(db, book.course, change._replace(assignment=assignment), by)
-            if change.kind in ("withdrawn", "lateness"):
-                states.lay(db, assignment, [change.learner_id])
+    for change in changes:
+        assignment = find_assignment(course, change.assignment).id
+        _apply(db, course, change._replace(assignment=assignment), by)
+        if change.kind in ("withdrawn", "lateness"):
+            states.lay(db, assignment, [change.learner_id])
 
 
 def count_days_from_before_extensions(
@@ -126,17 +133,24 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
     if (before.version if before else 0) != change.expected_version:
         how = f"{before.who} has set it to {before.value}" if before else "It has changed"
         raise Conflict(f"{how} since you looked, so nothing was saved. Look again first.")
+    makeup = None
+    if isinstance(change.value, Choice):
+        most = Scheme.of(course, change.assignment).most_for(change.item)
+        makeup = make_up(db, change.assignment, change.item, change.value, most)
+        change = change._replace(value=makeup.total(most))
     value = None if change.value is None else _checked(db, course, change)
     is_marking = change.kind == "score" and change.item not in (TOTAL, *course.points)
     if not (by.why.strip() or is_marking or change.kind == "comment"):
         raise GradkitError(Advice("Give a reason for this change.", Remedy("Use --why.", "")))
     basis = f"{ATTEMPT}{change.work_id}" if change.kind == "score" else ""
-    earlier = None
+    earlier = rubric = None
     if is_marking:
         answer = select(answers.c.digest).filter_by(work_id=change.work_id, question=change.item)
         basis = db.scalar(answer) or ""
         given = {**(before.earlier or {}), before.basis: before.value} if before else {}
         earlier = {text: mark for text, mark in given.items() if text != basis and mark is not None}
+        makeups = {**((before and before.rubric) or {}), basis: makeup}
+        rubric = {text: each for text, each in makeups.items() if each}
     if change.kind in ("extension", "lateness"):
         due = _deadline(db, course, change)
         basis = due if change.kind == "lateness" else ""
@@ -149,6 +163,7 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
         datetime.now(UTC),
         by.why,
         earlier or None,
+        rubric or None,
     )
     row = {"kind": change.kind, **subject, **decision._asdict()}
     db.execute(decisions.insert().prefix_with("OR REPLACE"), row)

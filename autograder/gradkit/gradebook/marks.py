@@ -15,6 +15,7 @@ from gradkit.gradebook.decisions import TOTAL, UNDECIDED, Change, Decided, Decis
 from gradkit.gradebook.lateness import ON_TIME, Lateness, Settled, lateness_of
 from gradkit.gradebook.outcomes import Outcome, Outcomes, read_outcomes
 from gradkit.gradebook.people import Learner, read_learners
+from gradkit.gradebook.rubric_marks import Makeup
 from gradkit.gradebook.schema import attempts, works
 from gradkit.gradebook.work import Role, Work, answer_digests
 from gradkit.support.moments import time_zone
@@ -119,6 +120,12 @@ class Mark:
         """For `decide`. Without a version, it expects the one that this mark was read with."""
         expected = self.decision(kind, item).version if version is None else version
         return Change(self.learner.id, self.assignment, kind, item, value, expected, self.work_id)
+
+    def makeup(self, question: str) -> Makeup | None:
+        """The rubric items of the written answer that counts."""
+        decision = self.decision("score", question)
+        stored = decision.rubric and decision.rubric.get(decision.basis)
+        return Makeup.of(stored) if stored and self.cell(question).status == "marked" else None
 
     def cells(self) -> dict[str, Cell]:
         """Its exercises and questions, in course order."""

@@ -7,7 +7,7 @@ let edited = false;
 document.addEventListener("input", () => { edited = true; });
 
 document.addEventListener("keydown", (event) => {
-  const typing = event.target.matches("textarea, select, input:not([inputmode=decimal])");
+  const typing = event.target.matches("textarea, select, input:not([inputmode=decimal], [type=checkbox])");
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const relation = { j: "next", k: "prev" }[event.key];
   const link = relation && document.querySelector(`a[rel=${relation}]`);

@@ -27,12 +27,12 @@ def save_form(mark: Mark) -> bool:
         if text != tidy(form[f"{kind}_was"]):
             version = form.get(f"{kind}_version", -1, type=int)
             changes.append(mark.change(kind, _item(kind), read(text) if text else None, version))
-    _require_same_attempt(mark, changes)
+    require_same_attempt(mark, changes)
     decide(site.book, changes, signature())
     return bool(changes)
 
 
-def _require_same_attempt(mark: Mark, changes: list[Change]) -> None:
+def require_same_attempt(mark: Mark, changes: list[Change]) -> None:
     seen = request.form.get("counted", type=int)
     if seen != mark.work_id and any(change.kind == "score" for change in changes):
         raise Conflict("Another attempt counts since you looked, so nothing was saved.")

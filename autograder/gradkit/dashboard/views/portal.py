@@ -11,7 +11,7 @@ from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import MAX_UPLOAD_BYTES, UPLOADS_PER_HOUR, site
 from gradkit.dashboard.views import ID, assignment_or_404, handing_in, lectures
 from gradkit.exports.feedback import remarks
-from gradkit.gradebook import results
+from gradkit.gradebook import regrade_requests, results
 from gradkit.gradebook.audit import is_published
 from gradkit.gradebook.lateness import lateness_at
 from gradkit.gradebook.marks import Attempt, Mark, mark_of
@@ -20,6 +20,7 @@ from gradkit.gradebook.work import Role, Work
 from gradkit.grading import uploads
 from gradkit.intake.limits import MEGABYTE
 from gradkit.records import SubmissionResult
+from gradkit.support.errors import GradkitError
 
 PREFIX = "/learn"
 
@@ -54,8 +55,12 @@ def show(name: str) -> str:
     to_locate: set[str] = set()
     if shown and result:
         result, to_locate = site.searches.located(shown.id, result, request.args.get("locate"))
+    asked = regrade_requests.find(site.book, learner_id=g.learner.id, assignment=assignment.id)
     return render_template(
         "portal_assignment.html",
+        requests=asked if published else [],
+        may_question=regrade_requests.open_to_question(mark, asked) if published else [],
+        longest_request=regrade_requests.LONGEST_TEXT,
         to_locate=to_locate,
         assignment=assignment,
         due=mark.due,
@@ -104,6 +109,15 @@ def confirm(name: str, work_id: int) -> ResponseReturnValue:
 def finish(name: str) -> ResponseReturnValue:
     uploads.finish(site.book, _mark(assignment_or_404(name)))
     return redirect(url_for(".show", name=name), 303)
+
+
+@pages.post("/assignments/<name>/requests")
+@allow(Access.LEARNER)
+def ask(name: str) -> ResponseReturnValue:
+    if not _is_shown(mark := _mark(assignment_or_404(name))):
+        raise GradkitError("You can ask for a regrade once your mark is published.")
+    regrade_requests.ask(site.book, mark, request.form["item"], request.form["text"])
+    return redirect(url_for(".show", name=name, _anchor="requests"), 303)
 
 
 @pages.post("/submit")
