@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 NAMES = (
-    *("check", "grading", "cnn", "commands", "dashboard", "render", "site"),
+    *("check", "grading", "cnn", "commands", "dashboard", "marking", "render", "site"),
     *("cnn_verdicts", "durability", "diagnosis"),
 )
 

@@ -139,7 +139,7 @@ def test_changing_an_item_changes_every_mark_that_used_it(staff, book, rubric):
     staff.post(f"{QUEUE}/rubric/1", **edit)
     assert staff.post(f"{QUEUE}/rubric/1", **edit | {"points": "2"}).status_code == 409
     bo = mark(book, "bo")
-    decide(book, [bo.change("withdrawn", str(bo.work_id), True)], STAFF)
+    decide(book, [bo.change("withdrawn", str(bo.work_id), True)], STAFF._replace(why="Unwanted"))
     assert scores(book, "ann", "bo", "eve") == [1.75, 0.5, 1]
     assert "2 → 1.75" in staff.text("/audit")
 

@@ -40,6 +40,11 @@ def member(book, name):
     return next(each for each in team.all_staff(book) if each.name == name)
 
 
+def declared(app, endpoint):
+    with app.app_context():
+        return access_to(endpoint)
+
+
 def launched(app, person, **choices):
     """Where an LMS's launch would send them."""
     with app.test_request_context():
@@ -66,8 +71,7 @@ def visitor(app, book, role):
 def test_every_route_with_every_role(app, book, role):
     client, start, token = visitor(app, book, role)
     for endpoint, method, address in routes(app, token):
-        with app.app_context():
-            access = access_to(endpoint)
+        access = declared(app, endpoint)
         assert access, f"{endpoint} does not say who may use it"
         if access is Access.ANYONE:
             continue  # what a stranger gets from these is in test_access.py
@@ -94,7 +98,10 @@ def seen_by(assistant, app, addresses):
     for address in (each + query for each in addresses for query in queries):
         reply = assistant.client.get(address, follow_redirects=True, buffered=True)
         text = reply.data.decode(errors="replace")
-        found[address] = reply.status_code, re.sub(r'name="once" value="\w+"', "", text)
+        found[address] = (
+            reply.status_code,
+            re.sub(r'name="(once|csrf_token)" value=".+?"', "", text),
+        )
     return found
 
 
@@ -134,7 +141,7 @@ def test_an_assistant_changes_nothing_in_another_section(app, book):
         form |= {f"{kind}_was": "", f"{kind}_version": 0}
     before = contents(book)
     for endpoint, method, address in routes(app):
-        if method != "GET" and endpoint != "team.sign_out" and not endpoint.startswith("lti"):
+        if method != "GET" and endpoint != "team.sign_out" and declared(app, endpoint).is_for_staff:
             assert tess.post(address, **form).status_code in (403, 404), address
     assert contents(book) == before
 

@@ -118,6 +118,7 @@ class Application(Flask):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.session_interface = _Sessions()
+        self.url_map.redirect_defaults = False  # such a redirect would drop the prefix
 
     def wsgi_app(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if found := _PREFIXED.fullmatch(environ.get("PATH_INFO", "")):
