@@ -36,8 +36,8 @@ from gradkit.intake.limits import MEGABYTE
 from gradkit.support.errors import GradkitError
 
 _VIEWS = (
-    *(rubric, requests),
     *(overview, mistakes, heat_map, learner, attachments, marking, leaderboard, similar),
+    *(rubric, requests),
     *(grading, downloads, course_wide, lectures, portal, team),
 )
 _NOT_TYPED = re.compile(r"csrf_token|once|page|item|tick_.*|counted|work|.*_(was|version)")
@@ -89,10 +89,8 @@ def _refusal(error: HTTPException | GradkitError) -> ResponseReturnValue:
     if request.endpoint == "portal.submit":
         return {"error": message}, status, headers
     staff = "staff" in g
-    is_asking = request.endpoint == "portal.ask"
-    form = (
-        request.form if (staff or is_asking) and isinstance(error, GradkitError | CSRFError) else {}
-    )
+    has_typed = staff or request.endpoint == "portal.ask"
+    form = request.form if has_typed and isinstance(error, GradkitError | CSRFError) else {}
     typed = {name: text for name, text in form.items() if text and not _NOT_TYPED.fullmatch(name)}
     back = request.path if request.endpoint == "portal.upload" else form.get("page", "")
     page = render_template(

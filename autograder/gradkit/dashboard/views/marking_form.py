@@ -54,10 +54,9 @@ def save_marking(mark: Mark, answer: Answer, question: str) -> None:
 
 
 def _chosen() -> Choice | None:
-    ticked = (
-        request.form.get(name, 0, type=int) for name in request.form if name.startswith(_TICK)
-    )
-    typed = request.form.get("score", "").strip()
+    form = request.form
+    ticked = (form.get(name, 0, type=int) for name in form if name.startswith(_TICK))
+    typed = form.get("score", "").strip()
     choice = Choice(frozenset(ticked), parse_points(typed) if typed else None)
     return choice if choice.item_ids or typed else None
 
