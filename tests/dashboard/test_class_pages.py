@@ -52,8 +52,7 @@ def test_a_groups_comment_follows_the_mistake_and_can_be_edited_and_taken_back(s
     assert staff.post(group, comment="By someone who saw none").status_code == 409
     staff.post(group, comment="Mind it.", comment_was="Sign.")
     hand_in(book, di=RIGHT, eve=ODD)
-    assert comments() == [["negate: Earlier.", "negate: Mind it."], [], []]
-    assert "1 of them came later" in staff.text(group)
+    assert comments() == [["negate: Earlier.", "negate: Mind it."], [], ["negate: Mind it."]]
     hand_in(book, cy=RIGHT, eve=RIGHT)
     assert "Mind it. negate Shown to nobody now" in words(staff.text(f"{FIRST}/mistakes"))
     staff.post(group, comment_was="Mind it.")

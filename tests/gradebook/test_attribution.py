@@ -88,8 +88,8 @@ def test_teams_are_not_carried_to_another_assignment_unasked(room, whose):
 def test_canvas_teams(room, whose):
     download = {"team_1_43_901_a.py": RIGHT, "team_2_42_902_a.py": RIGHT}
     enrol(room, 'Student,ID,SIS Login ID,Section\n"Vale, Bo",43,bo,A\n"Reed, Al",42,al,A\n')
-    assert whose(download) == ["?", "?"]
-    assert whose(download, "alone") == ["bo", "al"]
+    assert whose(download) == ["bo", "al"] and "may be teams" in whose.found.questions[0].text
+    assert whose(download, "alone") == ["bo", "al"] and not whose.found.questions
     assert whose(download, sheet=GROUPS) == ["bo ida", "al"]
     assert whose({"valebo_43_903_a.py": RIGHT}, assignment="second") == ["bo"]
 
@@ -111,17 +111,17 @@ def test_a_participant_is_found_by_number_and_name(whose, folder):
     "download", [moodle("Ida Quill_20"), {"20-5 - Ida Quill - Mar 4, 2031 105 PM - a.py": RIGHT}]
 )
 @pytest.mark.parametrize(("answer", "owner"), [("names", "iq"), ("new", "Ida Quill"), ("al", "al")])
-def test_a_name_alone_is_asked_about(room, whose, download, answer, owner):
+def test_a_unique_name_is_matched_unless_staff_say_otherwise(room, whose, download, answer, owner):
     enrol(room, 'id,name\niq,"Quill, Ida"\nal,Al Reed\n')
-    assert whose(download) == ["?"]
     assert whose(download, answer) == [owner]
+    assert "Matched by" not in "".join(whose.found.notes)
 
 
-def test_a_roster_that_comes_later_joins_nobody_by_name(room, whose):
+def test_a_roster_that_comes_later_joins_a_unique_name_and_says_so(room, whose):
     assert whose(moodle("Ida Quill_20")) == ["Ida Quill"]
     enrol(room, "id,name\niq,Ida Quill\n")
-    assert whose(moodle("Ida Quill_20")) == ["?"]
-    assert whose(moodle("Ida Quill_20"), "names") == ["iq"] == room.learners()
+    assert whose(moodle("Ida Quill_20")) == ["iq"] == room.learners()
+    assert "Ida Quill" in whose.found.notes[0]
 
 
 def test_namesakes_must_each_be_named(room, whose):

@@ -54,7 +54,7 @@ def test_undoing_keeps_what_another_import_brought_too(room, run):
 def test_files_that_come_back_after_other_work_are_a_question(room, run, order, mark):
     for text in (RIGHT, CUBES, RIGHT):
         batch = room.grade(handed_in("ann", text))
-    assert ([each.topic for each in batch.questions], room.outcome("ann")) == (["order"], 1)
+    assert ([each.topic for each in batch.questions], room.outcome("ann")) == (["order"], "pending")
     assert all("waits for an answer" in run(each) for each in ("gradebook marks", "export csv"))
     run(f"gradebook settle {batch.number} --order {order}")
     assert not room.grade(handed_in("ann", RIGHT)).questions

@@ -31,7 +31,7 @@ def grade_again(room, attempt):
     """As the advice says."""
     words = shlex.split(write_for_repair(room.book, attempt, None).splitlines()[-1])
     answers = Answers({"time": words[-3], "assignment": "first"})
-    grading.grade_path(room.book, room.root / words[-5], IN_TURN, answers=answers)
+    grading.grade_path(room.book, room.root / words[-7], IN_TURN, answers=answers)
 
 
 def said(room):

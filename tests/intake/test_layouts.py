@@ -170,9 +170,9 @@ def test_a_class_or_one_learner(download, files, learners):
     assert [each.learner for each in submissions] == learners
 
 
-def test_files_that_answer_different_exercises_are_one_learners_and_it_is_said(download):
-    intake, (only,) = download({"up.py": RIGHT, "down.py": NEGATE})
-    assert len(only.files) == 2 and "one learner" in intake.notes[0]
+def test_files_that_answer_different_exercises_are_one_hand_in_that_may_be_a_class(download):
+    _, (only,) = download({"up.py": RIGHT, "down.py": NEGATE})
+    assert len(only.files) == 2 and only.senders == {"up.py": "up", "down.py": "down"}
 
 
 def test_zips_from_submit(download):

@@ -1,12 +1,14 @@
 """`gradkit export`"""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from gradkit import exports
 from gradkit.course import find_course
 from gradkit.course.assignments import find_assignment
 from gradkit.gradebook import Gradebook
+from gradkit.gradebook.audit import Signature, login_name
 from gradkit.gradebook.typed import parse_points
 from gradkit.support.printable import printable
 
@@ -22,6 +24,12 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--points", metavar="N", help="what the assignment is out of in the LMS")
 
 
+def _settle(book: Gradebook) -> list[str]:
+    from gradkit import grading
+
+    return grading.settle_by_roster(book, Signature(login_name()))
+
+
 def run(arguments: Namespace) -> int:
     course, form, sheet = find_course(), arguments.format, arguments.worksheet
     assignment = find_assignment(course, arguments.assignment).id if arguments.assignment else None
@@ -29,6 +37,7 @@ def run(arguments: Namespace) -> int:
     worksheet = (sheet.name, sheet.read_bytes()) if sheet else None
     points = None if arguments.points is None else parse_points(arguments.points)
     with Gradebook(course, create=form in exports.PACKAGES) as book:
-        lines = exports.export(book, form, out, assignment, worksheet, arguments.column, points)
+        to = worksheet, arguments.column, points
+        lines = exports.export(book, form, out, assignment, *to, partial(_settle, book))
     print(printable("\n".join(lines)))
     return 0

@@ -174,7 +174,7 @@ def _roster(book: Gradebook, given: Namespace) -> str:
 
     entries = read_roster(given.file, Path(given.file).read_bytes())
     lines = people.import_roster(book, entries, _signature(given))
-    grading.settle_by_roster(book, _signature(given))
+    lines += grading.settle_by_roster(book, _signature(given))
     lines += people.off_roster_notes(book)
     _judge_new_states(book)
     asked = (questions_text(each.id, each.questions) for each in imports.open_imports(book))

@@ -9,7 +9,7 @@ _OPTIONS: dict[Topic, tuple[str, str]] = {
     "assignment": ("ID", "what it was handed in for: an id, several with commas, or all"),
     "learner": ("WHO", "whose the hand-ins in doubt are"),
     "time": ("WHEN", "of files that carry none: on-time, as-before, or a date and time"),
-    "order": ("WORD", "of files that were graded before other work: old, or again"),
+    "order": ("WORD", "whether it is older than the work graded before: old, or again"),
 }
 
 

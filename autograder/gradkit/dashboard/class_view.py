@@ -91,7 +91,7 @@ class ClassView:
     def group_comments(self) -> dict[GroupKey, GroupComment]:
         found: dict[GroupKey, GroupComment] = {}
         for mark in self.marks:
-            for group, text, applies in stored_with(mark) if mark.decisions else ():
+            for group, text, applies in stored_with(mark):
                 comment = found.setdefault(group, GroupComment(text, set()))
                 if applies and mark.work_id in self.counted:
                     comment.readers.add(mark.learner.id)

@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from functools import partial
 from pathlib import Path
 
 from gradkit import exports, grading
@@ -9,7 +10,7 @@ from gradkit.course import Course
 from gradkit.dashboard.comparisons import compare_class
 from gradkit.exports.common import Destination
 from gradkit.gradebook import Gradebook, results
-from gradkit.gradebook.audit import Signature
+from gradkit.gradebook.audit import Signature, login_name
 from gradkit.grading import Options
 from gradkit.grading.judging import judge_uploads_publicly, judge_works
 from gradkit.report.staff.warnings import learners_notes, left_by_regrade, warnings_about
@@ -76,7 +77,8 @@ def export(
     """Leaves one file in `out`'s folder: `out`, or a zip if more was written."""
     written = out.with_name("files") / exports.default_name(form, assignment)
     written.parent.mkdir(parents=True)
-    _, *lines = exports.export(book, form, written, assignment, *to)
+    settle = partial(grading.settle_by_roster, book, Signature(login_name()))
+    _, *lines = exports.export(book, form, written, assignment, *to, settle)
     if [*written.parent.iterdir()] == [written] and written.is_file():
         written.replace(out)
     else:

@@ -1,6 +1,7 @@
 """Grades, feedback and packages for other graders. Each format is imported when it is used."""
 
 import importlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,10 +36,12 @@ def export(
     worksheet: tuple[str, bytes] | None = None,
     column: str = "",
     points: float | None = None,
+    after_roster: Callable[[], list[str]] = list,
 ) -> list[str]:
     """Write `out`, and return lines for the user. Canvas may need further files beside it.
 
-    The last three are about the LMS: its own file's name and bytes, and the assignment there.
+    `worksheet` is the LMS's own file, and `column` and `points` are the assignment's there.
+    Canvas's file is a roster too, which may show that a hand-in is a team's: see `after_roster`.
     """
     if form not in FORMATS:
         raise GradkitError(f"There is no format {form!r}. Choose from: {', '.join(FORMATS)}.")
@@ -51,7 +54,9 @@ def export(
         raise GradkitError(f"{out} is a folder. Name a file, such as {out / FORMATS[form]}.")
     if points is not None and not 0 < points <= _MOST_POINTS:
         raise GradkitError(f"The points must be above 0, and at most {_MOST_POINTS:,}.")
-    lines = canvas.take_gradebook(book, worksheet) if form == "canvas" and worksheet else []
+    lines = []
+    if form == "canvas" and worksheet:
+        lines = canvas.take_gradebook(book, worksheet) + after_roster()
     marks = common.marks_to_export(book, assignment)
     warnings = list(common.warnings(book, marks))  # first, as a broken course must write nothing
     if form in ("canvas", "moodle"):

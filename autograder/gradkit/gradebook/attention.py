@@ -50,6 +50,10 @@ def _has(role: Role) -> Callable[[Mark], bool]:
     return lambda mark: any(each.role == role and not each.withdrawn for each in mark.attempts)
 
 
+def _waits_for_an_answer(mark: Mark) -> bool:
+    return Wait.QUESTION in mark.waiting_for or _has(Role.ASKED)(mark)
+
+
 def _on_time_by_default(mark: Mark) -> bool:
     came_after = mark.counted and mark.due and mark.counted.work.received_at > mark.due
     return bool(came_after) and not mark.lateness.late and _untimed(mark)
@@ -97,7 +101,7 @@ _CONCERNS: list[tuple[Callable[[Mark], bool], str, Remedy]] = [
     (_waits(Wait.LATENESS), "it is not known how late it was", _LATE),
     (_waits(Wait.ANOTHER_ATTEMPT), "an ungraded attempt may be the best", _COUNT),
     (_waits(Wait.REGRADE), "a regrade will add up their attempts", REGRADE),
-    (_has(Role.ASKED), "a download waits for an answer", IMPORTS),
+    (_waits_for_an_answer, "a download waits for an answer", IMPORTS),
     (_has(Role.UNCONFIRMED), "a late upload waits for the learner's consent", _COUNT),
     (_late_for_free, "late, but no deadline or penalty is set here", _LATE),
     (_on_time_by_default, "the files carry no time, so they count as on time", _LATE),

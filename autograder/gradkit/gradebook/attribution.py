@@ -1,6 +1,5 @@
-"""Whose each hand-in of a download is. Only an id is proof; all else is one question to staff."""
+"""Whose each hand-in of a download is. What neither an id nor a unique name says is a question."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,6 +10,7 @@ from sqlalchemy import Connection, select
 from gradkit.course import Course
 from gradkit.gradebook import class_lists, people
 from gradkit.gradebook.audit import Signature
+from gradkit.gradebook.canvas_names import may_be_team, with_one_reading
 from gradkit.gradebook.doubts import Doubt, Replies, question_about, read_replies
 from gradkit.gradebook.identity import (
     PLAIN,
@@ -21,7 +21,7 @@ from gradkit.gradebook.identity import (
     is_folder_of,
     name_some,
 )
-from gradkit.gradebook.schema import decisions
+from gradkit.gradebook.schema import attempts, decisions, works
 from gradkit.intake.names import squeezed
 from gradkit.records.questions import Answers, Question
 from gradkit.records.submission import Submission
@@ -70,6 +70,7 @@ def attribute(
         ids, notes = people.enrol(directory, entries, _BY, update=False)
         rows = dict(zip(ids, entries, strict=True))
     replies = read_replies(answers.words.get("learner", ""), hand_ins, directory)
+    hand_ins = [with_one_reading(each, directory, replies.words) for each in hand_ins]
     finder = _Finder(
         directory, hand_ins, assignment, replies, class_lists.teams_in([*rows.values()])
     )
@@ -91,6 +92,9 @@ def attribute(
     ]
     doubts = {at: finder.doubts[id(h)] for at, h in enumerate(hand_ins) if id(h) in finder.doubts}
     questions = [question_about(hand_ins, doubts)] if doubts else []
+    if finder.by_name:
+        names = name_some(list(dict.fromkeys(finder.by_name)))
+        notes.append(f"Matched by a full name that only one learner has: {names}.")
     return Attribution(shares, questions, notes + finder.notes)
 
 
@@ -130,6 +134,7 @@ class _Finder:
         self.directory, self.assignment, self.replies = directory, assignment, replies
         self.doubts: dict[int, Doubt] = {}  # by the hand-in's identity
         self.notes: list[str] = []
+        self.by_name: list[str] = []
         distinct = {_alias_of(each): each for each in hand_ins}
         self.holders = {alias: self._holders(each) for alias, each in distinct.items()}
         self.wanted = Counter(learner for found in self.holders.values() for learner in found)
@@ -147,17 +152,36 @@ class _Finder:
             return told
         if hand_in.nameless or hand_in.rival_names:
             return [self._sender_of_zip(hand_in)]
+        if hand_in.has_two_readings or (hand_in.senders and "one" not in self.replies.words):
+            doubt = Doubt("loose files" if hand_in.senders else "two readings")
+            about = " ".join([hand_in.source_name, *hand_in.senders])
+            return [self._stand_in(hand_in, about, f"{hand_in.learner} (unclear)", doubt)]
         if team := self._team(hand_in):
             if "members" not in self.replies.words and self._was_decided_as_one(hand_in):
                 self.doubts[id(hand_in)] = Doubt("decided team")
             return team
         if hand_in.source in ("moodle", "brightspace"):
             return [self._known_by_name(hand_in)]
+        if owner := self._shown_as(hand_in):
+            return [owner]
         owner = self._by_id(_alias_of(hand_in), hand_in.learner, hand_in.name)
-        may_be_team = hand_in.source == "canvas" and self._is_other_name(hand_in.name, owner)
-        if may_be_team and "alone" not in self.replies.words:
+        is_asked = hand_in.source == "canvas" and "alone" not in self.replies.words
+        if is_asked and may_be_team(hand_in.name, self.directory, owner):
             self.doubts.setdefault(id(hand_in), Doubt("canvas team"))
         return [owner]
+
+    def _shown_as(self, hand_in: Submission) -> int | None:
+        """For a folder named as the gradebook shows someone whom only an LMS has brought."""
+        directory, alias, words = self.directory, _alias_of(hand_in), self.replies.words
+        shown = directory.keys.get(hand_in.learner, 0)
+        if alias[0] != PLAIN or self.holders[alias] or shown not in self.known or "new" in words:
+            return None
+        if directory.is_stand_in(shown):
+            return None
+        # Canvas's number for one person may be another's student number.
+        if hand_in.learner.isdigit() and "names" not in words:
+            return self._stand_in(hand_in, " ".join(alias), hand_in.learner, Doubt("namesake"))
+        return shown
 
     def _correct(self, hand_in: Submission, owners: list[int]) -> None:
         """Brightspace's id lasts, so what staff say of it holds for later downloads too."""
@@ -253,12 +277,12 @@ class _Finder:
             return members
         return []
 
-    def _is_other_name(self, name: str, owner: int) -> bool:
-        """Canvas puts a team's name where a person's would be."""
-        words = [*filter(None, map(squeezed, re.split(r"[\s,-]+", self.directory.name_of[owner])))]
-        is_listed = owner in self.directory.on_roster and bool(name and words)
-        is_theirs = name == self.directory.key_of[owner] or any(w in squeezed(name) for w in words)
-        return is_listed and not is_theirs
+    def _has_other_number(self, learner: int, hand_in: Submission) -> bool:
+        """Moodle gives one person one number for an assignment, so another number is a namesake."""
+        query = select(works.c.id).join(attempts).where(works.c.learner_id == learner)
+        query = query.where(works.c.source == "moodle", works.c.source_id != hand_in.source_id)
+        query = query.where(attempts.c.assignment == self.assignment) if self.assignment else query
+        return hand_in.source == "moodle" and bool(self.directory.db.scalar(query.limit(1)))
 
     def _known_by_name(self, hand_in: Submission) -> int:
         """Neither Moodle's download nor Brightspace's holds an id that a roster would have."""
@@ -276,11 +300,16 @@ class _Finder:
                 kind != "brightspace" or kind != alias[0] for kind, _ in directory.aliases_of[each]
             )
         }
-        if "names" in words and len(namesakes) == 1 == self.names[hand_in.name]:
+        is_unique = len(namesakes) == 1 == self.names[hand_in.name]
+        is_plain = is_unique and "new" not in words and id(hand_in) not in self.doubts
+        is_plain = is_plain and not self._has_other_number(min(namesakes), hand_in)
+        if is_plain or (is_unique and "names" in words):
             [owner] = namesakes
+            self.by_name += [name] * ("names" not in words)
             for other in held:
                 people.merge_within(directory, other, owner, _BY)
-            directory.attach(owner, [alias])
+            # Only staff's word makes Moodle's number theirs: a worksheet may yet show otherwise.
+            directory.attach(owner, [alias] * ("names" in words or hand_in.source != "moodle"))
             self.holders[alias] = {owner}
             self.wanted[owner] += 1
             return owner

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
-from sqlalchemy import URL, ColumnElement, Connection, create_engine, event, func, select
+from sqlalchemy import URL, ColumnElement, Connection, Table, create_engine, event, func, select
 from sqlalchemy.exc import DatabaseError
 
 from gradkit.course import Course
@@ -210,6 +210,11 @@ def blob_digest(data: bytes) -> str:
 
 def set_fact(db: Connection, name: str, value: Any) -> None:
     db.execute(schema.facts.insert().prefix_with("OR REPLACE"), {"name": name, "value": value})
+
+
+def touch(db: Connection, table: Table, *only: ColumnElement[bool]) -> None:
+    """Has `remember` read these rows' learners again, after a change that no trigger sees."""
+    db.execute(table.update().where(*only).values(id=table.c.id))
 
 
 def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:

@@ -11,12 +11,25 @@ from gradkit.records.submission import Submission
 from gradkit.support.errors import GradkitError
 
 Kind = Literal[
-    "two names", "nameless", "namesake", "stranger", "canvas team", "old teams", "decided team"
+    "two names",
+    "nameless",
+    "loose files",
+    "namesake",
+    "stranger",
+    "two readings",
+    "canvas team",
+    "old teams",
+    "decided team",
 ]
+EACH = "each"
 
 _CHOICES = {
     "zip": "Go by each zip's own name",
     "inside": "Go by the name inside each zip",
+    "one": "The files are all one learner's, who is called as the folder is",
+    EACH: "Each file is named for its own learner",
+    "person": "The first number is the Canvas user's",
+    "team": "The first number is part of a team's name",
     "names": "The same name is the same person",
     "new": "They are new learners",
     "alone": "Each is one learner's own work",
@@ -26,9 +39,11 @@ _CHOICES = {
 _DOUBTS: dict[Kind, tuple[str, tuple[str, ...]]] = {
     "two names": ("These zips name another learner inside", ("zip", "inside")),
     "nameless": ("These zips name no learner", ("zip",)),
+    "loose files": ("These loose files may be one learner's, or a class", ("one", EACH)),
+    "two readings": ("These names fit both a person and a numbered team", ("person", "team")),
     "namesake": ("These have a known learner's name, but no id to prove it", ("names", "new")),
     "stranger": ("These are on no roster, and may be teams", ("new",)),
-    "canvas team": ("These are not named for their Canvas user, and may be teams", ("alone",)),
+    "canvas team": ("These may be teams, of which Canvas names only one member", ("alone",)),
     "old teams": ("These are teams, whose members are known only for {}", ("same",)),
     "decided team": ("These are teams, but were marked by staff as one learner", ("members",)),
 }
@@ -53,7 +68,8 @@ def question_about(hand_ins: Sequence[Submission], doubts: Mapping[int, Doubt]) 
     shown: dict[Doubt, dict[str, None]] = defaultdict(dict)
     for position, doubt in doubts.items():
         each = hand_ins[position]
-        inside = f" ({each.rival_names[1]})" if each.rival_names else ""
+        within = each.rival_names[1:] or [*each.senders]
+        inside = f" ({name_some(within)})" if within else ""
         shown[doubt][_label(each) + inside] = None
     facts = [
         f"{_DOUBTS[doubt.kind][0].format(doubt.assignment)}: {name_some(list(names))}."
@@ -67,14 +83,19 @@ def question_about(hand_ins: Sequence[Submission], doubts: Mapping[int, Doubt]) 
         {word: _CHOICES[word] for doubt in shown for word in _DOUBTS[doubt.kind][1]},
         typed=f"the learners' ids, like {_label(first)}=ID{'' if is_zip else '+ID'}, with commas",
         file=_FILES.get(first.source, ""),
-        about=tuple(doubts),
+        # The member whom Canvas names has earned that mark, whoever else has too.
+        about=tuple(at for at, doubt in doubts.items() if doubt.kind != "canvas team"),
     )
 
 
 def _label(hand_in: Submission) -> str:
-    if hand_in.nameless or hand_in.rival_names:
+    if hand_in.nameless or hand_in.rival_names or hand_in.has_two_readings:
         return hand_in.source_name
     return (hand_in.source == "canvas" and hand_in.name) or hand_in.learner
+
+
+def says_each(text: str) -> bool:
+    return EACH in (part.strip().casefold() for part in text.split(","))
 
 
 def read_replies(text: str, hand_ins: Sequence[Submission], directory: Directory) -> Replies:
@@ -103,7 +124,7 @@ def read_replies(text: str, hand_ins: Sequence[Submission], directory: Directory
             f"{pending[:-1].strip()!r} does not say whose work it is. "
             f"Write NAME=ID, or one of: {', '.join(_CHOICES)}."
         )
-    if {"zip", "inside"} <= replies.words or {"names", "new"} <= replies.words:
+    if any(len(replies.words.intersection(choices)) > 1 for _, choices in _DOUBTS.values()):
         raise GradkitError(f"The choices in {text!r} contradict each other.")
     return replies
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, func, select
 
 from gradkit.gradebook import schema, states
 from gradkit.gradebook.audit import Signature, log
-from gradkit.gradebook.book import Gradebook, among, read_fact
+from gradkit.gradebook.book import Gradebook, among, read_fact, touch
 from gradkit.gradebook.parcels import Packed
 from gradkit.gradebook.schema import attempts, decisions, deliveries, imports, learners, works
 from gradkit.records.questions import Answers, Question, Topic
@@ -125,10 +125,29 @@ def record(
 ) -> None:
     added = {*db.execute(select(imports.c.added).filter_by(id=number)).scalar_one(), *new_learners}
     sheet = answers.worksheet
+    _touch_unordered(db, questions)
     row = {"words": answers.words, "questions": msgspec.to_builtins(questions)}
     row |= {"worksheet": sheet and [sheet[0], base64.b64encode(sheet[1]).decode()]}
     row |= {"assignments": list(assignments), "added": sorted(added)}
     db.execute(imports.update().filter_by(id=number), row)
+
+
+def unordered_works(db: Connection) -> set[int]:
+    """Until it is known where these belong, it is not known which attempt counts."""
+    asked = db.scalars(select(imports.c.questions))
+    return {work for questions in asked for each in questions for work in each.get("works", ())}
+
+
+def _touch_unordered(db: Connection, new: Sequence[Question]) -> None:
+    if waiting := unordered_works(db).union(*(each.works for each in new)):
+        touch(db, works, among(works.c.id, waiting))
+
+
+def first_delivered(db: Connection, number: int) -> set[int]:
+    """The works that it brought, rather than found."""
+    since = select(imports.c.at).filter_by(id=number).scalar_subquery()
+    query = select(works.c.id).join(deliveries).where(deliveries.c.import_id == number)
+    return set(db.scalars(query.where(works.c.received_at >= since)))
 
 
 def delivered(db: Connection, number: int) -> set[int]:
@@ -153,6 +172,7 @@ def undo(book: Gradebook, number: int, by: Signature) -> Import:
     """Remove the attempts that only this import brought. Some later ones then need judging."""
     with book.writing() as db:
         found = find_import(db, number)
+        _touch_unordered(db, [])
         set_delivered(db, number, set())
         db.execute(imports.update().filter_by(id=number), {"undone": True, "questions": []})
         log(db, by, "import undone", item=str(number), before=found.name)

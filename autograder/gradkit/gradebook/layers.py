@@ -16,14 +16,18 @@ from gradkit.course import Course
 from gradkit.records import Note
 from gradkit.records.submission import Submission
 from gradkit.source.attachments import is_manifest
-from gradkit.source.cells import read_cells
+from gradkit.source.cells import code_of
 from gradkit.source.copies import original_stem
 from gradkit.source.coverage import named_after
-from gradkit.source.definitions import TextDefinition, imported_modules, top_level
+from gradkit.source.definitions import (
+    TextDefinition,
+    bindings,
+    defined_names,
+    imported_modules,
+    top_level,
+)
 
 FILE_FIELDS = ("files", "attachments")  # of a Submission
-_BINDING = re.compile(r"(?:\b(?:def|class|as) +|^[ \t]*(?=\w+ *=(?!=)))(\w+)", re.MULTILINE)
-_RETURNS = re.compile(r"(?:^|:)[ \t]*(?:return|yield)\b", re.MULTILINE)
 _Functions = dict[str, list[TextDefinition]]
 _KEPT_MARK = re.compile(r" \(earlier(?: \d+)?\)$")
 
@@ -49,24 +53,33 @@ def sent_name(path: str) -> str:
     return _KEPT_MARK.sub("", name.stem) + name.suffix
 
 
-def bound_names(name: str, data: bytes) -> set[str]:
-    """Every name that a file may define."""
-    return set(_BINDING.findall(_code(name, data)))
+def bound_names(course: Course, data: bytes) -> list[str]:
+    """What a file may define. Taking a function from another unit does not answer it."""
+    return bindings(data, but_from=[unit.id for unit in course.settings.units])
 
 
 def _over(course: Course, old: Submission, new: Submission) -> Submission:
     places = _places(old.files, new.files)
     files = {places[path]: data for path, data in new.files.items()}
     ages = {places.get(path, path): age for path, age in new.ages.items()}
-    newer = {_module(path): _functions(path, data) for path, data in files.items()}
+    newer = {_module(path): _functions(data) for path, data in files.items()}
     step = 1 + max(ages.values(), default=0)
     for path, data in old.files.items():
         kept = path
         if _module(path) in newer:
-            if files.get(path) == data or _is_spent(course, path, data, newer[_module(path)]):
+            if files.get(path) == data or _is_spent(course, data, newer[_module(path)]):
                 continue
             kept = _free_name(path, [*files, *old.files]) if _is_importable(path) else path
         files[kept], ages[kept] = data, old.ages.get(path, 0) + step
+    earlier = [data for path, data in files.items() if ages.get(path)]
+    for path, data in old.files.items():
+        successor = files.get(path, data)
+        is_gone = successor != data and data not in earlier
+        if is_gone and _is_missed(course, path, data, successor, earlier):
+            # As a rival copy, it makes a failing answer that imports this module wait for staff.
+            files[PurePosixPath(path).with_stem(f"{PurePosixPath(path).stem} (0)").as_posix()] = (
+                data
+            )
     unread = [note for note in old.unreadable if _is_still_unread(course, note, old, new)]
     # An earlier manifest says what `check` found in files that may have changed since.
     attached = {
@@ -86,9 +99,7 @@ def _unwrapped(hand_in: Submission) -> Submission:
     """Without the zips and folders around all of its code, whose names change with each sending."""
     levels = zip(*(path.split("/")[:-1] for path in hand_in.files), strict=False)
     shared = [names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels)]
-    imported = set[str]()
-    for data in hand_in.files.values() if shared else ():
-        imported.update(name.decode() for name in re.findall(rb"(?:from|import) +(\w+)", data))
+    imported = set[str]().union(*map(imported_modules, hand_in.files.values() if shared else ()))
     depth = next((at for at, folder in enumerate(shared) if folder in imported), len(shared))
     prefix = "".join(f"{folder}/" for folder in shared[:depth])
     moved = {
@@ -136,24 +147,28 @@ def _free_name(path: str, taken: Collection[str]) -> str:
     return free
 
 
-def _is_spent(course: Course, path: str, data: bytes, newer: _Functions) -> bool:
+def _is_spent(course: Course, data: bytes, newer: _Functions) -> bool:
     """Whether each exercise that the file may answer is written, or the same, in its successor."""
-    code = _code(path, data)
-    own, bindings = _functions(path, data), _BINDING.findall(code)
+    own, bound = _functions(data), bound_names(course, data)
 
     def is_covered(name: str) -> bool:
         ours, theirs = own.get(name, []), newer.get(name, [])
-        if theirs and _is_written(theirs[-1]):
+        if theirs and theirs[-1].is_finished:
             return True
         is_same = [each.text for each in ours] == [each.text for each in theirs]
-        return bindings.count(name) == len(ours) and (is_same or all(e.is_stub for e in ours))
+        return bound.count(name) == len(ours) and (is_same or all(e.is_stub for e in ours))
 
-    return all(map(is_covered, course.points.keys() & bindings))
+    return all(map(is_covered, course.points.keys() & bound))
 
 
-def _is_written(function: TextDefinition) -> bool:
-    is_finished = "NotImplemented" not in function.text and _RETURNS.search(function.text)
-    return bool(is_finished) and not function.is_stub
+def _is_missed(course: Course, path: str, old: bytes, new: bytes, earlier: list[bytes]) -> bool:
+    """Whether a newer helper has lost a function that an earlier file takes from it."""
+    module = PurePosixPath(path).stem
+    if any(module == unit.id for unit in course.settings.units):
+        return False
+    lost = [name.encode() for name in defined_names(old).difference(bindings(new))]
+    users = (data for data in earlier if lost and module in imported_modules(data))
+    return any(name in data for data in users for name in lost)
 
 
 def _is_still_unread(course: Course, note: Note, old: Submission, new: Submission) -> bool:
@@ -164,15 +179,8 @@ def _is_still_unread(course: Course, note: Note, old: Submission, new: Submissio
     return bool(old.files) or not new.files  # code replaces a hand-in that had none
 
 
-def _functions(name: str, data: bytes) -> _Functions:
+def _functions(data: bytes) -> _Functions:
     found: _Functions = {}
-    for each in top_level(_code(name, data)):
+    for each in (each for code in code_of(data) for each in top_level(code)):
         found.setdefault(each.name, []).append(each)
     return found
-
-
-def _code(name: str, data: bytes) -> str:
-    try:
-        return "\n".join(code for _, code in read_cells(name, data)[0])
-    except ValueError:
-        return ""

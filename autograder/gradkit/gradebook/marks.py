@@ -9,14 +9,16 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gradkit.course.assignments import Scheme
-from gradkit.gradebook.book import Gradebook, among
+from gradkit.course import Course
+from gradkit.course.assignments import Scheme, find_assignment
+from gradkit.gradebook.book import Gradebook, among, read_fact
 from gradkit.gradebook.decisions import TOTAL, UNDECIDED, Change, Decided, Decision, Kind, decided
+from gradkit.gradebook.imports import unordered_works
 from gradkit.gradebook.lateness import ON_TIME, Lateness, Settled, lateness_of
 from gradkit.gradebook.outcomes import Outcome, Outcomes, read_outcomes
 from gradkit.gradebook.people import Learner, read_learners
 from gradkit.gradebook.rubric_marks import Makeup
-from gradkit.gradebook.schema import attempts, works
+from gradkit.gradebook.schema import GROUP_COMMENTS, attempts, works
 from gradkit.gradebook.work import Role, Work, answer_digests
 from gradkit.support.moments import time_zone
 
@@ -78,6 +80,7 @@ class Mark:
     due: datetime | None  # with any extension
     decisions: Decided
     attempts: list[Attempt]  # oldest first, whether they may count or not
+    group_comments: dict[str, list[str]]  # the whole assignment's, whether they apply or not
     counted: Attempt | None = None
     state: State = "missing"
     score: float | None = None  # None unless the state is graded
@@ -151,35 +154,38 @@ class Mark:
 
 def class_marks(book: Gradebook, assignment: str) -> list[Mark]:
     """Everyone's, ordered by key. Only those that have changed are read again."""
-    scheme, zone = Scheme.of(book.course, assignment), time_zone(book.course.settings.timezone)
+    course, name = book.course, find_assignment(book.course, assignment).id
 
     def read(db: Connection, last: list[Mark] | None, changed: set[int]) -> list[Mark]:
         if last is None:
-            return _read(db, scheme, zone, None)
+            return read_marks(db, course, name, None)
         marks = [mark for mark in last if mark.learner.id not in changed]
-        return sorted(marks + _read(db, scheme, zone, changed), key=lambda mark: mark.learner.key)
+        marks += read_marks(db, course, name, changed)
+        return sorted(marks, key=lambda mark: mark.learner.key)
 
-    return book.remember(("marks", scheme.assignment.id), read)
+    return book.remember(("marks", name), read)
 
 
 def mark_of(book: Gradebook, assignment: str, learner_id: int) -> Mark:
-    scheme, zone = Scheme.of(book.course, assignment), time_zone(book.course.settings.timezone)
     with book.reading() as db:
-        return _read(db, scheme, zone, [learner_id])[0]
+        return read_marks(db, book.course, assignment, [learner_id])[0]
 
 
 def counted_works(marks: Iterable[Mark]) -> dict[int, Mark]:
     return {m.counted.work.id: m for m in marks if m.counted and m.state != "excused"}
 
 
-def _read(
-    db: Connection, scheme: Scheme, zone: tzinfo, learner_ids: Collection[int] | None
+def read_marks(
+    db: Connection, course: Course, assignment: str, learner_ids: Collection[int] | None
 ) -> list[Mark]:
+    scheme, zone = Scheme.of(course, assignment), time_zone(course.settings.timezone)
     made = decided(db, scheme.assignment.id, learner_ids)
     tried = _attempts(db, scheme, learner_ids)
+    comments = read_fact(db, GROUP_COMMENTS.format(scheme.assignment.id)) or {}
+    due, unordered = scheme.assignment.due, unordered_works(db)
     return [
-        _mark(learner, scheme, tried[learner.id], made[learner.id], zone)
-        for learner in read_learners(db, learner_ids)
+        _settled(Mark(who, scheme, due, made[who.id], tried[who.id], comments), zone, unordered)
+        for who in read_learners(db, learner_ids)
     ]
 
 
@@ -206,10 +212,8 @@ def _attempts(
     return found
 
 
-def _mark(
-    learner: Learner, scheme: Scheme, tried: list[Attempt], made: Decided, zone: tzinfo
-) -> Mark:
-    mark = Mark(learner, scheme, scheme.assignment.due, made, tried)
+def _settled(mark: Mark, zone: tzinfo, unordered: set[int]) -> Mark:
+    scheme, made = mark.scheme, mark.decisions
     if extension := mark.decision("extension").value:
         mark.due = datetime.fromisoformat(extension)
     _settle_attempts(mark, mark.due and mark.due.astimezone(zone))
@@ -227,6 +231,7 @@ def _mark(
     mark.counted = best.attempt
     _recall_written_marks(mark)
     doubts = {
+        Wait.QUESTION: any(a.stands and a.work.id in unordered for a in mark.attempts),
         Wait.ANOTHER_ATTEMPT: any(t.pending or t.ungraded for t in tallies if t is not best),
         Wait.REGRADE: len(eligible) > 1
         and not (best.attempt and best.attempt.laid)

@@ -10,7 +10,9 @@ from gradkit.gradebook import class_lists, schema, states
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.identity import (
+    LMS_NUMBERS,
     PLAIN,
+    STAND_IN,
     Alias,
     Directory,
     folder_alias,
@@ -56,6 +58,18 @@ def read_learners(db: Connection, learner_ids: Iterable[int] | None = None) -> l
 def learner_by_id(book: Gradebook, learner_id: int) -> Learner | None:
     with book.reading() as db:
         return next(iter(read_learners(db, [learner_id])), None)
+
+
+def known_ids(book: Gradebook) -> dict[str, bool]:
+    """What a folder may call each learner, in lower case, and whether they are on the roster."""
+    query = select(aliases.c.kind, aliases.c.value, *learners.c["key", "on_roster"]).join(learners)
+    with book.reading() as db:
+        rows = db.execute(query.where(aliases.c.kind != STAND_IN)).all()
+    return {
+        name.casefold(): on_roster
+        for kind, value, key, on_roster in rows
+        for name in (key, key if kind in LMS_NUMBERS else value)
+    }
 
 
 class NoSuchLearner(GradkitError):

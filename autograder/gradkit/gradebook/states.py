@@ -12,11 +12,20 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select
 
-from gradkit.gradebook.book import among
+from gradkit.gradebook.book import among, read_fact, set_fact
 from gradkit.gradebook.outcomes import Outcome, read_outcomes
 from gradkit.gradebook.parcels import Blobs, read_blobs
 from gradkit.gradebook.results import enqueue, queued_for
-from gradkit.gradebook.schema import answers, attempts, contents, decisions, results, shelved, works
+from gradkit.gradebook.schema import (
+    OLDER_WORKS,
+    answers,
+    attempts,
+    contents,
+    decisions,
+    results,
+    shelved,
+    works,
+)
 from gradkit.gradebook.work import Role
 
 _ATTEMPTS = (
@@ -37,7 +46,9 @@ def lay(db: Connection, assignment: str, learner_ids: Collection[int]) -> None:
     for row in db.execute(query.where(among(works.c.learner_id, learner_ids))):
         theirs[row.learner_id].append(row)
     said, moves = _said(db, assignment, learner_ids), []
+    older = set(read_fact(db, OLDER_WORKS) or ())
     for rows in theirs.values():
+        rows.sort(key=lambda row: -row.work_id if row.work_id in older else 0)
         beneath: list[int] = []
         if_confirmed: list[int] = []  # consent to an upload covers the earlier ones that wait
         for position, row in enumerate(_in_order(rows, said)):
@@ -54,6 +65,14 @@ def lay(db: Connection, assignment: str, learner_ids: Collection[int]) -> None:
                 if_confirmed = [*if_confirmed, row.work_id]
     if moves:
         db.execute(_MOVE, moves)
+
+
+def set_older(db: Connection, among_these: Collection[int], older: Collection[int]) -> set[int]:
+    """An older work goes beneath those stored before it. Returns the works to `lay` again."""
+    before = set(read_fact(db, OLDER_WORKS) or ())
+    if changed := before.intersection(among_these).symmetric_difference(older):
+        set_fact(db, OLDER_WORKS, sorted(before ^ changed))
+    return changed
 
 
 def lay_learner(db: Connection, learner_id: int) -> None:

@@ -59,7 +59,7 @@ def _borrow(
     exercises: Sequence[str],
 ) -> Submission:
     """A file that may answer these exercises stays out: it was handed in for something else."""
-    bound = {path: bound_names(path, data) for path, data in sent.items()}
+    bound = {path: set(bound_names(book.course, data)) for path, data in sent.items()}
     usable = [path for path in sent if bound[path].isdisjoint(exercises)]
     units = {unit.id: {item.id for item in unit.exercises} for unit in book.course.settings.units}
     age, offered = max(state.ages.values(), default=0) + 1, set(offered)

@@ -10,23 +10,19 @@ from sqlalchemy import Connection, select
 
 from gradkit.course import Course
 from gradkit.course.assignments import Scheme, assignments_of
-from gradkit.gradebook import schema, states, work
+from gradkit.gradebook import imports, schema, states, work
 from gradkit.gradebook.attribution import Share
 from gradkit.gradebook.book import among, read_fact
 from gradkit.gradebook.decisions import decided, require_past
-from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.lateness import Timing, may_be_late
 from gradkit.gradebook.parcels import Parcel, origin_of
 from gradkit.gradebook.schema import attempts, contents, works
 from gradkit.gradebook.work import Role
+from gradkit.grading import ordering
 from gradkit.records.questions import Answers, Question
 from gradkit.support.errors import GradkitError
 from gradkit.support.moments import parse_deadline
 
-_ORDERS = {
-    "old": "It is an old download: the later work stays on top",
-    "again": "They handed these in again: lay them over the later work",
-}
 _TIMINGS = {
     Timing.ON_TIME.value: "They were all on time; I will set any late ones myself",
     Timing.AS_BEFORE.value: "Each is as late as that learner's earlier attempts, as for a repair",
@@ -93,6 +89,10 @@ class Shelf:
     def lacks_attachments(self, work_id: int) -> bool:
         return work_id in self._migrated
 
+    def has_others(self, entry: Entry, work_id: int) -> bool:
+        theirs = self._theirs[entry.share.learner_id]
+        return any(each.id < work_id and each.assignment in entry.assignments for each in theirs)
+
     def after(self, stored: Stored) -> set[int]:
         return {
             each.id
@@ -110,16 +110,13 @@ class Filed(NamedTuple):
 
 
 def file_entries(
-    shelf: Shelf, course: Course, entries: Sequence[Entry], answers: Answers, ours: set[int]
+    shelf: Shelf, course: Course, entries: Sequence[Entry], answers: Answers, number: int
 ) -> Filed:
-    """`ours` are the works that this import has delivered before."""
     db, (timing, moment) = shelf.db, _time_given(course, answers)
-    order = answers.words.get("order", "")
-    if order and order not in _ORDERS:
-        raise GradkitError(f"The order must be {' or '.join(_ORDERS)}, not {order!r}.")
+    order, ours = ordering.order_given(answers), imports.delivered(db, number)
     found = _find(shelf, entries, ours)
     repeats = _repeats(shelf, entries, found, ours)
-    if order == "again":
+    if order == ordering.AGAIN:
         found, repeats = [None if at in repeats else each for at, each in enumerate(found)], []
     abouts = [
         replace(about, submitted_at=moment) if moment and not about.submitted_at else about
@@ -147,12 +144,25 @@ def file_entries(
     work.add_attempts(db, rows)
     for name, learner_ids in changed.items():
         states.lay(db, name, learner_ids)
-    questions = [
-        *_time_question(db, course, entries, found, work_ids, timing if not moment else None),
-        *_order_question([entries[at] for at in repeats if not order]),
-    ]
+    brought = imports.first_delivered(db, number).union(ids.values())
+    owners = {
+        work_id: (entry.assignments[0], entry.share.learner_id)
+        for entry, work_id in zip(entries, work_ids, strict=True)
+        if work_id in brought and not entry.waits and shelf.has_others(entry, work_id)
+    }
+    on_time = ordering.on_time_after_late(db, course, owners)
+    # An answer is about those in doubt. Given unasked, it is about the whole download.
+    older = (on_time if on_time or repeats else owners) if order == ordering.OLD else ()
+    reordered = states.set_older(db, owners, older)
+    for name, learner_ids in ordering.learners_by_assignment(owners, reordered).items():
+        states.lay(db, name, learner_ids)
+    questions = [*_time_question(db, course, entries, found, work_ids, None if moment else timing)]
+    if not order:
+        doubted = [at for at, work_id in enumerate(work_ids) if work_id in on_time]
+        again, early = ({work_ids[at]: abouts[at].learner for at in e} for e in (repeats, doubted))
+        questions += ordering.question(again, early, {entries[at].at for at in repeats + doubted})
     delivered = set(work_ids) - {work_ids[at] for at in repeats}
-    return Filed(work_ids, delivered, questions, bool(changed or new))
+    return Filed(work_ids, delivered, questions, bool(changed or new or reordered))
 
 
 def _time_given(course: Course, answers: Answers) -> tuple[Timing, datetime | None]:
@@ -278,13 +288,3 @@ def _time_question(
         sheet = "Moodle's grading worksheet, or a class list with a “Submitted at” column"
         typed = "the time at which they were all handed in"
         yield Question("time", text, _TIMINGS, typed, sheet, tuple(sorted(about)))
-
-
-def _order_question(repeats: Sequence[Entry]) -> Iterator[Question]:
-    if repeats:
-        who = name_some([entry.share.submission.learner for entry in repeats])
-        text = (
-            f"Is this an old download, or were these files handed in again? They carry no time, "
-            f"were graded before, and other work has come since from {who}."
-        )
-        yield Question("order", text, _ORDERS, about=tuple(entry.at for entry in repeats))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
 from gradkit.course import Course
@@ -14,6 +15,8 @@ from gradkit.gradebook import Gradebook, imports, results, schema
 from gradkit.gradebook.attribution import attribute
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import among
+from gradkit.gradebook.doubts import says_each
+from gradkit.gradebook.layers import FILE_FIELDS
 from gradkit.gradebook.parcels import Blobs, Packed, Parcel, storable
 from gradkit.gradebook.work import Role, parcels_read_for
 from gradkit.grading import sorting
@@ -102,16 +105,16 @@ def settle(book: Gradebook, number: int, answers: Answers, by: Signature) -> Bat
         )[0]
 
 
-def settle_by_roster(book: Gradebook, by: Signature) -> None:
-    """A class list can answer a question, or show that a hand-in is a team's."""
+def settle_by_roster(book: Gradebook, by: Signature) -> list[str]:
+    """A class list can answer a question, or show that a hand-in is a team's. Returns notes."""
     with book.reading() as db:
         numbers = [
             each.id
             for each in reversed(imports.read_imports(db, undone=False))
             if each.questions or _source_of(db, each.id) in _SAY_WHOSE
         ]
-    for number in numbers:
-        settle(book, number, NO_ANSWERS, by)
+    notes = (note for number in numbers for note in settle(book, number, NO_ANSWERS, by).notes)
+    return list(dict.fromkeys(notes))
 
 
 def wanted_by(received: Iterable[Received]) -> dict[int, list[str]]:
@@ -179,6 +182,8 @@ def _file(
     answers: Answers,
 ) -> tuple[Batch, bool]:
     """Also returns whether the gradebook has changed."""
+    if says_each(answers.words.get("learner", "")):
+        pieces = [part for each in pieces for part in _by_sender(db, course, each)]
     told, clues = _told(course, answers), sorting.clues_in(course, [p.parcel for p in pieces])
     is_insisted = imports.insisted(db, number) == ",".join(told)
     places = sorting.sort(course, clues, told, is_insisted, download.hint)
@@ -203,7 +208,7 @@ def _file(
         for share in shares[at]
         for names in ([[n] for n in place.assignments] if place.is_clear else [place.assignments])
     ]
-    done = file_entries(shelf, course, entries, answers, imports.delivered(db, number))
+    done = file_entries(shelf, course, entries, answers, number)
     topics = {each.topic for each in questions}
     questions = [*questions, *(each for each in done.questions if each.topic not in topics)]
     exercises = {each.id: exercises_of(course, each) for each in assignments_of(course)}
@@ -221,6 +226,29 @@ def _file(
     results.enqueue(db, wanted_by(received))
     received.sort(key=lambda each: each.learner)
     return Batch(received, notes, number, questions), done.has_changed
+
+
+def _by_sender(db: Connection, course: Course, piece: _Piece) -> list[_Piece]:
+    """Loose files that staff say are a class. What is named for nobody goes to everyone."""
+    senders, store, pieces = piece.as_sent.about.senders, Blobs(), []
+    if not senders:
+        return [piece]
+    whole = piece.as_sent.unpack(db)
+    for sender in dict.fromkeys(senders.values()):
+        others = {top for top, whose in senders.items() if whose != sender}
+        own = {
+            name: {p: d for p, d in getattr(whole, name).items() if p.split("/")[0] not in others}
+            for name in FILE_FIELDS
+        }
+        unread = tuple(note for note in whole.unreadable if note.file.split("/")[0] not in others)
+        part = replace(
+            whole, **own, learner=sender, source_name=sender, senders={}, unreadable=unread
+        )
+        as_sent = Packed.of(course, part, store)
+        parcel = parcel_of(course, part, as_sent, piece.parcel.meant_for, store)
+        pieces.append(_Piece(as_sent, parcel))
+    store.save(db)
+    return pieces
 
 
 def _filed(shelf: Shelf, learner_id: int, parcel: Parcel) -> set[str]:

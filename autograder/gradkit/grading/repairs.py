@@ -12,15 +12,17 @@ def write_for_repair(book: Gradebook, attempt: int, folder: Path | None) -> str:
     submission = work.handed_in(book, attempt)
     learner, files = submission.learner, submission.files | submission.attachments
     if folder:
-        advice = f"they must lie in a folder named {learner}."
+        around = folder
     else:
         around = book.course.state / "repairs" / f"attempt-{attempt}"
         folder = around / learner
         if folder.resolve().parent != around.resolve():
             raise GradkitError("Name a folder for these files.")
-        advice = f"run gradkit grade {shlex.quote(str(around))} --time as-before --assignment ID"
     _write(files, folder)
     listing = "".join(f"  {name}\n" for name in files)
+    # An LMS's number for a learner is no id in a folder's name, so the command says whose it is.
+    command = shlex.join(["gradkit", "grade", str(around), "--learner", learner])
+    advice = f"run {command} --time as-before --assignment ID"
     return f"Wrote to {folder}:\n{listing}To grade them as a new attempt, {advice}"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gradkit.course.assignments import assignments_of, exercises_of
-from gradkit.gradebook import Gradebook, regrades, results, states, work
+from gradkit.gradebook import Gradebook, people, regrades, results, states, work
 from gradkit.gradebook.audit import Signature, login_name
 from gradkit.gradebook.decisions import count_days_from_before_extensions
 from gradkit.gradebook.marks import class_marks
@@ -63,7 +63,7 @@ def grade_path(
 ) -> Batch:
     """Grade a file, a folder of learners, an LMS download or an nbgrader course directory."""
     options = replace(options, protected=(path, *options.protected))
-    with open_intake(path, book.course) as intake:
+    with open_intake(path, book.course, people.known_ids(book)) as intake:
         hint, name = intake.assignment_hint, path.resolve().name
         batch = grade(book, intake, options, assignment, only, hint, answers, name)
         batch.notes[:0] = intake.notes

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from gradkit.course import Course
 from gradkit.course.nbgrader_layout import COURSE_MARKS, SUBMITTED, is_nbgrader_course
 from gradkit.intake import folders, limits, lms
@@ -25,6 +27,8 @@ from gradkit.support.errors import GradkitError
 
 __all__ = ["Intake", "open_intake", "read_upload"]
 
+_NOBODY: folders.Known = {}
+
 
 class Intake:
     """The submissions of one download. Each is read only when its turn comes."""
@@ -43,12 +47,12 @@ class Intake:
 
 
 @contextmanager
-def open_intake(path: Path, course: Course) -> Iterator[Intake]:
+def open_intake(path: Path, course: Course, known: folders.Known = _NOBODY) -> Iterator[Intake]:
     """Recognise a file, a folder or a zip. Its submissions can be read inside the `with`."""
     notes: list[str] = []
     with ExitStack() as stack:
         try:
-            hand_ins = _hand_ins(path, course, notes, stack)
+            hand_ins = _hand_ins(path, course, known, notes, stack)
         except Unreadable as error:
             raise GradkitError(f"{path} cannot be read: {error}. Nothing was graded.") from None
         if not hand_ins:
@@ -66,16 +70,18 @@ def read_upload(learner: str, filename: str, data: bytes) -> Submission:
         return HandIn(about, _unzipped(entry, 0, stack) or [entry]).collect()
 
 
-def _hand_ins(path: Path, course: Course, notes: list[str], stack: ExitStack) -> list[HandIn]:
+def _hand_ins(
+    path: Path, course: Course, known: folders.Known, notes: list[str], stack: ExitStack
+) -> list[HandIn]:
     if not path.exists():
         raise GradkitError(f"There is no file or folder {path}.")
     if is_nbgrader_course(path):  # its other folders are large, and none of our business
         return list(lms.nbgrader_hand_ins(course, folder_entries(path / SUBMITTED), notes))
     if path.is_dir():
-        return _recognise(folder_entries(path), path.resolve().name, course, notes, stack)
+        return _recognise(folder_entries(path), path.resolve().name, course, known, notes, stack)
     if path.suffix.lower() == ".zip":
         entries = zip_entries(stack.enter_context(path.open("rb")))
-        return _recognise(entries, path.stem, course, notes, stack)
+        return _recognise(entries, path.stem, course, known, notes, stack)
     if path.suffix.lower() not in CODE_SUFFIXES:
         raise GradkitError(f"{path} is not a .py file, a notebook, a folder or a .zip.")
     work = read_work(path)
@@ -87,7 +93,12 @@ def _hand_ins(path: Path, course: Course, notes: list[str], stack: ExitStack) ->
 
 
 def _recognise(
-    entries: list[Entry], name: str, course: Course, notes: list[str], stack: ExitStack
+    entries: list[Entry],
+    name: str,
+    course: Course,
+    known: folders.Known,
+    notes: list[str],
+    stack: ExitStack,
 ) -> list[HandIn]:
     """Looks inside each folder or zip that only wraps the rest, until a layout fits."""
     trail, zips = [clean_name(name)], 0
@@ -104,7 +115,7 @@ def _recognise(
         elif wrapper and (members := _unzipped(groups[wrapper][0], zips, stack)):
             entries, zips = members, zips + 1
             trail.append(Path(wrapper).stem)
-        elif folders.is_one_learner(course, groups):
+        elif folders.is_one_learner(course, groups, trail, known):
             break
         else:
             return folders.class_hand_ins(course, groups, notes)
@@ -113,15 +124,16 @@ def _recognise(
     people = [
         each for each in trail[1:] if each != trail[0] and not folders.names_work(course, each)
     ]
-    hand_in = folders.one_hand_in(course, entries, [*people, trail[0]][0])
+    listed_in = [each for each in trail if known.get(each.casefold())]
+    name = [*listed_in, *people, trail[0]][0]
+    hand_in = folders.one_hand_in(course, entries, name)
+    if folders.is_marked_as_one(entries):
+        return [hand_in]
     tops = by_top_name(entries)
-    unclear = [top for top in tops if not folders.names_work(course, top)]
-    if len(tops) > 1 and unclear and not folders.is_marked_as_one(entries):
-        notes.append(
-            f"{trail[-1]} was read as the work of one learner, {hand_in.about.learner}. "
-            "If it is a class, give each learner a folder."
-        )
-    return [hand_in]
+    senders = folders.possible_senders(course, tops, name, bool(people), known)
+    if not senders and folders.possible_senders(course, tops, name, False, known):
+        notes.append(f"{name} was read as one learner's folder.")
+    return [HandIn(replace(hand_in.about, senders=senders), hand_in.entries)]
 
 
 def _wrapper(groups: lms.Groups) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import PurePosixPath
 
@@ -17,8 +18,8 @@ from gradkit.intake.lms import Groups
 from gradkit.intake.names import squeezed
 from gradkit.records.manifest import SubmitManifest
 from gradkit.records.submission import Submission
-from gradkit.source.copies import without_copy_mark
-from gradkit.source.definitions import defined_names
+from gradkit.source.copies import original_stem, without_copy_mark
+from gradkit.source.definitions import defined_names, imported_modules
 from gradkit.source.local import MAX_FILE_BYTES, packed_name
 from gradkit.support import layout
 
@@ -34,6 +35,7 @@ _WORDS_FOR_WORK = re.compile(
 )
 _SAMPLED_ENTRIES = 200
 _MAX_LEARNER_CHARACTERS = 200
+Known = Mapping[str, bool]  # the learners' ids in lower case, and whether each is on the roster
 
 
 def is_folder(entries: list[Entry]) -> bool:
@@ -69,7 +71,38 @@ def is_marked_as_one(entries: list[Entry]) -> bool:
     )
 
 
-def is_one_learner(course: Course, groups: Groups) -> bool:
+def is_one_learner(course: Course, groups: Groups, around: Sequence[str], known: Known) -> bool:
+    """`around` names the folders that these lie in. A learner's id outweighs all else."""
+    work = [top for top, entries in groups.items() if holds_work(entries)]
+    listed = [top for top in work if _owner(course, top).casefold() in known]
+    if work and all(map(is_code, work)):
+        if any(each.casefold() in known for each in around):
+            return not listed or _looks_like_one(course, groups)
+        if len(listed) >= min(2, len(work)) and not any(names_work(course, t) for t in listed):
+            return False
+    return _looks_like_one(course, groups)
+
+
+def possible_senders(
+    course: Course, groups: Groups, name: str, is_own_folder: bool, known: Known
+) -> dict[str, str]:
+    """Of what is read as `name`'s work: whose each file would be, if it may yet be a class."""
+    named = [top for top in groups if may_be_hand_in(top) and not names_work(course, top)]
+    if len(named) < 2 or known.get(name.casefold()):
+        return {}
+    if (is_own_folder or name.casefold() in known) and _looks_like_one(course, groups):
+        return {}
+    imported: set[str] = set()
+    for top in [*filter(is_code, groups)][:_SAMPLED_ENTRIES]:
+        with suppress(Unreadable):  # reported when its hand-in is collected
+            imported |= imported_modules(groups[top][0].read(MAX_FILE_BYTES))
+    owners = {_owner(course, top) for top in named if original_stem(top) not in imported}
+    if len(owners) < 2 or (is_own_folder and name.casefold() in known):
+        return {}
+    return {top: owner for top in groups if (owner := _owner(course, top)) in owners}
+
+
+def _looks_like_one(course: Course, groups: Groups) -> bool:
     work = {top: entries for top, entries in groups.items() if holds_work(entries)}
     loose = [top for top in work if is_code(top)]
     if not work:  # a PDF, say, and no code

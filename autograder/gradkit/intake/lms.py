@@ -1,6 +1,5 @@
 """Splits a download from Canvas, Moodle, Blackboard, Brightspace or nbgrader into hand-ins."""
 
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -37,8 +36,8 @@ def lms_hand_ins(groups: Groups, notes: list[str]) -> list[HandIn]:
         known, hand_ins = set(blackboard), _blackboard(groups, blackboard)
     elif moodle := _parse_all(groups, names.moodle_name):
         known, hand_ins = set(moodle), _moodle(groups, moodle, notes)
-    elif (canvas := _canvas_names(groups)) and _is_canvas(canvas):
-        known, hand_ins = set(canvas), _canvas(groups, canvas)
+    elif (canvas := _canvas_names(groups))[0] and _is_canvas(canvas[0]):
+        known, hand_ins = set(canvas[0]), _canvas(groups, *canvas)
     else:
         return []
     if strays := [name for name in groups if name not in known]:
@@ -63,23 +62,29 @@ def _renamed(entries: list[Entry], name: str) -> list[Entry]:
     return [entry._replace(parts=(name, *entry.parts[1:])) for entry in entries]
 
 
-def _canvas_names(groups: Groups) -> dict[str, names.CanvasName]:
-    """A name with two readings gets the one that fits the rest of the download."""
+def _canvas_names(groups: Groups) -> tuple[dict[str, names.CanvasName], set[str]]:
+    """Also those with two readings, of which the rest of the download rules out neither."""
     readings = _parse_all(groups, names.canvas_readings)
-    plain = [each[0].attachment for each in readings.values() if len(each) == 1]
-    usual = median([*filter(None, plain)] or [0])
-    numbers = defaultdict(set)
-    for first, *_ in readings.values():
-        numbers[first.who].add(first.user)
+    plain = [each[0] for each in readings.values() if len(each) == 1]
+    usual = median([each.attachment for each in plain if each.attachment] or [0])
+    users = defaultdict(set)
+    for reading in (reading for each in readings.values() for reading in each):
+        users[reading.who].add(reading.user)
+    proven = {(each.who, each.user) for each in plain}
 
-    def chosen(person: names.CanvasName, team: names.CanvasName | None = None) -> names.CanvasName:
-        if team is None:
-            return person
-        if usual and team.attachment:  # one assignment's uploads have numbers close together
-            return min(person, team, key=lambda each: abs(math.log(each.attachment / usual)))
-        return team if len(numbers[person.who]) > 1 or len(person.user) == 1 else person
+    def fitting(both: list[names.CanvasName]) -> list[names.CanvasName]:
+        tests = (
+            lambda each: (each.who, each.user) in proven,
+            # One assignment's uploads have numbers close together.
+            lambda each: usual / 2 < each.attachment < usual * 2,
+            lambda each: len(users[each.who]) == 1,
+        )
+        return next((left for test in tests if len(left := [*filter(test, both)]) == 1), both)
 
-    return {top: chosen(*each) for top, each in readings.items()}
+    left = {top: fitting(each) for top, each in readings.items()}
+    # Until staff say, this only names the hand-in in the judge's results.
+    likelier = {top: each[-1 if len(each[0].user) == 1 else 0] for top, each in left.items()}
+    return likelier, {top for top, each in left.items() if len(each) > 1}
 
 
 def _is_canvas(parsed: dict[str, names.CanvasName]) -> bool:
@@ -88,7 +93,9 @@ def _is_canvas(parsed: dict[str, names.CanvasName]) -> bool:
     return len(people) == len({user for user, _ in people})
 
 
-def _canvas(groups: Groups, parsed: dict[str, names.CanvasName]) -> Iterator[HandIn]:
+def _canvas(
+    groups: Groups, parsed: dict[str, names.CanvasName], unsure: set[str]
+) -> Iterator[HandIn]:
     by_user = defaultdict(list)
     for top, name in parsed.items():
         by_user[name.user].append(top)
@@ -104,6 +111,7 @@ def _canvas(groups: Groups, parsed: dict[str, names.CanvasName]) -> Iterator[Han
             source_id=f"anon_{user}" if user.isdigit() and not parsed[tops[0]].who else user,
             source_name=tops[0],
             sequence=parsed[tops[0]].attachment,
+            has_two_readings=unsure.issuperset(tops),
         )
         yield HandIn(about, [e for top in tops for e in _renamed(groups[top], parsed[top].file)])
 

@@ -17,6 +17,7 @@ class Question(Struct, frozen=True):
     typed: str = ""  # what may be typed in place of a choice, such as "a learner's id"
     file: str = ""  # what file answers it, such as "Moodle's grading worksheet"
     about: tuple[int, ...] = ()  # the positions of the hand-ins whose marks wait for it
+    works: tuple[int, ...] = ()  # stored attempts whose place among the others it decides
 
 
 class Answers(Struct, frozen=True):

@@ -3,7 +3,7 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -21,6 +21,11 @@ _METHOD = re.compile(r"^(?:[ \t]+@.*\n){0,9}[ \t]+def +", re.MULTILINE)
 _COMMENT = re.compile(r"#.*")
 _FILLER = re.compile(r"raise +NotImplemented.*|pass|\.\.\.|")
 _IMPORTED = re.compile(r"(?:import|from)[ \t]((?:\\\n|[\w.,\t ])*(?:\([^()]*)?)")
+_BOUND = re.compile(
+    r"(?:\b(?:def|class|as) +|^[ \t]*(?=\w+ *(?::[^=\n]{1,200})?=(?!=)))(\w+)", re.MULTILINE
+)
+_TAKEN = re.compile(r"\bfrom +[\w.]+ +import\b((?:\\\n|[\w,\t ])*(?:\([^()]*)?)")
+_RETURNS = re.compile(r"(?:^|:)[ \t]*(?:return|yield)\b", re.MULTILINE)
 _MAX_MENTIONS = 50
 _MAX_DEFINITION_CHARACTERS = 20_000
 
@@ -44,6 +49,12 @@ class TextDefinition(NamedTuple):
                 return all(_FILLER.fullmatch(line.strip()) for line in body)
         return False
 
+    @property
+    def is_finished(self) -> bool:
+        """It plainly gives a result, so an earlier answer cannot be needed in its place."""
+        gives = "NotImplemented" not in self.text and _RETURNS.search(self.text)
+        return bool(gives) and not self.is_stub
+
 
 def top_level(code: str) -> list[TextDefinition]:
     """The functions and classes of one cell or script."""
@@ -61,6 +72,15 @@ def top_level(code: str) -> list[TextDefinition]:
 def defined_names(data: bytes) -> set[str]:
     """The top-level functions of a script or notebook, stubs included."""
     return {each.name for code in code_of(data) for each in top_level(code)}
+
+
+def bindings(data: bytes, but_from: Collection[str] = ()) -> list[str]:
+    """Each name that a file may bind, as often as it does. Imports from `but_from` are left out."""
+    names = []
+    for code in code_of(data):
+        taken = (each[1] for each in _TAKEN.finditer(code) if each[0].split()[1] not in but_from)
+        names += [*_BOUND.findall(code), *re.findall(r"\w+", " ".join(taken))]
+    return names
 
 
 def openings(text: str, name: str) -> list[int]:

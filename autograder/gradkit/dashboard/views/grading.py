@@ -99,7 +99,7 @@ def take_roster() -> ResponseReturnValue:
     entries = read_roster(roster.filename or "", roster.read())
     summary, *notes = people.import_roster(site.book, entries, signature())
     flash(summary)
-    grading.settle_by_roster(site.book, signature())
+    notes += grading.settle_by_roster(site.book, signature())
     notices.warn([*notes, *people.off_roster_notes(site.book)])
     return redirect(url_for("course.learners"))
 

@@ -105,9 +105,9 @@ def comment(kind: str, exercise: str, name: str) -> ResponseReturnValue:
     whole, members = class_view(), []
     if text:
         groups, at = _find(whole, kind, exercise, name)
-        members = [whole.counted[work_id].learner.id for work_id in groups[at].work_ids]
+        members = groups[at].work_ids
     group = exercise, name
-    set_group_comment(site.book, g.assignment.id, group, members, text, seen, signature())
+    set_group_comment(site.book, g.assignment.id, group, text, seen, signature())
     if not text:
         flash("The comment is taken back.")
         return redirect(url_for(".ranked", kind=kind))

@@ -20,7 +20,8 @@ def questions_text(number: int, questions: Sequence[Question]) -> str:
         width = max(len(option) for option, meaning in ways.items() if meaning)
         lines = [f"  {option:{width}}  {meaning}" for option, meaning in ways.items() if meaning]
         answer = f"Run `gradkit gradebook settle {number}` with one of these:"
-        title = styled(f"The marks of import {number} wait for an answer", "1")
+        waits = "The marks of import {} wait for" if each.about else "Import {} needs"
+        title = styled(f"{waits.format(number)} an answer", "1")
         parts.append("\n".join([title, printable("\n".join([each.text, answer, *lines]))]))
     return "\n\n".join(parts)
 
