@@ -160,5 +160,5 @@ def test_a_newer_helper_that_drops_a_function_makes_no_final_zero(room):
     room.grade(Submission("ann", files | {"tools.py": b"def f(x):\n    return 3 * x\n"}))
     room.grade(Submission("ann", {"b.py": NEGATE.encode(), "tools.py": b"TWO = 2\n"}))
     assert room.outcome("ann") == "could_not_grade"
-    room.grade(Submission("ann", {"tools.py": b"def f(x):\n    return x * 3\n"}))
+    room.grade(Submission("ann", {"tools.py": b"def f(x):\n    return x * 3\n"}), assignment="first")
     assert room.outcome("ann") == 4
