@@ -41,7 +41,7 @@ def grade_download(book: Gradebook, options: Options, path: Path) -> list[str]:
     shutil.rmtree(path.parents[1])
     filed = ", ".join(sorted({name for each in batch.received for name in each.assignments}))
     graded = f"Submissions graded: {len(batch.received)}{f', for {filed}' * bool(filed)}."
-    graded += " Their marks wait for your answer." * bool(batch.questions)
+    graded += " Their marks wait for your answer." * any(q.about for q in batch.questions)
     return [graded, *warnings_about(book, batch), *learners_notes(book, batch)]
 
 

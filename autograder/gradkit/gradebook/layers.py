@@ -43,7 +43,8 @@ def places_over(old: Submission, new: Submission) -> dict[str, bool]:
     """Each of the new files, and whether it takes the place of an old one."""
     old, new = _unwrapped(old), _unwrapped(new)
     before = set(map(_module, old.files))
-    code = {path: _module(place) in before for path, place in _places(old.files, new.files).items()}
+    places = _places(old.files, new.files)
+    code = {path: _module(places[path]) in before for path in places if _is_importable(path)}
     return code | {p: p in old.attachments for p in new.attachments if not is_manifest(p)}
 
 
@@ -69,7 +70,8 @@ def _over(course: Course, old: Submission, new: Submission) -> Submission:
         if _module(path) in newer:
             if files.get(path) == data or _is_spent(course, data, newer[_module(path)]):
                 continue
-            kept = _free_name(path, [*files, *old.files]) if _is_importable(path) else path
+            if _is_importable(path) or path in files:
+                kept = _free_name(path, [*files, *old.files])
         files[kept], ages[kept] = data, old.ages.get(path, 0) + step
     earlier = [data for path, data in files.items() if ages.get(path)]
     for path, data in old.files.items():
