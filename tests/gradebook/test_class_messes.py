@@ -1,14 +1,17 @@
 """What real classes do across routes. The people are invented."""
 
 import shlex
+from datetime import timedelta
 
 import pytest
 
 from gradkit.gradebook import imports
 from gradkit.gradebook.marks import class_marks
+from gradkit.kit.selection import require_deadline_passed
 from gradkit.records.submission import Submission
 from gradkit.source.definitions import bindings
-from tests.gradebook.classroom import CUBES, RIGHT, handed_in, write_zip
+from gradkit.support.errors import GradkitError
+from tests.gradebook.classroom import CUBES, DUE, RIGHT, handed_in, write_zip
 from tests.gradebook.test_attribution import GROUPS, enrol
 from tests.gradebook.test_imports import past_deadline
 
@@ -160,5 +163,16 @@ def test_a_newer_helper_that_drops_a_function_makes_no_final_zero(room):
     room.grade(Submission("ann", files | {"tools.py": b"def f(x):\n    return 3 * x\n"}))
     room.grade(Submission("ann", {"b.py": NEGATE.encode(), "tools.py": b"TWO = 2\n"}))
     assert room.outcome("ann") == "could_not_grade"
-    room.grade(Submission("ann", {"tools.py": b"def f(x):\n    return x * 3\n"}), assignment="first")
+    room.grade(
+        Submission("ann", {"tools.py": b"def f(x):\n    return x * 3\n"}), assignment="first"
+    )
     assert room.outcome("ann") == 4
+
+
+def test_solutions_wait_for_every_extension(room):
+    room.set_deadline()
+    room.grade(handed_in("ann", RIGHT))
+    room.decide("ann", "extension", "", DUE + timedelta(3))
+    with pytest.raises(GradkitError, match="for ann, by an extension"):
+        require_deadline_passed(room.book.course, "unit1_scaling", DUE + timedelta(2), False)
+    require_deadline_passed(room.book.course, "unit1_scaling", DUE + timedelta(4), False)

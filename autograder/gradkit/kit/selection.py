@@ -35,15 +35,31 @@ def cut_down(settings: Settings, unit_ids: Collection[str]) -> Settings:
     )
 
 
+def _extensions(course: Course, assignment: str) -> list[tuple[datetime | None, str]]:
+    """Each with its learner. Only a release of solutions pays for importing the gradebook."""
+    from gradkit.gradebook.book import FILE, Gradebook
+    from gradkit.gradebook.marks import class_marks
+
+    if not (course.state / FILE).exists():
+        return []
+    with Gradebook(course) as book:
+        marks = [mark for mark in class_marks(book, assignment) if mark.state != "excused"]
+    return [(mark.due, mark.learner.key) for mark in marks if mark.decision("extension").value]
+
+
 def require_deadline_passed(course: Course, unit_id: str, now: datetime, undated: bool) -> None:
     """`undated` allows a unit that has no deadline. Nothing allows one before its deadline."""
     assignments = [each for each in course.settings.assignments if unit_id in each.units]
     for assignment in assignments:
         grace = timedelta(minutes=(assignment.late or course.settings.late).grace_minutes)
-        if assignment.due and now <= assignment.due + grace:
+        deadlines = [(assignment.due, ""), *_extensions(course, assignment.id)]
+        if still_open := [
+            (due + grace, who) for due, who in deadlines if due and now <= due + grace
+        ]:
+            until, who = max(still_open)
             raise GradkitError(
                 f"The solutions of {unit_id} cannot go out yet: {assignment.id} is open until "
-                f"{assignment.due + grace:%Y-%m-%d %H:%M %Z}."
+                f"{until:%Y-%m-%d %H:%M %Z}{f' for {who}, by an extension' * bool(who)}."
             )
     if not undated and not (assignments and all(each.due for each in assignments)):
         raise GradkitError(
