@@ -8,6 +8,7 @@ import json
 import os
 import re
 import subprocess
+import textwrap
 import venv
 import zipfile
 from contextlib import closing
@@ -56,17 +57,25 @@ def telling_lines(source):
     return {line for line in lines if len(line) >= SHORTEST_TELLING_LINE} - ANYONES_LINES
 
 
+def functions_of(mistake):
+    """Of a class, the methods that a learner writes. The stub gives `__init__`."""
+    if not inspect.isclass(mistake):
+        return [mistake]
+    return [f for name, f in inspect.getmembers(mistake, inspect.isfunction) if name != "__init__"]
+
+
+def body_of(function):
+    source = textwrap.dedent(inspect.getsource(function))
+    return "\n".join(source.splitlines()[ast.parse(source).body[0].body[0].lineno - 1 :])
+
+
 @pytest.fixture(scope="module")
 def forbidden(course, secret):
     """What must not be found, by kind: text without its spaces, or bytes."""
     sources = [path.read_text() for path in course.root.glob("solutions/*.py")]
     regions = [region["body"] for text in sources for region in SOLUTION_REGION.finditer(text)]
     families = [each for name in course.points for each in checks_of(course, name).families]
-    functions = [ast.parse(inspect.getsource(each.function)).body[0] for each in families]
-    bodies = [
-        "\n".join(inspect.getsource(family.function).splitlines()[node.body[0].lineno - 1 :])
-        for family, node in zip(families, functions, strict=True)
-    ]
+    bodies = [body_of(f) for family in families for f in functions_of(family.function)]
     cases = [each for name in course.points for each in record(course, name, secret).cases]
     public = {case.invocation.arguments for case in cases if not case.hidden}
     hidden = {case.invocation.arguments for case in cases if case.hidden} - public
