@@ -4,6 +4,7 @@
 
 The class is `gradkit demo`'s generated one, on the whole course. It is really judged once, and
 its files and results are then repeated under new ids, with every tenth learner's mark overridden.
+Half of the answers to one question are marked by a rubric, and a tenth have a regrade request.
 Pages come from the real command, over loopback. "Usual" is the median of repeated requests. "Cold"
 is the median just after every learner's record has changed, so that the class is read anew.
 The rush goes to the largest class, and each of its uploads is really judged, in the sandbox.
@@ -25,6 +26,7 @@ import zipfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -34,10 +36,12 @@ from msgspec.structs import replace
 from gradkit import demo
 from gradkit.course import find_course, open_course
 from gradkit.dashboard import tasks
-from gradkit.gradebook import Gradebook, people, results, work
+from gradkit.gradebook import Gradebook, people, regrade_requests, results, sign_ins, staff, work
 from gradkit.gradebook.audit import Signature, set_published
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import class_marks, mark_of
+from gradkit.gradebook.rubric_marks import Choice
+from gradkit.gradebook.rubrics import Rubric
 from gradkit.grading import Options, grade, receive
 from gradkit.intake.roster import RosterEntry
 from gradkit.records import SubmissionResult
@@ -85,6 +89,14 @@ def fill(book: Gradebook, samples: Samples, size: int) -> None:
         marks = class_marks(book, assignment)[::10]
         decide(book, [mark.change("score", "", 1) for mark in marks], BY)
     set_published(book, list(samples)[1], True, BY)
+    marks = class_marks(book, next(iter(samples)))
+    question = next(iter(marks[0].scheme.questions))
+    rubric = Rubric(book, marks[0].assignment, question)
+    items = [rubric.add(f"Item {number}", 0.25, BY).id for number in range(5)]
+    choice = Choice(frozenset(items[:3]))
+    decide(book, [mark.change("score", question, choice) for mark in marks[::2]], BY)
+    for mark in marks[::10]:
+        regrade_requests.ask(book, mark, "", "Please look at this again.")
 
 
 class StayPut(urllib.request.HTTPErrorProcessor):
@@ -130,6 +142,9 @@ def pages(book: Gradebook, client: Client, assignments: list[str]) -> dict[str, 
     first, last = (f"/assignments/{name}" for name in (assignments[0], assignments[-1]))
     learner = client.first_link(f"{first}/learners", r"/learners/\d+")
     [token] = people.issue_links(book, people.everyone(book)[-1:], BY)
+    assistant, _ = staff.invite(book, "Assistant", staff.StaffRole.ASSISTANT, ["Lab 1"], BY)
+    in_section = f"/as/{sign_ins.begin(book, assistant, timedelta(days=1), [])}"
+    marking = client.first_link(f"{first}/written", r"/written/\w+/\d+")
     return {
         "overview": first,
         "mistakes": f"{first}/mistakes",
@@ -140,7 +155,15 @@ def pages(book: Gradebook, client: Client, assignments: list[str]) -> dict[str, 
         "learner": learner,
         "learner's code": f"{learner}?view=code",
         "written questions": f"{first}/written",
-        "marking": client.first_link(f"{first}/written", r"/written/\w+/\d+"),
+        "marking": marking,
+        "marking, next answer": marking.rpartition("/")[0],
+        "rubric": client.first_link(f"{first}/written", "/rubric"),
+        "regrade requests": "/requests",
+        "one request": "/requests/1",
+        "staff": "/staff",
+        "a section's overview": in_section + first,
+        "a section's heat map": f"{in_section}{first}/learners",
+        "a section's trail": f"{in_section}/audit",
         "leaderboard": f"{last}/leaderboard",
         "similar code": f"{first}/similar",
         **{name: f"/{name}" for name in ("grading", "people", "exports", "audit", "lectures")},
