@@ -5,9 +5,12 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+from axe_playwright_python.sync_playwright import Axe
+
 from gradkit.authoring.stubs import SOLUTION_REGION
 from gradkit.site.browser.bringing import bring
 from gradkit.support import layout
+from tests.dashboard.test_browser import RULES_OF_LOOKS, RUN_AXE
 
 SUB_PATH = "a/sub path"
 # The hook that a server uses, so that a test can ask Python without typing.
@@ -56,3 +59,24 @@ def type_answer(page, exercise, body):
 
 def press(cell, name):
     cell.get_by_role("button", name=name, exact=True).click()
+
+
+def without_python(context):
+    """Its download never ends, as on a very slow line. That also spares the test's time."""
+    context.route("**/*.wasm", lambda route: None)
+    return context
+
+
+def serious_findings(page):
+    """In light at a laptop's width, and in dark at a phone's. Nothing may stick out sideways."""
+    page.evaluate(Axe().axe_script)
+    findings = []
+    for scheme, width, rules in (("light", 1366, {}), ("dark", 390, RULES_OF_LOOKS)):
+        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+        page.set_viewport_size({"width": width, "height": 800})
+        report = page.evaluate(RUN_AXE, {"resultTypes": ["violations"], **rules})
+        serious = (each for each in report if each["impact"] in ("serious", "critical"))
+        findings += [(scheme, each["id"], each["nodes"][0]["html"]) for each in serious]
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            findings.append((scheme, "wider than the screen", page.url))
+    return findings

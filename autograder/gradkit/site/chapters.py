@@ -83,9 +83,9 @@ class Chapter:
                 drawn = [each for each in figures if each.lab in cell.functions]
                 self.sections[-1].blocks.append(Code(cell, own, drawn))
         for figure in (each for each in figures if not each.lab):
-            self._section(figure.section).figures.append(figure)
+            self.section(figure.section).figures.append(figure)
         for explorer in (each for each in inserts.explorers if each.unit == unit.id):
-            self._section(explorer.section).explorers.append(explorer)
+            self.section(explorer.section).explorers.append(explorer)
 
     @property
     def summary(self) -> str:
@@ -121,7 +121,7 @@ class Chapter:
             anchor += f"-{len(self.sections)}"
         self.sections.append(Section(heading.text, heading.html, max(heading.level, 2), anchor))
 
-    def _section(self, title: str) -> Section:
+    def section(self, title: str) -> Section:
         """Without a title, the opening."""
         for section in self.sections:
             if not title or _letters(section.title) == _letters(title):

@@ -133,4 +133,7 @@ def _most_alike(piece: str, plain: dict[str, str], taken: Mapping[str, str]) -> 
 def _is_work(cell: Cell, text: str) -> bool:
     """A stub of another release must not replace an answer either."""
     definitions = top_level(text) if cell.kind == "code" else []
-    return text != cell.text and not (definitions and all(each.is_stub for each in definitions))
+    rest = text
+    for stub in (each for each in definitions if each.is_stub):
+        rest = rest.replace(stub.text, "")
+    return text != cell.text and bool(rest.strip())

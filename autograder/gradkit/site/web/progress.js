@@ -44,7 +44,8 @@ function show() {
     const passed = statuses.filter((each) => each === "passed").length;
     const state = stateOf(statuses);
     const words = `${passed} of ${statuses.length}`;
-    element.dataset.state = state;
+    if (element.dataset.state === state && element.dataset.passed === words) continue;
+    Object.assign(element.dataset, { state, passed: words });
     element.style.setProperty("--done", `${(100 * passed) / (statuses.length || 1)}%`);
     element.querySelector(".count")?.replaceChildren(words);
     const ring = element.querySelector(".ring");
