@@ -96,7 +96,7 @@ FINAL = {
     "own mistake": {"a.py": WRONG + prefixed("# ", RIGHT), "proof.pdf": PNG},
     "own typo": {"a.py": "def triple(x):\n    return thre * x\n"},
     "own syntax error": {"a.py": "def triple(x)\n    return 3 * x\n"},
-    "forbidden library": {"a.py": "import msgspec\ndef triple(x):\n    return msgspec.f(x)\n"},
+    "a library in a demo": {"a.py": f"import pandas\n{WRONG}pandas.Series(triple(1))\n"},
     "a whole kit": {
         "exercises/unit1_scaling.py": STUB,
         "exercises/README.md": EXERCISES_NOTE,
@@ -194,6 +194,7 @@ def test_check_gives_the_learner_no_hold_for_a_plot(dummy_course):
 OBSTACLES = {
     "a helper that was left out": ("missing_helper", "from tools import K\n", "K * x"),
     "a data file that was left out": ("missing_helper", "", "int(open('k.txt').read()) * x"),
+    "an installed library": ("missing_helper", "import pandas\n", "pandas.Series(3)[0] * x"),
     "an older NumPy": ("environment", "import numpy as np\n", "np.float_(3) * x"),
     "the sandbox": ("environment", "import os\n", "os.fork() * x"),
 }

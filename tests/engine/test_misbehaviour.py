@@ -41,7 +41,7 @@ MISBEHAVIOUR = {
         "error",
         "MB of files",
     ),
-    "another library": ("import scipy", "error", "`scipy`, which is not available"),
+    "another library": ("import scipy", "could_not_grade", "`scipy`, which is not available"),
 }
 
 
@@ -74,7 +74,7 @@ def batch(dummy_judge):
 def test_costs_only_its_own_exercise(batch, name):
     _, status, cause = MISBEHAVIOUR[name]
     culprit, neighbour, dependant = batch[name]
-    assert (culprit.status, culprit.score) == (status, 0)
+    assert (culprit.status, culprit.score) == (status, None if status == "could_not_grade" else 0)
     assert cause in culprit.message
     assert neighbour.status == "passed"
     assert dependant.status == "passed"

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+from functools import partial
 
 import numpy as np
 from hypothesis import given, settings
@@ -47,12 +48,17 @@ def test_any_reply_gets_a_verdict(dummy_judge, value, damage):
         data[position % len(data)] = byte
     for suite in (dummy_judge.suites[name] for name in ("triple", "tripled_totals")):
         reply = Returned([bytes(data)], changed=[-1, 99])
-        findings = [examine(suite, case, reply, None) for case in suite.cases]
+
+        def run(cases, suite=suite, reply=reply):
+            return [examine(suite, case, reply, None) for case in cases]
+
         result = conclude(
             suite,
-            findings,
+            run(suite.cases),
             Explainer(dummy_judge.course.settings.limits, {}),
             dummy_judge.suites.predictor,
+            partial(dummy_judge.suites.varied, suite),
+            run,
         )
         assert result.score == 0
         assert result.message

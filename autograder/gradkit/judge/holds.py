@@ -8,7 +8,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from importlib.machinery import PathFinder
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import msgspec
@@ -19,13 +19,13 @@ from gradkit.records.manifest import SubmitManifest, Versions, digest_of
 from gradkit.records.messages import Definitions, Obstacle, Raised
 from gradkit.records.submission import Submission
 from gradkit.records.suite import Suite
-from gradkit.source import attachments
+from gradkit.source import attachments, traces
 from gradkit.source.cells import Reading
 from gradkit.source.definitions import openings, top_level, written_out
 from gradkit.support import layout
 from gradkit.support.printable import excerpt, listed
 
-_UNDEFINED = re.compile(r"name '(\w+)' is not defined")
+_RESTORING = re.compile(r"^%store +-r", re.MULTILINE)
 
 
 class Doubt(NamedTuple):
@@ -60,7 +60,9 @@ class Doubts:
             return doubt
         if not self.is_grading:
             return None
-        if not self._saw_stub_among_work(suite, result) and (unread := self._unread(suite)):
+        if doubt := self._near_miss(suite, result):
+            return doubt
+        if unread := self._unread(suite, result):
             text = f"No answer was found in the code, but it may be in {listed(unread)}."
             return Doubt(Hold("unread_file", unread[0]), text)
         return self._passed_check(result)
@@ -92,12 +94,64 @@ class Doubts:
             for _, code in source.cells
         )
 
-    def _unread(self, suite: Suite) -> list[str]:
+    def _unread(self, suite: Suite, result: ExerciseResult) -> list[str]:
         """An empty file that is the unit's own, or all there is, was lost on its way."""
         unit, files = self.course.unit_of[suite.id].id, self.submission.files
+        documents = [name for name, text in self._documents.items() if text is None]
+        if (
+            result.file and documents
+        ):  # the stub was seen, so a file with a plain purpose is no lead
+            documents = [name for name in documents if not self._is_for_another(suite, name)]
+        if result.file and not documents and all(data.strip() for data in files.values()):
+            return []
+        if self._saw_stub_among_work(suite, result):
+            return [name for name in documents if suite.id in self._named_by(name)]
         empty = [name for name, data in files.items() if not data.strip()]
         empty = [name for name in empty if unit in name or len(empty) == len(files)]
-        return empty + [name for name, text in self._documents.items() if text is None]
+        return empty + documents
+
+    def _named_by(self, document: str) -> list[str]:
+        """The exercises and questions in its name: `relu_grad.png` does not name `relu`."""
+        stem = re.sub(r"[\W_]+", "_", PurePosixPath(document).stem.lower())
+        named = [item for item in self.course.unit_of if item.lower() in stem]
+        return [item for item in named if not any(item in other != item for other in named)]
+
+    def _is_for_another(self, suite: Suite, document: str) -> bool:
+        """A picture that the code saves, or the answer to a written question."""
+        named = self._named_by(document)
+        if named and not any(item in self.course.points for item in named):
+            return True
+        saving = re.compile(rf"(?:savefig|imsave)\(.*\b{re.escape(PurePosixPath(document).name)}")
+        return suite.id not in named and any(map(saving.search, self._codes))
+
+    @cached_property
+    def _codes(self) -> list[str]:
+        return [code for source in self.reading.sources for _, code in source.cells]
+
+    def _near_miss(self, suite: Suite, result: ExerciseResult) -> Doubt | None:
+        """A body without its `def`, or a function under nearly the right name."""
+        for source in self.reading.sources:
+            if result.file:
+                prose = self.reading.prose[source.name]
+                found = traces.beside_stub(source, prose, suite.function, lambda: self._lessons)
+                how = "beside its stub, as a comment, text or picture"
+            else:
+                found = traces.misnamed(source, suite.function, lambda: self._lessons)
+                how = "under another name"
+            if found:
+                text = f"`{suite.function}` may be written in {found}, {how}."
+                return Doubt(Hold("outside_code", source.name), text)
+        if not result.file:
+            for name, data in self.submission.files.items():
+                if any(written_out(traces.printed_in(data), suite.function)):
+                    text = f"`{suite.function}` is in no code cell, but in an output of {name}."
+                    return Doubt(Hold("outside_code", name), text)
+        return None
+
+    @cached_property
+    def _lessons(self) -> str:
+        folder = layout.KIT_STUBS if self.course.is_kit else layout.SOLUTIONS
+        return "\n".join(p.read_text("utf-8") for p in (self.course.root / folder).glob("*.py"))
 
     @cached_property
     def _documents(self) -> dict[str, str | None]:
@@ -135,15 +189,14 @@ class Doubts:
 
     def _in_lesson(self, function: str) -> Iterator[list[str]]:
         """The definitions that the lessons show as examples."""
-        folder = layout.KIT_STUBS if self.course.is_kit else layout.SOLUTIONS
-        for path in (self.course.root / folder).glob("*.py"):
-            text = path.read_text("utf-8")
-            for line, words in written_out(text, function):
-                if not text.split("\n")[line - 1].startswith(("def ", "class ")):  # no solution
-                    yield words
+        for line, words in written_out(self._lessons, function):
+            if not self._lessons.split("\n")[line - 1].startswith(
+                ("def ", "class ")
+            ):  # no solution
+                yield words
 
     def _obstacle(self, obstacle: Obstacle | None, file: str) -> Doubt | None:
-        if obstacle is None or (obstacle.kind == "module" and _is_library(obstacle.name)):
+        if obstacle is None:
             return None
         if obstacle.place and obstacle.place.file in self.submission.files:
             file = obstacle.place.file
@@ -156,13 +209,15 @@ class Doubts:
     def _lost_helper(self, suite: Suite, raised: Sequence[Raised], file: str) -> Doubt | None:
         """A function that the answer calls, and that lies in prose or was not handed in."""
         for each in raised:
-            undefined = _UNDEFINED.match(each.text) if each.kind == "NameError" else None
-            name = undefined[1] if undefined else each.text if each.kind == "Unwritten" else ""
+            undefined = each.missing_name if each.kind == "NameError" else ""
+            name = undefined or (each.text if each.kind == "Unwritten" else "")
             if not name.isidentifier():
                 continue
-            codes = (code for source in self.reading.sources for _, code in source.cells)
-            if any(found.name == name for code in codes for found in top_level(code)):
+            if any(found.name == name for code in self._codes for found in top_level(code)):
                 continue
+            if undefined and any(_RESTORING.search(code) for code in self._codes):
+                text = f"`{name}` may come from `%store`, whose values were not handed in."
+                return Doubt(Hold("missing_helper", file), text)
             if doubt := self._trace(name):
                 return doubt
             unit = self.course.unit_of.get(name)
@@ -201,11 +256,11 @@ def obstacle_text(obstacle: Obstacle) -> str:
     place = excerpt(str(obstacle.place)) if obstacle.place else "another part of the file"
     match obstacle.kind:
         case "module":
-            return f"It imports {name}, which was not handed in."
+            return f"It imports {name}: a file that was not handed in, or a library not allowed."
         case "file":
             return f"It opens {name}, which was not handed in or is too large to be provided."
         case "refused":
-            return "The grader's sandbox refused something that it did."
+            return "The grader's sandbox refused or lacks something that it uses."
         case "rebound":
             return f"It passes until {place} gives {name} a new value."
         case "unfinished":
@@ -219,11 +274,3 @@ def _unreadable(notes: Sequence[Note]) -> Doubt | None:
     reasons = " ".join(note.text for note in notes)
     text = f"The answer may be in a file that cannot be read. {reasons}"
     return Doubt(Hold("unread_file", notes[0].file), excerpt(text))
-
-
-def _is_library(module: str) -> bool:
-    """An installed package that the course does not allow. Importing it is the learner's error."""
-    import site
-
-    spec = module.isidentifier() and PathFinder.find_spec(module, site.getsitepackages())
-    return bool(spec and spec.origin)

@@ -31,8 +31,7 @@ def run_trial(judging: Judging, suite: Suite, file: str) -> tuple[ExerciseResult
     may_borrow = suite.needs and judging.context.lender and not suite.timed
     borrowed = suite.needs if may_borrow else ()
     for whole_file in (False, True) if borrowed else (True,):
-        # Timed work that earns something has run, and another try would only be another timing.
-        if result.status == "passed" or (suite.timed and result.score):
+        if result.status == "passed":
             break
         again = TrialSession(judging, suite, file, borrowed, whole_file)
         if whole_file and not again.has_more_to_run():

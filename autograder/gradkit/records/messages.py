@@ -17,6 +17,7 @@ class Source(Struct, array_like=True):
 
     name: str
     cells: list[tuple[Place, str]]
+    counts: dict[int, int] = {}  # by cell, when the learner's kernel last ran it
 
     @classmethod
     def of_script(cls, name: str, code: str) -> "Source":
@@ -56,7 +57,7 @@ class Target(Struct, frozen=True, array_like=True):
     file: str
     borrowed: tuple[str, ...] = ()  # prerequisites that the judge answers
     whole_file: bool = False  # a real run, not the shortcut
-    before_cell: int | None = None  # a real run that stops short of this cell
+    before_cell: int | None = None  # a real run without this cell's effect
 
 
 class Step(Struct, frozen=True, array_like=True):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -24,7 +24,11 @@ _TEXT_BLOCK = re.compile(r'^"""(.*?)"""$', re.MULTILINE | re.DOTALL)
 # A notebook renamed to .py is valid Python too, and would define nothing.
 _NOTEBOOK_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 
-_Cells = tuple[list[tuple[int | None, str]], list[Prose]]  # code by cell number, and prose
+
+class _Cells(NamedTuple):
+    code: list[tuple[int | None, str]]  # by cell number
+    prose: list[Prose]
+    counts: dict[int, int]  # as in `Source`
 
 
 class _Cell(msgspec.Struct):
@@ -32,6 +36,7 @@ class _Cell(msgspec.Struct):
     source: str | list[str] | None = None
     metadata: Any = None
     attachments: Any = None
+    execution_count: Any = None
 
     def with_images(self, source: str) -> str:
         """Jupyter keeps pasted images beside the text. Colab keeps them in it, as this does."""
@@ -72,11 +77,11 @@ def read_sources(submission: Submission) -> Reading:
     answers: dict[str, dict[str, str]] = {}
     for name, data in sorted(submission.files.items()):
         try:
-            code, reading.prose[name] = read_cells(name, data)
+            source, reading.prose[name] = _read_source(name, data)
         except ValueError as error:
             reading.unreadable.append(Note(f"{name} cannot be read: {error}.", file=name))
             continue
-        reading.sources.append(Source(name, code))
+        reading.sources.append(source)
         for question, answer in written_answers(reading.prose[name]).items():
             answers.setdefault(question, {})[name] = answer
     reading.written = {q: _newest(texts, submission.ages) for q, texts in answers.items()}
@@ -93,8 +98,13 @@ def _newest(answers: dict[str, str], ages: dict[str, int]) -> str:
 
 def read_cells(name: str, data: bytes) -> tuple[list[tuple[Place, str]], list[Prose]]:
     """A file's code cells, each with its place, and its prose. ValueError says why not."""
-    code, prose = _cells(data, name.lower().endswith(".ipynb"))
-    return [(Place(name, number), text) for number, text in code], list(prose)
+    source, prose = _read_source(name, data)
+    return source.cells, prose
+
+
+def _read_source(name: str, data: bytes) -> tuple[Source, list[Prose]]:
+    code, prose, counts = _cells(data, name.lower().endswith(".ipynb"))
+    return Source(name, [(Place(name, cell), text) for cell, text in code], counts), list(prose)
 
 
 def code_of(data: bytes) -> list[str]:
@@ -117,14 +127,13 @@ def _split(data: bytes, is_notebook: bool) -> _Cells:
     if is_formatted(text):
         raise ValueError("it is a formatted document or a web page (save it as plain text)")
     if is_notebook:
-        code, prose = _notebook_cells(text)
+        cells = _notebook_cells(text)
     else:
         text = _unix_lines(text)
-        code = [(None, text)]
-        prose = _script_prose(text)
-    if sum(len(cell) for _, cell in code) > MAX_CODE_CHARACTERS:
+        cells = _Cells([(None, text)], _script_prose(text), {})
+    if sum(len(cell) for _, cell in cells.code) > MAX_CODE_CHARACTERS:
         raise ValueError(f"it holds more than {MAX_CODE_CHARACTERS:,} characters of code")
-    return code, prose
+    return cells
 
 
 _remembered = lru_cache(maxsize=64)(_split)  # so that each file is read into cells once
@@ -158,7 +167,8 @@ def _notebook_cells(text: str) -> _Cells:
         prose.append(None if is_code and source.strip() else cell.with_images(source))
         if is_code and not cell.is_only_a_test(source):
             code.append((number, source))
-    return code, prose
+    counts = enumerate((cell.execution_count for cell in notebook.cells), start=1)
+    return _Cells(code, prose, {n: c for n, c in counts if type(c) is int and 0 < c < 2**31})
 
 
 def _unix_lines(text: str) -> str:

@@ -12,6 +12,7 @@ from gradkit.records.messages import Source, SyntaxProblem
 from gradkit.source.parsing import parse_cell
 from gradkit.source.statement import Statement
 
+_INDIRECT = ("global ", "globals(", "setattr(", "exec(")
 _WRAPPERS = ("partial", "vectorize", "frompyfunc")
 
 
@@ -66,11 +67,28 @@ class Script:
         """With the statements under `if __name__ == "__main__":`."""
         return self._with(self._all) if len(self._all) > len(self.statements) else self
 
+    @cached_property
+    def superseded(self) -> list[Statement]:
+        """Those whose name the learner's kernel later took from a cell higher up."""
+        counts, found = self.source.counts, list[Statement]()
+        latest: dict[str, int] = {}
+        for each in self.statements if counts else ():
+            count, names = counts.get(each.cell, 0), each.binds - each.imports
+            if any(latest.get(name, 0) > count for name in names):
+                found.append(each)
+            latest |= {name: max(count, latest.get(name, 0)) for name in names}
+        return found
+
     def before_cell(self, cell: int) -> "Script":
+        """Up to that cell; or, if it is superseded, with all but the superseded statements."""
+        if any(each.cell == cell for each in self.superseded):
+            left_out = set(self.superseded)
+            return self._with([each for each in self.statements if each not in left_out])
         return self._with([each for each in self.statements if each.cell < cell])
 
     def _with(self, statements: list[Statement]) -> "Script":
         variant = copy.copy(self)
+        vars(variant).pop("superseded", None)
         variant._index(statements)
         return variant
 
@@ -91,6 +109,8 @@ class Script:
             imports = binders[-1].import_list
             if not any(each.name == name and each.parts[-1] in units for each in imports):
                 return "assignment"
+        if self.contains(_INDIRECT) and any(s.may_bind_unseen(name) for s in self.statements):
+            return "assignment"
         return "stub" if own else None
 
     def needed_for(self, name: str, given: Iterable[str]) -> tuple[list[Statement], set[str]]:
@@ -135,15 +155,24 @@ def _statements_of(node: ast.stmt, place: Place) -> list[Statement]:
 
 
 def _without_superseded(found: list[Statement], broken_cells: set[int | None]) -> list[Statement]:
-    """A stub undoes no answer. Nor does a cell with a syntax error, which a kernel never runs."""
+    """A stub undoes no answer. Nor does what never runs: a broken cell, or code after `exit()`."""
 
     def bound_by(statements: Iterable[Statement]) -> set[str]:
         return {name for s in statements if not s.is_stub for name in s.binds - s.imports}
 
-    intact = bound_by(each for each in found if each.cell not in broken_cells)
-    found = [each for each in found if not (each.cell in broken_cells and each.binds & intact)]
+    exits = (index for index, each in enumerate(found) if each.is_exit and not each.is_guarded)
+    never_run = {*found[next(exits, len(found)) :], *(s for s in found if s.cell in broken_cells)}
+    intact = bound_by(each for each in found if each not in never_run)
+    found = [each for each in found if not (each in never_run and each.binds & intact)]
     bound = bound_by(each for each in found if each.is_definition or not each.is_guarded)
     return [each for each in found if not (each.is_stub and each.binds & bound)]
+
+
+def tried_imports(statement: Statement) -> list[Statement]:
+    """Those of a `try` block, where one absent library would skip the others too."""
+    body = statement.node.body if isinstance(statement.node, ast.Try) else []
+    found = (Statement(one, statement.place) for node in body for one in _split(node))
+    return [each for each in found if each.is_import and "*" not in each.binds]
 
 
 def _split(node: ast.stmt) -> Iterator[ast.stmt]:

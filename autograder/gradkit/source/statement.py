@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import dis
+import re
 from functools import cached_property
 from types import CodeType
 from typing import NamedTuple
@@ -49,6 +50,9 @@ class Statement:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 self.binds.add(node.name)
                 self.functions.add(node.name)
+                for each in node.decorator_list:  # such as `@f.register`
+                    if isinstance(method := getattr(each, "func", each), ast.Attribute):
+                        self.calls_method_of.update(root_name(method))
                 return
             case ast.alias():
                 self.imports.add((node.asname or node.name).partition(".")[0])
@@ -145,7 +149,33 @@ class Statement:
 
     @cached_property
     def is_stub(self) -> bool:
-        return isinstance(self.node, ast.FunctionDef) and all(map(_is_filler, self.node.body))
+        is_empty = isinstance(self.node, ast.FunctionDef) and all(map(_is_filler, self.node.body))
+        return is_empty and not (self.is_decorated and "singledispatch" in self.mentions)
+
+    @property
+    def is_decorated(self) -> bool:
+        return bool(getattr(self.node, "decorator_list", ()))
+
+    @property
+    def tries_to_import(self) -> bool:
+        tried = (each for node in self.nodes if isinstance(node, ast.Try) for each in node.body)
+        return any(isinstance(each, ast.Import | ast.ImportFrom) for each in tried)
+
+    @property
+    def is_exit(self) -> bool:
+        match self.node:
+            case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(ast.Name("sys"), name))):
+                return name in ("exit", "quit") and not self.cell
+        return False
+
+    def may_bind_unseen(self, name: str) -> bool:
+        """Through `global`, or by naming it to `globals()`, `setattr` or `exec`."""
+        if any(isinstance(node, ast.Global) and name in node.names for node in self.nodes):
+            return True
+        texts = (getattr(node, "arg", None) or getattr(node, "value", None) for node in self.nodes)
+        return not self.mentions.isdisjoint(("globals", "setattr", "exec")) and any(
+            isinstance(text, str) and name in re.findall(r"\w+", text) for text in texts
+        )
 
 
 def root_name(node: ast.expr) -> list[str]:

@@ -6,7 +6,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from gradkit.execution.loading.library import Library, Plan
 from gradkit.execution.loading.restraint import Unfinished, time_limit, writing_only_in
-from gradkit.source.script import Script
+from gradkit.source.script import Script, tried_imports
 from gradkit.source.statement import Statement
 
 Borrowed = Mapping[str, Callable[..., Any]]
@@ -44,6 +44,8 @@ class Execution:
         self.borrowed = borrowed
         self.errors: dict[Statement, BaseException] = {}
         self.failures: dict[str, BaseException] = {}  # why a name was never bound
+        self.hidden_errors: dict[Statement, BaseException] = {}  # that a function will catch
+        self.cut_off: list[tuple[Script, Statement]] = []  # demos that did not run to their end
         self._settings: tuple[Any, list[Any], int] | None = None
 
     @contextmanager
@@ -65,13 +67,16 @@ class Execution:
     def import_libraries(self, plan: Plan) -> None:
         """Now, or an import inside a function would count against its first call's time."""
         statements = (each for needs in plan.values() for each in needs.statements)
-        for imported in (one for each in statements for one in each.import_list):
+        for statement, imported in ((each, one) for each in statements for one in each.import_list):
             is_standard = imported.parts[0] in sys.stdlib_module_names
             if not is_standard and not self.library.may_be_own(imported):
-                with suppress(Exception):  # the statement itself will meet that error
+                try:
                     importlib.import_module(".".join(imported.parts))
                     if imported.name and imported.parts == ("matplotlib",):
                         importlib.import_module(f"matplotlib.{imported.name}")
+                except Exception as error:  # the statement itself will meet it, but may hide it
+                    if statement.is_definition and statement.tries_to_import:
+                        self.hidden_errors[statement] = error
 
     def run_file(self, script: Script, statements: list[Statement], scope: dict[str, Any]) -> None:
         exercises = script.sources_of.keys() & (self.library.wanted or script.sources_of)
@@ -79,6 +84,9 @@ class Execution:
         scope.update(self.borrowed)
         for statement in statements:
             self._attempt(script, statement, scope)
+            for each in tried_imports(statement):
+                if each.binds - scope.keys():
+                    self._attempt(script, each, scope)
             functions |= {name: scope[name] for name in exercises if callable(scope.get(name))}
         for statement in statements:  # it may only have come before a cell that it depends on
             if isinstance(self.errors.get(statement), NameError) and statement.binds - scope.keys():
@@ -111,7 +119,11 @@ class Execution:
 
     def _cause(self, statement: Statement, error: BaseException) -> BaseException:
         if type(error) is ImportError and statement.is_import:
-            return self.failures.get(statement.import_list[0].name, error)
+            imported = statement.import_list[0]
+            module = imported.parts[-1]
+            if self.library.is_supplied(module):  # the learner's own copy may have had that name
+                error = ModuleNotFoundError(str(error), name=module)
+            return self.failures.get(imported.name, error)
         return self.cause_of(error)
 
     def cause_of(self, error: BaseException) -> BaseException:
@@ -119,7 +131,10 @@ class Execution:
         if isinstance(error, NameError):
             return self.failures.get(error.name or "") or self.failures.get("*") or error
         if isinstance(error, AttributeError) and type(error.obj) is type(sys):
-            is_own = error.obj.__name__.rpartition(".")[2] in self.library.own_names
+            module = error.obj.__name__.rpartition(".")[2]
+            if self.library.is_supplied(module):
+                return ModuleNotFoundError(str(error), name=module)
+            is_own = module in self.library.own_names
             return self.failures.get(error.name or "", error) if is_own else error
         return error
 

@@ -49,6 +49,10 @@ class Library:
     def own_names(self) -> set[str]:
         return {*self.files_of, *self.units, *map(posixpath.basename, self.folders)}
 
+    def is_supplied(self, module: str) -> bool:
+        """Whether the course's copy stands in, because none was handed in."""
+        return any(file not in self.handed_in for file in self.files_of.get(module, ()))
+
     def may_be_own(self, imported: Import) -> bool:
         is_named = not self.own_names.isdisjoint(imported.parts)
         return is_named or imported.is_relative or imported.name in self.units

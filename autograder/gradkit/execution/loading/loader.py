@@ -1,15 +1,17 @@
 """Chooses how a function is loaded: by the shortcut, or by a real run of its file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from gradkit.execution.loading.execution import Borrowed, Execution, Site
 from gradkit.execution.loading.library import Library, Plan, module_name
 from gradkit.execution.loading.real_run import RealRun
+from gradkit.execution.loading.restraint import Unfinished
 from gradkit.execution.loading.shortcut import HandOver, Shortcut
 from gradkit.records.messages import Obstacle, Target
-from gradkit.source.needs import SETTINGS, needs_of
+from gradkit.source.needs import SETTINGS, changed_by, needs_of, reached_names
+from gradkit.source.parsing import magic_call
 from gradkit.source.script import Script
 from gradkit.source.statement import Statement
 
@@ -40,12 +42,29 @@ class Loaded:
 
     def failed_statements(self) -> list[tuple[Statement, BaseException]]:
         """Those that would have made or changed something that it uses."""
-        return [
-            (each, self.execution.errors[each])
+        errors = self.execution.hidden_errors | self.execution.errors
+        failed = [
+            (each, errors[each])
             for needs in self.plan.values()
             for each in needs.statements
-            if each in self.execution.errors and each in needs.direct and "*" not in each.binds
+            if each in errors and each in needs.direct and "*" not in each.binds
         ]
+        return failed + [(each, Unfinished()) for each in self._cut_off_in_helpers()]
+
+    def _cut_off_in_helpers(self) -> Iterator[Statement]:
+        """Demos that may have set up a helper which it uses. No plan follows that across files."""
+        library = self.execution.library
+        if not set(self.modules) - library.provided:
+            return
+        for script, demo in self.execution.cut_off:
+            names = reached_names(script, demo)
+            binders = (each for name in names for each in script.sources_of.get(name, ()))
+            imports = [one for each in binders for one in each.import_list]
+            modules = {name for each in imports for name in (*each.parts, each.name)}
+            files = (file for name in modules for file in library.files_of.get(name, ()))
+            changed = set().union(*(changed_by(library.script(file), names) for file in files))
+            if any(changed & needs.names for needs in self.plan.values()):
+                yield demo
 
 
 class Loader:
@@ -109,7 +128,7 @@ class Loader:
         return _fetch(self._runs[key], own_plan, target)
 
     def rebindings(self, target: Target) -> list[Obstacle]:
-        """The cells after the answer's own that change something which it uses."""
+        """The cells that change something which it uses: later ones, and superseded ones."""
         script = self.library.script(target.file)
         last = max((each.cell for each in script.sources_of.get(target.function, ())), default=0)
         if not last:
@@ -117,10 +136,16 @@ class Loader:
         needs = needs_of(script, [target.function], target.borrowed)
         earlier = {name for each in script.statements if each.cell <= last for name in each.binds}
         found: dict[int, Obstacle] = {}
+        for each in script.superseded:
+            if names := each.binds & needs.names:  # one try leaves them all out
+                found[each.cell] = Obstacle("rebound", min(names), each.place)
+                break
         for each in needs.statements:
             touched = each.binds | each.changes | each.calls_method_of
             names = touched & needs.names & earlier if each in needs.direct else set()
             names |= each.mentions & SETTINGS if not each.is_definition else set()
+            if magic_call(getattr(each.node, "value", each.node)):  # such as `%reset`
+                names = names or {"*"}
             if each.is_import:  # one that is merely repeated changes nothing
                 names = each.binds & {"*"}
             if each.cell > last and names:

@@ -183,8 +183,11 @@ class RealRun(Execution):
         try:
             if is_needed or statement.is_passive or statement.is_definition:
                 self.execute(statement, scope, self.site.statement_seconds)
-            elif self.site.demo_seconds > 0 and not reached_names(script, statement) & _WAITING:
-                self.execute_demo(statement, scope)
+            else:
+                self.cut_off.append((script, statement))
+                if self.site.demo_seconds > 0 and not reached_names(script, statement) & _WAITING:
+                    self.execute_demo(statement, scope)
+                    self.cut_off.remove((script, statement))
         finally:
             self._statements.pop()
             self.is_in_demo = was_in_demo

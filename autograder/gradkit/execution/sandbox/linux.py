@@ -59,6 +59,7 @@ def prepare_lock(readable: list[Path], scratch: Path) -> Callable[[], None]:
     prctl.argtypes = (ctypes.c_int, *[ctypes.c_ulong] * 4)
 
     def lock() -> None:
+        tempfile.tempdir = str(scratch)  # it has already settled on a folder that is now closed
         if files is not None:
             files.apply()
         elif os.geteuid() == 0:

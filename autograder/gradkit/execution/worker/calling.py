@@ -10,6 +10,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,16 @@ class Output(io.TextIOBase):
         self.room = limit
         self.start = ""
         self.listener: Callable[[str], None] | None = None
+
+    @property
+    def buffer(self) -> SimpleNamespace:
+        def write(data: bytes) -> int:
+            return self.write(bytes(data).decode(errors="replace"))
+
+        return SimpleNamespace(write=write, flush=self.flush)
+
+    def reconfigure(self, **settings: Any) -> None:
+        """Any text can be written as it is."""
 
     def write(self, text: str) -> int:
         self.room -= len(text)

@@ -1,6 +1,7 @@
 """Tells a failure that may come from the grader, or from something absent, from a mistake."""
 
 import ast
+import os
 import re
 import sys
 import traceback
@@ -10,18 +11,17 @@ from types import FrameType, ModuleType
 import numpy as np
 
 from gradkit.execution.loading.restraint import Unfinished
+from gradkit.execution.worker.changed_names import CHANGED
 from gradkit.records import Place
 from gradkit.records.messages import Obstacle
 from gradkit.source.parsing import parse_cell
 
-# What came or went between NumPy 1.26 and 2.6, or Python 3.11 and 3.14. NumPy lists 2.0's itself.
-_CHANGED_NAMES = frozenset(
-    {"trapz", "in1d", "row_stack", "trapezoid", "unstack", "cumulative_sum", "cumulative_prod"}
-    | {"matvec", "vecmat", "product", "cumproduct", "alltrue", "sometrue", "math", "msort", "fix"}
-    | {"sumprod", "fma", "batched", "binomialvariate", "override", "replace", "chararray"}
-)
-_CHANGED_METHODS = ("ptp", "itemset", "tostring", "newbyteorder")
-_CHANGED_KEYWORDS = re.compile(r"argument '(newshape|interpolation|fix_imports|min|max|ndmax)'")
+_VERSION_NOTICE = re.compile(r"NumPy \d\.|Python integer .* out of bounds for")
+_KEYWORD = re.compile(r"(\w+)\(\) (?:got an unexpected keyword argument '(\w+)'|takes no keyword)")
+_KERNEL_HISTORY = re.compile(r"_{1,3}|_i?\d+|In|Out")
+# What is read through these is not in the hand-in, and differs from one machine to the next.
+_SURROUNDINGS = re.compile(r"\b(?:environ|getenv|__version__|version_info|getuser|getlogin)\b")
+_SURROUNDINGS_OF_A_FILE = re.compile(r"\b(?:input|argv|r?glob|listdir|iterdir)\b")
 _NO_LONGER_A_NUMBER = ("converted to Python scalars", "setting an array element with a sequence")
 _NEWER_SYNTAX = {
     (3, 12): r"^\s*type \w+.*=|^\s*(def|class) \w+\[|\bf[\"'][^\"']*\{[^}\"']*$",
@@ -43,7 +43,13 @@ def obstacle_in(error: BaseException, place: Place | None, code: str) -> Obstacl
         return Obstacle("module", str(error.name or "")[:200], place)
     line = "".join(code.split("\n")[place.line - 1 : place.line]) if place else ""
     if isinstance(error, SyntaxError):
-        return Obstacle("syntax", place=place) if _may_be_newer(error, line) else None
+        is_for_a_kernel = bool(place and place.cell) and "'await' outside function" in str(
+            error.msg
+        )
+        may_run = is_for_a_kernel or _may_be_newer(error, line)
+        return Obstacle("syntax", place=place) if may_run else None
+    if place and _is_from_surroundings(error, place, line):
+        return Obstacle("refused", place=place)
     name = _changed_in_library(error) or _one_number_array(error, place, code)
     return Obstacle("library", name, place) if name else None
 
@@ -55,28 +61,49 @@ def _may_be_newer(error: SyntaxError, line: str) -> bool:
     return any(re.search(each, line[:500]) for each in patterns)
 
 
+def _is_from_surroundings(error: BaseException, place: Place, line: str) -> bool:
+    if isinstance(error, NameError):
+        return bool(place.cell and _KERNEL_HISTORY.fullmatch(error.name or ""))
+    if isinstance(error, AttributeError) and error.obj is os:  # each system has its own functions
+        return True
+    frame = _frame_at(error, place)
+    is_top_level = frame is not None and frame.f_code.co_name == "<module>"
+    return bool(
+        _SURROUNDINGS.search(line) or (is_top_level and _SURROUNDINGS_OF_A_FILE.search(line))
+    )
+
+
+def _frame_at(error: BaseException, place: Place) -> FrameType | None:
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return next((f for f in reversed(frames) if f.f_code.co_filename == place.cell_name), None)
+
+
 def _changed_in_library(error: BaseException) -> str:
-    text = str(error)[:500] if isinstance(error, AttributeError | ImportError | TypeError) else ""
-    if removed := re.match(r"`(?:np\.)?(\w+)` was removed", text):
-        return removed[1]
+    """What another version of Python or NumPy has, if the error is that this one lacks it."""
+    kinds = AttributeError | ImportError | TypeError | ValueError | OverflowError | NameError
+    text = str(error.args[0])[:1000] if isinstance(error, kinds) and error.args else ""
+    owners, name = ["builtins"], getattr(error, "name", None) or ""
+    if _VERSION_NOTICE.search(text):
+        return name or "NumPy"
     if isinstance(error, AttributeError):
-        name = error.name or ""
-        if isinstance(error.obj, np.ndarray | np.generic) and name in _CHANGED_METHODS:
-            return name
-        return name if _is_library(error.obj) and name in _CHANGED_NAMES else ""
-    if isinstance(error, ImportError):
+        owners = [each.__name__ for each in type(error.obj).__mro__]
+        owners += [error.obj.__name__] if isinstance(error.obj, ModuleType) else []
+    elif isinstance(error, ImportError):
         missing = re.match(r"cannot import name '(\w+)'", text)
         if not missing:  # a library that is there, but does not load
-            return error.name or "an import"
-        changed = {*_CHANGED_NAMES, *getattr(np, "__expired_attributes__", ())}
-        return missing[1] if missing[1] in changed else ""
-    keyword = _CHANGED_KEYWORDS.search(text)
-    return keyword[1] if keyword and "unexpected" in text else ""
+            return name or "an import"
+        owners, name = [name], missing[1]
+    elif keyword := _KEYWORD.search(text):
+        found = (each for each in _changed("keyword") if each.startswith(f"{keyword[1]}:"))
+        return next((each for each in found if keyword[2] in (None, each.split(":")[1])), "")
+    elif dtype := re.match(r"data type '(\w+)' not understood", text):
+        owners, name = ["numpy"], dtype[1]
+    return name if any(name in _changed(owner) for owner in owners) else ""
 
 
-def _is_library(owner: object) -> bool:
-    top = owner.__name__.partition(".")[0] if isinstance(owner, ModuleType) else ""
-    return top == "numpy" or top in sys.stdlib_module_names
+def _changed(owner: str) -> list[str]:
+    rows = (line.split() for line in CHANGED.split("\n") if line.startswith(f"{owner} "))
+    return [name for row in rows for name in row[1:]]
 
 
 def _one_number_array(error: BaseException, place: Place | None, code: str) -> str:
@@ -84,8 +111,7 @@ def _one_number_array(error: BaseException, place: Place | None, code: str) -> s
     is_refusal = isinstance(error, TypeError | ValueError)
     if not (place and is_refusal and any(each in str(error) for each in _NO_LONGER_A_NUMBER)):
         return ""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    frame = [each for each in frames if each.f_code.co_filename == place.cell_name][-1]
+    frame = _frame_at(error, place)
     for node in (each for statement in parse_cell(code)[0] for each in ast.walk(statement)):
         match node:
             case (
@@ -93,7 +119,7 @@ def _one_number_array(error: BaseException, place: Place | None, code: str) -> s
                 | ast.Assign([ast.Subscript()], value)
                 | ast.AugAssign(ast.Subscript(), _, value)
             ) if node.lineno <= place.line <= (node.end_lineno or 0):
-                if _is_one_number_array(value, frame):
+                if frame and _is_one_number_array(value, frame):
                     return "an array of one entry as a number"
     return ""
 

@@ -68,6 +68,8 @@ def _enter(judge: int) -> Policy:
     os.chdir(policy.scratch)
     if policy.sandboxed:  # a confined worker can no longer read the engine's files
         importlib.import_module("gradkit.execution.worker.editing")
+    else:
+        os.environ["TMPDIR"] = policy.scratch
     return policy
 
 
