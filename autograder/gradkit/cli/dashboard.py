@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from gradkit.course import find_course
+from gradkit.cli.nbgrader_marks import up_to_date_course
 from gradkit.dashboard.server import DEFAULT_PORT, LOOPBACK, serve
 from gradkit.gradebook.book import FILE, Gradebook
 from gradkit.support.errors import GradkitError
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.jobs is not None and arguments.jobs < 1:
         raise GradkitError("--jobs must be at least 1.")
-    course = find_course()
+    course = up_to_date_course()
     if course.is_kit:
         raise GradkitError("This is a learner kit. Run the dashboard in the instructor's course.")
     videos = default_folder(course)

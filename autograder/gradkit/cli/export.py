@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from gradkit import exports
-from gradkit.course import find_course
+from gradkit.cli.nbgrader_marks import up_to_date_course
 from gradkit.course.assignments import find_assignment
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import Signature, login_name
@@ -31,7 +31,7 @@ def _settle(book: Gradebook) -> list[str]:
 
 
 def run(arguments: Namespace) -> int:
-    course, form, sheet = find_course(), arguments.format, arguments.worksheet
+    course, form, sheet = up_to_date_course(), arguments.format, arguments.worksheet
     assignment = find_assignment(course, arguments.assignment).id if arguments.assignment else None
     out = arguments.out or Path(exports.default_name(form, assignment))
     worksheet = (sheet.name, sheet.read_bytes()) if sheet else None

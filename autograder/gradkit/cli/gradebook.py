@@ -8,6 +8,7 @@ from typing import Any
 
 from gradkit import grading
 from gradkit.cli import judging, questions
+from gradkit.cli.nbgrader_marks import up_to_date_course
 from gradkit.course import find_course
 from gradkit.course.assignments import assignments_of, chosen_assignments
 from gradkit.gradebook import Gradebook, audit, imports, people, regrades, results
@@ -84,7 +85,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    course = find_course()
+    course = find_course() if arguments.action == "restore" else up_to_date_course()
     if arguments.action == "restore":
         restore(course, Path(arguments.file))
     with Gradebook(course, create=arguments.action == "roster") as book:

@@ -20,6 +20,8 @@ class Course:
         self.state = state or root / layout.STATE
         self.is_kit = not (root / layout.COURSE_FILE).is_file()
         self.is_editable = state is None and not self.is_kit  # not the bundled course
+        is_outline = root.parts[-2:] == (layout.STATE, layout.NBGRADER_OUTLINE)
+        self.nbgrader_root = root.parents[1] if is_outline else None  # whose own tests grade it
 
     def make_state(self) -> Path:
         """The state folder, created so that neither git nor other users see inside."""
@@ -112,6 +114,8 @@ def find_course(start: Path | None = None) -> Course:
     for folder in (here, *here.parents):
         if _holds_course(folder):
             return open_course(folder)
+        if _holds_course(outline := folder / layout.STATE / layout.NBGRADER_OUTLINE):
+            return open_course(outline, state=outline.parent)
     # State is never written into the installed package.
     return open_course(bundled_root(), state=here / layout.STATE)
 

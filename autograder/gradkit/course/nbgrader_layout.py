@@ -9,7 +9,13 @@ SUBMITTED = "submitted"
 DATABASE = "gradebook.db"
 TIMESTAMP = "timestamp.txt"
 TESTS_MODULE = "course_tests"  # what an exported notebook's test cells call
-COURSE_MARKS = ("nbgrader_config.py", DATABASE, "source", "release")
+EXCHANGE_FILES = (TIMESTAMP, "submission_secret.txt")  # `release_feedback` reads both
+CONFIG = "nbgrader_config.py"
+SANDBOX_LINE = 'c.Autograde.exporter_class = "gradkit.integrations.nbgrader.plugin.Sandboxed"'
+# It holds a copy of the course for each exported assignment, so that exporting a later one never
+# changes how an earlier one is marked.
+PRIVATE = "gradkit_private"
+COURSE_MARKS = (CONFIG, DATABASE, "source", "release")
 
 
 def is_nbgrader_course(path: Path) -> bool:

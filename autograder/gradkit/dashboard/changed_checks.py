@@ -31,7 +31,7 @@ class ChangedChecks:
         self._looking = threading.Lock()
 
     def of(self, whole: ClassView) -> Changed:
-        if not whole.counted:
+        if not whole.counted or self._book.course.nbgrader_root:
             return Changed([], 0)
         with self._looking:
             try:

@@ -29,7 +29,9 @@ class Process(NamedTuple):
 
 
 class Launcher:
-    def __init__(self, limits: Limits, sandboxed: bool) -> None:
+    def __init__(
+        self, limits: Limits, sandboxed: bool, notebook_imports: tuple[str, ...] | None = None
+    ) -> None:
         if sandboxed and not CAN_FORK:
             raise GradkitError("Grading needs a sandbox, which Windows lacks. Grade under WSL2.")
         self.limits = limits
@@ -41,6 +43,7 @@ class Launcher:
             scratch_bytes=limits.scratch_mb * _MEGABYTE,
             cpu_seconds=limits.cpu_seconds,
             packages=limits.packages,
+            notebook_imports=notebook_imports,
         )
         self._server: socket.socket | None = None
         self._has_scratch = False

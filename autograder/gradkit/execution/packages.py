@@ -101,6 +101,31 @@ class Packages:
         return found
 
 
+class InstalledPackages(Packages):
+    """All that a notebook could import in a kernel, but for gradkit, which holds a course."""
+
+    def __init__(self, policy: Policy) -> None:
+        super().__init__(policy)
+        self._environment = {}
+
+    @cached_property
+    def _top_level(self) -> list[Path]:
+        sites = [Path(entry) for entry in self._installed if entry.endswith("-packages")]
+        found = (path for site in sites if site.is_dir() for path in site.iterdir())
+        return [path for path in found if path.name not in _NEVER and "gradkit" not in path.name]
+
+    @cached_property
+    def _distributions(self) -> dict[str, Any]:
+        from importlib import metadata
+
+        records = (path for path in reversed(self._top_level) if path.suffix.endswith("-info"))
+        return {_canonical(p.stem.partition("-")[0]): metadata.PathDistribution(p) for p in records}
+
+    def paths(self) -> list[Path]:
+        _ = self._distributions  # read now, and not in each worker
+        return super().paths()
+
+
 def _top_level_names(distribution: Any) -> set[str]:
     listing = distribution.read_text("RECORD") or distribution.read_text("top_level.txt") or ""
     names = set(re.findall(r"^[^/,\n]+", listing, re.MULTILINE)) - set(_NEVER)

@@ -11,3 +11,5 @@ class Policy(Struct, frozen=True):
     scratch_bytes: int
     cpu_seconds: float
     packages: tuple[str, ...]
+    # Set for notebooks that are run whole: what to import ahead. Any installed package is allowed.
+    notebook_imports: tuple[str, ...] | None = None

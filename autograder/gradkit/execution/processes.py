@@ -13,8 +13,14 @@ from gradkit.records.messages import Load
 class ProcessRunner:
     """protected: more paths that the sandbox's probe must fail to read, such as the submissions."""
 
-    def __init__(self, course: Course, sandboxed: bool, protected: Iterable[Path] = ()) -> None:
-        self.launcher = Launcher(course.settings.limits, sandboxed)
+    def __init__(
+        self,
+        course: Course,
+        sandboxed: bool,
+        protected: Iterable[Path] = (),
+        notebook_imports: tuple[str, ...] | None = None,
+    ) -> None:
+        self.launcher = Launcher(course.settings.limits, sandboxed, notebook_imports)
         self.watchdog = Watchdog(self.launcher.policy)
         if sandboxed:
             from gradkit.execution.probe import require_sandbox

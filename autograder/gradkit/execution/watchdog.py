@@ -45,7 +45,7 @@ class Watchdog:
 
     def _overrun(self, pid: int, watch: Watch) -> Overrun | None:
         cpu = cpu_seconds(pid)
-        idle = time.monotonic() - cpu - _seconds_queued(pid)
+        idle = time.monotonic() - cpu - seconds_queued(pid)
         watch.start = watch.start or (cpu, idle)
         if watch.on_tick:
             watch.on_tick(cpu - watch.start[0])
@@ -80,7 +80,7 @@ def _usage(pid: int) -> tuple[float, int]:
         raise ProcessLookupError(pid) from error
 
 
-def _seconds_queued(pid: int) -> float:
+def seconds_queued(pid: int) -> float:
     """Time spent waiting for a free core, which is the machine's fault and not the learner's."""
     try:
         return int(Path(f"/proc/{pid}/schedstat").read_text().split()[1]) / 1e9

@@ -3,11 +3,22 @@
 from collections.abc import Iterable
 
 from gradkit import content
+from gradkit.course import Course
 from gradkit.gradebook import Gradebook, results
 from gradkit.suite_store import SuiteStore
+from gradkit.support.errors import GradkitError
+
+
+def require_own_checks(course: Course) -> None:
+    if course.nbgrader_root:
+        raise GradkitError(
+            "This course is graded by its nbgrader tests, from the work in its submitted folder. "
+            f"In {course.nbgrader_root}, run `gradkit grade .` for new work or `gradkit regrade`."
+        )
 
 
 def fresh_suites(book: Gradebook, hidden: bool = True) -> SuiteStore:
+    require_own_checks(book.course)
     content.forget(book.course)  # a server may have imported checks that were edited since
     return SuiteStore(book.course, book.secret if hidden else None)
 

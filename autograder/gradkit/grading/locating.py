@@ -14,7 +14,8 @@ def suspects_in(
     book: Gradebook, options: Options, work_id: int, results: Iterable[ExerciseResult]
 ) -> Iterator[tuple[ExerciseResult, list[Remark]]]:
     """Each of the results about which something was found."""
-    if not (wrong := [each for each in results if each.may_be_located]):
+    wrong = [each for each in results if each.may_be_located]
+    if not wrong or book.course.nbgrader_root:
         return
     submission = work.submission_of(book, work_id)
     with JudgeSetup(fresh_suites(book), options.protected, options.sandboxed).judge() as judge:

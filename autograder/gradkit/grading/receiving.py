@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from gradkit.gradebook.book import among
 from gradkit.gradebook.doubts import says_each
 from gradkit.gradebook.layers import FILE_FIELDS
 from gradkit.gradebook.parcels import Blobs, Packed, Parcel, storable
+from gradkit.gradebook.versions import require_own_checks
 from gradkit.gradebook.work import Role, parcels_read_for
 from gradkit.grading import sorting
 from gradkit.grading.filing import Entry, Shelf, file_entries
@@ -27,6 +28,8 @@ from gradkit.records.submission import Submission
 
 _BYTES_PER_WRITE = 8 * 2**20
 _SAY_WHOSE = ("canvas", "moodle", "brightspace")  # a roster may change whose these hand-ins are
+
+Reader = Callable[[Course, Submission, Packed, str, Blobs], Parcel]
 
 
 class Received(NamedTuple):
@@ -58,12 +61,13 @@ def receive(
     hint: str = "",
     answers: Answers = NO_ANSWERS,
     name: str = "",
+    read: Reader | None = None,
 ) -> Batch:
-    """Store a download: all of it or none, and nothing twice."""
+    """Store a download: all of it or none, and nothing twice. `read` replaces `parcel_of`."""
     if assignment is not None:
         answers |= Answers({"assignment": assignment})
     told = _told(book.course, answers)
-    pieces, store = _read(book, submissions, told, hint)
+    pieces, store = _read(book, submissions, told, hint, read)
     digests = sorted((each.as_sent.about.learner, each.parcel.digest) for each in pieces)
     digest = hashlib.sha256(json.dumps(digests).encode()).hexdigest()
     download = imports.Download(
@@ -128,6 +132,7 @@ def wanted_by(received: Iterable[Received]) -> dict[int, list[str]]:
 def parcel_of(
     course: Course, submission: Submission, as_sent: Packed, meant_for: str, store: Blobs
 ) -> Parcel:
+    require_own_checks(course)
     looked, reading, seen = look_through(course, submission, meant_for)
     packed = as_sent if looked == submission else Packed.of(course, looked, store)
     written = {name: store.add(storable(text).encode()) for name, text in reading.written.items()}
@@ -142,7 +147,11 @@ def _told(course: Course, answers: Answers) -> list[str]:
 
 
 def _read(
-    book: Gradebook, submissions: Iterable[Submission], told: list[str], hint: str
+    book: Gradebook,
+    submissions: Iterable[Submission],
+    told: list[str],
+    hint: str,
+    read: Reader | None = None,
 ) -> tuple[list[_Piece], Blobs]:
     course, store, pieces = book.course, Blobs(), []
     read_before = cache(partial(parcels_read_for, book))
@@ -152,7 +161,7 @@ def _read(
         if stored := read_before(meant_for).get(as_sent.digest()):
             parcel = stored._replace(packed=Packed(as_sent.about, stored.packed.blobs))
         else:
-            parcel = parcel_of(course, each, as_sent, meant_for, store)
+            parcel = (read or parcel_of)(course, each, as_sent, meant_for, store)
         pieces.append(_Piece(as_sent, parcel))
         if store.size > _BYTES_PER_WRITE:
             with book.writing() as db:

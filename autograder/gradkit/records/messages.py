@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from gradkit.records import Place
+from gradkit.records.outputs import Output
 from gradkit.records.search import Survey, Trace
 
 
@@ -174,8 +175,27 @@ class Answer(Message):
     value: bytes | None  # None when the reference refused the arguments
 
 
-Request = Load | Run | Answer
-Response = Definitions | Ready | Returned | Raised | Ask | Printed
+class RunCell(Message):
+    """One cell of a notebook that is run whole. Answered by `CellRan`."""
+
+    code: str
+    watched: list[str]  # dotted names, whose origins are wanted once it has run
+    folder: str
+    environment: dict[str, str]
+
+
+class CellRan(Message):
+    outputs: list[Output]
+    obstacle: Obstacle | None = None
+    origins: dict[str, str] = {}  # a library function's own name, or else one of the below
+
+
+FROM_CELL = "<cell> "  # with a digest of its code
+FROM_FOLDER = "<folder>"
+CELL_HANDLING = "IPython's reading of cells"  # is watched in every cell
+
+Request = Load | Run | Answer | RunCell
+Response = Definitions | Ready | Returned | Raised | Ask | Printed | CellRan
 
 
 Overrun = Literal["cpu", "idle", "scratch", "memory"]

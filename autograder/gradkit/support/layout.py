@@ -12,6 +12,7 @@ FIGURES = "animations/figures"
 EXPLORERS = "animations/explorers"
 DATA = "data"
 STATE = ".gradkit"
+NBGRADER_OUTLINE = "nbgrader-course"  # in the state folder of an nbgrader course
 LEARNER_GUIDE = "docs/learner-guide.md"  # the kit's README
 SUBMISSION_MANIFEST = "gradkit-submission.json"  # in the zip of `gradkit submit`
 

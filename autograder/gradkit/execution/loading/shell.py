@@ -46,12 +46,21 @@ def _shell() -> Any:
     own_folders, sys.path = sys.path, [entry for entry in sys.path if entry in _LIBRARY_PATH]
     try:
         import IPython.display
-        from IPython.core.interactiveshell import InteractiveShell
         from traitlets.config import Config
     finally:
         sys.path = own_folders
     if running := IPython.get_ipython():
         return running
+
+    try:
+        return headless_shell_class().instance(config=Config(HistoryManager={"enabled": False}))
+    except Exception as error:  # so that it is not taken for the learner's mistake
+        raise ImportError("IPython does not start here", name="IPython") from error
+
+
+def headless_shell_class() -> Any:
+    """Made on demand, since a confined worker can import IPython but no more of the engine."""
+    from IPython.core.interactiveshell import InteractiveShell
 
     class Shell(InteractiveShell):
         profile_dir = SimpleNamespace(location=str(Path(".ipython").absolute()))
@@ -72,7 +81,4 @@ def _shell() -> Any:
 
         getoutput = system
 
-    try:
-        return Shell.instance(config=Config(HistoryManager={"enabled": False}))
-    except Exception as error:  # so that it is not taken for the learner's mistake
-        raise ImportError("IPython does not start here", name="IPython") from error
+    return Shell

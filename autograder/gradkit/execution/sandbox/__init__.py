@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
-from gradkit.execution.packages import Packages
+from gradkit.execution.packages import InstalledPackages, Packages
 from gradkit.execution.policy import Policy
 
 _MAX_OPEN_FILES = 32
@@ -21,7 +21,7 @@ def prepare(policy: Policy) -> Callable[[], None]:
 
     limits = {resource.RLIMIT_AS: policy.memory_bytes, resource.RLIMIT_CORE: 0}
     lock: Callable[[], None] | None = None
-    packages = Packages(policy)
+    packages = Packages(policy) if policy.notebook_imports is None else InstalledPackages(policy)
     if policy.sandboxed:
         limits[resource.RLIMIT_FSIZE] = policy.scratch_bytes
         limits[resource.RLIMIT_NOFILE] = _MAX_OPEN_FILES

@@ -23,6 +23,10 @@ _WORKER_FD = 3
 def serve_judge(judge: socket.socket, policy: Policy) -> None:
     """The first reply is a line: empty, or why workers cannot be confined."""
     try:
+        if policy.notebook_imports is not None:
+            from gradkit.execution.worker.notebook.kernel import prepare
+
+            prepare(policy.notebook_imports)
         confine = sandbox.prepare(policy)
     except Exception as error:
         judge.sendall(f"{type(error).__name__}: {error}\n".encode())
@@ -54,7 +58,7 @@ def _fork_on_request(
             workers.remove(pid)
             reply = _end(pid, policy)
         judge.sendall(reply.to_bytes(8, "big", signed=True))
-        if fds:
+        if fds and policy.notebook_imports is None:
             warm_up()  # only now, so that the first worker need not wait for it
 
 

@@ -27,6 +27,7 @@ from gradkit.records.messages import (
     Ready,
     Returned,
     Run,
+    RunCell,
     Search,
 )
 from gradkit.support.printable import printable
@@ -47,7 +48,13 @@ class Server:
 
     def serve(self) -> None:
         while True:
-            self.answer(self.channel.receive())
+            request = self.channel.receive()
+            if isinstance(request, RunCell):
+                from gradkit.execution.worker.notebook.kernel import run_cell
+
+                self.channel.send(run_cell(request))
+            else:
+                self.answer(request)
 
     def answer(self, request: Load | Run) -> None:
         calling.fresh_surroundings(math.inf)  # what a file prints as it loads is dropped

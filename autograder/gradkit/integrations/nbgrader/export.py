@@ -13,8 +13,9 @@ import msgspec
 from gradkit.authoring.stubs import stub_text
 from gradkit.course import Course
 from gradkit.course.assignments import chosen_assignments, exercises_of
-from gradkit.course.nbgrader_layout import TESTS_MODULE
-from gradkit.integrations.nbgrader.hosted.judge import PRIVATE, SEED
+from gradkit.course.nbgrader_layout import CONFIG, PRIVATE, SANDBOX_LINE, TESTS_MODULE
+from gradkit.execution.processes import ProcessRunner
+from gradkit.integrations.nbgrader.hosted.judge import SEED
 from gradkit.kit.suite_files import recording, recording_name
 from gradkit.learner.workspace import write as write_file
 from gradkit.records.suite import Suite
@@ -23,7 +24,6 @@ from gradkit.support import engine, layout
 from gradkit.support.errors import GradkitError
 
 Files = dict[str, bytes]
-CONFIG = "nbgrader_config.py"
 _TRIAL_SECONDS = 900
 _TRIES = 3  # as handed in, with borrowed prerequisites, and with the whole file
 _SETTINGS = """\
@@ -73,7 +73,7 @@ def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> l
         write_file(out / name, data)
     return [
         f"Wrote an nbgrader course to {out}. Keep its source/ and {PRIVATE}/ from learners.",
-        *_configure(out, settings),
+        *_configure(course, out, settings),
         *(f"In that folder, run: nbgrader generate_assignment {name}" for name in plan),
         *(
             f"Set the deadline: nbgrader db assignment add {each.id} "
@@ -166,11 +166,19 @@ def _refuse_to_overwrite_notebooks(out: Path, files: Files) -> None:
             )
 
 
-def _configure(out: Path, settings: str) -> list[str]:
-    path = out / CONFIG
+def _configure(course: Course, out: Path, settings: str) -> list[str]:
+    path, lines = out / CONFIG, []
+    try:
+        ProcessRunner(course, sandboxed=True, protected=[out / PRIVATE]).close()
+        settings += f"{SANDBOX_LINE}\n"
+    except GradkitError:
+        lines.append(
+            "The sandbox does not run on this machine, so `nbgrader autograde` will run learners' "
+            f"code with your rights. Where it does run, add to {CONFIG}:\n{SANDBOX_LINE}"
+        )
     if not path.exists():
         course_id = re.sub(r"[^A-Za-z0-9_-]+", "-", out.resolve().name)
         path.write_text(f'c.CourseDirectory.course_id = "{course_id}"\n{settings}', "utf-8")
     elif settings.encode() not in path.read_bytes():
-        return [f"{path} was left as it is. Give it these settings:\n{settings.rstrip()}"]
-    return []
+        lines.append(f"{path} was left as it is. Give it these settings:\n{settings.rstrip()}")
+    return lines

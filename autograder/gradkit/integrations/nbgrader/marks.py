@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from gradkit.course import Course
-from gradkit.course.nbgrader_layout import DATABASE, SUBMITTED, TIMESTAMP, cell_id_for
+from gradkit.course.nbgrader_layout import DATABASE, EXCHANGE_FILES, SUBMITTED, cell_id_for
 from gradkit.records import SubmissionResult
 from gradkit.records.submission import Submission
 from gradkit.support.errors import GradkitError
 from gradkit.support.files import replacing
-
-_EXCHANGE_FILES = (TIMESTAMP, "submission_secret.txt")  # `release_feedback` reads both
 
 
 def write_back(
@@ -52,7 +50,8 @@ def write_back(
         f"Wrote the marks of {written} submissions to {path / DATABASE}, and pages to feedback/.",
         *(
             f"{count} of {assignment} were left out: nbgrader has no test cell for their "
-            f"exercises. Run `nbgrader generate_assignment {assignment}`, and grade again."
+            f"exercises. Run `nbgrader generate_assignment {assignment}`, and grade again. If it "
+            f"has tests of its own, add `--assignment {assignment}`."
             for assignment, count in strangers.items()
         ),
     ]
@@ -108,7 +107,7 @@ def _write_feedback(
         f"{name}.html": render_report(course, part, heading=f"{part.learner}: {name}").encode()
         for name, part in notebooks.items()
     }
-    for name in _EXCHANGE_FILES:
+    for name in EXCHANGE_FILES:
         original = path / SUBMITTED / place / name
         if original.is_file() and not original.is_symlink():
             files[name] = original.read_bytes()

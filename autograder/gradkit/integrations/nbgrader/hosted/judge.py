@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from gradkit.course import Course, open_course
-from gradkit.course.nbgrader_layout import SUBMITTED
+from gradkit.course.nbgrader_layout import PRIVATE, SUBMITTED
 from gradkit.course.settings import Settings
 from gradkit.execution.processes import ProcessRunner
 from gradkit.integrations.nbgrader.hosted.kernel import Request, work_in
@@ -18,9 +18,6 @@ from gradkit.suite_store import SuiteStore
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 
-# At the top of the nbgrader course. It holds a copy of the course for each assignment, so that
-# exporting a later one never changes how an earlier one is marked.
-PRIVATE = "gradkit_private"
 SEED = "seed"
 
 
@@ -48,10 +45,18 @@ def _judge_for(folder: Path, stage: str) -> Judge:
 
 def _hidden_suites(folder: Path) -> SuiteStore:
     for parent in folder.parents:
-        if (root := parent / PRIVATE / folder.name).is_dir():
-            settings = msgspec.json.decode((root / layout.COURSE_FILE).read_bytes(), type=Settings)
-            return SuiteStore(Course(root, settings), (root / SEED).read_bytes())
-    raise GradkitError(f"The folder {PRIVATE}/{folder.name} is missing from the nbgrader course.")
+        if (parent / PRIVATE).is_dir():
+            break
+    return hidden_suites(parent, folder.name)
+
+
+def hidden_suites(top: Path, assignment: str) -> SuiteStore:
+    if not (root := top / PRIVATE / assignment).is_dir():
+        raise GradkitError(
+            f"The folder {PRIVATE}/{assignment} is missing from the nbgrader course."
+        )
+    settings = msgspec.json.decode((root / layout.COURSE_FILE).read_bytes(), type=Settings)
+    return SuiteStore(Course(root, settings), (root / SEED).read_bytes())
 
 
 def _result(judge: Judge, folder: Path, request: Request) -> ExerciseResult:
@@ -65,7 +70,12 @@ def _result(judge: Judge, folder: Path, request: Request) -> ExerciseResult:
         cells = [{"source": cell} for cell in request.cells]
         files[f"{unit}.ipynb"] = msgspec.json.encode({"cells": cells})
     submission = Submission("learner", files, attachments=read_work(folder).attachments)
-    [result] = judge.judge(submission, [request.exercise]).exercises
-    if result.stalled:  # a busy machine must not cost marks
-        [result] = judge.judge(submission, [request.exercise]).exercises
-    return result
+    return judged(judge, submission, [request.exercise])[0]
+
+
+def judged(judge: Judge, submission: Submission, exercises: list[str]) -> list[ExerciseResult]:
+    """What stalls is tried again: a busy machine must not cost marks."""
+    return [
+        judge.judge(submission, [each.id]).exercises[0] if each.stalled else each
+        for each in judge.judge(submission, exercises).exercises
+    ]

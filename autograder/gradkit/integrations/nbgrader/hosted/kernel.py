@@ -58,7 +58,7 @@ class Examiner:
             raise GradkitError(f"Could not grade {exercise}; staff must mark it. {result.message}")
         # Of a failed cell, `nbgrader validate` shows only what went to stderr.
         complains = self.stage == "validate" and result.status != "passed"
-        print(_wrapped(result_text(result)), file=sys.stderr if complains else sys.stdout)
+        print(feedback_text(result), file=sys.stderr if complains else sys.stdout)
         return float(result.score)
 
     def _ask(self, request: Request) -> ExerciseResult:
@@ -91,11 +91,11 @@ class Examiner:
         )
 
 
-def _wrapped(text: str) -> str:
+def feedback_text(result: ExerciseResult) -> str:
     """nbgrader's feedback page cuts long lines off."""
     return "\n".join(
         textwrap.fill(line, _COLUMNS, subsequent_indent=" " * (len(line) - len(line.lstrip())))
-        for line in text.splitlines()
+        for line in result_text(result).splitlines()
     )
 
 

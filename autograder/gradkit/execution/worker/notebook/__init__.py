@@ -1,0 +1,1 @@
+"""Runs a whole notebook in a worker, as a Jupyter kernel would."""
