@@ -12,7 +12,7 @@ import sqlalchemy as sql
 from sqlalchemy.exc import SQLAlchemyError
 
 from gradkit.integrations.nbgrader.native.directory import Directory
-from gradkit.integrations.nbgrader.native.marking import Graded
+from gradkit.integrations.nbgrader.native.marking import CellMark, Graded
 from gradkit.integrations.nbgrader.native.master import Assignment, MasterCell, MasterNotebook
 from gradkit.support.errors import GradkitError
 
@@ -211,12 +211,13 @@ def _save_cells(
     """A notebook that was not graded this time only gets the rows that it lacks."""
     marks, grades, comments = graded.marks.get(master.name, {}), [], []
     for cell in master.cells.values():
-        mark = marks.get(cell.name)
+        mark = marks.get(cell.name, CellMark(None))
         if cell.grade_key:
-            score = mark.score if mark else None
-            grades.append({"cell": cell.grade_key, "score": score, "waits": score is None})
+            waits = mark.score is None
+            score = mark.meanwhile if waits else mark.score
+            grades.append({"cell": cell.grade_key, "score": score, "waits": waits})
         if cell.comment_key:
-            text = "No response." if mark and mark.is_untouched else None
+            text = "No response." if mark.is_untouched else None
             comments.append({"cell": cell.comment_key, "text": text})
     for table, rows, add, save in (
         ("grade", grades, _ADD_GRADE, _SAVE_GRADE),

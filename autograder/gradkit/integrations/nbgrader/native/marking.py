@@ -16,6 +16,7 @@ from gradkit.support.printable import excerpt
 Doubt = tuple[Hold, str]
 _SLOW_SHARE = 0.1  # of the time-out: the sandbox has one core, where a kernel has them all
 _REFUSAL = re.compile(r"Permission denied|Operation not permitted")
+_UNSOUND = "The instructor's own solution fails this test here too."
 _OBSTACLES = {
     "refused": "needs {name}, which the sandbox does not allow",
     "module": "imports {name}, which is not installed where it was graded",
@@ -32,6 +33,7 @@ class CellMark(NamedTuple):
     hold: Hold | None = None  # None for what staff always mark
     is_untouched: bool = False
     answer: str = ""  # of a cell that staff mark
+    meanwhile: float | None = None  # nbgrader's own mark, where that most likely fails it too
 
 
 class Graded(NamedTuple):
@@ -46,7 +48,7 @@ class Reference(NamedTuple):
     """What the instructor's own solutions do in the sandbox."""
 
     origins: dict[str, dict[str, str]]  # by test
-    failures: dict[str, str]
+    failed: set[str]
     is_slow: bool
 
     @classmethod
@@ -54,13 +56,9 @@ class Reference(NamedTuple):
         named = {name_of(repaired.cells[at]): ran for at, ran in run.cells.items()}
         tests = {name: named[name] for name in master.tools if name in named}
         is_solved = master.solved and not any(_is_stub(ran.outputs) for ran in run.cells.values())
-        failures = {
-            name: _summary(ran.outputs)
-            for name, ran in tests.items()
-            if is_solved and _first_fault(ran.outputs)
-        }
+        failed = {name for name, ran in tests.items() if is_solved and _first_fault(ran.outputs)}
         is_slow = any(ran.seconds > _SLOW_SHARE * limit for ran in run.cells.values())
-        return cls({name: ran.origins for name, ran in tests.items()}, failures, is_slow)
+        return cls({name: ran.origins for name, ran in tests.items()}, failed, is_slow)
 
 
 def held(doubt: Doubt) -> CellMark:
@@ -80,8 +78,9 @@ def mark_tests(
             mark = _by_nbgrader(test, ran.outputs)
             doubts = [_replaced(test, ran, reference, file)] if mark.score else []
             if mark.score != test.points and mark.status != "not_attempted":
-                misplaced = _misplaced(test, repaired, file)
-                doubts += [own, earlier, misplaced, _unsound(test, reference, file)]
+                doubts += [own, earlier, _misplaced(test, repaired, file)]
+                if test.name in reference.failed:
+                    mark = held((Hold("environment", file), _UNSOUND))._replace(meanwhile=mark.score)
             marks[test.name] = next(map(held, filter(None, doubts)), mark)
         earlier = earlier or own
     return marks
@@ -187,12 +186,6 @@ def _misplaced(test: MasterCell, repaired: Repaired, file: str) -> Doubt | None:
         return None
     how = "missing from" if test.name in repaired.restored else "more than once in"
     return Hold("other_cell", file), f"The test was {how} {file}, and fails where it was run."
-
-
-def _unsound(test: MasterCell, reference: Reference, file: str) -> Doubt | None:
-    if test.name not in reference.failures:
-        return None
-    return Hold("environment", file), "The instructor's own solution fails this test here too."
 
 
 def _replaced(test: MasterCell, ran: Ran, reference: Reference, file: str) -> Doubt | None:
