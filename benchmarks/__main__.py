@@ -9,7 +9,7 @@ import sys
 
 NAMES = (
     *("check", "grading", "cnn", "commands", "dashboard", "marking", "render", "site"),
-    *("cnn_verdicts", "durability", "diagnosis"),
+    *("cnn_verdicts", "durability", "diagnosis", "nbgrader"),
 )
 
 

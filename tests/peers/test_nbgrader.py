@@ -1,22 +1,20 @@
 """Both ways, with the real nbgrader and real kernels, on the dummy course."""
 
 import csv
-import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import nbformat
 import pytest
 
+from gradkit.course.nbgrader_layout import CONFIG, PRIVATE, SANDBOX_LINE
 from gradkit.intake import open_intake
 from gradkit.integrations.nbgrader import export as export
-from gradkit.integrations.nbgrader.hosted.judge import PRIVATE, SEED
+from gradkit.integrations.nbgrader.hosted.judge import SEED
 from gradkit.integrations.nbgrader.marks import write_back
 from gradkit.suite_store import SuiteStore
 from gradkit.support.errors import GradkitError
 from tests.conftest import make_dummy_course
+from tests.peers.ordinary_course import nbgrader
 
 api = pytest.importorskip("nbgrader.api")
 
@@ -51,16 +49,6 @@ EXPECTED = {
     ("bo", "negate"): 0,
     ("bo", "tripled_totals"): 3,
 }
-
-
-def nbgrader(folder, *words):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    command = [sys.executable, "-m", "nbgrader", *words]
-    done = subprocess.run(
-        command, cwd=folder, capture_output=True, text=True, env=os.environ | {"PATH": path}
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def fill_in(path, bodies, *extra_cells):
@@ -113,7 +101,9 @@ def collected(course):
 
 @pytest.fixture(scope="module")
 def autograded(collected):
+    """With real kernels, as where the sandbox cannot run."""
     root = shutil.copytree(collected, collected.with_name("autograded"))
+    (root / CONFIG).write_text((root / CONFIG).read_text().replace(SANDBOX_LINE, ""))
     nbgrader(root, "autograde", "*")
     nbgrader(root, "generate_feedback", "*")
     return root
@@ -126,6 +116,24 @@ def test_stock_nbgrader_gives_partial_credit_and_exports_it(autograded):
     rows = csv.DictReader((autograded / "grades.csv").read_text().splitlines())
     scores = {(row["student_id"], row["assignment"]): float(row["score"]) for row in rows}
     assert scores["ann", "first"] == scores["bo", "second"] == 3
+
+
+def test_by_default_nbgrader_grades_an_export_in_the_sandbox(collected, autograded, tmp_path):
+    root = shutil.copytree(collected, tmp_path / "nbgrader")
+    for student in ("eve", "renamed"):
+        shutil.copytree(root / "release/first", root / "submitted" / student / "first")
+    peek = f"open({str(root / PRIVATE / 'first' / SEED)!r}, 'rb').read(); return 3 * x"
+    fill_in(root / "submitted/eve/first" / NOTEBOOKS["first"], [peek, "return -x"])
+    fill_in(path := root / "submitted/renamed/first" / NOTEBOOKS["first"], ["return 3 * x"] * 2)
+    path.rename(path.with_name("my work.ipynb"))
+    nbgrader(root, "autograde", "*")
+    scores = auto_scores(root)
+    assert auto_scores(autograded).items() <= scores.items() and not (root / "snooped").exists()
+    assert [scores["eve", "triple"], scores["eve", "negate"]] == [None, 1]
+    assert scores["renamed", "triple"] == 3
+    with gradebook(root) as book:
+        assert book.find_grade("test_triple", "unit1_scaling", "first", "eve").needs_manual_grade
+    assert "It cubes" in (root / "autograded/bo/first" / NOTEBOOKS["first"]).read_text()
 
 
 def test_feedback_has_the_diagnoses_and_no_lab_ran(autograded):

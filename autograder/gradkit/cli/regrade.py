@@ -1,13 +1,12 @@
 """`gradkit regrade`"""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from gradkit.cli import judging
 from gradkit.course import find_course
-from gradkit.gradebook import Gradebook, regrades
+from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import Signature, login_name
-from gradkit.grading import Options, Regraded, regrade
+from gradkit.grading import regrade
 from gradkit.report.staff.imports import moves_text
 from gradkit.report.staff.warnings import left_by_regrade
 from gradkit.support.errors import GradkitError
@@ -21,13 +20,16 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     course = find_course()
     only = None if arguments.only is None else course.select(arguments.only)
-    with judging.options_from(arguments) as options:
+    with Gradebook(course, create=False) as book, judging.options_from(arguments) as options:
         if course.nbgrader_root:
-            (judged, moves), left = _by_own_tests(course.nbgrader_root, options, only)
+            from gradkit.integrations.nbgrader.native.mirror import regrade_notebooks
+
+            if only:
+                raise GradkitError("--only does not apply to nbgrader's own tests.")
+            judged, moves = regrade_notebooks(book, options, Signature(login_name()))
         else:
-            with Gradebook(course, create=False) as book:
-                judged, moves = regrade(book, options, only)
-                left = left_by_regrade(book)
+            judged, moves = regrade(book, options, only)
+        left = left_by_regrade(book)
     if judged or moves:
         print(f"Submissions judged again: {judged}. Marks that moved: {len(moves)}.")
     elif not left:
@@ -37,17 +39,3 @@ def run(arguments: Namespace) -> int:
     if left:
         print(printable("\n".join(left)))
     return 0
-
-
-def _by_own_tests(
-    root: Path, options: Options, only: list[str] | None
-) -> tuple[Regraded, list[str]]:
-    from gradkit.integrations.nbgrader.native.mirror import NbgraderCourse
-
-    if only:
-        raise GradkitError("--only does not apply to nbgrader's own tests.")
-    theirs, by = NbgraderCourse(root), Signature(login_name())
-    with Gradebook(theirs.course, create=False) as book:
-        number = regrades.begin(book, by)
-        batch, judged = theirs.grade(book, options, again=True)
-        return Regraded(judged, regrades.finish(book, number, judged, by)), batch.notes

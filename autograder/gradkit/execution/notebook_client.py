@@ -1,9 +1,14 @@
 """The judge's handle on a worker that runs a notebook. Nothing that comes back is trusted."""
 
+import ast
+import hashlib
+import marshal
 import os
 import signal
 import time
+import warnings
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +29,23 @@ class Timed(NamedTuple):
     was_interrupted: bool
 
 
+@lru_cache(maxsize=4096)
+def _compiled(code: str) -> bytes:
+    """Nothing unless it is plain Python that compiles without a warning. One line may be a magic."""
+    name = f"<ipython-input-0-{hashlib.sha256(code.encode()).hexdigest()[:12]}>"
+    try:
+        with warnings.catch_warnings(action="error"):
+            body = ast.parse(code).body
+            shown = [body.pop()] if body and isinstance(body[-1], ast.Expr) else []
+            parts = [compile(ast.Module(body, []), name, "exec", dont_inherit=True, optimize=0)]
+            if shown:
+                last = ast.Interactive(shown)
+                parts.append(compile(last, name, "single", dont_inherit=True, optimize=0))
+    except (SyntaxError, ValueError, RecursionError, Warning):
+        return b""
+    return marshal.dumps(parts) if "\n" in code.strip() else b""
+
+
 class NotebookProcess(WorkerProcess):
     """Fill `folder` after `start`, and read it before `close`, which empties it."""
 
@@ -32,10 +54,11 @@ class NotebookProcess(WorkerProcess):
         self.folder = Path(runner.launcher.policy.scratch).resolve() / name
         self._environment = environment
 
-    def run_cell(self, code: str, watched: Sequence[str], seconds: float) -> Timed:
+    def run_cell(self, code: str, watched: Sequence[str], seconds: float, is_ours: bool) -> Timed:
         """Past `seconds` it is interrupted, as Jupyter would. Raises `WorkerLost`.
 
-        A cell is sent only when its turn comes, so earlier code cannot read it.
+        A cell is sent only when its turn comes, so earlier code cannot read it. `is_ours`
+        says that the instructor wrote it, so that it is compiled here, once for the class.
         """
         assert self._process
         pid, began = self._process.pid, time.monotonic()
@@ -53,6 +76,7 @@ class NotebookProcess(WorkerProcess):
 
         most = seconds + _SECONDS_TO_STOP
         watch = Watch(most * available_cores(), most, on_tick)
-        request = RunCell(code, list(watched), str(self.folder), self._environment)
+        compiled = _compiled(code) if is_ours else b""
+        request = RunCell(code, list(watched), str(self.folder), self._environment, compiled)
         reply = self._exchange(request, CellRan, watch, _MAX_REPLY_BYTES)
         return Timed(reply, time.monotonic() - began, was_interrupted)

@@ -31,5 +31,7 @@ def versions_of(suites: SuiteStore, exercises: Iterable[str]) -> dict[str, str]:
 
 def stale_works(book: Gradebook, exercises: Iterable[str]) -> dict[int, list[str]]:
     """The works that were judged on any of these by checks that have changed since."""
+    if book.course.nbgrader_root:
+        return {}
     versions = versions_of(fresh_suites(book), results.judged_exercises(book) & set(exercises))
     return results.out_of_date(book, versions, ungraded_too=False)

@@ -182,6 +182,7 @@ class RunCell(Message):
     watched: list[str]  # dotted names, whose origins are wanted once it has run
     folder: str
     environment: dict[str, str]
+    compiled: bytes = b""  # the marshalled code of its statements, if the judge has it
 
 
 class CellRan(Message):

@@ -7,14 +7,17 @@ import gc
 import getpass
 import importlib
 import io
+import linecache
+import marshal
 import os
 import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 from IPython.core.compilerop import CachingCompiler
@@ -38,9 +41,11 @@ from gradkit.records.messages import CELL_HANDLING, CellRan, RunCell
 from gradkit.records.outputs import Error
 
 _INLINE = "module://matplotlib_inline.backend_inline"
+_KERNEL_MODULE = "ipykernel.zmqshell"
 _MAX_TEXT = 10_000
 _MAX_FRAMES = 30
 _ENGINE = str(Path(__file__).parents[3])
+_ROUNDS = 10  # Python specialises a function's bytecode after eight calls
 _WARM_UP = (
     "def f(x):\n    return [x * 2.5]\nprint(f(1))\nf(2)",
     "%time pass",
@@ -48,6 +53,17 @@ _WARM_UP = (
     "np.testing.assert_allclose(np.ones(2), [1, 2])",
 )
 _WARM_UP_FIGURE = "import matplotlib.pyplot as plt\nplt.plot([1, 2]);"
+
+
+class _KernelModule(ModuleType):
+    """Unless it looks imported, progress bars write to stderr, which costs a test its marks."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if sys.modules.get(_KERNEL_MODULE) is self:
+            del sys.modules[_KERNEL_MODULE]
+        return getattr(importlib.import_module(_KERNEL_MODULE), name)
 
 
 class _Compiler(CachingCompiler):
@@ -63,6 +79,7 @@ class _Compiler(CachingCompiler):
 class _Shell(headless_shell_class()):  # type: ignore[misc]
     folder = ""
     is_running = False
+    ready: list[CodeType] | None = None  # the next cell, as the judge compiled it
 
     def init_sys_modules(self, *args: Any) -> None:
         sys.modules["__main__"] = self.user_module  # pickle looks for a notebook's classes there
@@ -85,17 +102,38 @@ class _Shell(headless_shell_class()):  # type: ignore[misc]
     def transform_cell(self, raw_cell: str) -> str:
         """Looking for IPython's syntax takes longer than most cells do. One line may be a magic."""
         code = raw_cell if raw_cell.endswith("\n") else raw_cell + "\n"
+        if self.ready:
+            self.compile.parsed = code, ast.Module([], [])
+            return code
         if "\n" in raw_cell.strip() and not self.input_transformers_post:
             with warnings.catch_warnings(action="error"), contextlib.suppress(Exception):
                 self.compile.parsed = code, self.compile.ast_parse(code)
                 return code
         return str(super().transform_cell(raw_cell))
 
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        """IPython compiles the cell once more to find out."""
+        may_wait = not self.ready and ("await" in raw_cell or "async" in raw_cell)
+        return may_wait and bool(super().should_run_async(raw_cell, **options))
+
+    async def run_ast_nodes(self, *args: Any, result: Any = None, **options: Any) -> Any:
+        ready, self.ready = self.ready, None
+        if not ready:
+            return await super().run_ast_nodes(*args, result=result, **options)
+        for code in ready:
+            if await self.run_code(code, result):
+                return True
+        return False
+
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **options: Any) -> None:
         """Python's own form, as IPython's takes a tenth of a second to make."""
         if error := (exc_tuple or sys.exc_info())[1]:
             refusals.note_error(error, self.folder)
             recording.add(_described(error))
+
+    def _format_exception_for_storage(self, exception: BaseException) -> dict[str, Any]:
+        """IPython 9 would make its own traceback after all, for a history that nobody reads."""
+        return {"ename": type(exception).__name__, "evalue": "", "traceback": []}
 
     def showsyntaxerror(self, *args: Any, **options: Any) -> None:
         self.showtraceback()
@@ -123,21 +161,23 @@ def _is_machinery(file: str) -> bool:
 
 @cache
 def _shell() -> Any:
-    # Progress bars look for a kernel's section of the settings, and otherwise write to stderr.
-    config = Config(HistoryManager={"enabled": False}, IPKernelApp={})
+    config = Config(HistoryManager={"enabled": False})
     classes = {"displayhook_class": ValueHook, "display_pub_class": Publisher}
     return _Shell.instance(config=config, compiler_class=_Compiler, **classes)
 
 
-def prepare(imports: Iterable[str]) -> None:
+def prepare(imports: Sequence[str]) -> None:
     """Once for the class, before any worker is forked."""
     os.environ["MPLBACKEND"] = _INLINE
     shell = _shell()
+    sys.modules[_KERNEL_MODULE] = _KernelModule(_KERNEL_MODULE)
     for name in imports:
         with contextlib.suppress(Exception):  # a cell that imports it will be told why
             importlib.import_module(name)
-    for code in (*_WARM_UP, *[_WARM_UP_FIGURE] * ("matplotlib.pyplot" in sys.modules)):
-        shell.run_cell(code, store_history=True)
+    draws = any(name.startswith("matplotlib") for name in imports)
+    with contextlib.redirect_stdout(Printer("stdout")):
+        for code in (*_WARM_UP * _ROUNDS, *[_WARM_UP_FIGURE] * draws):
+            shell.run_cell(code, store_history=True)
     shell.reset()
     shell.execution_count = 1
     gc.collect()
@@ -180,6 +220,11 @@ def run_cell(request: RunCell) -> CellRan:
     recording.start()
     refusals.noticed.clear()
     is_rewritten = bool(shell.ast_transformers or shell.input_transformers_post)
+    is_as_compiled = not is_rewritten and shell.ast_node_interactivity == "last_expr"
+    shell.ready = marshal.loads(request.compiled) if request.compiled and is_as_compiled else None
+    if shell.ready:
+        name, lines = shell.ready[0].co_filename, request.code.splitlines(keepends=True)
+        linecache.cache[name] = len(request.code), None, lines, name
     try:
         shell.is_running = True
         result = InteractiveShell.run_cell(shell, request.code, store_history=True)

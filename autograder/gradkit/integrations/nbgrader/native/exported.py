@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from gradkit.course.nbgrader_layout import TESTS_MODULE, earlier_files
 from gradkit.execution.processes import ProcessRunner
 from gradkit.intake.entries import Entry, folder_entries
@@ -35,15 +37,19 @@ class ExportedTests:
         suites = hidden_suites(Path(directory.root), assignment)
         self.judge = Judge(suites, ProcessRunner(suites.course, True, protected))
 
-    def marks(self, student: str, masters: list[MasterNotebook]) -> dict[str, tuple[CellMark, Ran]]:
-        """By exercise."""
+    def marks(
+        self, student: str, masters: list[MasterNotebook], earlier: dict[str, bytes]
+    ) -> dict[str, tuple[CellMark, Ran]]:
+        """By exercise. `earlier` holds the notebooks that were not sent again."""
         points = {
             exercise: master.cells[name].points or 0
             for master in masters
             for name, exercise in exercises_in(master).items()
         }
         marks = {}
-        for result in judged(self.judge, self._submission(student), list(points)):
+        sent = self._submission(student)
+        whole = replace(sent, files=earlier | sent.files, ages=dict.fromkeys(earlier, 1))
+        for result in judged(self.judge, whole, list(points)):
             text = feedback_text(result)
             if result.score is None:
                 hold = result.hold or Hold("grader_fault")

@@ -21,6 +21,7 @@ class Found(NamedTuple):
     notebook: Notebook | None
     file: str = ""
     doubt: tuple[Hold, str] | None = None  # no cell may then lose marks
+    earlier: Path | None = None  # where it lies, if it was not sent this time
 
 
 def find_notebooks(

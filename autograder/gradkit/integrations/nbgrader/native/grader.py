@@ -58,11 +58,14 @@ class Grader:
         masters = [master for master in self.assignment.notebooks if master.name in names]
         found = find_notebooks(self.assignment, sent, {*self.given, *EXCHANGE_FILES})
         graded = self._begun(student, folder)
-        files = self._with_given(sent)
-        judged = self._judged(student, masters) if self.is_export and not fault else {}
+        found = {each.name: self._or_earlier(found[each.name], each, graded) for each in masters}
+        files = self._with_given(
+            {n: p for n, p in sent.items() if not fault or n in EXCHANGE_FILES}
+        )
+        judged = self._judged(student, masters, found) if self.is_export and not fault else {}
         notebooks: dict[str, bytes] = {}
         for master in masters:
-            own = self._or_earlier(found[master.name], master, graded)
+            own = found[master.name]
             if fault:
                 own = own._replace(doubt=(Hold("grader_fault", own.file), fault))
             if not (own.notebook or own.doubt or judged.get(master.name)):
@@ -102,13 +105,12 @@ class Grader:
             graded.notes.append(f"{found.file} was graded as {file}.")
         if found.notebook or found.doubt:
             return found
-        earlier = read_notebook(
-            self._folder(self.directory.autograded_directory, graded.student) / file
-        )
+        path = self._folder(self.directory.autograded_directory, graded.student) / file
+        earlier = read_notebook(path)
         if not earlier or STAND_IN in earlier.metadata:
             return found
         graded.notes.append(f"{file} was not sent again, so the earlier one was graded.")
-        return Found(earlier, file)
+        return Found(earlier, file, earlier=path)
 
     def _marked(
         self,
@@ -131,7 +133,8 @@ class Grader:
             marks |= dict.fromkeys(own_tests, CellMark(0, "not_attempted"))
         if found.doubt:
             for name, mark in marks.items():
-                if mark.score is not None and mark.status != "passed":
+                is_lost = mark.score is not None and mark.status != "passed"
+                if is_lost and master.cells[name].points is not None:
                     answer = f"[{found.doubt[1]}]"
                     marks[name] = marking.held(found.doubt)._replace(answer=answer)
         for at, cell in enumerate(repaired.cells):
@@ -156,10 +159,13 @@ class Grader:
             self._references[master.name] = Reference.of(master, repaired, run, limit)
         return self._references[master.name]
 
-    def _judged(self, student: str, masters: list[MasterNotebook]) -> dict[str, _Judged]:
+    def _judged(
+        self, student: str, masters: list[MasterNotebook], found: dict[str, Found]
+    ) -> dict[str, _Judged]:
         from gradkit.integrations.nbgrader.native.exported import exercises_in
 
-        results = self._exported.marks(student, masters)
+        earlier = {each.file: each.earlier.read_bytes() for each in found.values() if each.earlier}
+        results = self._exported.marks(student, masters, earlier)
         return {m.name: {c: results[e] for c, e in exercises_in(m).items()} for m in masters}
 
     @property

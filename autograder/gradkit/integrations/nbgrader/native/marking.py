@@ -78,9 +78,11 @@ def mark_tests(
             mark = _by_nbgrader(test, ran.outputs)
             doubts = [_replaced(test, ran, reference, file)] if mark.score else []
             if mark.score != test.points and mark.status != "not_attempted":
-                doubts += [own, earlier, _misplaced(test, repaired, file)]
+                doubts += [own, earlier, _rearranged(test, master, repaired, file)]
                 if test.name in reference.failed:
-                    mark = held((Hold("environment", file), _UNSOUND))._replace(meanwhile=mark.score)
+                    mark = held((Hold("environment", file), _UNSOUND))._replace(
+                        meanwhile=mark.score
+                    )
             marks[test.name] = next(map(held, filter(None, doubts)), mark)
         earlier = earlier or own
     return marks
@@ -181,11 +183,19 @@ def _doubt_about(ran: Ran, at: int, reference: Reference, file: str) -> Doubt | 
     return None
 
 
-def _misplaced(test: MasterCell, repaired: Repaired, file: str) -> Doubt | None:
-    if test.name not in repaired.restored | repaired.duplicated:
-        return None
-    how = "missing from" if test.name in repaired.restored else "more than once in"
-    return Hold("other_cell", file), f"The test was {how} {file}, and fails where it was run."
+def _rearranged(
+    test: MasterCell, master: MasterNotebook, repaired: Repaired, file: str
+) -> Doubt | None:
+    """Where the test itself, or code that it may rest on, ran in a place that we chose."""
+    for name in (test.name, *master.order):
+        cell = master.cells[name]
+        is_moved = name in repaired.duplicated or (name in repaired.restored and cell.is_locked)
+        if is_moved and cell.kind == "code" and (cell is test or not cell.is_test):
+            how = "missing from" if name in repaired.restored else "more than once in"
+            return Hold(
+                "other_cell", file
+            ), f"The test fails, but the cell {name} was {how} {file}."
+    return None
 
 
 def _replaced(test: MasterCell, ran: Ran, reference: Reference, file: str) -> Doubt | None:

@@ -110,10 +110,14 @@ class MasterNotebook:
         }
 
     @cached_property
-    def _nodes(self) -> dict[str, list[ast.AST]]:
+    def code(self) -> dict[str, None]:
+        """The text of each of the instructor's code cells, in order."""
         own = [cell["source"] for cell in self.solved or self.released if is_code(cell)]
-        own += [cell.source for cell in self.cells.values() if cell.kind == "code"]
-        return {source: _nodes_of(source) for source in dict.fromkeys(own)}
+        return dict.fromkeys(own + [c.source for c in self.cells.values() if c.kind == "code"])
+
+    @cached_property
+    def _nodes(self) -> dict[str, list[ast.AST]]:
+        return {source: _nodes_of(source) for source in self.code}
 
     @cached_property
     def _parsed(self) -> list[tuple[bool, list[ast.AST]]]:

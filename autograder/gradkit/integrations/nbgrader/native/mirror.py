@@ -1,6 +1,6 @@
 """`gradkit grade` on an nbgrader course: grades it, and keeps work and marks in both gradebooks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from gradkit.course import Course
 from gradkit.course.nbgrader_layout import EXCHANGE_FILES
-from gradkit.gradebook import Gradebook, results, work
+from gradkit.gradebook import Gradebook, regrades, results, work
+from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.book import set_fact
 from gradkit.gradebook.lateness import Timing
 from gradkit.gradebook.parcels import Blobs, Packed, Parcel, storable
-from gradkit.grading import Batch, Options, receive
+from gradkit.grading import Batch, Options, Regraded, receive
 from gradkit.grading.receiving import wanted_by
 from gradkit.intake import limits
 from gradkit.integrations.nbgrader.native.autograde import (
@@ -63,9 +64,13 @@ class NbgraderCourse:
         self.course = self.outline.course
 
     def grade(
-        self, book: Gradebook, options: Options, name: str | None = None, again: bool = False
+        self,
+        book: Gradebook,
+        options: Options,
+        name: str | None = None,
+        again: Callable[[int], bool] = lambda work_id: False,
     ) -> tuple[Batch, int]:
-        """Runs what is new or waits or, with `again`, everything. Also gives how many it ran."""
+        """Runs what is new, what waits, and the works that `again` picks. Also gives how many."""
         if options.scheduler:
             raise GradkitError("An nbgrader course is graded on this machine, without --scheduler.")
         plans = [_Plan(self, book, each, again) for each in self._chosen(name)]
@@ -111,11 +116,28 @@ class NbgraderCourse:
         return named
 
 
+def regrade_notebooks(
+    book: Gradebook, options: Options, by: Signature, learner_id: int | None = None
+) -> Regraded:
+    """Runs every notebook again, or one learner's, and records each mark that moves."""
+    assert book.course.nbgrader_root
+    theirs = NbgraderCourse(book.course.nbgrader_root)
+    with Gradebook(theirs.course, create=False) as fresh:  # the points may have changed
+        own = None if learner_id is None else {w.id for w in work.works_of(fresh, learner_id)}
+        number = regrades.begin(fresh, by)
+        _, judged = theirs.grade(fresh, options, again=lambda each: own is None or each in own)
+        return Regraded(judged, regrades.finish(fresh, number, judged, by))
+
+
 class _Plan:
     """One assignment's submissions, and which of them need to be run."""
 
     def __init__(
-        self, whole: NbgraderCourse, book: Gradebook, assignment: Assignment, again: bool
+        self,
+        whole: NbgraderCourse,
+        book: Gradebook,
+        assignment: Assignment,
+        again: Callable[[int], bool],
     ) -> None:
         self.book, self.assignment = book, assignment
         self.directory, self.outline = whole.directory, whole.outline
@@ -148,10 +170,12 @@ class _Plan:
             if not (stamp and stamp[:2] == (digest, self._graded_at(student))):
                 return False
             is_settled = all((student, *each) in marked for each in stamp.held)
-            return is_settled and digest in stored and student in listed
+            return (
+                is_settled and digest in stored and student in listed and not again(stamp.work_id)
+            )
 
         every = [master.name for master in assignment.notebooks]
-        self.tasks = [Task(each, every) for each in students if again or not stands(each)]
+        self.tasks = [Task(each, every) for each in students if not stands(each)]
 
     def store(self, graded: dict[str, Graded]) -> Batch:
         def read(

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from gradkit.integrations.nbgrader.native.master import Cell, MasterCell, MasterNotebook, name_of
 
+SKIPPED = "skip-execution"  # Jupyter's tag
+
 
 class Repaired(NamedTuple):
     cells: list[Cell]  # each of the instructor's is there once, with its label
@@ -27,6 +29,10 @@ def repair(master: MasterNotebook, submitted: list[Cell]) -> Repaired:
         _labelled(cell, master.cells[name]) if chosen.get(name) == at else _unlabelled(cell)
         for at, (cell, name) in enumerate(zip(submitted, names, strict=True))
     ]
+    for at, name in enumerate(names):  # a copy of the stub would replace the answer above it
+        own = master.cells.get(name)
+        if own and own.is_solution and at != chosen[name] and _is_stub(own, submitted[at]):
+            cells[at]["metadata"]["tags"] = [SKIPPED]
     untouched = {
         name
         for name, at in chosen.items()

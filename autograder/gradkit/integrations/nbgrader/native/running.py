@@ -13,6 +13,7 @@ from gradkit.execution.processes import ProcessRunner
 from gradkit.execution.runner import WorkerLost
 from gradkit.integrations.nbgrader.native.directory import Directory
 from gradkit.integrations.nbgrader.native.master import Cell, MasterNotebook, is_code, name_of
+from gradkit.integrations.nbgrader.native.repair import SKIPPED
 from gradkit.records.messages import Obstacle
 from gradkit.records.outputs import Error, Output, Stream, Value
 
@@ -80,7 +81,8 @@ class NotebookRunner:
         self, worker: NotebookProcess, master: MasterNotebook, cell: Cell, count: int
     ) -> Ran:
         watched, limit = master.tools.get(name_of(cell), ()), self.directory.cell_seconds
-        reply, seconds, was_interrupted = worker.run_cell(cell["source"], watched, limit)
+        code = cell["source"]
+        reply, seconds, was_interrupted = worker.run_cell(code, watched, limit, code in master.code)
         outputs = self._as_nbgrader_keeps(reply.outputs)
         for each in outputs:
             if isinstance(each, Value):
@@ -127,7 +129,7 @@ class NotebookRunner:
 def _runs(master: MasterNotebook, cell: Cell) -> bool:
     """nbgrader gives full marks to a test that the learner has tagged to be skipped."""
     tags = cell["metadata"].get("tags")
-    is_skipped = isinstance(tags, list) and "skip-execution" in tags
+    is_skipped = isinstance(tags, list) and SKIPPED in tags
     is_test = name_of(cell) in master.tools
     return is_code(cell) and bool(cell["source"].strip()) and (is_test or not is_skipped)
 
