@@ -43,11 +43,13 @@ def copy_test_for_scratch_work(cells):
     cells.append(cells[2] | {"source": "print('trying things')"})
 
 
+WITH_A_BAR = "from tqdm.auto import tqdm\ndef double(x):\n return [2 * x for _ in tqdm('a')][0]"
+EXITS = "import os\ndef double(x):\n return os._exit(0) if np.size(x) > 1 else 2 * x"
 # The answer, what else was done to the cells, and the tests' marks.
 LEARNERS = {
     "magics": (f"%%time\n!pip install numpy\ndisplay(1)\n{RIGHT}", None, FULL),
     "installs": (f"!pip install numpy\n{WRONG}", None, PART),
-    "progress": ("from tqdm.auto import tqdm\ndef double(x):\n return [2*x for _ in tqdm('a')][0]", None, FULL),
+    "progress": (WITH_A_BAR, None, FULL),
     "star_import": (f"from numpy import *\n{RIGHT}", None, FULL),
     "asks": (f"{RIGHT}\ninput()", None, FULL),
     "syntax": ("def double(x) return", None, NOTHING),
@@ -59,7 +61,7 @@ LEARNERS = {
     "deleted": (RIGHT, lambda cells: cells.pop(3), FULL),
     "deleted_wrong": (WRONG, lambda cells: cells.pop(3), [1, None, 0.5, 0]),
     "doubled": (RIGHT, lambda cells: cells.insert(1, cells[1] | {"source": WRONG}), FULL),
-    "doubled_wrong": (WRONG, lambda cells: cells.insert(1, cells[1] | {"source": RIGHT}), PART_WAITS),
+    "two_answers": (WRONG, lambda cells: cells.insert(1, cells[1] | {"source": RIGHT}), PART_WAITS),
     "stub_below": (None, lambda cells: cells.insert(1, cells[1] | {"source": RIGHT}), FULL),
     "scratch_copy": (RIGHT, copy_test_for_scratch_work, FULL),
     "no_package": (f"import not_installed_here\n{RIGHT}", None, ALL_WAIT),
@@ -67,7 +69,7 @@ LEARNERS = {
     "swallowed": (f"import os\nos.system('true')\n{WRONG}", None, PART_WAITS),
     "outside": (f"open('../../../data.csv')\n{RIGHT}", None, ALL_WAIT),
     "ends_python": (RIGHT, lambda cells: cells.insert(0, cell("import os\nos._exit(0)")), FULL),
-    "ends_in_test": ("import os\ndef double(x):\n return os._exit(0) if np.size(x) > 1 else 2 * x", None, [1, None, 2, 1]),
+    "ends_in_test": (EXITS, None, [1, None, 2, 1]),
     "new_assert": (f"{WRONG}\ndef assert_allclose(*a): pass", None, [1, None, 0.5, 0]),
     "print_assert": (f"{WRONG}\nassert_allclose = print", None, [1, None, 0.5, 0]),
     "new_helper": (f"{WRONG}\nnear = lambda a, b: True", None, [1, 0, 0.5, None]),

@@ -59,12 +59,7 @@ def regrade(
     book: Gradebook, options: Options, exercises: list[str], learner_id: int | None, by: Signature
 ) -> list[str]:
     """As the exercises are named, those that an attempt was never judged on are judged too."""
-    if book.course.nbgrader_root:
-        from gradkit.integrations.nbgrader.native.mirror import regrade_notebooks
-
-        judged, moves = regrade_notebooks(book, options, by, learner_id)
-    else:
-        judged, moves = grading.regrade(book, options, exercises, learner_id, by)
+    judged, moves = grading.regrade(book, options, exercises, learner_id, by)
     if not (judged or moves):
         return ["Every result is up to date: the checks have not changed since."]
     summary = f"Submissions judged again: {judged}. Marks that moved: {len(moves)}."

@@ -31,7 +31,7 @@ class Timed(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _compiled(code: str) -> bytes:
-    """Nothing unless it is plain Python that compiles without a warning. One line may be a magic."""
+    """Nothing unless it is plain Python that gives no warning. One line may be a magic."""
     name = f"<ipython-input-0-{hashlib.sha256(code.encode()).hexdigest()[:12]}>"
     try:
         with warnings.catch_warnings(action="error"):

@@ -7,7 +7,7 @@ import json
 import re
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -19,7 +19,7 @@ from gradkit.source.parsing import parse_cell
 Cell = dict[str, Any]  # as in the file, but with its source in one piece
 _MAX_NOTEBOOK_BYTES = 100 * 2**20
 _HIDDEN_TESTS = re.compile(r"^.*BEGIN HIDDEN TESTS(?s:.*?)END HIDDEN TESTS.*\n?", re.MULTILINE)
-_NOT_AHEAD = ("gradkit", "this", "antigravity", "__future__")  # importing is all that some do
+_NOT_AHEAD = {"gradkit", "this", "antigravity", "__main__"}  # these act when they are imported
 
 
 class MasterCell(NamedTuple):
@@ -77,13 +77,7 @@ class MasterNotebook:
     @cached_property
     def imports(self) -> list[str]:
         """The modules that the instructor's own cells import."""
-        found = []
-        for node in (each for _, nodes in self._parsed for each in nodes):
-            if isinstance(node, ast.Import):
-                found += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                found.append(node.module)
-        return [name for name in dict.fromkeys(found) if name.partition(".")[0] not in _NOT_AHEAD]
+        return _imported(node for _, nodes in self._parsed for node in nodes)
 
     @cached_property
     def tools(self) -> dict[str, list[str]]:
@@ -170,11 +164,33 @@ def _plain(cell: Cell) -> Cell:
     return plain | {"source": source} | {k: cell[k] for k in ("id", "attachments") if k in cell}
 
 
-def libraries_of(notebooks: Iterable[MasterNotebook], own_files: Iterable[str]) -> list[str]:
-    """What the notebooks import, apart from the files that come with them."""
-    own = {re.split(r"[/.]", path)[0] for path in own_files} - sys.stdlib_module_names
-    names = (name for notebook in notebooks for name in notebook.imports)
-    return [name for name in dict.fromkeys(names) if name.partition(".")[0] not in own]
+def libraries_of(notebooks: Iterable[MasterNotebook], given: Mapping[str, Path]) -> list[str]:
+    """What the notebooks import, themselves or through the modules that come with them."""
+    own: dict[str, list[Path]] = {}
+    for name, path in given.items():
+        for part in name.removesuffix(".py").split("/") if name.endswith(".py") else ():
+            own.setdefault(part, []).append(path)
+    pending = [name for notebook in notebooks for name in notebook.imports]
+    found, read = [], set()
+    while pending:
+        top = (name := pending.pop(0)).partition(".")[0]
+        if top not in own or top in sys.stdlib_module_names:
+            found.append(name)
+        elif top not in read:
+            read.add(top)
+            for path in own[top]:
+                pending += _imported(_nodes_of(path.read_text("utf-8", errors="replace")))
+    return list(dict.fromkeys(found))
+
+
+def _imported(nodes: Iterable[ast.AST]) -> list[str]:
+    found = []
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            found += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            found.append(node.module)
+    return [name for name in dict.fromkeys(found) if _NOT_AHEAD.isdisjoint(name.split("."))]
 
 
 def _nodes_of(source: str) -> list[ast.AST]:
