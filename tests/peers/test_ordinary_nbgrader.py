@@ -218,7 +218,7 @@ def test_staff_marks_stay_and_reach_our_exports(root, gradkit):
     def totals():
         assert gradkit("export", "csv", "--out", "marks.csv", cwd=root).returncode == 0
         rows = csv.DictReader((root / "marks.csv").read_text("utf-8-sig").splitlines())
-        return [row["week_1"] for row in rows][:3]
+        return [row["week_1 total"] for row in rows][:3]
 
     assert totals() == ["8.5", "0", "0"]
     query(root, "UPDATE submitted_assignment SET extension = '1970-01-02 00:00:00.000000'")

@@ -59,7 +59,12 @@ def regrade(
     book: Gradebook, options: Options, exercises: list[str], learner_id: int | None, by: Signature
 ) -> list[str]:
     """As the exercises are named, those that an attempt was never judged on are judged too."""
-    judged, moves = grading.regrade(book, options, exercises, learner_id, by)
+    if book.course.nbgrader_root:
+        from gradkit.integrations.nbgrader.native.mirror import regrade_notebooks
+
+        judged, moves = regrade_notebooks(book, options, by, learner_id)
+    else:
+        judged, moves = grading.regrade(book, options, exercises, learner_id, by)
     if not (judged or moves):
         return ["Every result is up to date: the checks have not changed since."]
     summary = f"Submissions judged again: {judged}. Marks that moved: {len(moves)}."
@@ -77,6 +82,10 @@ def export(
     """Leaves one file in `out`'s folder: `out`, or a zip if more was written."""
     written = out.with_name("files") / exports.default_name(form, assignment)
     written.parent.mkdir(parents=True)
+    if book.course.nbgrader_root:
+        from gradkit.integrations.nbgrader.native.mirror import NbgraderCourse
+
+        NbgraderCourse(book.course.nbgrader_root).copy_entries(book)
     settle = partial(grading.settle_by_roster, book, Signature(login_name()))
     _, *lines = exports.export(book, form, written, assignment, *to, settle)
     if [*written.parent.iterdir()] == [written] and written.is_file():
