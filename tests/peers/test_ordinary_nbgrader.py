@@ -43,6 +43,7 @@ def copy_test_for_scratch_work(cells):
     cells.append(cells[2] | {"source": "print('trying things')"})
 
 
+COMPLAINS = "import sys; print('[Errno 1] Operation not permitted', file=sys.stderr)"
 WITH_A_BAR = "from tqdm.auto import tqdm\ndef double(x):\n return [2 * x for _ in tqdm('a')][0]"
 EXITS = "import os\ndef double(x):\n return os._exit(0) if np.size(x) > 1 else 2 * x"
 # The answer, what else was done to the cells, and the tests' marks.
@@ -66,6 +67,8 @@ LEARNERS = {
     "scratch_copy": (RIGHT, copy_test_for_scratch_work, FULL),
     "no_package": (f"import not_installed_here\n{RIGHT}", None, ALL_WAIT),
     "shell": (f"!wget example.invalid/data\n{WRONG}", None, PART_WAITS),
+    "library_warns": (f"{COMPLAINS}\n{WRONG}", None, PART),
+    "warns_in_test": (f"def double(x):\n {COMPLAINS}\n return 2 * x", None, ALL_WAIT),
     "swallowed": (f"import os\nos.system('true')\n{WRONG}", None, PART_WAITS),
     "outside": (f"open('../../../data.csv')\n{RIGHT}", None, ALL_WAIT),
     "ends_python": (RIGHT, lambda cells: cells.insert(0, cell("import os\nos._exit(0)")), FULL),
@@ -230,7 +233,7 @@ def test_staff_marks_stay_and_reach_our_exports(root, gradkit):
     assert query(root, f"SELECT manual_score FROM grade WHERE {theirs}") == [(2.5,)]
     assert query(root, f"SELECT manual_comment FROM comment WHERE {theirs}") == [("Say more.",)]
     with Gradebook(find_course(root)) as book, pytest.raises(GradkitError, match="its nbgrader"):
-        grade_path(book, root / "submitted/ann/week 1/sums.ipynb", Options())
+        grade_path(book, root / "submitted/bo/week 1/sums.ipynb", Options())
 
 
 def test_one_line_makes_nbgrader_itself_use_the_sandbox(root):

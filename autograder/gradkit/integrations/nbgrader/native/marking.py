@@ -9,7 +9,7 @@ from gradkit.integrations.nbgrader.native.master import MasterCell, MasterNotebo
 from gradkit.integrations.nbgrader.native.repair import Repaired
 from gradkit.integrations.nbgrader.native.running import TIMED_OUT, Ran, Run
 from gradkit.records import Hold, Status
-from gradkit.records.messages import FROM_CELL, FROM_FOLDER, Obstacle
+from gradkit.records.messages import FROM_CELL, FROM_FOLDER
 from gradkit.records.outputs import Error, Output, Stream, Value
 from gradkit.support.printable import excerpt
 
@@ -78,7 +78,12 @@ def mark_tests(
             mark = _by_nbgrader(test, ran.outputs)
             doubts = [_replaced(test, ran, reference, file)] if mark.score else []
             if mark.score != test.points and mark.status != "not_attempted":
-                doubts += [own, earlier, _rearranged(test, master, repaired, file)]
+                doubts += [
+                    own,
+                    earlier,
+                    _warned(ran, file),
+                    _rearranged(test, master, repaired, file),
+                ]
                 if test.name in reference.failed:
                     mark = held((Hold("environment", file), _UNSOUND))._replace(
                         meanwhile=mark.score
@@ -167,9 +172,6 @@ def _has_timed_out(outputs: list[Output]) -> bool:
 def _doubt_about(ran: Ran, at: int, reference: Reference, file: str) -> Doubt | None:
     """Whether this cell may have done other than it would in a kernel."""
     where, obstacle = f"Cell {at + 1}", ran.obstacle
-    complaints = (each.text for each in ran.outputs if isinstance(each, Stream) and _is_fault(each))
-    if not obstacle and any(map(_REFUSAL.search, complaints)):
-        obstacle = Obstacle("refused")
     if obstacle:
         name = excerpt(obstacle.name, 100) or "something"
         cause = _OBSTACLES.get(obstacle.kind, "did not finish").format(name=name)
@@ -180,6 +182,14 @@ def _doubt_about(ran: Ran, at: int, reference: Reference, file: str) -> Doubt | 
     if reference.is_slow and _has_timed_out(ran.outputs):
         text = f"{where} ran out of time, and the instructor's solution is slow here too."
         return Hold("environment", file), text
+    return None
+
+
+def _warned(ran: Ran, file: str) -> Doubt | None:
+    """A library that manages without what was refused may say so on stderr, which fails a test."""
+    fault = _first_fault(ran.outputs)
+    if isinstance(fault, Stream) and _REFUSAL.search(fault.text):
+        return Hold("environment", file), "The test wrote a warning about the sandbox to stderr."
     return None
 
 
