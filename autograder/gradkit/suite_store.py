@@ -72,7 +72,9 @@ class SuiteStore:
         path = suite_path(folder, f"{exercise}.{self._content_key}")
         if self.cached:
             with contextlib.suppress(OSError, msgspec.DecodeError):
-                return read_suite(path)
+                suite, root = read_suite(path), self.course.root
+                if all((root / name).read_bytes() == data for name, data in suite.data.items()):
+                    return suite
         from gradkit.authoring.recorder import record
 
         suite = record(self.course, exercise, self.secret)

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from gradkit.learner.checker import Checker
+from gradkit.records.submission import Submission
 from gradkit.verify.prover import Prover
 
 LAYER = """
@@ -97,6 +99,14 @@ def test_the_pages_class_right_wrong_and_empty(example):
     assert "3. it.update(x_2)" in wrong.message
     empty = running.grade(running.stub)
     assert (empty.status, empty.score) == ("not_attempted", 0)
+
+
+def test_a_slip_in_a_method_is_located(example):
+    running = example("A class")
+    work = Submission("", {"lesson.py": running.changed("(1 - self", "(1 + self").encode()})
+    with Checker(running.course) as checker:
+        (suspect,) = checker.suspects(checker.check(work, ["RunningMean"]).exercises[0])
+    assert "(1 + self.momentum)" in suspect.quote.source
 
 
 def test_any_style_of_class_passes(example):

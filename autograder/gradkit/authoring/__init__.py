@@ -13,7 +13,19 @@ from gradkit.records.suite import Role, Severity
 from gradkit.records.wire import Code, Rng
 from gradkit.trial import Session, Verdict
 
-__all__ = ["Call", "Code", "Exercise", "Metric", "Mistake", "Near", "Rng", "Role", "call", "seeded"]
+__all__ = [
+    "Call",
+    "Code",
+    "Exercise",
+    "Metric",
+    "Mistake",
+    "Near",
+    "Question",
+    "Rng",
+    "Role",
+    "call",
+    "seeded",
+]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Measure = Callable[..., Mapping[str, Any]]
@@ -144,6 +156,9 @@ class Exercise:
     weights: Sequence[float] = ()  # how the `parts` share the points; by default equally
     may_change_arguments: bool = False  # the docstring does not ask to leave them alone
     derivative: bool = False  # finite differences earn at most half
+    data: Sequence[str] = ()  # files that an answer may read, such as "data/heights.csv"
+    must_call: Sequence[str] = ()  # such as "sigmoid" or "numpy.einsum"; else at most half
+    must_not_call: Sequence[str] = ()  # such as "sorted" or "numpy.sort"; else nothing
     ideas: list[Idea] = field(default_factory=list, init=False)
     families: list[Family] = field(default_factory=list, init=False)
     variants: list[Callable[..., Any]] = field(default_factory=list, init=False)
@@ -203,3 +218,19 @@ class Exercise:
         """Add a right answer in another style, which `gradkit verify` proves is accepted."""
         self.variants.append(function)
         return function
+
+
+@dataclass(kw_only=True)
+class Question(Exercise):
+    """A function of no arguments that returns a choice or a number. No kit holds the answer."""
+
+    choices: Sequence[str] = ()  # such as "abcd"; without them, the answer is a number
+    within: float | None = None  # how far off a number may be; a whole one needs none
+    draw: Callable[[np.random.Generator], tuple[Mapping[str, Any], Any]] | None = field(
+        default=None, init=False
+    )
+
+    def numbers(self, draw: Function) -> Function:
+        """Give learners their own numbers: `draw(rng)` returns them by name, and their answer."""
+        self.draw = draw
+        return draw

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from gradkit.authoring.data_files import beside_its_data
 from gradkit.authoring.recorder import checks_of
 from gradkit.content import public_check
 from gradkit.course import Course
@@ -38,6 +39,7 @@ class KnownMistakes:
     """There are too many groups of mistakes to run ahead, so each runs when it is first needed."""
 
     def __init__(self, course: Course, suite: Suite) -> None:
+        self.course = course
         self.suite = suite
         self.find_measure = partial(public_check, course)
         families = checks_of(course, suite.id).families
@@ -48,7 +50,8 @@ class KnownMistakes:
             flags = {self.flags[mistake][1]: True for mistake in group if self.flags[mistake][1]}
             if case.tolerances:
                 np.random.seed(0)  # for mistakes that ignore their generator
-            outcome = outcome_of(_switched_on(self.flags[group[0]][0], flags), case)
+            with beside_its_data(self.course, self.suite):
+                outcome = outcome_of(_switched_on(self.flags[group[0]][0], flags), case)
             finding = examine(self.suite, case, outcome, self.find_measure)
             case.predictions[group] = sketches_of(finding)
         return case.predictions[group]

@@ -1,10 +1,10 @@
 """Records an exercise's checks as a suite, by drawing its cases and running its reference."""
 
-import builtins
 import hashlib
 import inspect
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import count, islice
 from typing import Any, get_args
@@ -12,23 +12,21 @@ from typing import Any, get_args
 import msgspec
 import numpy as np
 
-from gradkit.authoring import Call, Exercise, Idea, Mistake, Near
+from gradkit.authoring import Call, Exercise, Idea, Mistake, Question
+from gradkit.authoring.cases import address_of, record_case
+from gradkit.authoring.data_files import beside_its_data, read_data
+from gradkit.authoring.keys import gives_key_away, record_question, without_key
 from gradkit.authoring.probes import magnified, neighbours
-from gradkit.authoring.steps import steps_of
 from gradkit.content import checks_module, describe_fault, solution_module
 from gradkit.course import Course
-from gradkit.execution.worker.calling import describe, invoke
-from gradkit.judge.compare import expected_leaves, incomparable, with_exception
+from gradkit.execution.worker.watching import named_function
 from gradkit.records import Diagnosis, wire
-from gradkit.records.messages import Invocation, Returned
+from gradkit.records.library_values import LibraryArray
 from gradkit.records.suite import Case, Role, Severity, Suite
 from gradkit.support import engine, layout
 from gradkit.support.errors import GradkitError
 
 _REDRAWS = 20
-_REFERENCE_BYTES = 2**26
-_TOO_GENERAL = (Exception, BaseException, NotImplementedError)  # a stub raises these
-_PLAIN = "Use real numbers, text, arrays, tensors, data frames, or lists, tuples and dicts of them."
 
 
 def checks_of(course: Course, exercise: str) -> Exercise:
@@ -53,13 +51,14 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
     """Without `secret`, only the public cases."""
     checks = checks_of(course, exercise)
     reference = reference_of(course, checks)
-    if bool(checks.trial) == bool(checks.ideas):
+    if bool(checks.trial) == bool(checks.ideas) and not isinstance(checks, Question):
         raise GradkitError(f"{exercise} needs either ideas or a trial.")
     known = [m for family in checks.families for m in family.mistakes.values()]
     _check_scoring(checks, known)
     positions = count()
     needs = _all_prerequisites(course, checks)
-    classes = [n for n in needs if inspect.isclass(reference_of(course, checks_of(course, n)))]
+    data = [name for each in (exercise, *needs) for name in checks_of(course, each).data]
+    _check_rules(course, checks, needs)
     suite = Suite(
         id=exercise,
         function=checks.function or exercise,
@@ -68,8 +67,10 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
         parts=list(checks.parts),
         weights=[float(weight) for weight in checks.weights],
         may_change_arguments=checks.may_change_arguments,
-        needs=tuple(name for name in needs if name not in classes),
-        classes=tuple(classes),
+        needs=needs,
+        must_call=tuple(checks.must_call),
+        must_not_call=tuple(checks.must_not_call),
+        data=read_data(course, exercise, data),
         same_as=checks.same_as,
         section=checks.section,
         hints=list(checks.hints),
@@ -84,24 +85,58 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
         mistakes=[_diagnosis(checks, mistake) for mistake in (*known, *checks.explains)],
         families=[tuple(islice(positions, len(family.mistakes))) for family in checks.families],
         severities=[mistake.severity for mistake in known],
-        trial=_address(checks.trial),
+        trial=address_of(checks.trial),
         timed=checks.timed,
         seed=_seed(secret, exercise),
     )
     try:
-        with warnings.catch_warnings(action="ignore"):
-            for idea in checks.ideas:
-                suite.cases += _cases(suite, idea, reference, secret)
-            if suite.cases and all(case.right_results[0] is None for case in suite.cases):
-                raise GradkitError(f"{exercise} only ever returns None, so any answer would pass.")
-            if checks.derivative:
-                _add_probes(suite, reference)
+        with warnings.catch_warnings(action="ignore"), beside_its_data(course, suite):
+            _fill(suite, checks, reference, secret)
+            _set_aside_unlendable(course, suite)
             suite.version = _version(course, suite)
     except GradkitError:
         raise
     except Exception as error:
         raise GradkitError(f"{exercise}: {describe_fault(course, error)}") from error
     return suite
+
+
+def _fill(
+    suite: Suite, checks: Exercise, reference: Callable[..., Any], secret: bytes | None
+) -> None:
+    public = [
+        idea.example or idea.draw(np.random.default_rng(_seed(None, suite.id, idea.name)))
+        for idea in checks.ideas
+    ]
+    if isinstance(checks, Question) or gives_key_away(public, checks):
+        record_question(suite, checks, reference, public, _seed(None, suite.id))
+        suite.families = []  # their answers are in the key
+        if secret is None:
+            without_key(suite)
+        return
+    for idea, drawn in zip(checks.ideas, public, strict=True):
+        suite.cases += _cases(suite, idea, drawn, reference, secret)
+    if suite.cases and all(case.right_results[0] is None for case in suite.cases):
+        raise GradkitError(f"{suite.id} only ever returns None, so any answer would pass.")
+    suite.exact_keys = _keys_vary(suite)
+    if checks.derivative:
+        _add_probes(suite, reference)
+
+
+def _keys_vary(suite: Suite) -> bool:
+    """Fixed keys only name parts, and an answer may add its own. Others are part of the result."""
+    seen: dict[str, set[frozenset[str]]] = defaultdict(set)
+
+    def note(value: Any, path: str) -> None:
+        if isinstance(value, dict | list | tuple):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                note(item, f"{path}/{key}")
+        if isinstance(value, dict) and (path or suite.kind != "object"):
+            seen[path].add(frozenset(value))
+
+    for case in suite.cases:
+        note(case.right_results[0], "")
+    return any(len(keys) > 1 for keys in seen.values())
 
 
 def _check_scoring(checks: Exercise, known: list[Mistake]) -> None:
@@ -115,6 +150,49 @@ def _check_scoring(checks: Exercise, known: list[Mistake]) -> None:
             raise GradkitError(f"{checks.id} has the {name} {value!r}. Use one of: {allowed}.")
 
 
+def _check_rules(course: Course, checks: Exercise, needs: tuple[str, ...]) -> None:
+    """A misspelt name would never be seen, and nobody would notice."""
+    for option in ("data", "must_call", "must_not_call"):
+        if isinstance(getattr(checks, option), str):
+            raise GradkitError(f"{checks.id}: `{option}` takes a list, even of one name.")
+    names = (*checks.must_call, *checks.must_not_call)
+    if names and checks.trial:
+        raise GradkitError(f"{checks.id} has a trial, whose calls cannot be watched.")
+    for name in names:
+        try:
+            target = named_function(name)
+        except (ImportError, AttributeError, ValueError):
+            target = None
+        own = vars(solution_module(course, course.unit_of[checks.id].id))
+        if not (callable(target) or name in course.points or callable(own.get(name))):
+            raise GradkitError(
+                f"{checks.id} has a rule on calling {name}, but there is no such function. "
+                "Give a library's in full, as in numpy.sort."
+            )
+        if inspect.isclass(target) and not inspect.isfunction(target.__init__):
+            raise GradkitError(f"{checks.id}: calls of the built-in type {name} cannot be watched.")
+        if name in checks.must_call and name in course.points.keys() - {checks.id, *needs}:
+            raise GradkitError(f"{checks.id} must call {name}, so list that in its `needs` too.")
+
+
+def _set_aside_unlendable(course: Course, suite: Suite) -> None:
+    """A lent function runs in another process, which no object, file or gradient reaches."""
+    has_tensors = any(_holds_tensor(case.arguments) for case in suite.cases)
+    earlier = [checks_of(course, name) for name in suite.needs]
+    suite.unlent = tuple(
+        each.id
+        for each in earlier
+        if has_tensors or each.data or inspect.isclass(reference_of(course, each))
+    )
+    suite.needs = tuple(name for name in suite.needs if name not in suite.unlent)
+
+
+def _holds_tensor(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return any(map(_holds_tensor, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, LibraryArray) and value.is_tensor
+
+
 def _add_probes(suite: Suite, reference: Callable[..., Any]) -> None:
     """From the largest ordinary public case, since more entries give more evidence."""
     plain = [c for c in suite.cases if c.role == "ordinary" and not (c.hidden or c.measure)]
@@ -126,7 +204,7 @@ def _add_probes(suite: Suite, reference: Callable[..., Any]) -> None:
     idea = Idea(base.idea, lambda _: Call(()), None, None, 0, "side")
 
     def probe(arguments: list[Any]) -> Case:
-        return _case(suite, idea, Call(tuple(arguments)), reference, hidden=False)
+        return record_case(suite, idea, Call(tuple(arguments)), reference, hidden=False)
 
     nearby = neighbours(base.arguments)
     suite.neighbours = [probe(arguments) for arguments in nearby]
@@ -150,99 +228,23 @@ def _all_prerequisites(course: Course, checks: Exercise) -> tuple[str, ...]:
     return tuple(name for name in order if name in found and name != checks.function)
 
 
-def _address(function: Callable[..., Any] | None) -> str:
-    if function is None:
-        return ""
-    if not function.__module__.startswith("public.") or "<" in function.__qualname__:
-        raise GradkitError(
-            f"{function.__qualname__} must be a top-level function in {layout.PUBLIC_CHECKS}/, "
-            "because the learner kit runs it."
-        )
-    return f"{function.__module__}:{function.__name__}"
-
-
 def _seed(secret: bytes | None, *names: object) -> int:
     digest = hashlib.blake2b(repr(names).encode(), key=(secret or b"")[:64], digest_size=7)
     return int.from_bytes(digest.digest(), "big")
 
 
 def _cases(
-    suite: Suite, idea: Idea, reference: Callable[..., Any], secret: bytes | None
+    suite: Suite, idea: Idea, drawn: Call, reference: Callable[..., Any], secret: bytes | None
 ) -> Iterator[Case]:
-    drawn = idea.example or idea.draw(np.random.default_rng(_seed(None, suite.id, idea.name)))
-    public = _case(suite, idea, drawn, reference, hidden=False)
+    public = record_case(suite, idea, drawn, reference, hidden=False)
     yield public
     rng = np.random.default_rng(_seed(secret, suite.id, idea.name, "hidden"))
     for _ in range(idea.hidden if secret else 0):
         for _ in range(_REDRAWS):  # a hidden case that the public answer fits would test nothing
-            case = _case(suite, idea, idea.draw(rng), reference, hidden=True)
+            case = record_case(suite, idea, idea.draw(rng), reference, hidden=True)
             if case.raises or case.answers[0] != public.answers[0]:
                 break
         yield case
-
-
-def _case(
-    suite: Suite, idea: Idea, call: Call, reference: Callable[..., Any], hidden: bool
-) -> Case:
-    where = f'{suite.id}, "{idea.name}"'
-    steps, arguments, names = steps_of(call, reference) if call.steps else ([], call.args, [])
-    packed = wire.pack(tuple(arguments))
-    invocation = Invocation(packed, _REFERENCE_BYTES, call.times, call.afresh, steps)
-    case = Case(idea.name, hidden, invocation, [], names=names)
-    if what := incomparable(case.arguments, is_argument=True):
-        raise GradkitError(f"{where}: an argument holds {what}, which cannot be sent. {_PLAIN}")
-    if (steps or call.raises) and call.times > 1:
-        raise GradkitError(f"{where}: `times` cannot be combined with steps or `raises`.")
-    result = _reference_result(where, case, call, reference)
-    shown = result if call.expect is None or idea.measure else call.expect
-    case.answers = [wire.pack(each) for each in (shown, *call.also)]
-    case.role = idea.role or ("edge" if call.raises else "side" if call.times > 1 else "ordinary")
-    invocation.max_bytes = 2**18 + 16 * len(case.answers[0])
-    if idea.measure:
-        traits = call.expect or idea.measure(result, *wire.unpack(invocation.arguments))
-        case.measure = _address(idea.measure)
-        case.tolerances = {k: float(v.within) for k, v in traits.items() if isinstance(v, Near)}
-        case.traits = wire.pack(
-            {k: v.value if isinstance(v, Near) else v for k, v in traits.items()}
-        )
-    if what := incomparable([case.right_results, case.right_traits if case.measure else None]):
-        raise GradkitError(
-            f"{where}: the result holds {what}, which cannot be compared. {_PLAIN} "
-            "Judge an object by its methods and attributes, as in call(...).then(...)."
-        )
-    for label, leaf in expected_leaves(suite, case).items():
-        if isinstance(leaf, np.ndarray) and not np.isfinite(leaf).all():
-            raise GradkitError(f"{where}: the reference gives NaN for {label}.")
-    return case
-
-
-def _reference_result(where: str, case: Case, call: Call, reference: Callable[..., Any]) -> Any:
-    """It also settles what the case must raise, and which of its steps are judged."""
-    invocation = case.invocation
-    if call.raises is None:
-        outcome: Any = invoke(reference, invocation, False)
-    else:
-        case.raises = call.raises.__name__
-        if vars(builtins).get(case.raises) is not call.raises or call.raises in _TOO_GENERAL:
-            raise GradkitError(f"{where}: `raises` needs a built-in exception like ValueError.")
-        try:
-            outcome = invoke(reference, invocation, False)
-        except call.raises as error:
-            outcome = with_exception(case, describe(error, {}))
-        else:
-            outcome = None
-        if not isinstance(outcome, Returned):
-            raise GradkitError(f"{where}: the reference does not raise {case.raises} there.")
-    results = [wire.unpack(value) for value in outcome.values]
-    if not invocation.steps:
-        return results if call.times > 1 else results[0]
-    for position, step in enumerate(invocation.steps):
-        if step.action == "call" and results[0][step.label] is None:
-            del results[0][step.label]
-            invocation.steps[position] = msgspec.structs.replace(step, label="")
-    if not results[0]:
-        raise GradkitError(f"{where}: no step gives a value, so any answer would pass.")
-    return results[0]
 
 
 def _version(course: Course, suite: Suite) -> str:

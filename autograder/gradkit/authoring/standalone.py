@@ -73,7 +73,8 @@ def _method_of(made: type) -> FunctionType | None:
 
 
 def _globals_of(function: Any) -> dict[str, Any]:
-    return getattr(_method_of(function) if inspect.isclass(function) else function, "__globals__")  # noqa: B009
+    owner: Any = _method_of(function) if inspect.isclass(function) else function
+    return owner.__globals__
 
 
 def _source_of(function: Any) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gradkit.authoring.data_files import beside_its_data
 from gradkit.authoring.known_mistakes import KnownMistakes, outcome_of
 from gradkit.authoring.recorder import checks_of, reference_of
 from gradkit.course import Course
@@ -35,6 +36,11 @@ def vary(course: Course, suite: Suite, case: Case) -> Varied:
     is_plain = not (case.measure or case.raises) and len(case.answers) == case.invocation.times == 1
     if not is_plain or len(case.invocation.arguments) > _MAX_ARGUMENT_BYTES:
         return Varied([], [])
+    with beside_its_data(course, suite):
+        return _varied(course, suite, case)
+
+
+def _varied(course: Course, suite: Suite, case: Case) -> Varied:
     checks = checks_of(course, suite.id)
     reference = reference_of(course, checks)
     arguments = _arguments(suite, case)

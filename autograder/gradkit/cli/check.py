@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> int:
             )
         for result in results:
             _present(checker, result, path.parent if path.is_file() else path, arguments)
-    return 0 if all(each.status == "passed" for each in result.exercises) else 1
+    return 0 if all(each.is_done for each in result.exercises) else 1
 
 
 def _target(course: Course, path: Path | None, exercises: list[str]) -> tuple[Path, list[str]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from gradkit.judge.compare import RESULT, Finding, Leaf, close, form_of, in_words
 from gradkit.records import Example, Grid, Histogram, wire
+from gradkit.records.library_values import INDEX, Table
 from gradkit.records.messages import Raised, Returned
 from gradkit.records.suite import Case, Suite
 from gradkit.support.printable import excerpt
@@ -71,7 +72,9 @@ def show(value: Any) -> str:
             return show(value.item())
         if not 0 < value.size <= _MAX_SHOWN_VALUES:
             return form_of(value)
-        return _show_array(value)
+        return _show_array(np.asarray(value))
+    if isinstance(value, Table):
+        return _show_table(value)
     if isinstance(value, float):
         return f"{value + 0.0:.6g}"  # adding 0 turns -0 into 0
     if isinstance(value, wire.Rng):
@@ -84,6 +87,17 @@ def show(value: Any) -> str:
         inside = _hanging(joiner.join(items), " ")
         return f"[{inside}]" if isinstance(value, list) else f"({inside}{',' * (len(items) == 1)})"
     return in_words(value) if isinstance(value, dict | wire.Opaque) else repr(value)
+
+
+def _show_table(table: Table) -> str:
+    columns = [
+        [name, *map(show, entries.tolist() if isinstance(entries, np.ndarray) else entries)]
+        for name, entries in sorted(table.items(), key=lambda item: item[0] != INDEX)
+    ]
+    if not 0 < sum(map(len, columns)) <= _MAX_SHOWN_VALUES:
+        return in_words(table)
+    padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
+    return "\n".join("  ".join(row) for row in zip(*padded, strict=True))
 
 
 def _show_array(array: np.ndarray) -> str:

@@ -274,7 +274,7 @@ def _misfits(findings: list[tuple[int, Finding]], spots: set[Spot]) -> Iterator[
             continue
         first = finding.wrong[open_labels[0]]
         is_statistic = open_labels[0] in finding.case.tolerances
-        if finding.case.raises and str(first.expected) == f"{finding.case.raises} raised":
+        if finding.case.raises and _is_last_step(finding, open_labels[0]):
             title = f"it should raise {finding.case.raises}, but raises nothing"
             yield general("raises-nothing", title, "The docstring says which inputs to refuse.")
         elif finding.result is None:
@@ -303,6 +303,11 @@ def _misfits(findings: list[tuple[int, Finding]], spots: set[Spot]) -> Iterator[
             if "\n" not in yours + right:
                 title = f"{open_labels[0]}: {yours} in place of {right}"
                 yield general("wrong-trait", title, "Compare it with the docstring.")
+
+
+def _is_last_step(finding: Finding, label: str) -> bool:
+    steps = finding.case.invocation.steps
+    return not steps or label == steps[-1].label
 
 
 def some_parts(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:

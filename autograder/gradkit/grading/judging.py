@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 from sqlalchemy import select
 
 from gradkit.course.assignments import assignments_of, exercises_of
 from gradkit.gradebook import Gradebook, results, work
 from gradkit.gradebook.book import among
-from gradkit.gradebook.schema import attempts
+from gradkit.gradebook.schema import aliases, attempts, learners, works
 from gradkit.gradebook.versions import fresh_suites, versions_of
 from gradkit.grading.batch import Job, JudgeSetup, judge_all
 from gradkit.grading.earlier_work import with_earlier_work
@@ -107,7 +108,17 @@ def _jobs(book: Gradebook, suites: SuiteStore, wanted: Mapping[int, list[str]]) 
             state, beneath = work.state_of(book, work_id)
             is_timed = any(suites[each].is_slow for each in exercises)
             whole = with_earlier_work(book, work_id, state, exercises, is_timed)
+            if any((quiz := suites[each].quiz) and quiz.numbers for each in exercises):
+                whole = msgspec.structs.replace(whole, known_as=_ids_of_sender(book, work_id))
             yield Job(whole, exercises, _Tag(work_id, beneath))
+
+
+def _ids_of_sender(book: Gradebook, work_id: int) -> tuple[str, ...]:
+    sender = select(works.c.learner_id).where(works.c.id == work_id).scalar_subquery()
+    with book.reading() as db:
+        own = db.execute(select(*learners.c["key", "email"]).where(learners.c.id == sender)).one()
+        others = db.scalars(select(aliases.c.value).where(aliases.c.learner_id == sender))
+        return (*own, *others)
 
 
 def _judged(

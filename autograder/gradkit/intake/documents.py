@@ -68,12 +68,29 @@ def _answer(
     more = [text for each in newest if (text := added_to(each, lines_of(typed)))]
     if not typed:
         more += _added_elsewhere(course, unit, question, reading, lesson)
+        more += _without_output_heading(unit, question, submission, lesson)
         more += [_NEVER_ASKED] * _is_from_earlier_edition(unit, question, submission, lesson)
     # With their digests, so that a new version of a file is marked anew.
     kept = submission.attachments
     if files := [f"{name} ({digest_of(kept[name])[:6]})" for name in documents(kept)]:
         more.append(f"[Also handed in: {listed(files, most=20)}]")
     return "\n\n".join([typed or BLANK, *dict.fromkeys(more)]) if more else typed
+
+
+def _without_output_heading(
+    unit: Unit, question: str, submission: Submission, lesson: frozenset[str]
+) -> list[str]:
+    """Only its heading tells an answer's code from the rest."""
+    heading = f"Your output ({question})"
+    if not any(heading in line for line in lesson):
+        return []
+    files = submission.files
+    if any(heading.encode() in data for data in files.values()):
+        return []
+    lacking = [name for name in files if unit.id in name] or list(files)
+    return [
+        f"[The heading {heading} is missing. Look for the output in {listed(lacking)}.]"
+    ] * bool(lacking)
 
 
 def _is_from_earlier_edition(

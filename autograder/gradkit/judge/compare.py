@@ -11,6 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gradkit.records import wire
+from gradkit.records.library_values import INDEX, VALUES, Table
 from gradkit.records.messages import CallResult, Raised, Returned, Stopped
 from gradkit.records.suite import Case, Suite
 
@@ -190,9 +191,12 @@ class Aligner:
     def __init__(self, suite: Suite, case: Case) -> None:
         self.parts: Sequence[str] = suite.parts if case.invocation.times == 1 else ()
         self.has_steps = bool(case.invocation.steps)
+        self.exact_keys = suite.exact_keys
         self.misfit = ""
 
     def leaves(self, got: Any, right: Any, path: str = "") -> Iterator[tuple[str, Leaf, Leaf]]:
+        if isinstance(got, Table) or isinstance(right, Table):
+            got = _conformed(got, right)
         if not isinstance(right, dict | list | tuple) or not right:
             yield path or RESULT, as_leaf(got), as_leaf(right)
             return
@@ -205,16 +209,32 @@ class Aligner:
             got = dict.fromkeys(keys, _Misfit(words))
         for key in keys:
             label = self.parts[key] if named else f"{path or 'result'}[{key!r}]"
-            label = key if self.has_steps and not path else label
+            if isinstance(right, Table) and key in (INDEX, VALUES):
+                label = f"{path or 'result'}.{'index' if key == INDEX else 'values'}"
+            label = str(key) if self.has_steps and not path else label
             yield from self.leaves(got[key], right[key], label)
 
-    @staticmethod
-    def _fits(got: Any, right: Any) -> bool:
+    def _fits(self, got: Any, right: Any) -> bool:
+        if isinstance(right, Table):
+            return isinstance(got, Table) and set(got.columns) == set(right.columns)
         if isinstance(right, dict):
-            return isinstance(got, dict) and right.keys() <= got.keys()
+            has_all = isinstance(got, dict) and right.keys() <= got.keys()
+            return has_all and not (self.exact_keys and len(got) > len(right))
         if isinstance(got, np.ndarray):  # an array may stand for a list of numbers
             return got.shape == (len(right),) and all(np.isscalar(item) for item in right)
         return isinstance(got, list | tuple) and len(got) == len(right)
+
+
+def _conformed(got: Any, right: Any) -> Any:
+    """A series and an array may stand for each other, and rows without labels have numbers."""
+    if not isinstance(right, Table):
+        is_wanted_bare = got.is_series and not isinstance(right, dict)
+        return got[VALUES] if is_wanted_bare else got
+    if right.is_series and isinstance(got, np.ndarray | list):
+        got = Table({VALUES: got}, {})
+    if isinstance(got, Table) and INDEX in right and INDEX not in got:
+        return Table(got | {INDEX: np.arange(len(right[INDEX]))}, {})
+    return got
 
 
 @dataclass
@@ -247,6 +267,10 @@ def in_words(value: Any) -> str:
         return f"an object of type {value.type_name}"
     if isinstance(value, np.ndarray):
         return "complex numbers" if value.dtype.kind == "c" else form_of(value)
+    if isinstance(value, Table):
+        columns = ", ".join(value.columns)[:200]
+        frame = f"a data frame with the columns {columns}" if columns else "an empty data frame"
+        return "a series" if value.is_series else frame
     if isinstance(value, dict):
         return f"a dict with the keys {', '.join(map(str, value))[:200]}"
     if isinstance(value, list | tuple):

@@ -9,6 +9,8 @@ from gradkit.judge.cases import CaseRun
 from gradkit.judge.compare import Finding
 from gradkit.judge.differences import is_estimated, mark_as_estimated
 from gradkit.judge.holds import Failure
+from gradkit.judge.questions import QuestionAnswer
+from gradkit.judge.required_calls import apply_rules, broken_rules
 from gradkit.judge.submission import Answer, Judging
 from gradkit.judge.trials import run_trial
 from gradkit.judge.verdict import blank_result, conclude, fix_first_text
@@ -53,6 +55,7 @@ class CasesAnswer(Answer):
         )
         if result.score and self._is_estimated:
             mark_as_estimated(result)
+        apply_rules(result, suite, cases.findings, judging.explainer)
         if cases.borrowed:
             names = ", ".join(f"`{name}`" for name in cases.lendable)
             note = f"Judged with the course's own {names}, so that one mistake costs once."
@@ -69,9 +72,10 @@ class CasesAnswer(Answer):
 
     def failure(self, result: ExerciseResult) -> Failure:
         # What is raised on a hidden case could spell that case out.
-        public = [each.outcome for each in self.cases.findings if not each.case.hidden]
-        raised = [outcome for outcome in public if isinstance(outcome, Raised)]
-        return Failure(self.cases.obstacle, raised, not self.passes_in_public())
+        shown = [each for each in self.cases.findings if not each.case.hidden]
+        raised = [each.outcome for each in shown if isinstance(each.outcome, Raised)]
+        in_public = not self.passes_in_public() or any(broken_rules(self.suite, shown))
+        return Failure(self.cases.obstacle, raised, in_public)
 
     def _try(self, cases: list[Case]) -> list[Finding]:
         """Further public calls, whose results are shown: the hidden cases must be out of reach."""
@@ -136,4 +140,5 @@ KINDS: dict[str, type[Answer]] = {
     "cases": CasesAnswer,
     "object": ObjectAnswer,
     "trial": TrialAnswer,
+    "question": QuestionAnswer,
 }

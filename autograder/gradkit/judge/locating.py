@@ -21,7 +21,7 @@ _USUAL_MODULES = ("np", "numpy", "plt")
 def find_suspects(context: Context, work: Submission, result: ExerciseResult) -> list[Remark]:
     """Only public cases are run. Only a remark on a line known to be at fault quotes it."""
     suite = context.suites[result.id]
-    if not result.may_be_located or suite.kind != "cases":
+    if not result.may_be_located or suite.kind not in ("cases", "object"):
         return []
     judging = Judging(context, work, [result.id], KINDS)
     try:

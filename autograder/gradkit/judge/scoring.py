@@ -39,7 +39,7 @@ BANDS: dict[Severity, tuple[float, float]] = {
 def judged_ideas(suite: Suite, findings: list[Finding]) -> list[IdeaResult]:
     failed = {finding.case.idea for finding in findings if not finding.passed}
     # Leaving the arguments alone is no merit unless something was also computed.
-    nothing_right = failed >= set(suite.ideas) - {UNCHANGED}
+    nothing_right = failed >= {finding.case.idea for finding in findings}
     if nothing_right or any(finding.changed for finding in findings):
         failed.add(UNCHANGED)
     return [IdeaResult(idea, idea not in failed) for idea in suite.ideas]

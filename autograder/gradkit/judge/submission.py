@@ -11,9 +11,10 @@ from gradkit.judge.holds import Doubts, Failure, obstacle_text
 from gradkit.judge.verdict import blank_result, held_result
 from gradkit.records import ExerciseResult, Hold, Note
 from gradkit.records.messages import Definitions, Load
+from gradkit.records.quiz import plain_spelling
 from gradkit.records.submission import Submission
 from gradkit.records.suite import Suite
-from gradkit.source.attachments import data_files
+from gradkit.source.attachments import data_files, require_room
 from gradkit.source.cells import read_sources
 from gradkit.source.copies import rival_modules
 from gradkit.support.errors import GradkitError
@@ -66,6 +67,7 @@ class Judging:
         self.rivals = rival_modules(submission.files)
         self.unreadable = reading.unreadable
         self.ages = submission.ages
+        self.learner_ids = set(map(plain_spelling, (submission.learner, *submission.known_as)))
         self.notes: list[Note] = []
         course = context.course
         # Trials may call any exercise; otherwise only these files need parsing.
@@ -74,6 +76,9 @@ class Judging:
         self.units = [unit.id for unit in course.settings.units]
         data = data_files(submission.attachments)
         load = Load(reading.sources, sorted(wanted), self.units, data, context.provided)
+        load.course_data = {name: d for suite in self.suites for name, d in suite.data.items()}
+        size = sum(map(len, load.course_data.values()))
+        require_room(course.settings.limits, size, "these exercises")
         self.worker = context.runner.worker(load)
         cells = {place: code for source in reading.sources for place, code in source.cells}
         self.explainer = Explainer(course.settings.limits, cells, submission.cell_names)
@@ -154,7 +159,7 @@ class Judging:
 
     def _result(self, suite: Suite, files: list[str]) -> ExerciseResult:
         result = self._chosen(suite, files)
-        if result.status in ("passed", "could_not_grade"):
+        if result.is_done or result.status == "could_not_grade":
             return result
         if result.status == "not_attempted":
             doubt, seen = self.doubts.about_missing(suite, result), ""

@@ -120,7 +120,7 @@ def _is_mentioned(unit: Unit, code: bytes) -> bool:
 
 def next_to_fix(results: list[ExerciseResult]) -> ExerciseResult | None:
     """The first wrong answer, or what it is waiting for; else the first that is not written."""
-    unfinished = {result.id: result for result in results if result.status != "passed"}
+    unfinished = {result.id: result for result in results if not result.is_done}
     ranked = sorted(unfinished.values(), key=lambda result: result.status == "not_attempted")
     if not ranked:
         return None

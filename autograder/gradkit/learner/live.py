@@ -41,7 +41,7 @@ def check(exercise: Callable[..., Any] | str) -> None:
         works = _live_works(course, suite, namespace)
         results = (checker.check(work, [suite.id], trials="rerun").exercises[0] for work in works)
         for result in results:
-            if result.status == "passed":
+            if result.is_done:
                 break
         video = videos_for(checker.suites, [result]).get(suite.id)
         if suite.hints and result.may_be_located:

@@ -24,7 +24,9 @@ def overview(
     rows = list(map(_exercise_row, result.exercises)) if listing else _unit_rows(by_unit)
     passed = sum(each.status == "passed" for each in result.exercises)
     points = score_text(result.score, result.max_score)
-    total = styled(f"{passed} of {len(result.exercises)} passed, {points} points", "1")
+    answered = sum(each.status == "answered" for each in result.exercises)
+    unmarked = f"; {answered} answered, to be marked when handed in" * bool(answered)
+    total = styled(f"{passed} of {len(result.exercises)} passed, {points} points{unmarked}", "1")
     blocks = ["\n".join([*rows, total])]
 
     messages = {each.message for each in result.exercises}
@@ -35,7 +37,7 @@ def overview(
     wrong = [
         each
         for each in result.exercises
-        if each is not first and each.status not in ("passed", "not_attempted")
+        if each is not first and not each.is_done and each.status != "not_attempted"
     ]
     if wrong and not listing:
         names = ", ".join(each.id for each in wrong[:_MAX_NAMED_FOR_LATER])
@@ -49,7 +51,7 @@ def overview(
 
 def _exercise_row(result: ExerciseResult) -> str:
     """What is said of a right answer, such as its accuracy, has no other place."""
-    remark = result.message if result.status == "passed" else ""
+    remark = result.message if result.is_done else ""
     return f"{result_line(result)}\n{textwrap.indent(remark, '    ')}".rstrip()
 
 
@@ -85,4 +87,6 @@ def _all_passed(suites: SuiteStore, result: SubmissionResult) -> str:
         return f"The code passes. Written questions still to answer: {', '.join(blank)}."
     if len(result.exercises) < len(suites.course.points):
         return ""
+    if any(each.status == "answered" for each in result.exercises):
+        return "Everything is answered, and the code passes. To hand it in: gradkit submit"
     return styled("Everything passes. Well done!", "32") + " To hand it in: gradkit submit"

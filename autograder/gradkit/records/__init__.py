@@ -4,7 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-Status = Literal["passed", "failed", "error", "timeout", "not_attempted", "could_not_grade"]
+# "answered" comes only from a check: the question's answer can be read, and its key is secret.
+Status = Literal[
+    "passed", "failed", "error", "timeout", "not_attempted", "could_not_grade", "answered"
+]
 
 
 class Place(Struct, frozen=True):
@@ -49,6 +52,8 @@ class Hold(Struct, frozen=True):
         "environment",  # the grader's own Python, libraries or sandbox may be the cause
         "other_cell",  # code outside the answer changes it, or did not finish
         "passed_check",  # `gradkit submit` saw it pass
+        "unclear_answer",  # to a question
+        "other_learner",  # it answers a question with the numbers of an id that is not theirs
     ]
     file: str = ""
 
@@ -153,7 +158,7 @@ class Explanation(Struct, omit_defaults=True):
 class ExerciseResult(Struct, kw_only=True):
     id: str
     status: Status
-    score: float | None  # None only for could_not_grade
+    score: float | None  # None only for could_not_grade and answered
     max_score: float
     mistakes: list[str] = []  # ids of the known mistakes among the diagnoses
     message: str = ""  # everything that the learner needs, as plain text
@@ -170,6 +175,11 @@ class ExerciseResult(Struct, kw_only=True):
     metrics: dict[str, float] = {}  # what a trial measured, under names of its own
     profile: dict[str, float] = {}  # of timed work: each function's share of the time
     stalled: bool = False  # it ran out of time while not computing
+
+    @property
+    def is_done(self) -> bool:
+        """Whether the learner has nothing left to do, as far as can be told."""
+        return self.status in ("passed", "answered")
 
     @property
     def may_be_located(self) -> bool:

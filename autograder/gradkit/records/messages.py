@@ -33,6 +33,7 @@ class Load(Message):
     provided: list[Source] = []  # the course's own modules, for work that came without them
     is_private: bool = False  # the scratch space is shared, so nothing may be written there
     runs_demos: bool = True
+    course_data: dict[str, bytes] = {}  # written beside whichever file is run
 
 
 class Definition(Struct, array_like=True):
@@ -83,6 +84,7 @@ class Invocation(Struct, array_like=True):
     times: int = 1
     afresh: bool = False
     steps: list[Step] = []  # to take on the object that the call makes
+    watched: tuple[str, ...] = ()  # functions whose calls are to be reported
 
 
 class Followed(Struct, frozen=True, array_like=True):
@@ -144,6 +146,7 @@ class Returned(Message):
     printed: str = ""
     profile: dict[str, float] = {}
     trace: Trace | None = None  # in a search
+    called: dict[str, Place] = {}  # the first call of each watched function
 
 
 class Raised(Message):

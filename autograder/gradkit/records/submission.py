@@ -28,4 +28,5 @@ class Submission(Struct, frozen=True):
     notes: tuple[Note, ...] = ()  # anything else that the instructor should be told
     ages: dict[str, int] = {}  # of files kept from earlier hand-ins: how many hand-ins ago
     attachments: dict[str, bytes] = {}  # every other file: documents, images, data, the manifest
+    known_as: tuple[str, ...] = ()  # the learner's other ids, for questions with own numbers
     cell_names: dict[Place, str] = {}  # in messages, for cells that the learner sees no number on

@@ -7,6 +7,7 @@ from msgspec import Raw, Struct, msgpack
 
 from gradkit.records import Diagnosis, wire
 from gradkit.records.messages import Invocation
+from gradkit.records.quiz import Quiz
 
 Group = tuple[int, ...]  # known mistakes that are made together, as positions in Suite.mistakes
 Sketch = str | tuple[tuple[int, ...], list[float]]  # words, or a shape and some of the values
@@ -112,9 +113,15 @@ class Suite(Struct, kw_only=True):
     parts: list[str] = []
     weights: list[float] = []  # of the parts; equal if there are none
     may_change_arguments: bool = False
+    exact_keys: bool = (
+        False  # a returned dict's keys depend on the input, so a further one is wrong
+    )
     needs: tuple[str, ...] = ()  # prerequisites, and theirs in turn
     same_as: str = ""  # one more that an answer may call, but that is never lent
-    classes: tuple[str, ...] = ()  # likewise, since an object cannot leave its worker
+    unlent: tuple[str, ...] = ()  # prerequisites that could not work from another process
+    must_call: tuple[str, ...] = ()
+    must_not_call: tuple[str, ...] = ()
+    data: dict[str, bytes] = {}  # the course's files that an answer may open, by their paths
     section: str = ""
     hints: list[str] = []
     rtol: float
@@ -130,9 +137,12 @@ class Suite(Struct, kw_only=True):
     trial: str = ""  # "module:function"
     timed: bool = False
     seed: int = 0  # of the trial's generator
+    quiz: Quiz | None = None  # of a question, which has no cases
 
     @property
-    def kind(self) -> Literal["cases", "object", "trial"]:
+    def kind(self) -> Literal["cases", "object", "trial", "question"]:
+        if self.quiz:
+            return "question"
         if self.trial:
             return "trial"
         return "object" if any(case.invocation.steps for case in self.cases) else "cases"
@@ -151,7 +161,7 @@ class Suite(Struct, kw_only=True):
 
     @property
     def may_call(self) -> tuple[str, ...]:
-        return (*self.needs, *self.classes, *filter(None, [self.same_as]))
+        return (*self.needs, *self.unlent, *filter(None, [self.same_as]))
 
     @property
     def is_portable(self) -> bool:
@@ -161,14 +171,19 @@ class Suite(Struct, kw_only=True):
     @property
     def ideas(self) -> list[str]:
         """The groups of cases."""
+        if self.quiz:
+            return [ANSWER]
         names = list(dict.fromkeys(case.idea for case in self.cases))
         is_judged = not self.may_change_arguments and any(
             map(_has_mutable_argument, self.cases[:1])
         )
-        return [*names, UNCHANGED] if is_judged else names
+        has_rules = bool(self.must_call or self.must_not_call)
+        return names + [UNCHANGED] * is_judged + [CALLS] * has_rules
 
 
 UNCHANGED = "arguments left unchanged"
+ANSWER = "the answer"
+CALLS = "the functions that it calls"
 
 
 def _has_mutable_argument(case: Case) -> bool:

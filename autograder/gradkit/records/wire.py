@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 from msgspec import DecodeError, msgpack
 
+from gradkit.records.library_values import LibraryArray, Table, as_plain, as_real
+
 MAX_DEPTH = 16
-_ARRAY, _TUPLE, _RNG, _CODE, _OPAQUE, _THROWN = range(6)
+_ARRAY, _TUPLE, _RNG, _CODE, _OPAQUE, _THROWN, _LIBRARY_ARRAY, _TABLE = range(8)
 _NUMERIC_TYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
 _NUMERIC_DTYPES = frozenset(_NUMERIC_TYPES.values())
 _ITEM_BYTES = 16  # charged for every value, so that a million empty lists also count
@@ -55,6 +57,19 @@ class Malformed(Exception):
 
 def pack(value: Any, limit: float = math.inf) -> bytes:
     return msgpack.encode(_Packer(limit).plain(value, 0))
+
+
+def unpack_real(data: bytes) -> Any:
+    """For code that is about to be called: tensors and data frames come as such."""
+    return _real(unpack(data))
+
+
+def _real(value: Any) -> Any:
+    if isinstance(value, LibraryArray | Table):
+        return as_real(value)
+    if isinstance(value, list | tuple):
+        return type(value)(map(_real, value))
+    return {key: _real(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
 def unpack(data: bytes | memoryview) -> Any:
@@ -107,6 +122,12 @@ class _Packer:
         kind = type(value)
         if isinstance(value, np.integer | np.bool_ | np.float64):
             return self.plain(value.item(), depth)
+        if kind is LibraryArray:
+            pair = [self.array(np.asarray(value), depth), value.origin]
+            return msgpack.Ext(_LIBRARY_ARRAY, msgpack.encode(pair))
+        if kind is Table:
+            pair = self.plain([dict(value), value.layout], depth)
+            return msgpack.Ext(_TABLE, msgpack.encode(pair))
         if isinstance(value, np.ndarray | np.generic):
             return self.array(np.asarray(value), depth)
         if isinstance(value, str):
@@ -124,6 +145,8 @@ class _Packer:
             return msgpack.Ext(_CODE, value.source.encode())
         if kind is Thrown:
             return msgpack.Ext(_THROWN, value.name.encode())
+        if (converted := as_plain(value)) is not value:
+            return self.plain(converted, depth)
         name = value.type_name if kind is Opaque else kind.__name__
         return msgpack.Ext(_OPAQUE, name[:80].encode(errors="replace"))
 
@@ -145,6 +168,12 @@ def _from_extension(code: int, data: memoryview) -> Any:
         return np.frombuffer(data[start:], dtype).reshape(shape).copy()
     if code == _TUPLE:
         return tuple(_LIST_DECODER.decode(data))
+    if code in (_LIBRARY_ARRAY, _TABLE):
+        match _LIST_DECODER.decode(data):
+            case [np.ndarray() as array, str(origin)]:
+                return LibraryArray.of(array, origin)
+            case [dict(columns), dict(about)] if all(isinstance(key, str) for key in columns):
+                return Table(columns, about)
     if code == _RNG:
         return Rng(msgpack.decode(data, type=int))
     if code in _TEXTS:

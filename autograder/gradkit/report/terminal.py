@@ -12,6 +12,7 @@ from gradkit.records import ExerciseResult, Remark, Status, SubmissionResult
 
 _LOOK: dict[Status, tuple[str, str]] = {
     "passed": ("passed", "32"),
+    "answered": ("answered", "36"),
     "failed": ("failed", "31"),
     "error": ("error", "31"),
     "timeout": ("timeout", "33"),
@@ -32,7 +33,9 @@ def score_text(score: float | None, max_score: float) -> str:
 
 def status_mark(status: Status) -> str:
     """One character of a progress bar. It reads without colour, and in any encoding."""
-    return styled({"passed": "#", "not_attempted": "."}.get(status, "x"), _LOOK[status][1])
+    return styled(
+        {"passed": "#", "answered": "?", "not_attempted": "."}.get(status, "x"), _LOOK[status][1]
+    )
 
 
 def result_line(result: ExerciseResult) -> str:
@@ -42,7 +45,7 @@ def result_line(result: ExerciseResult) -> str:
 
 
 def result_text(result: ExerciseResult) -> str:
-    if result.status == "not_attempted" or not result.message:
+    if (result.status == "not_attempted" and not result.explanation) or not result.message:
         return result_line(result)
     return f"{result_line(result)}\n{textwrap.indent(result.message, '    ')}"
 

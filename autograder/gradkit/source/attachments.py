@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
+from gradkit.course.settings import Limits
 from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 
 MAX_DATA_BYTES = 4 * 2**20  # in all, beside the code while it runs
 NOT_KEPT = ".not-kept.txt"  # ends the name of a note that stands for a file past a limit
@@ -57,6 +59,15 @@ def plain_text(name: str, data: bytes) -> str | None:
         return None
     is_markup = is_formatted(text) or text.lstrip()[:1] == "<" or "\\begin{" in text
     return None if "\0" in text or is_markup or name.endswith(NOT_KEPT) else text
+
+
+def require_room(limits: Limits, size: int, whose: str) -> None:
+    """For the course's own data files, in a scratch space that the answer needs too."""
+    if size > limits.scratch_mb * 2**20 / 4:
+        raise GradkitError(
+            f"The data files of {whose} fill more than a quarter of a worker's {limits.scratch_mb} "
+            "MB of scratch space. Raise `scratch_mb` under `limits` in course.yml."
+        )
 
 
 def data_files(attachments: Mapping[str, bytes]) -> dict[str, bytes]:

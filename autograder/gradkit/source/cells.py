@@ -11,7 +11,8 @@ from gradkit.records import Note, Place
 from gradkit.records.messages import Source
 from gradkit.records.submission import Submission
 from gradkit.source.attachments import documents, is_formatted
-from gradkit.source.written import Prose, written_answers
+from gradkit.source.outputs import with_output
+from gradkit.source.written import Prose, asks_for_output, written_answers
 from gradkit.support.printable import listed
 
 MAX_CODE_CHARACTERS = 1_000_000  # per file, about thirty times the longest unit
@@ -19,6 +20,7 @@ MAX_ANSWER_CHARACTERS = 20_000  # shown in place; a longer answer is attached wh
 _MAX_REMEMBERED_BYTES = 2**20
 _CELL_MARK = re.compile(r"^# ?%%(.*)", re.MULTILINE)
 _COMMENT_MARK = re.compile(r"^# ?", re.MULTILINE)
+_HEADING_WORDS = re.compile(r"Your (?:answer|output \()")
 _CODE_LINE = re.compile(r"^[^#\s]", re.MULTILINE)
 _TEXT_BLOCK = re.compile(r'^"""(.*?)"""$', re.MULTILINE | re.DOTALL)
 # A notebook renamed to .py is valid Python too, and would define nothing.
@@ -37,6 +39,7 @@ class _Cell(msgspec.Struct):
     metadata: Any = None
     attachments: Any = None
     execution_count: Any = None
+    outputs: msgspec.Raw = msgspec.Raw(b"[]")  # read only where they are an answer
 
     def with_images(self, source: str) -> str:
         """Jupyter keeps pasted images beside the text. Colab keeps them in it, as this does."""
@@ -140,18 +143,20 @@ _remembered = lru_cache(maxsize=64)(_split)  # so that each file is read into ce
 
 
 def _script_prose(text: str) -> list[Prose]:
-    if "Your answer" not in text and "Written question" not in text:
+    if not any(words in text for words in ("Your answer", "Your output", "Written question")):
         return []
     pieces = ["", *_CELL_MARK.split(text)]  # each cell's kind, then its text
     prose: list[Prose] = []
+    is_output = False
     for kind, cell in zip(pieces[::2], pieces[1::2], strict=True):
         blocks = _TEXT_BLOCK.findall(cell)
         if any("Your answer" in block for block in blocks):  # as Colab exports text cells
             prose += [each for block in blocks for each in (block, None)]
-        elif "[markdown]" in kind or "Your answer" in cell or not _CODE_LINE.search(cell):
-            prose.append(_COMMENT_MARK.sub("", cell))
+        elif "[markdown]" in kind or _HEADING_WORDS.search(cell) or not _CODE_LINE.search(cell):
+            prose.append(words := _COMMENT_MARK.sub("", cell))
+            is_output = asks_for_output(words, is_output)
         else:
-            prose.append(None)
+            prose.append(with_output(cell) if is_output else None)
     return prose
 
 
@@ -161,10 +166,15 @@ def _notebook_cells(text: str) -> _Cells:
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(f"it is not a valid notebook ({error})") from None
     code, prose = list[tuple[int | None, str]](), list[Prose]()
+    has_outputs, is_output = "Your output" in text, False
     for number, cell in enumerate(notebook.cells, start=1):
         source = _unix_lines("".join(cell.source or ""))
         is_code = cell.cell_type == "code"
-        prose.append(None if is_code and source.strip() else cell.with_images(source))
+        if is_code and source.strip():
+            prose.append(with_output(source, cell.outputs) if is_output else None)
+        else:
+            prose.append(cell.with_images(source))
+            is_output = has_outputs and asks_for_output(source, is_output)
         if is_code and not cell.is_only_a_test(source):
             code.append((number, source))
     counts = enumerate((cell.execution_count for cell in notebook.cells), start=1)

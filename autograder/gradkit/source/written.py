@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 ANSWER_PLACEHOLDER = "YOUR ANSWER HERE"
-ANSWER_HEADING = re.compile(r"\**Your answer \(`?(\w+)`?\)[:*]*")
+ANSWER_HEADING = re.compile(r"\**Your (?:answer|output) \(`?(\w+)`?\)[:*]*")
 QUESTION_HEADING = re.compile(r"Written question \(`?(\w+)`?\)")
 _SECTION_HEADING = re.compile(r"\s*##? ")
 _MARGIN = '#" \t'  # of a comment, or of a string
@@ -32,6 +32,13 @@ def written_answers(cells: Iterable[Prose]) -> dict[str, str]:
             answer.append(cell)
     texts = {question: _joined(pieces) for question, pieces in parts.items()}
     return {question: text for question, text in texts.items() if text}
+
+
+def asks_for_output(cell: str, did_before: bool) -> bool:
+    """Whether the code after this cell of prose is part of an answer, with what it shows."""
+    if heading := ANSWER_HEADING.search(cell):
+        return "Your output" in heading[0]
+    return did_before and not (QUESTION_HEADING.search(cell) or _SECTION_HEADING.match(cell))
 
 
 def added_beside(question: str, cells: list[Prose], lesson: frozenset[str]) -> list[str]:

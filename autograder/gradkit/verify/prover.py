@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from gradkit.authoring import Mistake
+from gradkit.authoring.data_files import beside_its_data
 from gradkit.authoring.known_mistakes import outcome_of
 from gradkit.authoring.recorder import checks_of, record, reference_of
 from gradkit.authoring.standalone import as_module, as_source
@@ -29,6 +30,7 @@ from gradkit.suite_store import SuiteStore
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 from gradkit.verify.mutants import mutants
+from gradkit.verify.questions import question_problems
 
 _WITNESS_SEEDS = 10
 _provers: dict[Path, "Prover"] = {}
@@ -72,16 +74,24 @@ class Prover:
     def problems(self, exercise: str, seeds: int, mutate: bool) -> Iterator[str]:
         suite = record(self.course, exercise, _secret(0))
         yield from self._stub_fails(suite)
+        if suite.quiz:
+            with beside_its_data(self.course, suite):
+                solved = reference_of(self.course, checks_of(self.course, exercise))()
+            self.counts.update(solutions=1, mistakes=len(suite.mistakes))
+            yield from question_problems(suite, solved, self.solutions, self._verdict)
+            return
         yield from self._right_answers_pass(suite, seeds if suite.cases else 1)
         if suite.cases:
             yield from self._mistakes_are_named(suite)
             yield from self._public_answers_earn_nothing(suite)
             yield from self._mutants_are_caught(suite) if mutate else ()
 
-    def _verdict(self, suite: Suite, files: dict[str, bytes] | str) -> ExerciseResult:
+    def _verdict(
+        self, suite: Suite, files: dict[str, bytes] | str, learner: str = "verify"
+    ) -> ExerciseResult:
         self.suites.loaded[suite.id] = suite
         files = {"answer.py": files.encode()} if isinstance(files, str) else files
-        return self.judge.judge(Submission("verify", files), [suite.id]).exercises[0]
+        return self.judge.judge(Submission(learner, files), [suite.id]).exercises[0]
 
     def _reseeded(self, suite: Suite, seed: int) -> Suite:
         return record(self.course, suite.id, _secret(seed)) if seed else suite
@@ -140,7 +150,8 @@ class Prover:
         reference = reference_of(self.course, checks_of(self.course, suite.id))
         find_measure = partial(public_check, self.course)
         for public in (case for case in suite.cases if not (case.hidden or case.raises)):
-            replayed = outcome_of(reference, public)
+            with beside_its_data(self.course, suite):
+                replayed = outcome_of(reference, public)
             assert isinstance(replayed, Returned)
             hidden = [case for case in suite.cases if case.hidden and case.idea == public.idea]
             if all(examine(suite, case, replayed, find_measure).passed for case in hidden):

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from gradkit.authoring import Exercise
+from gradkit.authoring import Exercise, Question
 from gradkit.authoring.stubs import stub_files
 from gradkit.content import checks_module
 from gradkit.course import Course
@@ -49,7 +49,7 @@ def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
 def _exercise_problems(checks: Exercise, listed: set[str], headings: set[str]) -> Iterator[str]:
     if checks.id not in listed:
         yield f"{checks.id} has checks but no entry in {layout.COURSE_FILE}."
-    if not checks.hints:
+    if not (checks.hints or isinstance(checks, Question)):
         yield f"{checks.id} has no hints."
     if len({idea.name for idea in checks.ideas}) < len(checks.ideas):
         yield f"{checks.id} has two ideas with one name."

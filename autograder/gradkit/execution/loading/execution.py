@@ -2,6 +2,7 @@
 
 import importlib
 import math
+import os
 import sys
 import time
 import warnings
@@ -67,13 +68,15 @@ class Execution:
     def import_libraries(self, plan: Plan) -> None:
         """Now, or an import inside a function would count against its first call's time."""
         statements = (each for needs in plan.values() for each in needs.statements)
+        mentioned = set[str]().union(*(needs.mentioned for needs in plan.values()))
         for statement, imported in ((each, one) for each in statements for one in each.import_list):
             is_standard = imported.parts[0] in sys.stdlib_module_names
             if not is_standard and not self.library.may_be_own(imported):
                 try:
-                    importlib.import_module(".".join(imported.parts))
-                    if imported.name and imported.parts == ("matplotlib",):
-                        importlib.import_module(f"matplotlib.{imported.name}")
+                    names = [imported.name] if imported.name else []
+                    __import__(".".join(imported.parts), fromlist=names)
+                    if self.site.statement_seconds < math.inf:
+                        _import_lazy_parts(imported.parts[0], {*mentioned, *imported.parts, *names})
                 except Exception as error:  # the statement itself will meet it, but may hide it
                     if statement.is_definition and statement.tries_to_import:
                         self.hidden_errors[statement] = error
@@ -165,6 +168,16 @@ class Execution:
             self.execute(statement, scope, left)
         finally:
             self.site.demo_seconds = left - (time.process_time() - started)
+
+
+def _import_lazy_parts(library: str, mentioned: set[str]) -> None:
+    """These load only when they are first used, which can take as long as a call may."""
+    if library == "scipy":
+        __import__(library, fromlist=sorted(mentioned.intersection(dir(sys.modules[library]))))
+    if library == "torch" and "optim" in mentioned:
+        # An optimiser imports the compiler, which insists on a folder that it may write in.
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.curdir
+        importlib.import_module("torch._dynamo")
 
 
 def unwritten(name: str) -> Callable[..., NoReturn]:

@@ -26,6 +26,7 @@ class Library:
         extra = {each.name: each for each in load.provided if module_name(each.name) in missing}
         self.sources = self.handed_in | extra
         self.data_files = load.data_files
+        self.course_data = load.course_data
         self.wanted = load.wanted
         self.units = load.units
         self.cells = {cell[0].cell_name: cell for s in self.sources.values() for cell in s.cells}

@@ -68,7 +68,9 @@ class RealRun(Execution):
 
     def _write_files(self) -> None:
         code = {file: _file_bytes(source) for file, source in self.library.sources.items()}
-        for file, data in (self.library.data_files | code).items():
+        here = PurePosixPath(self.script.name).parent
+        given = {str(here / name): data for name, data in self.library.course_data.items()}
+        for file, data in (self.library.data_files | code | given).items():
             path = Path(os.path.normpath(self._root / file))
             with suppress(OSError, ValueError):  # the finder then takes the code from memory
                 if path.is_relative_to(self._root):

@@ -72,6 +72,8 @@ class Shortcut(Execution):
 
     def _understands(self, script: Script) -> bool:
         needs = self.plan[script.name]
+        if self.library.course_data:  # any library's function may be what opens it
+            return False
         if needs.mentioned & (FILE_USE | _IMPORTERS) or script.memo.get("imports act"):
             return False
         unbound = [name for name in SHELL_NAMES if name not in script.sources_of]

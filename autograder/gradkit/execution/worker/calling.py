@@ -116,7 +116,7 @@ def invoke(function: Callable[..., Any], invocation: Invocation, watch: bool) ->
     with float_errors.noted():
         for _ in range(invocation.times):
             if invocation.afresh or not values:
-                plain = wire.unpack(invocation.arguments)
+                plain = wire.unpack_real(invocation.arguments)
                 arguments = [realise(each) for each in plain]
             if invocation.steps:
                 result = take_steps(function, arguments, invocation)
@@ -130,7 +130,7 @@ def invoke(function: Callable[..., Any], invocation: Invocation, watch: bool) ->
 def _changed(after: list[Any], packed_before: bytes) -> list[int]:
     if wire.pack(after) == packed_before:
         return []
-    pairs = enumerate(zip(after, wire.unpack(packed_before), strict=True))
+    pairs = enumerate(zip(after, wire.unpack_real(packed_before), strict=True))
     return [index for index, (now, then) in pairs if wire.pack(now) != wire.pack(then)]
 
 
@@ -221,6 +221,8 @@ def seed_everything() -> None:
     """Fix every source of randomness that a learner might reach for, so that a regrade repeats."""
     random.seed(0)
     np.random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(0)
 
 
 def stand_in_for_notebook_tools() -> None:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ from gradkit.execution.loading.loader import Loaded, Loader
 from gradkit.execution.policy import Policy
 from gradkit.execution.worker import calling
 from gradkit.execution.worker.commentary import following
+from gradkit.execution.worker.watching import Watcher
 from gradkit.records import wire
 from gradkit.records.messages import (
     Ask,
@@ -45,6 +47,7 @@ class Server:
         self.policy = policy
         self.loader = self._loader_for(Load([], [], []))
         self.editor: Editor | None = None
+        self.watcher = Watcher({}, ())
 
     def serve(self) -> None:
         while True:
@@ -115,6 +118,7 @@ class Server:
         output = calling.fresh_surroundings(self.policy.output_bytes)
         if request.live:
             output.listener = lambda text: self.channel.send(Printed(printable(text)))
+        watcher = self.watcher = Watcher(cells, request.prerequisites)
         reply: Returned | Raised
         try:
             if not callable(loaded.value):
@@ -123,8 +127,9 @@ class Server:
             if request.profile:
                 reply = calling.invoke_profiled(function, invocation, cells)
             else:
-                with following(function, request.followed):
+                with following(function, request.followed), watcher.watching(invocation.watched):
                     reply = calling.invoke(function, invocation, request.watch_arguments)
+                reply.called = watcher.seen
         except BaseException as error:
             reply = calling.describe(loaded.execution.cause_of(error), cells)
         output.listener = None
@@ -136,12 +141,13 @@ class Server:
             is_generator = isinstance(value, np.random.Generator)
             return wire.Rng(int(value.integers(2**62))) if is_generator else value
 
+        self.watcher.note(function, sys._getframe(1))
         named = {name: sendable(value) for name, value in kwargs.items()}
         self.channel.send(Ask(function, wire.pack([list(map(sendable, args)), named])))
         answer = self.channel.receive()
         if answer.value is None:
             raise ValueError(f"{function} does not accept these arguments")
-        return wire.unpack(answer.value)
+        return wire.unpack_real(answer.value)
 
 
 def _spread(function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:

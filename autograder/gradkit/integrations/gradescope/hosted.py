@@ -38,6 +38,8 @@ class _Deadline(Struct):
 
 
 class _User(Struct):
+    email: str | None = None
+    sid: str | int | None = None
     assignment: _Deadline | None = None  # with this learner's extension
 
 
@@ -65,7 +67,9 @@ def grade(root: Path) -> dict[str, Any]:
     plan, suites, public = prepare(root)
     metadata_file = root / "submission_metadata.json"
     metadata = msgspec.json.decode(metadata_file.read_bytes(), type=_Metadata)
+    ids = tuple(str(each) for user in metadata.users for each in (user.email, user.sid) if each)
     submission = HandIn(Submission("learner", {}), folder_entries(root / "submission")).collect()
+    submission = msgspec.structs.replace(submission, known_as=ids)
     protected = (root / "source" / PLAN, root / "submission", metadata_file)
 
     def judged(store: SuiteStore, exercises: list[str]) -> SubmissionResult:
@@ -135,8 +139,7 @@ def _test(name: str, passed: bool, output: str, visibility: str) -> dict[str, An
 
 
 def _public_test(result: ExerciseResult) -> dict[str, Any]:
-    passed = result.status == "passed"
-    return _test(f"{result.id} (public cases)", passed, result.message, "visible")
+    return _test(f"{result.id} (public cases)", result.is_done, result.message, "visible")
 
 
 def _marked_test(result: ExerciseResult, notes: list[Note]) -> dict[str, Any]:
