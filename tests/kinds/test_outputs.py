@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_output
 
 from gradkit.authoring.notebooks import notebook_of
+from gradkit.dashboard.formulas import with_formulas
 from gradkit.intake.documents import look_through
 from gradkit.records.submission import Submission
 from gradkit.source.outputs import NO_OUTPUT
@@ -43,6 +44,7 @@ def test_staff_see_the_picture_the_text_and_the_code(example):
     ((name, kept),) = attached.items()
     assert kept == picture and name in text
     assert "````\n``` loss 0.25\n````" in text and "plt.plot(x)" in text and "later" not in text
+    assert "<pre>``` loss 0.25</pre>" in with_formulas(text)
 
 
 def test_without_its_heading_staff_are_sent_to_the_notebook(example):

@@ -6,6 +6,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -16,11 +17,30 @@ DEEPEST_BRACES = 20
 # A formula may set styles, ids and links, which are not its author's to set on our page.
 _DROPPED = ("style", "class", "id", "href")
 _CONVERTER = LatexToMathML(max_expansions=0)  # macros would get round the limits
+_FENCES = MarkdownIt("zero").enable("fence")
 
 
 def with_formulas(text: str) -> Markup:
-    """A paragraph at a time, so that a stray dollar sign spoils no other."""
-    paragraphs = filter(None, re.split(r"\n\s*\n", text))
+    """Fenced code and output keep their columns."""
+    lines, shown, done = re.split(r"\r\n?|\n", text), [], 0
+    for block in _FENCES.parse(text) if "```" in text else ():
+        if block.type == "fence" and block.map and block.markup[0] == "`":
+            start, end = block.map
+            shown.append(_paragraphs("\n".join(lines[done:start])))
+            shown.append(Markup("<pre>{}</pre>").format(_fenced_text(block)))
+            done = end
+    return Markup().join([*shown, _paragraphs("\n".join(lines[done:]))])
+
+
+def _fenced_text(block: Token) -> str:
+    """Whatever follows the opening fence is kept, unless it only names the language."""
+    opening = "" if block.info.strip() in ("", "python") else f"{block.info}\n"
+    return opening + block.content.strip("\n")
+
+
+def _paragraphs(text: str) -> Markup:
+    """One at a time, so that a stray dollar sign spoils no other."""
+    paragraphs = filter(None, re.split(r"\n\s*\n", text.strip("\n")))
     return Markup("".join(f"<div>{_MARKDOWN.renderInline(each)}</div>" for each in paragraphs))
 
 
