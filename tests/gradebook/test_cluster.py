@@ -71,6 +71,6 @@ def test_a_worker_is_killed_mid_run(room, dask, monkeypatch):
     options = grading.Options(scheduler=address, on_progress=kill_one)
     batch = grading.grade(room.book, map(handed_in, texts, texts.values()), options)
     assert workers[0].wait(5) < 0
-    assert [room.outcome(key) for key in texts] == [4, 1, 1] * 10
+    assert [room.outcome(key) for key in texts] == [4, 1, "could_not_grade"] * 10
     refused = results.result_of(room.book, batch.received[2].work_id, ["triple"]).exercises[0]
-    assert "PermissionError" in refused.message
+    assert "PermissionError" in refused.message and refused.hold.reason == "environment"
