@@ -20,6 +20,7 @@ from typing import Any
 import psutil
 from playwright.sync_api import Page, Playwright, sync_playwright
 
+from benchmarks import jupyterlite
 from gradkit.course import find_course
 from gradkit.site.build import build_site
 
@@ -30,6 +31,7 @@ _PAUSE_MS = 1500  # between checks, in which the search for a faulty line ends
 _PAINTED = """() => new Promise((resolve) => new PerformanceObserver(
     (seen) => seen.getEntriesByName("first-contentful-paint").map((e) => resolve(e.startTime))
 ).observe({type: "paint", buffered: true}))"""
+_SHOWN = "(text) => document.body?.textContent.includes(text) && performance.now()"
 _CHECK = """(cell) => new Promise((resolve) => {
     const [outcome, start] = [cell.querySelector(".outcome"), performance.now()];
     new MutationObserver(() => {
@@ -108,6 +110,18 @@ def our_round(playwright: Playwright, site: Path) -> dict[str, float]:
     return figures
 
 
+def jupyterlite_round(playwright: Playwright, folder: Path) -> dict[str, float]:
+    with visiting(playwright, folder) as (page, address, sent):
+        idle = cpu_seconds()
+        page.goto(address + jupyterlite.ADDRESS, wait_until="commit")
+        shown = page.wait_for_function(_SHOWN, arg=jupyterlite.RESULT, polling=20).json_value()
+        figures = {
+            "first NumPy result, ms": shown,
+            "the browser's CPU by then, s": cpu_seconds() - idle,
+        }
+        return figures | megabytes(list(sent))
+
+
 def report(title: str, rounds: list[dict[str, float]]) -> None:
     print(f"\n{title}: the median of {len(rounds)}, and the range")
     for name in rounds[0]:
@@ -121,6 +135,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--site", type=Path, help="one that is already built")
+    parser.add_argument("--alone", action="store_true", help="leave JupyterLite out")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         site = options.site or Path(scratch, "site")
@@ -128,6 +143,10 @@ def main() -> None:
             build_site(find_course(), site)
         with sync_playwright() as playwright:
             report("gradkit", [our_round(playwright, site) for _ in range(options.rounds)])
+            if not options.alone:
+                peer = jupyterlite.build(Path(scratch))
+                rounds = [jupyterlite_round(playwright, peer) for _ in range(options.rounds)]
+                report("JupyterLite's console", rounds)
 
 
 if __name__ == "__main__":

@@ -124,7 +124,7 @@ def test_work_comes_from_a_kit_and_its_zip_is_graded(visitor, address, built, gr
     page.get_by_label("Files to bring in").set_input_files(tmp_path / "unit1_scaling (1).py")
     expect(page.locator("#transfer")).to_contain_text("Brought in: triple.")
     box = page.locator("[data-assignment=first]")
-    expect(box).to_contain_text("2 of 2 passed")
+    expect(box).to_contain_text("2 of 2 done")
     with page.expect_download() as download:
         press(box, "Download the zip to hand in")
     download.value.save_as(packed := tmp_path / download.value.suggested_filename)

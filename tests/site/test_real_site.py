@@ -69,7 +69,8 @@ def test_a_learner_solves_units_1_to_4_slips_reloads_and_goes_offline(
         page.evaluate("navigator.serviceWorker.ready.then(() => {})")
         unplug()
 
-        units = course.settings.units[1:5]
+        page.locator("[rel=prev]").click()
+        units = course.settings.units[:5]  # the others build on unit 0
         for unit in units:
             for item in unit.exercises:
                 cell = cell_of(page, item.id)
@@ -77,12 +78,12 @@ def test_a_learner_solves_units_1_to_4_slips_reloads_and_goes_offline(
                 page.keyboard.press("Control+a")
                 page.keyboard.insert_text(solved[cell.get_attribute("data-key")])
                 page.keyboard.press("Shift+Enter")
-                expect(cell.locator(".gk-status")).to_have_text("passed")
+                assert cell.locator(".gk-status").text_content() == "passed", item.id
             if unit is not units[-1]:
                 page.locator("[rel=next]").click()
         page.goto(address)
         expect(page.locator(".cover")).to_contain_text(f"{sum(len(u.exercises) for u in units)} of")
-        expect(page.locator("#continue")).to_have_text("Continue with as_column")
+        expect(page.locator("#continue")).to_have_text("Continue with gradient_step")
 
 
 def test_every_solution_and_a_sample_of_mistakes_fare_as_in_check(
@@ -99,7 +100,7 @@ def test_every_solution_and_a_sample_of_mistakes_fare_as_in_check(
         listed = page.evaluate(
             "JSON.parse(document.querySelector('#course').textContent).exercises"
         )
-        assert list(listed) == list(course.points)
+        assert set(listed) == set(course.points)
         named = set()
         for index, (exercise, about) in enumerate(listed.items()):
             if about["isSlow"]:

@@ -22,7 +22,7 @@ INSTALL = 'pip install ".[site]"'
 _NPM_PINS = ("package.json", "package-lock.json")
 # These must suit the Pyodide of package.json.
 _WHEELS = ("numpy==2.6.0", "msgspec==0.23.0")
-_PLATFORM = ("--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14")
+PLATFORM = ("--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14")
 
 
 def is_installed() -> bool:
@@ -38,7 +38,7 @@ class Toolchain:
                 f"Building a site needs an extra. In gradkit's folder, run: {INSTALL}"
             )
         pins = b"".join((WEB / name).read_bytes() for name in _NPM_PINS)
-        version = hashlib.sha256(pins + repr((_WHEELS, _PLATFORM)).encode()).hexdigest()[:16]
+        version = hashlib.sha256(pins + repr((_WHEELS, PLATFORM)).encode()).hexdigest()[:16]
         self.folder = user_cache_path("gradkit") / "site" / version
         self.modules = self.folder / "node_modules"
         self.wheels = self.folder / "wheels"  # unpacked
@@ -62,7 +62,7 @@ class Toolchain:
         options = ["--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"]
         self._run([*npm, "ci", *options], f"npm {advice}")
         pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
-        self._run([*pip, *_PLATFORM, "--dest=downloads", *_WHEELS], f"pip {advice}")
+        self._run([*pip, *PLATFORM, "--dest=downloads", *_WHEELS], f"pip {advice}")
         for wheel in (self.folder / "downloads").glob("*.whl"):
             with zipfile.ZipFile(wheel) as packed:
                 packed.extractall(self.wheels)

@@ -65,8 +65,11 @@ def _passage(level: int, tokens: list[Token]) -> Passage:
 
 
 def _words(token: Token) -> str:
-    kept = (each for each in token.children or () if each.type in _WORDS)
-    return "".join(_WORDS[each.type] or each.content for each in kept)
+    if token.type == "math_inline":
+        return Markup(_formula(token.content, {"display_mode": False})).striptags()
+    if token.type in ("text", "code_inline"):
+        return token.content
+    return " " if token.type == "softbreak" else "".join(map(_words, token.children or ()))
 
 
 def _formula(latex: str, options: dict[str, Any]) -> str:
@@ -78,7 +81,6 @@ def _formula(latex: str, options: dict[str, Any]) -> str:
     return f'<span class="formula" tabindex="0">{mathml}</span>' if is_display else mathml
 
 
-_WORDS = {"text": "", "code_inline": "", "softbreak": " ", "math_inline": "…"}
 _MARKDOWN = (
     MarkdownIt(
         "commonmark",

@@ -21,6 +21,7 @@ const COLOURS = tagHighlighter([
   { tag: tags.function(tags.definition(tags.variableName)), class: "nf" },
 ]);
 
+const MAX_HANG = 20;
 const FROM_OUTSIDE = Annotation.define();
 /** @type {import("@codemirror/state").StateEffectType<number[]>} */
 const MARK = StateEffect.define();
@@ -41,6 +42,17 @@ const MARKS = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+/** A wrapped line goes on deeper than it began, or it would look like the end of a block. */
+const HANGING = EditorView.decorations.compute(["doc"], ({ doc }) =>
+  Decoration.set(
+    Array.from({ length: doc.lines }, (_, index) => {
+      const { from, text } = doc.line(index + 1);
+      const style = `--hang: ${Math.min(text.length - text.trimStart().length, MAX_HANG) + 2}ch`;
+      return Decoration.line({ attributes: { style } }).range(from);
+    }),
+  ),
+);
+
 export class Editor {
   numbers = new Compartment();
   firstLine = 0;
@@ -58,6 +70,7 @@ export class Editor {
       indentUnit.of("    "),
       indentOnInput(),
       bracketMatching(),
+      HANGING,
       isFixed ? [] : keymap.of([indentWithTab]),
       this.numbers.of([]),
     ];

@@ -8,6 +8,9 @@ import * as store from "./store.js";
 /** @param {string} verdict */
 export const isWrong = (verdict) => ["failed", "error", "timeout"].includes(verdict);
 
+/** A question is only ever "answered", since its key is not here. @param {string} verdict */
+const isDone = (verdict) => ["passed", "answered"].includes(verdict);
+
 /** The last verdict, or "" if the answer has changed since. @param {string} id */
 export function status(id) {
   const [verdict, cell] = [store.get(`status/${id}`), store.get(course.exercises[id]?.cell)];
@@ -34,30 +37,30 @@ const counts = (id) => id in course.exercises && (host.trial || !course.exercise
 /** @param {string[]} statuses */
 function stateOf(statuses) {
   if (!statuses.length) return "none";
-  if (statuses.every((each) => each === "passed")) return "done";
+  if (statuses.every(isDone)) return "done";
   return statuses.length === 1 && isWrong(statuses[0]) ? "wrong" : "open";
 }
 
 function show() {
   for (const element of all("[data-exercises]")) {
     const statuses = (element.dataset.exercises ?? "").split(/\s+/).filter(counts).map(status);
-    const passed = statuses.filter((each) => each === "passed").length;
+    const done = statuses.filter(isDone).length;
     const state = stateOf(statuses);
-    const words = `${passed} of ${statuses.length}`;
-    if (element.dataset.state === state && element.dataset.passed === words) continue;
-    Object.assign(element.dataset, { state, passed: words });
-    element.style.setProperty("--done", `${(100 * passed) / (statuses.length || 1)}%`);
+    const words = `${done} of ${statuses.length}`;
+    if (element.dataset.state === state && element.dataset.words === words) continue;
+    Object.assign(element.dataset, { state, words });
+    element.style.setProperty("--done", `${(100 * done) / (statuses.length || 1)}%`);
     element.querySelector(".count")?.replaceChildren(words);
     const ring = element.querySelector(".ring");
     ring?.setAttribute("role", "img");
-    ring?.setAttribute("aria-label", state === "wrong" ? "not right yet" : `${words} passed`);
+    ring?.setAttribute("aria-label", state === "wrong" ? "not right yet" : `${words} done`);
   }
 }
 
 /** The cover's button leads to the first exercise that has not passed. */
 function offerToContinue() {
   const link = document.querySelector("#continue");
-  const next = Object.keys(course.exercises).find((id) => counts(id) && status(id) !== "passed");
+  const next = Object.keys(course.exercises).find((id) => counts(id) && !isDone(status(id)));
   if (!link || !Object.keys(store.texts()).length) return;
   link.setAttribute("href", next ? `${course.exercises[next].page}#answer-${next}` : "work.html");
   one("span", link).textContent = next ? `Continue with ${next}` : "Hand in your work";
