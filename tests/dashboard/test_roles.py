@@ -1,5 +1,6 @@
 """Every route in the URL map with every role, and how staff sign in. The people are invented."""
 
+import io
 import re
 from contextlib import closing
 from datetime import timedelta
@@ -10,14 +11,14 @@ from gradkit.dashboard import sessions
 from gradkit.dashboard.access import Access, access_to, allow
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
-from gradkit.gradebook import audit, people, regrade_requests
+from gradkit.gradebook import audit, people, regrade_requests, regrades
 from gradkit.gradebook import staff as team
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.staff import StaffRole
 from gradkit.grading import Options, grade
 from gradkit.intake.roster import RosterEntry
 from gradkit.records.submission import Submission
-from tests.dashboard.support import CUBES, STAFF, Staff, answer, invited, link_of
+from tests.dashboard.support import CUBES, STAFF, Staff, answer, invited, link_of, settle
 from tests.dashboard.test_access import contents, routes
 from tests.dashboard.test_staff import FIRST, mark
 
@@ -128,6 +129,10 @@ def test_nothing_that_happens_in_another_section_shows(app, book):
     decide(book, [di.change("score", "why_triple", 1), di.change("comment", "", "Hm")], STAFF)
     regrade_requests.ask(book, mark(book, "di"), "negate", "Why?")
     link_of(book, "cy")
+    owner = Staff(app)
+    listed = owner.text(f"{FIRST}/mistakes/unexplained")
+    theirs = re.search(r'href="([^"]*/unexplained/negate/[^"]*)"', listed)[1]
+    assert owner.post(theirs, comment="Only section B did this.").status_code == 302
     invited(app, "Bert", ["B"]).text(f"{FIRST}/written/why_triple")
     after = seen_by(tess, app, pages)
     assert [address for address in before if before[address] != after[address]] == []
@@ -159,6 +164,22 @@ def test_an_assistant_is_offered_no_link_that_refuses_them(app, book, role):
             links.update(re.findall(r'href="(/[^"#]*)', reply.text))
     assert len(links) > 20
     assert [each for each in links if client.get(each, buffered=True).status_code >= 400] == []
+
+
+def test_a_regrade_of_one_learner_takes_no_credit_for_a_colleagues_mark(book):
+    number = regrades.begin(book, STAFF, mark(book, "ann").learner.id)
+    for key in ("ann", "eve"):
+        decide(book, [mark(book, key).change("score", "why_triple", 1)], STAFF)
+    assert [move.learner for move in regrades.finish(book, number, 1, STAFF)] == ["ann"]
+
+
+def test_importing_and_exporting_are_signed(app, site, book):
+    tess = invited(app, "Tess", role=StaffRole.INSTRUCTOR)
+    tess.post("/grading/download", file=(io.BytesIO(b"not a zip"), "work.zip"))
+    tess.post("/exports", format="csv")
+    settle(site)
+    assert [each.who for each in audit.trail(book, limit=2)] == ["Tess", "Tess"]
+    assert re.search(r"(?s)Asked for an export: csv.*Uploaded work.zip", tess.text("/audit"))
 
 
 def test_inviting_changing_and_revoking(app, staff, book):

@@ -4,6 +4,14 @@ import shutil
 
 import pytest
 
+from gradkit.course import open_course
+from gradkit.gradebook import Gradebook
+from gradkit.gradebook.audit import Signature
+from gradkit.gradebook.decisions import decide
+from gradkit.gradebook.marking_queue import answers_to
+from gradkit.gradebook.marks import class_marks
+from gradkit.gradebook.rubric_marks import Choice
+from gradkit.gradebook.rubrics import Rubric
 from tests.released.observe import dashboard, observe, read_table, rescored, run_in_turn, verdicts
 
 FIRST, SECOND = "6e7feb9", "357874e"  # with revisions 0001 and 0002 of the gradebook
@@ -91,6 +99,22 @@ def test_personal_links_show_what_was_published_and_no_more(unpack, commit):
     assert "1.75" not in held_back
     assert "follows the gradient" not in held_back
     assert "The learning rate is not used" in uploaded  # from the stored public result
+
+
+@pytest.mark.parametrize("commit", [FIRST, SECOND])
+def test_a_rubric_starts_beside_the_marks_that_were_typed(unpack, commit):
+    by = Signature("a test")
+    with Gradebook(open_course(unpack(commit).course)) as book:
+        before = class_marks(book, "hw1")
+        [question] = before[0].scheme.questions
+        answers = answers_to(book, before, question)
+        chosen, rubric = answers[0].marks[0], Rubric(book, "hw1", question)
+        assert {len(each.marks) for each in answers} == {1}  # their attached files were not kept
+        item = rubric.add("An item", 0.25, by)
+        decide(book, [chosen.change("score", question, Choice(frozenset([item.id])))], by)
+        rubric.change(item._replace(points=0.75), by)
+        expected = [0.75 if mark is chosen else mark.cell(question).score for mark in before]
+        assert [mark.cell(question).score for mark in class_marks(book, "hw1")] == expected
 
 
 def test_a_submitted_zip_is_graded_as_before(unpack):

@@ -20,6 +20,8 @@ _EVENTS = {
     "late upload": "Chose that their late attempt {item} {after}",
     "merged": "Merged {before} into {after}",
     "link": "A personal link was {after}",
+    "download": "Uploaded {after} for grading",
+    "export": "Asked for an export: {after}",
     "request made": "Asked for a regrade of {subject}",
     "request answered": "Answered the regrade request about {subject}",
     "staff invited": "Invited {item} as {after}",

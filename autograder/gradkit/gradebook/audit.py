@@ -11,6 +11,8 @@ from gradkit.course.assignments import find_assignment
 from gradkit.gradebook.book import Gradebook, among, set_fact
 from gradkit.gradebook.schema import audit, learners
 
+_LOG = audit.insert()
+
 
 class Signature(NamedTuple):
     who: str
@@ -39,7 +41,13 @@ def login_name() -> str:
 def log(db: Connection, by: Signature, kind: str, **details: Any) -> None:
     """`details` are columns of the audit table."""
     row = {"at": datetime.now(UTC), "kind": kind, "assignment": "", "item": "", **details}
-    db.execute(audit.insert(), row | by._asdict())
+    db.execute(_LOG, row | by._asdict())
+
+
+def record(book: Gradebook, by: Signature, kind: str, **details: Any) -> None:
+    """For an act that changes nothing else in the gradebook, or not yet."""
+    with book.writing() as db:
+        log(db, by, kind, **details)
 
 
 def trail(

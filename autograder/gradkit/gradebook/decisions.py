@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from gradkit.course import Course
 from gradkit.course.assignments import Scheme, find_assignment
@@ -23,6 +23,10 @@ MAX_TEXT = 20_000
 MAX_DAYS_LATE = 1000
 ATTEMPT = "attempt "  # starts the basis of an override
 TOTAL = ""  # the item that stands for the whole assignment
+# These are built once, as one mark may go to hundreds of identical answers.
+_STORED = select(decisions).where(*(each == bindparam(each.name) for each in decisions.primary_key))
+_ANSWER = select(answers.c.digest).filter_by(work_id=bindparam("work"), question=bindparam("item"))
+_STORE = decisions.insert().prefix_with("OR REPLACE")
 
 
 class Conflict(GradkitError):
@@ -129,7 +133,7 @@ def decided(
 
 def _apply(db: Connection, course: Course, change: Change, by: Signature) -> None:
     subject = {name: getattr(change, name) for name in ("learner_id", "assignment", "item")}
-    before = db.execute(select(decisions).filter_by(kind=change.kind, **subject)).first()
+    before = db.execute(_STORED, {"kind": change.kind, **subject}).first()
     if (before.version if before else 0) != change.expected_version:
         how = f"{before.who} has set it to {before.value}" if before else "It has changed"
         raise Conflict(f"{how} since you looked, so nothing was saved. Look again first.")
@@ -145,8 +149,7 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
     basis = f"{ATTEMPT}{change.work_id}" if change.kind == "score" else ""
     earlier = rubric = None
     if is_marking:
-        answer = select(answers.c.digest).filter_by(work_id=change.work_id, question=change.item)
-        basis = db.scalar(answer) or ""
+        basis = db.scalar(_ANSWER, {"work": change.work_id, "item": change.item}) or ""
         given = {**(before.earlier or {}), before.basis: before.value} if before else {}
         earlier = {text: mark for text, mark in given.items() if text != basis and mark is not None}
         makeups = {**((before and before.rubric) or {}), basis: makeup}
@@ -166,7 +169,7 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
         rubric or None,
     )
     row = {"kind": change.kind, **subject, **decision._asdict()}
-    db.execute(decisions.insert().prefix_with("OR REPLACE"), row)
+    db.execute(_STORE, row)
     log(db, by, change.kind, before=before.value if before else None, after=value, **subject)
 
 

@@ -31,12 +31,14 @@ class Move(NamedTuple):
     after: str
 
 
-def begin(book: Gradebook, by: Signature) -> int:
-    """Note the marks as they are. After an interruption, the first note stands."""
-    before = {key: str(mark) for key, mark in _marks(book).items()}
+def begin(book: Gradebook, by: Signature, learner_id: int | None = None) -> int:
+    """Note everyone's marks, or one learner's. After an interruption, the first note stands."""
+    marks = _marks(book).items()
+    before = {key: str(mark) for key, mark in marks if learner_id in (None, mark.learner.id)}
     with book.writing() as db:
-        if number := db.scalar(select(regrades.c.id).where(regrades.c.judged.is_(None))):
-            return number
+        if last := db.execute(select(regrades).where(regrades.c.judged.is_(None))).first():
+            db.execute(regrades.update().filter_by(id=last.id), {"before": before | last.before})
+            return last.id
         row = {"at": datetime.now(UTC), "who": by.who, "before": before}
         return db.execute(regrades.insert(), row).lastrowid
 

@@ -6,7 +6,7 @@ those copies in the transaction that changes an item.
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from gradkit.gradebook.schema import rubric_items
 from gradkit.support.errors import GradkitError
@@ -50,9 +50,15 @@ class Makeup(NamedTuple):
         return "; ".join(parts + [f"other points ({self.extra or 0:+g})"] * bool(self.extra))
 
 
+_ITEMS = (
+    select(*rubric_items.c[Item._fields])
+    .filter_by(assignment=bindparam("assignment"), question=bindparam("question"))
+    .order_by(rubric_items.c.id)
+)
+
+
 def read_items(db: Connection, assignment: str, question: str) -> list[Item]:
-    query = select(*rubric_items.c[Item._fields]).order_by(rubric_items.c.id)
-    rows = db.execute(query.filter_by(assignment=assignment, question=question))
+    rows = db.execute(_ITEMS, {"assignment": assignment, "question": question})
     return list(map(Item._make, rows))
 
 

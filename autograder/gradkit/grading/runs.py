@@ -84,7 +84,7 @@ def regrade(
     course, by = book.course, by or Signature(login_name())
     named = set(course.points if only is None else only)
     assignments = [a.id for a in assignments_of(course) if named & {*exercises_of(course, a)}]
-    number = regrades.begin(book, by)
+    number = regrades.begin(book, by, learner_id)
     with book.writing() as db:
         states.lay_stored_attempts(db, assignments, learner_id)
         for assignment in assignments:

@@ -12,9 +12,9 @@ from gradkit.dashboard import tasks
 from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.background import Run
 from gradkit.dashboard.site import site
-from gradkit.dashboard.views import assignment_or_404
+from gradkit.dashboard.views import assignment_or_404, signature
 from gradkit.exports.common import Destination
-from gradkit.gradebook import class_lists
+from gradkit.gradebook import audit, class_lists
 from gradkit.gradebook.typed import parse_points
 
 pages = Blueprint("downloads", __name__, url_prefix="/exports")
@@ -46,6 +46,7 @@ def make() -> ResponseReturnValue:
     )
     name = Path(exports.default_name(form, assignment))
     out = site.scratch / secrets.token_hex(8) / name.with_suffix(name.suffix or ".zip")
+    audit.record(site.book, signature(), "export", assignment=assignment or "", after=form)
     site.background.chores.add(out.name, tasks.export, out, form, assignment, to)
     return redirect(url_for(".show", assignment=assignment, format=form))
 

@@ -12,7 +12,7 @@ from gradkit.dashboard import notices, tasks
 from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, assignment_or_404, signature
-from gradkit.gradebook import imports, people, regrades, results
+from gradkit.gradebook import audit, imports, people, regrades, results
 from gradkit.intake.roster import read_roster
 from gradkit.records.questions import Answers, Topic
 from gradkit.report.staff.warnings import warnings_about
@@ -88,6 +88,7 @@ def take_download() -> ResponseReturnValue:
     path = tasks.download_path(site.course, assignment, f"{name}.zip")
     with replacing(path) as draft:
         download.save(draft)
+    audit.record(site.book, signature(), "download", assignment=assignment or "", after=path.name)
     site.background.grade_download(path)
     return redirect(url_for(".show"))
 

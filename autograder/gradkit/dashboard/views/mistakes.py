@@ -67,6 +67,12 @@ def ranked(kind: str) -> str:
     return render_template(
         "mistakes.html",
         kinds=_kinds(whole),
+        # One that reaches none of an assistant's learners would tell of another section's work.
+        comments={
+            group: comment
+            for group, comment in whole.group_comments.items()
+            if comment.readers or g.staff.sees_everyone
+        },
         class_view=whole,
         kind=kind,
         page=page,
