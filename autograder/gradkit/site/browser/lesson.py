@@ -79,8 +79,10 @@ def _cells(lines: list[str]) -> Iterator[Cell]:
         text = "\n".join(lines[start:end])
         if mark < 0 or "[markdown]" not in lines[mark]:
             written, to_write, _ = text.partition(_TO_WRITE)
-            names = _DEFINITION.findall(written) or ["setup"]
-            yield Cell("code", text, start, end, names[-1] if to_write else names[0])
+            cell = Cell("code", text, start, end)
+            others = ["setup"] if cell.is_imports else cell.names or ["statements"]
+            names = _DEFINITION.findall(written) or others
+            yield cell._replace(key=names[-1] if to_write else names[0])
             continue
         prose = _COMMENT_MARK.sub("", text)
         before, placeholder, after = prose.partition(ANSWER_PLACEHOLDER)

@@ -67,6 +67,7 @@ def run_cell(work: Work, key: str, alarm: Alarm) -> list[Step]:
                     execute(name)
 
     sys.stdin = io.StringIO()
+    work.lay_out_data(file)
     with work.importable(), alarm.limiting({*work.scripts, "<example>"}, SECONDS):
         if (earlier := attempt(Step(""), above)).error:
             return [earlier]

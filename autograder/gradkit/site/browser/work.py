@@ -12,10 +12,12 @@ from gradkit.execution.loading.execution import Site
 from gradkit.execution.loading.library import Library
 from gradkit.execution.loading.loader import Loader
 from gradkit.execution.loading.units import serve_units
+from gradkit.learner.workspace import write
 from gradkit.records import Place
 from gradkit.records.messages import Load, Source, Target
 from gradkit.records.submission import Submission
 from gradkit.site.browser.lesson import Lesson, Texts
+from gradkit.suite_store import SuiteStore
 from gradkit.support import layout
 
 OWN_FILE = "file/"  # begins the key of a module that the learner brought from a kit
@@ -28,6 +30,7 @@ class Handout:
 
     def __init__(self, course: Course) -> None:
         self.course = course
+        self.suites = SuiteStore(course)
         paths = sorted((course.root / layout.KIT_STUBS).glob("*.py"))
         self.scripts = {path.name: path.read_text("utf-8") for path in paths}
         units = (unit.id for unit in course.settings.units)
@@ -87,9 +90,15 @@ class Work:
         """Where its files lie, for code that imports them."""
         folder = self.handout.course.root / layout.EXERCISES
         for name, data in self.submission().files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(data)
+            write(folder / name, data)
         return folder
+
+    def lay_out_data(self, file: str) -> None:
+        """Puts the data files that a unit's exercises may open beside it."""
+        suites, unit = self.handout.suites, self.handout.course.unit(file.removesuffix(".py"))
+        for item in unit.exercises:
+            for name, data in suites[item.id].data.items():
+                write(self.folder / name, data)
 
     @contextmanager
     def importable(self) -> Iterator[None]:

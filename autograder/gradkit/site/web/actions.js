@@ -12,6 +12,9 @@ import * as store from "./store.js";
 
 const QUICK_MS = 250; // anything faster needs no "Checking…"
 
+/** They also hold the data files that this page's answers may open. */
+export const PAGE_CHECKS = checksFor(all("[data-exercise]").map((b) => b.dataset.exercise ?? ""));
+
 /** Fires "work" after each Check and Run. */
 export const events = new EventTarget();
 
@@ -88,7 +91,7 @@ export function offerActions(cell, cells) {
   onPress(element, "stop", python.stop);
   onPress(element, "run", () =>
     busy("Running…", async (isCurrent) => {
-      const { steps, marks } = await python.call("run", { key: cell.key });
+      const { steps, marks } = await python.call("run", { key: cell.key }, PAGE_CHECKS);
       show(transcript(steps), isCurrent() ? marks : []);
     }),
   );

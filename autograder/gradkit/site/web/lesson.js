@@ -1,17 +1,15 @@
 /** A lesson's page. */
 
 import "./main.js";
-import { offerActions } from "./actions.js";
+import { offerActions, PAGE_CHECKS } from "./actions.js";
 import { Cell } from "./cell.js";
-import { checksFor } from "./course.js";
 import { all } from "./dom.js";
 import { mountExplorers } from "./explorers.js";
 import * as python from "./python.js";
 import * as store from "./store.js";
 import { offerChapters } from "./video.js";
 
-const exercises = all("[data-exercise]").map((button) => button.dataset.exercise ?? "");
-python.prepare().then(() => python.prepare(checksFor(exercises)));
+python.prepare().then(() => python.prepare(PAGE_CHECKS));
 
 const cells = all(".cell[data-key]").map((element) => new Cell(element));
 

@@ -78,7 +78,11 @@ export const watch = (/** @type {Watcher} */ watcher) => void watchers.push(watc
 
 /** The texts that make up the learner's files. */
 export const texts = () =>
-  Object.fromEntries([...entries].filter(([key]) => isWork(key)).map(([k, e]) => [k, e.text]));
+  Object.fromEntries(
+    [...entries]
+      .filter(([key, { text }]) => isWork(key) && (text || key.startsWith("cell/")))
+      .map(([k, e]) => [k, e.text]),
+  );
 
 /** The newest first. @type {(key: string) => Entry[]} */
 export const earlier = (key) => read(EARLIER + key) ?? [];

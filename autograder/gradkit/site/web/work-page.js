@@ -93,6 +93,21 @@ function offerHandingIn(box) {
   );
 }
 
+/** Modules that came with the work. Answers can import them, but no lesson shows them. */
+function listOwnFiles() {
+  const own = Object.entries(store.texts()).filter(([key]) => key.startsWith("file/"));
+  const rows = own.map(([key, text]) => {
+    const name = key.replace("file/", "");
+    const remove = () => confirm(`Remove ${name} from this browser?`) && store.replace(key, "");
+    const shown = make("details", {}, make("summary", {}, name), make("pre", {}, text));
+    return make("li", {}, shown, make("button", { type: "button", onclick: remove }, "Remove"));
+  });
+  one("#own-files").replaceChildren(...rows);
+}
+
+listOwnFiles();
+store.watch((key) => key.startsWith("file/") && listOwnFiles());
+
 const transfer = one("#transfer");
 /** @type {HTMLInputElement[]} */
 const [chooser, learner] = [one("input", transfer), one("#learner")];
