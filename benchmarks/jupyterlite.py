@@ -23,19 +23,15 @@ _LOADED = ("micropip", "ipython", "jedi", "numpy")
 
 def build(scratch: Path) -> Path:
     tools, folder = Toolchain(), scratch / "jupyterlite"
-    pyodide = shutil.copytree(tools.modules / "pyodide", scratch / "pyodide")
+    pyodide = shutil.copytree(tools.modules / "pyodide", scratch / "lite/static/pyodide")
     shutil.copy(next(tools.folder.glob("downloads/numpy*")), pyodide)  # the same NumPy as ours
     _add_packages(pyodide)
     venv.create(scratch / "venv", with_pip=True)
     scripts = scratch / "venv/bin"
     _run(scripts / "pip", "install", *_TOOLS)
-    _download(scratch / "pypi", "comm==0.2.3")
-    _run(
-        *(scripts / "jupyter-lite", "build", "--apps=repl", "--no-sourcemaps"),
-        *(f"--lite-dir={scratch / 'pypi'}", f"--output-dir={folder}", f"--pyodide={pyodide}"),
-        f"--piplite-wheels={next((scratch / 'pypi').glob('*.whl'))}",
-        cwd=scratch,
-    )
+    _download(scratch / "lite/pypi", "comm==0.2.3")
+    options = ("--apps=repl", "--no-sourcemaps", f"--output-dir={folder}")
+    _run(scripts / "jupyter-lite", "build", *options, cwd=scratch / "lite")
     return folder
 
 

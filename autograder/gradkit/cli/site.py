@@ -1,9 +1,8 @@
 """`gradkit site`"""
 
-import contextlib
+import logging
+import mimetypes
 from argparse import ArgumentParser, Namespace
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -43,21 +42,23 @@ def run(arguments: Namespace) -> int:
     print(f"The site is in {folder} ({size / 1e6:.0f} MB). Copy that folder to any web server.")
     if arguments.serve is None:
         print("To look at it on this computer, add --serve.")
-        return 0
-    handler = partial(_QuietHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", arguments.serve), handler) as server:
-        print(
-            f"Open http://127.0.0.1:{server.server_port}/ in a browser. Ctrl-C stops.", flush=True
-        )
-        with contextlib.suppress(KeyboardInterrupt):
-            server.serve_forever()
+    else:
+        _serve(folder, arguments.serve)
     return 0
 
 
-class _QuietHandler(SimpleHTTPRequestHandler):
-    def guess_type(self, path: Any) -> str:
-        """Windows' registry may call a script plain text, which browsers then refuse."""
-        return "text/javascript" if str(path).endswith(".js") else super().guess_type(path)
+def _serve(folder: Path, port: int) -> None:
+    """Python's own server cannot send part of a file, which a video's chapters need."""
+    import flask
+    import waitress
 
-    def log_message(self, format: str, *values: Any) -> None:
-        pass
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page asks for many files
+    app = flask.Flask(__name__, static_folder=folder, static_url_path="")
+    app.add_url_rule("/", "cover", lambda: app.send_static_file("index.html"))
+    try:
+        server: Any = waitress.create_server(app, host="127.0.0.1", port=port)
+    except OSError as error:
+        raise GradkitError(f"Port {port} cannot be used: {error.strerror}. Name another.") from None
+    print(f"Open http://127.0.0.1:{server.effective_port}/ in a browser. Ctrl-C stops.", flush=True)
+    server.run()
