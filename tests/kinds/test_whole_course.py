@@ -49,8 +49,17 @@ def test_a_learner_checks_it_in_the_kit(course, kit):
     assert tested.returncode == 0 and "passed" in tested.stdout, tested.stdout
 
 
+def test_the_learner_has_the_data_beside_the_lesson(course, kit):
+    own, given = kit.exercises / "data/trees.csv", (course.root / "data/trees.csv").read_text()
+    kit.run("hint", "RunningMean")  # any command hands the files out
+    assert own.read_text() == given
+    own.write_text("mine")
+    assert ".replaced" in kit.run("check", "--only=middle").stderr and own.read_text() == given
+    assert [path.read_text() for path in kit.exercises.glob(".replaced/*/trees.csv")] == ["mine"]
+
+
 def test_a_notebook_checks_a_live_class_and_question(kit, monkeypatch, tmp_path):
-    kit.run("hint", "RunningMean")  # any command hands the lessons out
+    kit.run("hint", "RunningMean")
     handed_out = nbformat.read(kit.exercises / "lesson.ipynb", 4)
     assert {"check(RunningMean)", "check(layer_size)"} <= {cell.source for cell in handed_out.cells}
     right = blocks("A class", "python")[0]

@@ -19,7 +19,7 @@ from gradkit.figures.store import Figure, figures_of
 from gradkit.kit import contents, selection
 from gradkit.kit.suite_files import recording
 from gradkit.learner.update import EXERCISES_README, MANIFEST, Manifest, manifest_in, unpack
-from gradkit.learner.workspace import RELEASED, digest_list, stub_digest
+from gradkit.learner.workspace import GIVEN, RELEASED, digest_list, stub_digest
 from gradkit.records.manifest import Versions
 from gradkit.source.attachments import EXERCISES_NOTE
 from gradkit.suite_store import SuiteStore
@@ -118,6 +118,8 @@ def _lessons(suites: SuiteStore, unit_ids: list[str], figures: list[Figure]) -> 
     for path, text in stub_files(suites.course, unit_ids).items():
         yield f"{layout.KIT_STUBS}/{path.name}", text.encode()
         if unit := units.get(path.stem):
+            for item in unit.exercises:
+                yield from ((f"{GIVEN}/{n}", data) for n, data in suites[item.id].data.items())
             functions = {item.id: suites[item.id].function for item in unit.exercises}
             notebook = learner_notebook(text, functions)
             illustrate(notebook, [each for each in figures if each.unit == unit.id])

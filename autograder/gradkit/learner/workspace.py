@@ -13,6 +13,7 @@ from gradkit.support.files import replacing
 
 # A learner can edit a stub by mistake, so only these digests say what the course wrote.
 RELEASED = f"{layout.KIT_STUBS}/.released"
+GIVEN = f"{layout.KIT}/given"  # data files that answers open, by their paths from exercises/
 _RECORD = ".handed-out"  # the digest of each stub as it was last offered
 _REPLACED = f"{layout.EXERCISES}/.replaced"
 
@@ -43,6 +44,20 @@ def hand_out(root: Path) -> list[str]:
             )
     if offered != before:
         write(folder / _RECORD, digest_list(offered))
+    return notes + _hand_out_data(root)
+
+
+def _hand_out_data(root: Path) -> list[str]:
+    """Checks use the course's copy, so the learner's own runs must see the same."""
+    notes = []
+    for given in filter(Path.is_file, (root / GIVEN).rglob("*")):
+        name = f"{layout.EXERCISES}/{given.relative_to(root / GIVEN).as_posix()}"
+        data, own = given.read_bytes(), root / name
+        if own.exists() and stub_digest(own.read_bytes()) == stub_digest(data):
+            continue
+        if own.exists():
+            notes.append(f"{name} is now the course's version. Yours is {_keep_copy(root, own)}.")
+        write(own, data)
     return notes
 
 

@@ -111,6 +111,7 @@ def _assignment_files(course: Course, suites: Sequence[Suite]) -> Files:
     files[layout.KIT_SETTINGS] = msgspec.json.encode(course.settings)
     files |= _within(layout.KIT_PUBLIC_CHECKS, _copies(course.root / layout.PUBLIC_CHECKS))
     files |= _within(f"{layout.KIT}/gradkit", _engine())
+    files |= _named_data(suites)
     uses_data = any(re.search(r"^\s*(from|import) course_data", scripts[u], re.M) for u in units)
     return files | (_data(course) if uses_data or any(suite.is_slow for suite in suites) else {})
 
@@ -124,7 +125,12 @@ def _private_files(course: Course, secret: bytes, suites: Sequence[Suite]) -> Fi
     }
     for folder in (layout.SOLUTIONS, layout.CHECKS):
         files |= _within(folder, _copies(course.root / folder))
+    files |= _named_data(suites)
     return files | (_data(course) if any(suite.is_slow for suite in suites) else {})
+
+
+def _named_data(suites: Sequence[Suite]) -> Files:
+    return {name: data for suite in suites for name, data in suite.data.items()}
 
 
 def _data(course: Course) -> Files:

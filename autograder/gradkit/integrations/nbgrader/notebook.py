@@ -12,7 +12,7 @@ from gradkit.course.nbgrader_layout import TESTS_MODULE, cell_id_for
 from gradkit.course.settings import Unit
 from gradkit.records.suite import Suite
 from gradkit.source.definitions import top_level
-from gradkit.source.written import ANSWER_HEADING
+from gradkit.source.written import ANSWER_HEADING, asks_for_output
 from gradkit.support.errors import GradkitError
 
 _LAB_GUARD = re.compile(r"""^(if __name__ == ["']__main__["']):""", re.MULTILINE)
@@ -23,9 +23,10 @@ def source_notebook(unit: Unit, script: str, suites: Sequence[Suite]) -> Noteboo
     notebook = notebook_of(script)
     _move_helpers_into_answers([cell for cell in notebook.cells if cell.cell_type == "code"])
     waiting = list(suites)
-    cells = []
+    cells, before = [], ""
     for number, cell in enumerate(each for each in notebook.cells if each.source.strip()):
-        cells.append(_with_role(cell, unit, number))
+        cells.append(_with_role(cell, unit, number, before))
+        before = cell.source if cell.cell_type == "markdown" else ""
         if cell.cell_type == "code":
             cell.source = _LAB_GUARD.sub(rf"\1 and {TESTS_MODULE}.is_live():", cell.source)
             cells += _test_cells(cell, waiting)
@@ -40,10 +41,13 @@ def source_notebook(unit: Unit, script: str, suites: Sequence[Suite]) -> Noteboo
     return notebook
 
 
-def _with_role(cell: NotebookNode, unit: Unit, number: int) -> NotebookNode:
-    if "BEGIN SOLUTION" not in cell.source:
+def _with_role(cell: NotebookNode, unit: Unit, number: int, before: str) -> NotebookNode:
+    """`before` is the text of the cell above, if that is prose."""
+    is_output = cell.cell_type == "code" and asks_for_output(before, False)
+    if "BEGIN SOLUTION" not in cell.source and not is_output:
         return cell
-    heading = ANSWER_HEADING.search(cell.source) if cell.cell_type == "markdown" else None
+    prose = cell.source if cell.cell_type == "markdown" else ""
+    heading = ANSWER_HEADING.search(before if is_output else prose)
     for question in unit.written:
         if heading and heading[1] == question.id:
             return _tagged(cell, question.id, solution=True, grade=True, points=question.points)

@@ -69,7 +69,7 @@ def _result(judge: Judge, folder: Path, request: Request) -> ExerciseResult:
         files = {name: data for name, data in files.items() if unit not in name}
         cells = [{"source": cell} for cell in request.cells]
         files[f"{unit}.ipynb"] = msgspec.json.encode({"cells": cells})
-    submission = Submission("learner", files, attachments=read_work(folder).attachments)
+    submission = Submission(home.name, files, attachments=read_work(folder).attachments)
     return judged(judge, submission, [request.exercise])[0]
 
 

@@ -54,12 +54,12 @@ class Examiner:
     def mark(self, exercise: str) -> float:
         """Print the feedback, and give the points as nbgrader reads partial credit."""
         result = self._ask(Request(exercise, _cells_run() if self.stage == "live" else None))
-        if result.score is None:  # nbgrader knows only points and errors
+        if result.score is None and not result.is_done:  # nbgrader knows only points and errors
             raise GradkitError(f"Could not grade {exercise}; staff must mark it. {result.message}")
         # Of a failed cell, `nbgrader validate` shows only what went to stderr.
-        complains = self.stage == "validate" and result.status != "passed"
+        complains = self.stage == "validate" and not result.is_done
         print(feedback_text(result), file=sys.stderr if complains else sys.stdout)
-        return float(result.score)
+        return float(result.score or 0)
 
     def _ask(self, request: Request) -> ExerciseResult:
         judge = self._judge = self._judge or self._start()
