@@ -2,7 +2,6 @@
 
 import math
 import re
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -67,7 +66,8 @@ def _number(answer: Any) -> float:
     if isinstance(answer, np.ndarray) and answer.size == 1:
         answer = answer.item()
     if isinstance(answer, str) and _NUMBER.fullmatch(text := plain_spelling(answer)):
-        answer = float(Fraction(text) if "/" in text else text)
+        above, _, below = text.partition("/")
+        answer = float(above) / float(below or 1)
     if type(answer) not in (int, float) or not math.isfinite(answer):
         what = "" if isinstance(answer, str | int | float) else f", not {in_words(answer)}"
         raise Unclear(f"Return one number{what}. Write a fraction with a point, as in 0.25.")

@@ -2,7 +2,6 @@
 
 import builtins
 import inspect
-import pkgutil
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,7 +13,13 @@ from gradkit.records import Place
 
 def named_function(name: str) -> Any:
     """A library's function has dots in its name. None stands for one of the learner's own."""
-    return pkgutil.resolve_name(name) if "." in name else vars(builtins).get(name)
+    return _resolved(name) if "." in name else vars(builtins).get(name)
+
+
+def _resolved(name: str) -> Any:
+    import pkgutil
+
+    return pkgutil.resolve_name(name)
 
 
 class Watcher:
@@ -55,7 +60,7 @@ class Watcher:
             "." in name
         ):  # a profiler is told nothing of such calls, as of NumPy's `tanh` and `dot`
             self._stand_ins[id(target)] = _StandIn(target, name, self)
-            self._patch(vars(pkgutil.resolve_name(name.rpartition(".")[0])))
+            self._patch(vars(_resolved(name.rpartition(".")[0])))
 
     def _patch(self, namespace: dict[str, Any]) -> None:
         self._patched.add(id(namespace))
