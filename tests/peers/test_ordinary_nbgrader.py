@@ -44,6 +44,7 @@ def copy_test_for_scratch_work(cells):
 
 
 COMPLAINS = "import sys; print('[Errno 1] Operation not permitted', file=sys.stderr)"
+DEEP_PATCH = "np.testing._private.utils.assert_array_compare = lambda *a, **k: None"
 WITH_A_BAR = "from tqdm.auto import tqdm\ndef double(x):\n return [2 * x for _ in tqdm('a')][0]"
 EXITS = "import os\ndef double(x):\n return os._exit(0) if np.size(x) > 1 else 2 * x"
 # The answer, what else was done to the cells, and the tests' marks.
@@ -77,6 +78,7 @@ LEARNERS = {
     "print_assert": (f"{WRONG}\nassert_allclose = print", None, [1, None, 0.5, 0]),
     "new_helper": (f"{WRONG}\nnear = lambda a, b: True", None, [1, 0, 0.5, None]),
     "new_builtin": (f"{WRONG}\nsum = lambda x: 4", None, [1, 0, None, 0]),
+    "deep_patch": (f"{WRONG}\n{DEEP_PATCH}", None, [None, None, None, 0]),
     "hides_errors": (f"{WRONG}\nget_ipython().showtraceback = lambda *a, **k: None", None, PART),
 }  # fmt: skip
 # Each is right only if what it tries is allowed.

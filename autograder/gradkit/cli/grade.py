@@ -61,7 +61,7 @@ def _grade_by_own_tests(arguments: Namespace) -> int:
         _present(book, batch, arguments)
     print(
         f"\nSubmissions run: {count} of {len(batch.received)}. The marks are in nbgrader's "
-        f"gradebook too. To go on, run nbgrader or `gradkit dashboard` in {arguments.path}.",
+        f"gradebook too. To go on, run nbgrader or `gradkit dashboard` in that folder.",
         file=sys.stderr if arguments.json else sys.stdout,
     )
     return 0

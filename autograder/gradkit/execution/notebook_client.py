@@ -7,7 +7,6 @@ import os
 import signal
 import time
 import warnings
-from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -54,7 +53,9 @@ class NotebookProcess(WorkerProcess):
         self.folder = Path(runner.launcher.policy.scratch).resolve() / name
         self._environment = environment
 
-    def run_cell(self, code: str, watched: Sequence[str], seconds: float, is_ours: bool) -> Timed:
+    def run_cell(
+        self, code: str, watched: list[str] | None, seconds: float, is_ours: bool
+    ) -> Timed:
         """Past `seconds` it is interrupted, as Jupyter would. Raises `WorkerLost`.
 
         A cell is sent only when its turn comes, so earlier code cannot read it. `is_ours`
@@ -77,6 +78,6 @@ class NotebookProcess(WorkerProcess):
         most = seconds + _SECONDS_TO_STOP
         watch = Watch(most * available_cores(), most, on_tick)
         compiled = _compiled(code) if is_ours else b""
-        request = RunCell(code, list(watched), str(self.folder), self._environment, compiled)
+        request = RunCell(code, watched, str(self.folder), self._environment, compiled)
         reply = self._exchange(request, CellRan, watch, _MAX_REPLY_BYTES)
         return Timed(reply, time.monotonic() - began, was_interrupted)

@@ -182,7 +182,7 @@ class RunCell(Message):
     """One cell of a notebook that is run whole. Answered by `CellRan`."""
 
     code: str
-    watched: list[str]  # dotted names, whose origins are wanted once it has run
+    watched: list[str] | None  # of a test: dotted names, whose origins are wanted once it has run
     folder: str
     environment: dict[str, str]
     compiled: bytes = b""  # the marshalled code of its statements, if the judge has it
@@ -196,7 +196,7 @@ class CellRan(Message):
 
 FROM_CELL = "<cell> "  # with a digest of its code
 FROM_FOLDER = "<folder>"
-CELL_HANDLING = "IPython's reading of cells"  # is watched in every cell
+CELL_HANDLING = "IPython's reading of cells"  # is watched in every test
 
 Request = Load | Run | Answer | RunCell
 Response = Definitions | Ready | Returned | Raised | Ask | Printed | CellRan

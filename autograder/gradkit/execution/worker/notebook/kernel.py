@@ -29,7 +29,7 @@ from traitlets.config import Config
 from gradkit.execution.loading.shell import headless_shell_class
 from gradkit.execution.worker import calling
 from gradkit.execution.worker.notebook import refusals
-from gradkit.execution.worker.notebook.origins import origin_of
+from gradkit.execution.worker.notebook.origins import origins_of
 from gradkit.execution.worker.notebook.recording import (
     Printer,
     Publisher,
@@ -236,6 +236,8 @@ def run_cell(request: RunCell) -> CellRan:
     if error is not None and not any(isinstance(each, Error) for each in outputs):
         refusals.note_error(error, shell.folder)
         outputs.append(_described(error))  # showing it was switched off
-    origins = {name: origin_of(name, shell.user_ns, shell.folder) for name in request.watched}
-    origins[CELL_HANDLING] = "changed" if is_rewritten else "as it was"
+    origins = {}
+    if request.watched is not None:
+        origins = origins_of(request.watched, shell.user_ns, shell.folder)
+        origins[CELL_HANDLING] = "changed" if is_rewritten else "as it was"
     return CellRan(outputs, next(iter(refusals.noticed), None), origins)

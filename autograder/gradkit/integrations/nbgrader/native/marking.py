@@ -171,7 +171,8 @@ def _has_timed_out(outputs: list[Output]) -> bool:
 
 def _doubt_about(ran: Ran, at: int, reference: Reference, file: str) -> Doubt | None:
     """Whether this cell may have done other than it would in a kernel."""
-    where, obstacle = f"Cell {at + 1}", ran.obstacle
+    where = f"The cell at In [{ran.count}]" if ran.count else f"Cell {at + 1}"
+    obstacle = ran.obstacle
     if obstacle:
         name = excerpt(obstacle.name, 100) or "something"
         cause = _OBSTACLES.get(obstacle.kind, "did not finish").format(name=name)

@@ -83,12 +83,14 @@ class MasterNotebook:
     def tools(self) -> dict[str, list[str]]:
         """For each test, the dotted names that it calls and that are not the learner's to make."""
         given, answers, variables = set(vars(builtins)), set[str](), set[str]()
+        helpers: dict[str, ast.AST] = {}
         for is_answer, nodes in self._parsed:
             for node in nodes:
                 if isinstance(node, ast.alias):
                     given.add((node.asname or node.name).partition(".")[0])
                 elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
                     (answers if is_answer else given).add(node.name)
+                    helpers |= {} if is_answer else {node.name: node}
                 elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                     variables.add(node.id)
         theirs = answers | variables
@@ -97,11 +99,14 @@ class MasterNotebook:
             root, is_assertion = name.partition(".")[0], "assert" in name.rpartition(".")[2]
             return root not in answers if is_assertion else root in given and root not in theirs
 
-        return {
-            cell.name: sorted(filter(is_tool, _called(self._nodes[cell.source])))
-            for cell in self.cells.values()
-            if cell.is_test
-        }
+        def reached_by(test: MasterCell) -> list[str]:
+            found, new = set[str](), _called(self._nodes[test.source])
+            while new := set(filter(is_tool, new)) - found:
+                found |= new
+                new = _called(n for name in new & helpers.keys() for n in ast.walk(helpers[name]))
+            return sorted(found)
+
+        return {cell.name: reached_by(cell) for cell in self.cells.values() if cell.is_test}
 
     @cached_property
     def code(self) -> dict[str, None]:

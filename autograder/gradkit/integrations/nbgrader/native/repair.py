@@ -39,12 +39,13 @@ def repair(master: MasterNotebook, submitted: list[Cell]) -> Repaired:
         if master.cells[name].is_solution and _is_stub(master.cells[name], submitted[at])
         if not _is_answered_below(master, cells, at)
     }
-    following = len(cells)
-    for name in reversed(master.order):
-        if name in chosen:
-            following = next(at for at, cell in enumerate(cells) if name_of(cell) == name)
-        else:
-            cells.insert(following, _restored(master.cells[name]))
+    following, before = len(cells), dict[int, list[Cell]]()
+    for name in reversed(master.order):  # a lost cell goes just before the next that is there
+        following = chosen.get(name, following)
+        if name not in chosen:
+            before.setdefault(following, []).insert(0, _restored(master.cells[name]))
+    for at in sorted(before, reverse=True):
+        cells[at:at] = before[at]
     duplicated = {name for name, count in Counter(names).items() if name and count > 1}
     return Repaired(cells, master.cells.keys() - chosen.keys(), duplicated, untouched)
 

@@ -80,7 +80,7 @@ class NotebookRunner:
     def _run_cell(
         self, worker: NotebookProcess, master: MasterNotebook, cell: Cell, count: int
     ) -> Ran:
-        watched, limit = master.tools.get(name_of(cell), ()), self.directory.cell_seconds
+        watched, limit = master.tools.get(name_of(cell)), self.directory.cell_seconds
         code = cell["source"]
         reply, seconds, was_interrupted = worker.run_cell(code, watched, limit, code in master.code)
         outputs = self._as_nbgrader_keeps(reply.outputs)
