@@ -41,6 +41,7 @@ class Verdict:
     profile: dict[str, float] = field(default_factory=dict)
     timed_out: bool = False
     mistakes: tuple[str, ...] = ()  # ids declared with `Exercise.explains`
+    kept: dict[str, np.ndarray] = field(default_factory=dict)  # for the learner, on a pass
 
 
 class Session(Protocol):

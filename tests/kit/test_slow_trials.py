@@ -1,11 +1,14 @@
+import numpy as np
 import pytest
 
 from gradkit.course import open_course
+from gradkit.judge.judge import Judge
 from gradkit.kit.release import release
 from gradkit.learner.checker import Checker
 from gradkit.learner.watch import watch
 from gradkit.records import Note
 from gradkit.source.local import read_work
+from gradkit.suite_store import SuiteStore
 
 TRIAL = """
 import numpy as np
@@ -15,7 +18,7 @@ def judge(session):
     with (session.root / "runs").open("a") as log:
         log.write("x")
     rows, _ = session.call("tripled_totals", np.ones((1, 1)), 1, cpu_seconds=5).value
-    return Verdict(float(rows[0] == 3 and session.passes("negate")), "It ran.")
+    return Verdict(float(rows[0] == 3 and session.passes("negate")), "It ran.", kept={"rows": rows})
 """
 CHECKS = """
 from public.long_run import judge
@@ -72,3 +75,15 @@ def test_watch_gives_the_other_results_before_a_trial_runs(kit):
         assert len(early.exercises) == 3 and early.notes == [Note("Still running: long_run.")]
         full = next(results)
     assert [each.status for each in full.exercises] == ["passed"] * 4 and not full.notes
+
+
+def test_check_saves_what_a_passing_trial_keeps_and_grading_does_not(kit, dummy_course):
+    saved, script = kit.root / "weights/long_run.npz", kit.exercises / "unit1_scaling.py"
+    assert "weights/long_run.npz" in kit.run("check", "--only", "long_run").stdout
+    assert np.load(saved)["rows"].tolist() == [3]
+    with Judge(SuiteStore(open_course(dummy_course.root), b"a secret")) as judge:
+        (result,) = judge.judge(read_work(kit.exercises), ["long_run"]).exercises
+        assert (result.status, judge.kept) == ("passed", {})
+    script.write_text(script.read_text().replace("return 3 * x", "return 2 * x"))
+    assert "weights/" not in kit.run("check", "--only", "long_run").stdout
+    assert np.load(saved)["rows"].tolist() == [3]

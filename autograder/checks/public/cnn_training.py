@@ -133,7 +133,8 @@ def judge_training(session: Session) -> Verdict:
     if accuracy >= PASS_ACCURACY:
         if not descends_from(training.start.values(), trained.values()):
             return Verdict(0, NOT_FROM_THE_START)
-        return Verdict(1, message, metrics, pace.profile)
+        in_digit_order = {key: trained[key][..., training.names] for key in ("fc2_w", "fc2_b")}
+        return Verdict(1, message, metrics, pace.profile, kept=trained | in_digit_order)
     return _failed(session, message, _symptom(training.start, trained, predicted), metrics, pace)
 
 

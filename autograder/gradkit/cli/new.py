@@ -18,6 +18,7 @@ IGNORED = (
     "/kit/",
     "report.html",
     "videos/",
+    f"/{layout.WEIGHTS}/",
     "__pycache__/",
     ".ipynb_checkpoints/",
 )

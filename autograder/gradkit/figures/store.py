@@ -1,6 +1,7 @@
 """Gives each lesson's figures, and draws those that are not in the user's cache yet."""
 
 import hashlib
+import struct
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -18,6 +19,8 @@ from gradkit.video.requirements import require_manim
 from gradkit.video.sources import Fingerprints
 
 T = TypeVar("T")
+_PNG_SIZE_OFFSET = 16
+_SHOWN_SCALE, _TALLEST = 0.68, 340
 
 
 class Figure(NamedTuple):
@@ -29,6 +32,13 @@ class Figure(NamedTuple):
     caption: str
     section: str = ""
     lab: str = ""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """At which to show it. The rest of its pixels keep it sharp."""
+        width, height = struct.unpack_from(">II", self.image, _PNG_SIZE_OFFSET)
+        scale = min(_SHOWN_SCALE, _TALLEST / height)
+        return round(scale * width), round(scale * height)
 
 
 def cache_folder() -> Path:

@@ -32,6 +32,7 @@ class Context:
         self.course = suites.course
         self.runner = runner
         self.show_progress = show_progress
+        self.kept: dict[str, bytes] = {}  # by exercise: the latest `Verdict.kept`, as an .npz file
         self.provided = _provided_modules(self.course)
         self.trusted = TrustedCode(self.course, runner)
         may_lend = suites.has_hidden_cases and not self.course.is_kit

@@ -51,6 +51,14 @@ class TrialMemory:
                     self.course.make_state()
                     write(self._path(suite), msgspec.json.encode((self._key(suite), result)))
 
+    def keep(self, kept: dict[str, bytes], results: list[ExerciseResult]) -> None:
+        """Takes each file out of `kept`, and saves it where the learner can find it."""
+        for result in (each for each in results if each.id in kept):
+            name = f"{layout.WEIGHTS}/{result.id}.npz"
+            with contextlib.suppress(OSError):
+                write(self.course.root / name, kept.pop(result.id))
+                add_remark(result, f"What it trained is saved as {name}.")
+
     def is_written(self, suite: Suite) -> bool:
         return any(each.kind != "stub" for each in self._library.definitions(suite.function))
 

@@ -15,7 +15,7 @@ from gradkit.site import runtime
 from gradkit.site.assets import Assets
 from gradkit.site.browser.work import KIT_EXPLORERS
 from gradkit.site.chapters import Chapter
-from gradkit.site.inserts import EXPLORERS, inserts_for
+from gradkit.site.inserts import inserts_for
 from gradkit.site.pages import pages
 from gradkit.site.toolchain import WEB, Toolchain
 from gradkit.suite_store import SuiteStore, suite_path
@@ -54,7 +54,7 @@ def site_from_kit(course: Course, kit_folder: Path, folder: Path) -> Record:
     earlier, tools, kit = _earlier_site(course, folder), Toolchain(), open_course(kit_folder)
     units = [unit.id for unit in kit.settings.units]
     inserts, assets = inserts_for(course, units), Assets()
-    explorers = course.root / EXPLORERS
+    explorers = course.root / layout.EXPLORERS
     assets.bundle(tools, {explorers / f"{each.name}.js" for each in inserts.explorers})
     assets.add("icon.svg", (WEB / "icon.svg").read_bytes())
     offline = assets.take("offline.js")

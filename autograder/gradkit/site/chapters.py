@@ -10,10 +10,11 @@ from urllib.parse import unquote
 from markupsafe import Markup
 
 from gradkit.course.settings import Unit
+from gradkit.figures.store import Figure
 from gradkit.records.suite import Suite
 from gradkit.site.assets import Assets
 from gradkit.site.browser.lesson import Cell, Lesson
-from gradkit.site.inserts import Explorer, Figure, Inserts
+from gradkit.site.inserts import Explorer, Inserts
 from gradkit.site.typesetting import Passage, passages
 from gradkit.suite_store import SuiteStore
 from gradkit.support import layout

@@ -1,31 +1,17 @@
 """What a course adds to its lessons on the site: figures, and explorers."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from pathlib import Path
-
-import msgspec
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from gradkit.course import Course
 from gradkit.course.settings import Identifier, Strict
+from gradkit.figures.listing import read_list, require_section
+from gradkit.figures.store import Figure, figures_of
+from gradkit.site.recordings import recordings
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 
-EXPLORERS = f"{layout.ANIMATIONS}/explorers"
 _DECLARATION = "explorers.yml"
-
-
-@dataclass
-class Figure:
-    """With `section`, it follows that section's opening prose. With `lab`, it is that lab's."""
-
-    unit: str
-    image: bytes
-    suffix: str
-    alt: str
-    caption: str = ""
-    section: str = ""
-    lab: str = ""
 
 
 class Explorer(Strict, frozen=True):
@@ -39,18 +25,18 @@ class Explorer(Strict, frozen=True):
 
 @dataclass
 class Inserts:
-    figures: list[Figure] = field(default_factory=list)
-    explorers: list[Explorer] = field(default_factory=list)
-    files: dict[str, bytes] = field(default_factory=dict)  # that explorers ask for, by name
+    figures: list[Figure]
+    explorers: list[Explorer]
+    files: dict[str, bytes]  # that explorers ask for, by name
 
 
-def inserts_for(course: Course, unit_ids: Collection[str]) -> Inserts:
-    declared = _declared(course.root / EXPLORERS / _DECLARATION)
-    return Inserts(explorers=[each for each in declared if each.unit in unit_ids])
-
-
-def _declared(path: Path) -> list[Explorer]:
-    try:
-        return msgspec.yaml.decode(path.read_bytes(), type=list[Explorer]) if path.exists() else []
-    except msgspec.DecodeError as error:
-        raise GradkitError(f"{path}: {error}") from None
+def inserts_for(course: Course, unit_ids: Sequence[str]) -> Inserts:
+    path = course.root / layout.EXPLORERS / _DECLARATION
+    declared = read_list(path, Explorer)
+    explorers = [each for each in declared if each.unit in unit_ids]
+    for each in explorers:
+        require_section(course, each.unit, each.section, path)
+        if not path.with_name(f"{each.name}.js").is_file():
+            raise GradkitError(f"{path}: there is no {each.name}.js beside it.")
+    files = recordings(course, {each.name for each in explorers}, {each.name for each in declared})
+    return Inserts(figures_of(course, unit_ids, with_labs=True), explorers, files)

@@ -36,7 +36,7 @@ def pages(kit: Course, chapters: list[Chapter], assets: Assets) -> dict[str, byt
         hint=typesetting.with_code,
         clock=catalogue.clock,
         digest=lambda text: stub_digest(text.encode())[:8],
-        address=lambda figure: assets.add(f"figure{figure.suffix}", figure.image),
+        address=lambda figure: assets.add("figure.png", figure.image),
     )
     assets.add("search.json", _search_index(chapters))
     videos = catalogue.Catalogue(kit.root / catalogue.FOLDER).videos

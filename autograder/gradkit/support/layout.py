@@ -11,6 +11,7 @@ ANIMATIONS = "animations"
 FIGURES = "animations/figures"
 EXPLORERS = "animations/explorers"
 DATA = "data"
+WEIGHTS = "weights"  # what `check` keeps of a trial that passed
 STATE = ".gradkit"
 NBGRADER_OUTLINE = "nbgrader-course"  # in the state folder of an nbgrader course
 LEARNER_GUIDE = "docs/learner-guide.md"  # the kit's README

@@ -37,6 +37,22 @@ class _Request(msgspec.Struct):
     options: dict[str, Any]
 
 
+class ExploredWork(msgspec.Struct, frozen=True):
+    """All that an explorer is given. Two are equal for as long as the learner changes nothing."""
+
+    work: Work
+
+    def function(self, name: str) -> Any:
+        return self.work.function(name)
+
+    def file(self, name: str) -> Path:
+        return self.work.file(name)
+
+    def describe(self, error: BaseException) -> str:
+        """A crash, in the judge's words and with the learner's line."""
+        return running.described(error, self.work)[0]
+
+
 class Session:
     def __init__(self, root: str, signal_in: Callable[[float], None]) -> None:
         self.course = open_course(Path(root))
@@ -77,7 +93,7 @@ class Session:
             with restoring(work.folder), work.importable():
                 sys.stdout = sys.stderr = io.StringIO()
                 with self.alarm.limiting({str(module.__file__)}, running.SECONDS):
-                    return getattr(module, function)(work, **values)
+                    return getattr(module, function)(ExploredWork(work), **values)
         except BaseException as error:
             raise GradkitError(running.described(error, work)[0]) from None
 

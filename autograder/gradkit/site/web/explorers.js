@@ -3,6 +3,7 @@
 import { events } from "./actions.js";
 import { course, url } from "./course.js";
 import { all, failure, make } from "./dom.js";
+import { host } from "./host.js";
 import { status } from "./progress.js";
 import * as python from "./python.js";
 import * as store from "./store.js";
@@ -14,6 +15,8 @@ const lessonFor = (explorer) => ({
   /** Calls a function of the explorer's Python module. @type {(name: string, values?: object, files?: string[]) => Promise<any>} */
   call: (name, values = {}, files = []) =>
     python.call("explore", { explorer, function: name, values }, files),
+  /** The file that the latest trial run on the server kept. */
+  kept: async (/** @type {string} */ exercise) => (await host.kept?.(exercise)) ?? null,
   onWork: (/** @type {() => void} */ listener) => events.addEventListener("work", listener),
   status,
   store,

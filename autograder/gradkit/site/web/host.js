@@ -6,6 +6,7 @@
  * @property {(site: Connection) => unknown} [connect] called once on each page
  * @property {(assignment: string, zip: Uint8Array<ArrayBuffer>) => Promise<string>} [handIn]
  * @property {(exercise: string, zip: Uint8Array<ArrayBuffer>) => Promise<{status: string, html: string}>} [trial]
+ * @property {(exercise: string) => Promise<Uint8Array | null>} [kept] what its last trial run kept
  *
  * @typedef {object} Connection
  * @property {typeof import("./store.js")} store
