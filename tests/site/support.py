@@ -10,8 +10,9 @@ from axe_playwright_python.sync_playwright import Axe
 from gradkit.authoring.stubs import SOLUTION_REGION
 from gradkit.site.browser.bringing import bring
 from gradkit.support import layout
-from tests.dashboard.test_browser import RULES_OF_LOOKS, RUN_AXE
+from tests.dashboard.test_browser import RULES_OF_LOOKS
 
+_RUN_AXE = "async ([part, how]) => (await axe.run(part, {...how, preload: false})).violations"
 SUB_PATH = "a/sub path"
 # The hook that a server uses, so that a test can ask Python without typing.
 OPEN_HOST = "export default { connect: (site) => Object.assign(window, site) };"
@@ -67,14 +68,14 @@ def without_python(context):
     return context
 
 
-def serious_findings(page):
+def serious_findings(page, within="html"):
     """In light at a laptop's width, and in dark at a phone's. Nothing may stick out sideways."""
     page.evaluate(Axe().axe_script)
     findings = []
     for scheme, width, rules in (("light", 1366, {}), ("dark", 390, RULES_OF_LOOKS)):
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         page.set_viewport_size({"width": width, "height": 800})
-        report = page.evaluate(RUN_AXE, {"resultTypes": ["violations"], **rules})
+        report = page.evaluate(_RUN_AXE, [within, {"resultTypes": ["violations"], **rules}])
         serious = (each for each in report if each["impact"] in ("serious", "critical"))
         findings += [(scheme, each["id"], each["nodes"][0]["html"]) for each in serious]
         if page.evaluate("document.documentElement.scrollWidth") > width:

@@ -136,7 +136,7 @@ def test_the_site_holds_no_solution_mistake_hidden_case_or_secret(host_root, for
 
 def test_every_diagnosis_has_a_section_to_link_to(handout):
     for unit in handout.course.settings.units:
-        chapter = Chapter(unit, SuiteStore(handout.course), Inserts(), Assets())
+        chapter = Chapter(unit, SuiteStore(handout.course), Inserts([], [], {}), Assets())
         named = {each.section for suite in chapter.exercises for each in (suite, *suite.mistakes)}
         assert all(chapter.section(title) for title in named), unit.id
 
