@@ -91,17 +91,18 @@ export default async function mount(element, lesson) {
 
   const small = box("x-pixels", seen, svg("svg", { viewBox: "0 0 28 28" }, field));
   const clear = button("Clear", () => choose(undefined), { class: "x-clear" });
-  const reading = box(
-    "x-reading",
-    box("", box("x-title", "Its input"), small),
-    answer,
-  );
+  const reading = box("x-reading", box("", box("x-title", "Its input"), small), answer);
   const scores = box(
     "x-layer",
     box("x-title", "Dense layer and softmax ", html("b", {}, "10 digits")),
     box("x-bars", ...bars),
   );
-  const desk = [box("x-sheet", pad.element, clear), reading, box("x-samples", ...samples), weights.element];
+  const desk = [
+    box("x-sheet", pad.element, clear),
+    reading,
+    box("x-samples", ...samples),
+    weights.element,
+  ];
   const rows = layers.map((each) => each.row);
   element.prepend(box("x-halves", box("x-desk", ...desk), box("x-layers", ...rows, scores)));
 }

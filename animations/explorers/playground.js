@@ -169,19 +169,17 @@ function plotOf() {
     element.ariaLabel = `Points of two classes, over the network’s prediction.${right}`;
     if (drawn === points) return;
     drawn = points;
-    const marks = points
-      .slice(0, 160)
-      .map(([x, y, label]) =>
-        label
-          ? svg("circle", { cx: 100 * x, cy: -100 * y, r: 2.5, class: "x-above" })
-          : svg("rect", {
-              x: 100 * x - 2.2,
-              y: -100 * y - 2.2,
-              width: 4.4,
-              height: 4.4,
-              class: "x-below",
-            }),
-      );
+    const marks = points.slice(0, 160).map(([x, y, label]) =>
+      label
+        ? svg("circle", { cx: 100 * x, cy: -100 * y, r: 2.5, class: "x-above" })
+        : svg("rect", {
+            x: 100 * x - 2.2,
+            y: -100 * y - 2.2,
+            width: 4.4,
+            height: 4.4,
+            class: "x-below",
+          }),
+    );
     dots.replaceChildren(...marks);
   }
   return { element, show };

@@ -157,7 +157,7 @@ export function slidingWindow(isNear) {
     output.picture.style.setProperty("--cells", `${width}`);
     input.title.replaceChildren(
       pad ? "Padded " : "Digit ",
-      html("b", {}, `${side.length} × ${side.length}`)
+      html("b", {}, `${side.length} × ${side.length}`),
     );
     output.title.replaceChildren("Map ", html("b", {}, map ? `${height} × ${width}` : "missing"));
     play.stop();

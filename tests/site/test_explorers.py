@@ -6,6 +6,9 @@ import re
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+
+from tests.site import support
+from tests.site.support import cell_of, press
 from tests.site.test_real_site import (  # noqa: F401
     course,
     handout,
@@ -14,9 +17,6 @@ from tests.site.test_real_site import (  # noqa: F401
     secret,
     solved,
 )
-
-from tests.site import support
-from tests.site.support import cell_of, press
 
 # ruff: noqa: F811
 

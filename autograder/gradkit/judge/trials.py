@@ -1,6 +1,7 @@
 """Runs a trial: the `Session` that it is given, and the result that its verdict becomes."""
 
 import hashlib
+import io
 import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -61,6 +62,10 @@ def _result_of(session: "TrialSession") -> ExerciseResult:
         return result
     finally:
         judging.worker.close()
+    # What a learner's code returns from a hidden run could carry that run's secrets out.
+    if verdict.kept and verdict.share >= 1 and not judging.context.suites.has_hidden_cases:
+        np.savez(file := io.BytesIO(), **verdict.kept)
+        judging.context.kept[suite.id] = file.getvalue()
     named = [diagnosis for diagnosis in suite.mistakes if diagnosis.id in verdict.mistakes]
     # No two measurements are equal, so measured answers are alike if they fall equally short.
     alike = (verdict.share, verdict.timed_out) if verdict.metrics else verdict.message

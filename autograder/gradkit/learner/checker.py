@@ -78,6 +78,7 @@ class Checker:
         recalled = {} if trials == "rerun" else memory.recall(slow)
         skipped = {suite.id for suite in slow if trials == "skip" and memory.is_written(suite)}
         judged = self._judge.judge(work, [n for n in exercises if n not in {*recalled, *skipped}])
+        memory.keep(self._judge.kept, judged.exercises)
         memory.remember(slow, judged.exercises)
         results = [*judged.exercises, *recalled.values()]
         return SubmissionResult.of(work.learner, results, judged.written, judged.notes)
