@@ -15,6 +15,8 @@ from pygments.lexers import PythonLexer
 
 from gradkit.support.errors import GradkitError
 
+_FITS_A_PHONE = 28  # symbols; a formula cannot wrap, so a longer one may have to scroll
+_STACKED = re.compile(r"[_^]|frac|sqrt|begin")  # these would mislead as plain text
 _FORMULAS = LatexToMathML()
 _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
 _BACKTICKS = MarkdownIt("zero").enable("backticks")
@@ -66,7 +68,8 @@ def _passage(level: int, tokens: list[Token]) -> Passage:
 
 def _words(token: Token) -> str:
     if token.type == "math_inline":
-        return Markup(_formula(token.content, {"display_mode": False})).striptags()
+        flat = Markup(_formula(token.content, {"display_mode": False})).striptags()
+        return "…" if _STACKED.search(token.content) else flat
     if token.type in ("text", "code_inline"):
         return token.content
     return " " if token.type == "softbreak" else "".join(map(_words, token.children or ()))
@@ -78,7 +81,9 @@ def _formula(latex: str, options: dict[str, Any]) -> str:
         mathml = _FORMULAS.convert_with_local_state(latex, displaystyle=is_display)
     except LatexError as error:
         raise GradkitError(f"The formula ${latex}$ cannot be typeset: {error}") from None
-    return f'<span class="formula" tabindex="0">{mathml}</span>' if is_display else mathml
+    if not is_display and len(Markup(mathml).striptags()) <= _FITS_A_PHONE:
+        return mathml
+    return f'<span class="{"formula" if is_display else "long"}" tabindex="0">{mathml}</span>'
 
 
 _MARKDOWN = (

@@ -17,6 +17,7 @@ from gradkit.records import Place
 from gradkit.records.messages import Stopped
 from gradkit.site.browser.alarm import Alarm, OutOfTime
 from gradkit.site.browser.work import Work
+from gradkit.support import layout
 
 SECONDS = 10
 _KEPT_OUTPUT = 10_000
@@ -90,6 +91,9 @@ def described(error: BaseException, work: Work) -> tuple[str, Place | None]:
     explainer = Explainer(work.handout.course.settings.limits, dict(cells.values()))
     if isinstance(error, NotImplementedError):
         return f"`{raised.function or 'It'}` is not written yet.", raised.place
+    data = work.handout.course.root / layout.DATA
+    if isinstance(error, FileNotFoundError) and str(error.filename).startswith(str(data)):
+        return "The course's data set is not part of the site, so this runs only in the kit.", None
     failure = Stopped("cpu", SECONDS) if isinstance(error, OutOfTime) else raised
     return remark_text(explainer.crash(failure, hidden=False)), raised.place
 
