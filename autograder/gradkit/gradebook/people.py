@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gradkit.gradebook import class_lists, schema, states
+from gradkit.gradebook import class_lists, kept_work, schema, states
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.identity import (
@@ -224,8 +224,9 @@ def _merge(db: Connection, duplicate: int, kept: int, by: Signature) -> None:
                 f"{' '.join(subject).strip()}. Take one back first."
             )
     moved = (aliases, schema.works, decisions, schema.audit, schema.sign_ins)
-    for table in (*moved, schema.regrade_requests):
+    for table in (*moved, schema.regrade_requests, schema.trial_runs):
         db.execute(table.update().where(table.c.learner_id == duplicate), {"learner_id": kept})
+    kept_work.merge(db, duplicate, kept)
     db.execute(learners.delete().where(learners.c.id == duplicate))
     filled = {
         name: getattr(new, name) or getattr(old, name)

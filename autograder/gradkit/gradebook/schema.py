@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from gradkit.records import Note
 
-REVISION = "0005"  # the latest migration
+REVISION = "0006"  # the latest migration
 LAST_WORK_BEFORE_IMPORTS = "last work before imports"  # a fact, in a migrated gradebook
 OLDER_WORKS = "older works"  # which staff say came before those that were graded earlier
 GROUP_COMMENTS = "group comments: {}"  # an assignment's: by exercise/group, the text and who
@@ -307,6 +307,28 @@ regrade_requests = Table(
     Column("reply", Text),  # null while it is open
     Column("replied_by", Text),
     Column("replied_at", Moment),
+    sqlite_autoincrement=True,
+)
+
+# What a learner has typed in the lessons, cell by cell.
+kept_work = Table(
+    "kept_work",
+    metadata,
+    Column("learner_id", ForeignKey("learners.id", ondelete="CASCADE"), primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("revision", Integer, nullable=False),  # rises with each of their saves
+    Column("size", Integer, nullable=False),
+    Column("cell", Text, nullable=False),  # a `kept_work.Cell`, as JSON
+)
+
+trial_runs = Table(
+    "trial_runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("learner_id", ForeignKey("learners.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("exercise", Text, nullable=False),
+    Column("asked_at", Moment, nullable=False),
+    Column("kept", LargeBinary),  # an .npz file, such as trained weights
     sqlite_autoincrement=True,
 )
 
