@@ -162,6 +162,21 @@ def test_a_bad_item_is_refused(staff, book, text, points):
     assert Rubric(book, "first", QUESTION).items() == []
 
 
+def test_marking_by_keyboard_without_a_rubric(page, book):
+    answers = marking_queue.answers_to(book, class_marks(book, "first"), QUESTION)
+    order = [each.marks[0].learner for each in answers]
+    with serving(book.course) as (_, address, sign_in):
+        page.goto(sign_in)
+        page.goto(f"{address}{FIRST}/written?names=shown")
+        page.get_by_role("link", name="Mark", exact=True).click()
+        for keys, place in [("j", 1), ("k", 0), ("2\n", 1), ("0.5\n", 2)]:
+            page.wait_for_load_state()
+            expect(page.get_by_label("Mark, out of 2")).to_be_focused()
+            page.keyboard.type(keys)
+            expect(page.locator("#answer h3")).to_have_text(order[place].name)
+    assert scores(book, *(each.key for each in order)) == [2, 0.5, None]
+
+
 def test_marking_by_keyboard_with_files_in_place_and_no_names(page, book, rubric):
     files = {"fay_1.png": picture("PNG"), "fay_2.pdf": picture("PDF"), "fay.txt": b"My notes"}
     hand_in(book, {"fay": files}, fay="See my scan.")
