@@ -252,11 +252,13 @@ def test_one_line_makes_nbgrader_itself_use_the_sandbox(root):
     assert "6.0 / 9.0" in (root / "feedback/renamed/week 1/sums.html").read_text()
 
 
-def test_a_test_that_the_solution_fails_too_is_flagged(root, gradkit):
+def test_what_a_kernel_fails_too_keeps_its_mark_but_is_flagged(root, gradkit):
     (root / "source/week 1/data/five.txt").write_text("6")
     hand_in(root, "ann", RIGHT)
     hand_in(root, "cy")
+    hand_in(root, "di", "def double(x):\n    return np.float(2) * x")
     grade(gradkit, root)
+    assert marks(root)["di"]["public"] == (0, True)
     assert [marks(root)[each]["from-file"] for each in ("ann", "cy")] == [(0, True), (0, False)]
 
 

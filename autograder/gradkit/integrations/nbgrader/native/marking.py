@@ -22,7 +22,7 @@ _OBSTACLES = {
     "module": "imports {name}, which is not installed where it was graded",
     "file": "reads {name}, which is outside the assignment's folder",
     "syntax": "may be written for a newer Python",
-    "library": "uses {name}, which another version of its library may have",
+    "library": "may be written for another version of Python or NumPy ({name})",
 }
 
 
@@ -69,27 +69,23 @@ def mark_tests(
     master: MasterNotebook, repaired: Repaired, run: Run, reference: Reference, file: str
 ) -> dict[str, CellMark]:
     marks: dict[str, CellMark] = {}
-    earlier: Doubt | None = None
+    earlier: dict[bool, Doubt] = {}  # the first of each sort, by whether a kernel would meet it too
     for at, cell in enumerate(repaired.cells):
         ran = run.cells.get(at, Ran([]))
-        own = _doubt_about(ran, at, reference, file)
+        is_version = bool(ran.obstacle and ran.obstacle.kind in ("library", "syntax"))
+        own = {is_version: doubt} if (doubt := _doubt_about(ran, at, reference, file)) else {}
         test = master.cells.get(name_of(cell))
         if test and test.is_test:
-            mark = _by_nbgrader(test, ran.outputs)
+            mark, met = _by_nbgrader(test, ran.outputs), earlier | own
             doubts = [_replaced(test, ran, reference, file)] if mark.score else []
             if mark.score != test.points and mark.status != "not_attempted":
-                doubts += [
-                    own,
-                    earlier,
-                    _warned(ran, file),
-                    _rearranged(test, master, repaired, file),
-                ]
-                if test.name in reference.failed:
-                    mark = held((Hold("environment", file), _UNSOUND))._replace(
-                        meanwhile=mark.score
-                    )
+                moved = _rearranged(test, master, repaired, file)
+                doubts += [met.get(False), _warned(ran, file), moved]
+                unsound = (Hold("environment", file), _UNSOUND)
+                if shared := met.get(True, unsound if test.name in reference.failed else None):
+                    mark = held(shared)._replace(meanwhile=mark.score)
             marks[test.name] = next(map(held, filter(None, doubts)), mark)
-        earlier = earlier or own
+        earlier = own | earlier
     return marks
 
 
