@@ -3,6 +3,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+QUIET = {"service_workers": "block", "reduced_motion": "reduce"}  # both cost much CPU
+
 expect.set_options(timeout=120_000)
 
 
@@ -22,7 +24,7 @@ def visitor(browser):
             faults.append(request.url)
 
     def visit(**options):
-        context = browser.new_context(**({"service_workers": "block"} | options))
+        context = browser.new_context(**(QUIET | options))
         context.set_default_timeout(120_000)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda m: "Security Policy" in m.text and faults.append(m.text))

@@ -50,14 +50,14 @@ def run(arguments: Namespace) -> int:
 def _serve(folder: Path, port: int) -> None:
     """Python's own server cannot send part of a file, which a video's chapters need."""
     import flask
-    import waitress
+    from waitress.server import create_server
 
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page asks for many files
     app = flask.Flask(__name__, static_folder=folder, static_url_path="")
     app.add_url_rule("/", "cover", lambda: app.send_static_file("index.html"))
     try:
-        server: Any = waitress.create_server(app, host="127.0.0.1", port=port)
+        server: Any = create_server(app, host="127.0.0.1", port=port)
     except OSError as error:
         raise GradkitError(f"Port {port} cannot be used: {error.strerror}. Name another.") from None
     print(f"Open http://127.0.0.1:{server.effective_port}/ in a browser. Ctrl-C stops.", flush=True)
