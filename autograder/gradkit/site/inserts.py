@@ -32,11 +32,10 @@ class Inserts:
 
 def inserts_for(course: Course, unit_ids: Sequence[str]) -> Inserts:
     path = course.root / layout.EXPLORERS / _DECLARATION
-    declared = read_list(path, Explorer)
-    explorers = [each for each in declared if each.unit in unit_ids]
+    explorers = [each for each in read_list(path, Explorer) if each.unit in unit_ids]
     for each in explorers:
         require_section(course, each.unit, each.section, path)
         if not path.with_name(f"{each.name}.js").is_file():
             raise GradkitError(f"{path}: there is no {each.name}.js beside it.")
-    files = recordings(course, {each.name for each in explorers}, {each.name for each in declared})
+    files = recordings(course, {each.name for each in explorers})
     return Inserts(figures_of(course, unit_ids, with_labs=True), explorers, files)

@@ -44,7 +44,7 @@ class _Job(NamedTuple):
     target: Path
 
 
-def recordings(course: Course, wanted: set[str], declared: set[str]) -> dict[str, bytes]:
+def recordings(course: Course, wanted: set[str]) -> dict[str, bytes]:
     """The files that `record(work)` writes, for each wanted explorer that has one."""
     folder = course.root / layout.EXPLORERS
     scripts = {name: folder / _FOLDER / f"record_{name}.py" for name in sorted(wanted)}
@@ -53,6 +53,7 @@ def recordings(course: Course, wanted: set[str], declared: set[str]) -> dict[str
         return {}
     fingerprints = Fingerprints(course)
     solved = [fingerprints.of_script(path, ()) for path in layout.solution_files(course.root)]
+    declared = {path.stem.removeprefix("record_") for path in folder.glob(f"{_FOLDER}/record_*.py")}
     jobs = []
     for name, script in scripts.items():
         others = {stem for each in declared - {name} for stem in (each, f"record_{each}")}
