@@ -103,7 +103,7 @@ export function slidingWindow(isNear) {
       part("Window", patch),
       kernel ? part("times the filter", table(kernel, 2, 0)) : "",
       part(
-        kernel ? "adds up to" : "Its largest value",
+        kernel ? "adds up to" : "pools to",
         result,
         verdict,
         box("x-note", `row ${row}, column ${column}`),

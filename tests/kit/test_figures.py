@@ -2,6 +2,7 @@ import base64
 import io
 import re
 
+import jupytext
 import nbformat
 import pytest
 from PIL import Image
@@ -12,8 +13,9 @@ from gradkit.figures import store
 from gradkit.figures.listing import entries_of
 from gradkit.figures.notebooks import illustrate
 from gradkit.figures.store import Figure, figures_of
+from gradkit.intake.documents import look_through
 from gradkit.kit.release import release
-from gradkit.source.written import written_answers
+from gradkit.records.submission import Submission
 from gradkit.support.errors import GradkitError
 from gradkit.video.sources import Fingerprints
 
@@ -56,8 +58,8 @@ def test_a_released_notebook_holds_its_figure(illustrated, tmp_path):
     notebook = nbformat.read(tmp_path / f"kit/exercises/{UNIT}.ipynb", 4)
     nbformat.validate(notebook)
     (cell,) = [each for each in notebook.cells if each.get("attachments")]
-    shown = r"![It \[really\] rises.](attachment:figure-1.png)"
-    assert cell.source == f"## Lines\n\nThey rise.\n\n{shown}\n\n*A line.*\n\n## After"
+    shown = r"![It \[really\] rises.](attachment:figure-1.png)<br>*A line.* <!-- lesson figure -->"
+    assert cell.source == f"## Lines\n\nThey rise.\n\n{shown}\n\n## After"
     picture = Image.open(
         io.BytesIO(base64.b64decode(cell.attachments["figure-1.png"]["image/png"]))
     )
@@ -115,10 +117,17 @@ def test_every_real_lesson_has_figures_with_or_without_manim(course):
         assert sorted(each.lab for each in entries if each.lab) == sorted(labs)
         placed = [each for each in entries if each.section]
         assert any(not each.still for each in placed), unit.id
-        illustrate(notebook, [Figure(unit.id, b"", e.alt, e.caption, e.section) for e in placed])
+        illustrate(notebook, [Figure(unit.id, b"png", e.alt, e.caption, e.section) for e in placed])
         assert sum(len(cell.get("attachments", ())) for cell in notebook.cells) == len(placed)
-        prose = [cell.source if cell.cell_type == "markdown" else None for cell in notebook.cells]
-        assert not any(written_answers(prose).values())
+        notebook.metadata.clear()
+        for suffix, text in {
+            "ipynb": nbformat.writes(notebook),
+            "py": jupytext.writes(notebook, "py:percent"),
+        }.items():
+            handed_in = Submission("learner", {f"{unit.id}.{suffix}": text.encode()})
+            looked = look_through(course, handed_in, "")
+            assert not looked.submission.attachments
+            assert not looked.reading.written.keys() & {each.id for each in unit.written}
 
 
 def test_stills_come_from_the_lecture(course):

@@ -1,5 +1,6 @@
 """Each explorer in Chromium, with an empty, a right and a wrong answer."""
 
+import base64
 import io
 import re
 
@@ -20,6 +21,10 @@ from tests.site.test_real_site import (  # noqa: F401
 
 # ruff: noqa: F811
 
+HOST = """export default {
+    connect: (site) => Object.assign(window, site),
+    kept: async () => window.trained && new Uint8Array(window.trained),
+};"""
 SEVEN = [(0.25, 0.25), (0.72, 0.22), (0.55, 0.55), (0.42, 0.85)]
 
 
@@ -31,7 +36,9 @@ class Learner:
         self.handout, self.solved = handout, solved
 
     def open(self, name, exercise):
-        self.page.route("**/host.js", lambda route: route.fulfill(**self.host))
+        self.page.route(
+            "**/host.js", lambda route: route.fulfill(body=HOST, content_type="text/javascript")
+        )
         self.page.goto(f"{self.address}{self.course.unit_of[exercise].id}.html")
         self.explorer = self.page.locator(f"[data-explorer={name}]")
         self.exercise = exercise
@@ -39,8 +46,6 @@ class Learner:
         expect(self.explorer).to_have_attribute("data-source", "recorded")
         self.page.evaluate("(all) => all.map((each) => store.put(...each))", [*self.solved.items()])
         return self.explorer
-
-    host = {"body": support.OPEN_HOST, "content_type": "text/javascript"}  # noqa: RUF012
 
     def answer(self, source, old="", new="", exercise=""):
         """Runs an edited solution, or the stub if the explorer should then play its recording."""
@@ -59,15 +64,18 @@ class Learner:
         expect(self.explorer).to_have_attribute("data-source", source)
 
     def draw(self, points):
+        """With a finger."""
         pad = self.explorer.get_by_role("application")
         pad.scroll_into_view_if_needed()
         box = pad.bounding_box()
         places = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in points]
-        self.page.mouse.move(*places[0])
-        self.page.mouse.down()
-        for place in places[1:]:
-            self.page.mouse.move(*place, steps=3)
-        self.page.mouse.up()
+        screen = self.page.context.new_cdp_session(self.page)
+        for number, (x, y) in enumerate(places):
+            kind = "touchMove" if number else "touchStart"
+            screen.send(
+                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]}
+            )
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     def finds_it_accessible(self):
         assert support.serious_findings(self.page, within="[data-explorer]") == []
@@ -206,3 +214,11 @@ def test_the_learners_own_network_reads_a_drawn_seven(learner, host_root):
         digit.locator("[type=file]").set_input_files(chosen)
         expect(digit.locator("[role=alert]")).to_have_text(re.compile(refusal))
         expect(read).to_have_text(answer)
+
+    np.savez(file := io.BytesIO(), **weights)
+    learner.page.evaluate(
+        "(text) => { trained = python.bytesOf(text) }", base64.b64encode(file.getvalue()).decode()
+    )
+    learner.answer("own")
+    expect(digit.locator("option:checked")).to_have_text("Yours, from the server")
+    expect(read).to_have_text("1")

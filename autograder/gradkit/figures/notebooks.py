@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from gradkit.figures.store import Figure
-from gradkit.source.written import ANSWER_HEADING, QUESTION_HEADING
+from gradkit.source.written import ANSWER_HEADING, FIGURE_MARK, QUESTION_HEADING
 
 # A figure below a written question would be read as its answer.
 _END = rf"\n##+ |\n[^\n]*(?:{QUESTION_HEADING.pattern}|{ANSWER_HEADING.pattern})|\Z"
@@ -18,9 +18,8 @@ def illustrate(notebook: Any, figures: Iterable[Figure]) -> None:
     for number, figure in enumerate(figures, start=1):
         name, image = f"figure-{number}.png", base64.b64encode(figure.image).decode()
         alt = _ACTIVE_IN_ALT.sub(r"\\\g<0>", " ".join(figure.alt.split()))
-        shown = f"\n\n![{alt}](attachment:{name})" + f"\n\n*{figure.caption}*" * bool(
-            figure.caption
-        )
+        caption = f"<br>*{' '.join(figure.caption.split())}*" if figure.caption else ""
+        shown = f"\n\n![{alt}](attachment:{name}){caption} {FIGURE_MARK}"
         prose = re.compile(rf"(?ms)^#+ +{re.escape(figure.section)} *$.*?(?=\s*(?:{_END}))")
         for cell in notebook.cells:
             if cell.cell_type == "markdown" and (found := prose.search(cell.source)):

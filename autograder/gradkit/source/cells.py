@@ -12,7 +12,7 @@ from gradkit.records.messages import Source
 from gradkit.records.submission import Submission
 from gradkit.source.attachments import documents, is_formatted
 from gradkit.source.outputs import with_output
-from gradkit.source.written import Prose, asks_for_output, written_answers
+from gradkit.source.written import Prose, asks_for_output, without_figures, written_answers
 from gradkit.support.printable import listed
 
 MAX_CODE_CHARACTERS = 1_000_000  # per file, about thirty times the longest unit
@@ -43,8 +43,10 @@ class _Cell(msgspec.Struct):
 
     def with_images(self, source: str) -> str:
         """Jupyter keeps pasted images beside the text. Colab keeps them in it, as this does."""
+        source = without_figures(source)
         for name, kinds in self.attachments.items() if isinstance(self.attachments, dict) else ():
-            for kind, data in kinds.items() if isinstance(kinds, dict) else ():
+            is_shown = isinstance(kinds, dict) and f"attachment:{name}" in source
+            for kind, data in kinds.items() if is_shown else ():
                 encoded = "".join(map(str, data)) if isinstance(data, list) else str(data)
                 address = f"data:{kind};base64,{''.join(encoded.split())}"
                 source = source.replace(f"attachment:{name}", address, 1)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 ANSWER_PLACEHOLDER = "YOUR ANSWER HERE"
 ANSWER_HEADING = re.compile(r"\**Your (?:answer|output) \(`?(\w+)`?\)[:*]*")
 QUESTION_HEADING = re.compile(r"Written question \(`?(\w+)`?\)")
+FIGURE_MARK = "<!-- lesson figure -->"  # ends the one line that holds a figure and its caption
+_FIGURE = re.compile(rf"^[# ]*!\[.*{FIGURE_MARK}", re.MULTILINE)
 _SECTION_HEADING = re.compile(r"\s*##? ")
 _MARGIN = '#" \t'  # of a comment, or of a string
 _NOT_AN_ANSWER = re.compile(rf"^.*(BEGIN|END) SOLUTION.*$|{ANSWER_PLACEHOLDER}", re.MULTILINE)
@@ -56,8 +58,15 @@ def added_beside(question: str, cells: list[Prose], lesson: frozenset[str]) -> l
 
 def added_to(text: str, lesson: frozenset[str]) -> str:
     """Without the lines that the lesson has, as `lines_of` gives them."""
-    lines = [line for line in text.split("\n") if line.strip(_MARGIN) not in lesson]
+    lines = [
+        line for line in without_figures(text).split("\n") if line.strip(_MARGIN) not in lesson
+    ]
     return "\n".join(lines).strip()
+
+
+def without_figures(text: str) -> str:
+    """A notebook has figures that its lesson's script lacks. They are not the learner's work."""
+    return _FIGURE.sub("", text) if FIGURE_MARK in text else text
 
 
 def lines_of(lesson: str) -> frozenset[str]:
