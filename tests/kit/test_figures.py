@@ -119,7 +119,7 @@ def test_every_real_lesson_has_figures_with_or_without_manim(course):
         assert any(not each.still for each in placed), unit.id
         illustrate(notebook, [Figure(unit.id, b"png", e.alt, e.caption, e.section) for e in placed])
         assert sum(len(cell.get("attachments", ())) for cell in notebook.cells) == len(placed)
-        notebook.metadata.clear()
+        notebook.metadata = {"jupytext": {"notebook_metadata_filter": "-all"}}
         for suffix, text in {
             "ipynb": nbformat.writes(notebook),
             "py": jupytext.writes(notebook, "py:percent"),
