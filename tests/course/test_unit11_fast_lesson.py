@@ -4,7 +4,8 @@ import zipfile
 
 import pytest
 
-from gradkit.authoring.stubs import SOLUTION_REGION, stub_files, stub_text
+from gradkit.authoring.regions import SOLUTION_REGION, stub_text
+from gradkit.authoring.stubs import stub_files
 from gradkit.integrations.gradescope import export as gradescope
 from gradkit.integrations.nbgrader import export as nbgrader
 from gradkit.kit.release import release

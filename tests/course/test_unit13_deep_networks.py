@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from gradkit.authoring.stubs import stub_text
+from gradkit.authoring.regions import stub_text
 from gradkit.content import solution_module
 from tests.conftest import ROOT
 from tests.course.autograd import assert_same, output_and_gradients

@@ -1,7 +1,7 @@
 """What a mark should be, from the manual's rules alone. It imports nothing from gradkit.
 
-A new kind of mark adds a field to `Record` and a term to `_points`. A policy
-for the whole term is a function of several `Record`s.
+A new kind of mark adds a field to `Record` and a term to `_points`. `Earlier` is a second,
+simpler assignment, which is due first and so shares the slip days and the term total.
 """
 
 import math
@@ -25,6 +25,13 @@ class HandIn:
 
 
 @dataclass
+class Earlier:
+    percent: float | None = None  # before any penalty; None until it is handed in
+    days_late: int = 0
+    is_excused: bool = False
+
+
+@dataclass
 class Record:
     """One learner's hand-ins for one assignment, and what staff decided."""
 
@@ -35,10 +42,17 @@ class Record:
     total: float | None = None
     is_excused: bool = False
     chosen: HandIn | None = None
+    extra_time: int = 0  # days, on both assignments
+    earlier: Earlier = field(default_factory=Earlier)
+
+    @property
+    def days_granted(self):
+        return max(self.extension, self.extra_time)
 
     def absorb(self, other):
         self.hand_ins += other.hand_ins
         self.extension = self.extension or other.extension
+        self.extra_time = self.extra_time or other.extra_time
         self.overrides |= other.overrides
         self.text_marks |= other.text_marks
         self.total = other.total if self.total is None else self.total
@@ -51,6 +65,10 @@ class Rules:
     counts: str
     is_strict: bool = False  # the checks catch the lucky answer
     rubric: dict[int, float] = field(default_factory=dict)  # each item's points today
+    slip_days: int = 0
+    weights: tuple[float, float] = (1, 1)  # of this assignment, and of the earlier one
+    drop_lowest: int = 0
+    earlier_is_extra: bool = False
 
 
 @dataclass
@@ -72,7 +90,8 @@ def counted(record, rules):
     if rules.counts == "best":
 
         def worth(state):
-            return round(_points(record, state, rules) * (100 - _percent(record, state.top)), 4)
+            percent, spent = _penalty(record, state.top, rules)
+            return round(_points(record, state, rules) * (100 - percent), 4), -spent
 
         return max(reversed(states), key=worth, default=None)
     return states[0 if rules.counts == "first" else -1] if states else None
@@ -93,7 +112,29 @@ def mark(record, rules):
     if written is None:
         return "pending"
     points = _points(record, state, rules) + written
-    return round(points * (100 - _percent(record, state.top)) / 100, 2)
+    return round(points * (100 - _penalty(record, state.top, rules)[0]) / 100, 2)
+
+
+def term_total(record, rules, is_anything_asked):
+    """A percentage, "pending", or None where nothing counts. Both deadlines have passed."""
+    own, earlier = mark(record, rules), record.earlier
+    if own == "pending" or (own == "missing" and is_anything_asked):
+        return "pending"
+    counting, extra = [], 0
+    if own != "excused":
+        most = sum(POINTS.values()) + WRITTEN_POINTS
+        counting.append((0 if own == "missing" else 100 * own / most, rules.weights[0]))
+    if not earlier.is_excused:
+        percent = (earlier.percent or 0) * (100 - _earlier_penalty(record, rules)[0]) / 100
+        if rules.earlier_is_extra:
+            extra = percent * rules.weights[1]
+        else:
+            counting.append((percent, rules.weights[1]))
+    for _ in range(rules.drop_lowest):
+        if len(counting) > 1:
+            counting.remove(min(counting, key=lambda each: (each[0], -each[1])))
+    weights = sum(weight for _, weight in counting)
+    return (sum(p * weight for p, weight in counting) + extra) / weights if weights else None
 
 
 def _written(record, text, rules):
@@ -110,9 +151,21 @@ def _points(record, state, rules):
     return sum((earned | record.overrides).values())
 
 
-def _percent(record, hand_in):
-    days = math.ceil(hand_in.hours_late / 24) - record.extension
+def _penalty(record, hand_in, rules):
+    days = math.ceil(hand_in.hours_late / 24) - record.days_granted
     if hand_in.settled:
         given, extension_then = hand_in.settled
-        days = given and given + extension_then - record.extension
-    return min(max(days, 0) * PERCENT_PER_DAY, MAX_PERCENT)
+        days = given and given + extension_then - record.days_granted
+    return _after_slip_days(days, rules.slip_days - _earlier_penalty(record, rules)[1])
+
+
+def _earlier_penalty(record, rules):
+    days = 0 if record.earlier.is_excused else record.earlier.days_late - record.extra_time
+    return _after_slip_days(days, rules.slip_days)
+
+
+def _after_slip_days(days, left):
+    """The penalty in percent, and the slip days spent."""
+    spent = min(max(days, 0), left)
+    percent = (max(days, 0) - spent) * PERCENT_PER_DAY
+    return (percent, spent) if percent < MAX_PERCENT else (MAX_PERCENT, 0)

@@ -51,6 +51,20 @@ def learners_pages(client, links):
     return {key: _number_after('id="mark">', page) for key, page in pages.items()}
 
 
+def term_totals(book, staff, links, folder):
+    """Each place, with what it shows: a percentage, "pending", or None."""
+
+    def read(page):
+        text = re.search(r'id="term-total">(.*?)</p>', page)[1]
+        return "pending" if "so far" in text else None if "%" not in text else float(text[:-1])
+
+    ids = {mark.learner.key: mark.learner.id for mark in class_marks(book, "first")}
+    yield "staff's page", {key: read(staff.text(f"/term/{at}")) for key, at in ids.items()}
+    yield "learner's page", {key: read(staff.client.get(link).text) for key, link in links.items()}
+    export(book, "csv", folder / "term.csv")
+    yield "csv", {r["learner"]: _value(r["term total"] or None) for r in _rows(folder / "term.csv")}
+
+
 def exports(book, folder, keys):
     """By format. Learners have the Canvas number and the address that their key gives."""
     lines = [f"Participant {n},{key},{key}@example.org,,,6.00," for n, key in enumerate(keys, 70)]

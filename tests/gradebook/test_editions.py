@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from gradkit import grading
-from gradkit.authoring.stubs import stub_text
+from gradkit.authoring.regions import stub_text
 from gradkit.course import open_course
 from gradkit.gradebook import Gradebook, schema
 from gradkit.gradebook.book import restore

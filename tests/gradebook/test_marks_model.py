@@ -40,7 +40,19 @@ from tests.gradebook import marks_shown as shown
 from tests.gradebook.classroom import IN_TURN, STAFF, TOTALS
 
 DUE = datetime(2021, 3, 4, 17, tzinfo=UTC)
-POLICY = "late: {percent_per_day: 10, max_percent: 50}\ncounts: %s\nassignments:"
+POLICY = """late: {{percent_per_day: 10, max_percent: 50, slip_days: {0.slip_days}}}
+term: {{drop_lowest: {0.drop_lowest}}}
+counts: {0.counts}
+assignments:"""
+RULES = st.builds(
+    model.Rules,
+    counts=st.sampled_from(["latest", "first", "best"]),
+    slip_days=st.sampled_from([3, 0, 1]),
+    weights=st.sampled_from([(3, 1), (1, 1), (0.5, 2)]),
+    drop_lowest=st.sampled_from([0, 1, 2]),
+    earlier_is_extra=st.booleans(),
+)
+DAYS_LATE = st.sampled_from([2, 0, 1, 9])
 STUB = "raise NotImplementedError"
 BODIES = {
     "triple": {"right": "return 3 * x", "wrong": "return x", "stub": STUB},
@@ -72,28 +84,34 @@ class Term(RuleBasedStateMachine):
         self.imports, self.last_download, self.ticks = {}, None, 0
 
     @initialize(
-        counts=st.sampled_from(["latest", "first", "best"]),
+        rules=RULES,
+        days=DAYS_LATE,
         sent=st.lists(CONTENTS, min_size=2, max_size=4),
     )
-    def open(self, counts, sent):
+    def open(self, rules, days, sent):
         self.folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
         root = shutil.copytree(self.template, self.folder / "course")
-        text = (root / "course.yml").read_text().replace("assignments:", POLICY % counts)
+        text = (root / "course.yml").read_text().replace("assignments:", POLICY.format(rules))
+        earlier = f"weight: {rules.weights[1]}, extra_credit: {str(rules.earlier_is_extra).lower()}"
+        text = text.replace("Totals, ", f"Totals, due: 2021-02-04 17:00, {earlier}, ")
+        text = text.replace("Scaling, ", f"Scaling, weight: {rules.weights[0]}, ")
         (root / "course.yml").write_text(
             text.replace("Scaling, ", "Scaling, due: 2021-03-04 17:00, ")
         )
-        self.rules = self.checks.rules = model.Rules(counts)
+        self.rules = self.checks.rules = rules
         self.book = self.stack.enter_context(Gradebook(open_course(root)))
         roster = [
             RosterEntry(key, key, f"{key}@example.org", aliases={"canvas": str(number)})
             for number, key in enumerate(self.records, 1)
         ]
         people.import_roster(self.book, roster, STAFF)
-        audit.set_published(self.book, "first", True, STAFF)
+        for name in ("first", "second"):
+            audit.set_published(self.book, name, True, STAFF)
         self.links = {key: link_of(self.book, key) for key in self.records}
         site = self.stack.enter_context(closing(Site(self.book, root, "http://localhost", jobs=1)))
         self.staff = Staff(create_app(site))
         self.grade_a_download(sent, is_unclear=False)
+        self.hand_in_the_earlier_one("ann", days)
         self.rubric = Rubric(self.book, "first", "why_triple")
         for points in (1.5, 1, -0.25):
             self.rules.rubric[self.rubric.add("An item", points, STAFF).id] = points
@@ -113,8 +131,8 @@ class Term(RuleBasedStateMachine):
     def has_work(self):
         return any(record.hand_ins for record in self.records.values())
 
-    def decide(self, key, kind, item, value):
-        mark = mark_of(self.book, "first", people.find_learner(self.book, key).id)
+    def decide(self, key, kind, item, value, assignment="first"):
+        mark = mark_of(self.book, assignment, people.find_learner(self.book, key).id)
         decide(self.book, [mark.change(kind, str(item), value)], STAFF)
 
     @rule(sent=st.lists(CONTENTS, min_size=1, max_size=3), is_unclear=st.booleans())
@@ -153,6 +171,27 @@ class Term(RuleBasedStateMachine):
             record.hand_ins = [each for each in record.hand_ins if each not in gone]
             record.chosen = None if record.chosen in gone else record.chosen
 
+    @rule(key=st.sampled_from(["ann", "bo"]), days=DAYS_LATE)
+    def hand_in_the_earlier_one(self, key, days):
+        earlier = self.records[key].earlier
+        if earlier.percent is None:
+            at = DUE + timedelta(days - 28, -60)
+            sent = Submission(key, {"totals.py": TOTALS.encode()}, submitted_at=at)
+            grading.grade(self.book, [sent], IN_TURN, "second")
+            earlier.percent, earlier.days_late = 100, days
+
+    @rule(key=st.sampled_from(["ann", "bo"]))
+    def excuse_from_the_earlier_one_or_not(self, key):
+        earlier = self.records[key].earlier
+        earlier.is_excused ^= True
+        self.decide(key, "excused", "", earlier.is_excused or None, "second")
+
+    @rule(who=ANY, days=st.sampled_from([0, 1, 2]))
+    def give_extra_time(self, who, days):
+        key = pick(self.records, who)
+        self.decide(key, "extra time", "", days)
+        self.records[key].extra_time = days
+
     @rule(who=ANY, days=st.sampled_from([0, 1, 3]))
     def extend(self, who, days):
         key = pick(self.records, who)
@@ -173,7 +212,7 @@ class Term(RuleBasedStateMachine):
         key, hand_in = self.some_hand_in(which)
         self.decide(key, "lateness", hand_in.number, days)
         hand_in.hours_late = hand_in.sent_at or hand_in.hours_late
-        hand_in.settled = days, self.records[key].extension
+        hand_in.settled = days, self.records[key].days_granted
 
     @precondition(has_work)
     @rule(which=ANY)
@@ -280,6 +319,10 @@ class Term(RuleBasedStateMachine):
         if set(marks.values()) != {"missing"}:
             for form, found in shown.exports(self.book, self.folder, [*marks]).items():
                 assert found == (marks if form in ("csv", "xlsx") else numbers), form
+        is_asked = any(each[0].is_asked for each in self.imports.values())
+        totals = {k: model.term_total(r, self.rules, is_asked) for k, r in self.records.items()}
+        for place, found in shown.term_totals(self.book, self.staff, self.links, self.folder):
+            assert found == pytest.approx(totals, abs=0.0051), place
 
 
 class Checks:
@@ -319,7 +362,7 @@ def checks(tmp_path, monkeypatch):
 def test_every_page_and_export_agrees_with_the_model(checks, tmp_path):
     seeded = settings(
         max_examples=8,
-        stateful_step_count=14,
+        stateful_step_count=16,
         derandomize=True,
         database=None,
         phases=[Phase.generate],  # shrinking takes minutes, and a term is short enough to read

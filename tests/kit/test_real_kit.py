@@ -17,7 +17,7 @@ import nbformat
 import pytest
 
 from gradkit.authoring.recorder import checks_of, record
-from gradkit.authoring.stubs import SOLUTION_REGION
+from gradkit.authoring.regions import SOLUTION_REGION
 from gradkit.course import open_course
 from gradkit.gradebook import Gradebook
 from gradkit.kit.release import release

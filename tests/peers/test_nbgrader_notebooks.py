@@ -5,7 +5,7 @@ import ast
 import pytest
 
 from gradkit.authoring.recorder import checks_of
-from gradkit.authoring.stubs import stub_text
+from gradkit.authoring.regions import stub_text
 from gradkit.integrations.nbgrader.notebook import source_notebook
 from gradkit.records.suite import Suite
 

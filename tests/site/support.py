@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from axe_playwright_python.sync_playwright import Axe
 
-from gradkit.authoring.stubs import SOLUTION_REGION
+from gradkit.authoring.regions import SOLUTION_REGION
 from gradkit.site.browser.bringing import bring
 from gradkit.support import layout
 from tests.dashboard.test_browser import RULES_OF_LOOKS

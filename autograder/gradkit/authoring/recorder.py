@@ -71,7 +71,7 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
         must_call=tuple(checks.must_call),
         must_not_call=tuple(checks.must_not_call),
         data=read_data(course, exercise, data),
-        same_as=checks.same_as,
+        same_as="" if checks.same_as in course.settings.given else checks.same_as,
         section=checks.section,
         hints=list(checks.hints),
         defaults={
@@ -221,9 +221,12 @@ def _all_prerequisites(course: Course, checks: Exercise) -> tuple[str, ...]:
     order = list(course.points)
     found: set[str] = set()
     for name in filter(None, [*checks.needs, checks.same_as]):
-        if name not in order[: order.index(checks.id)]:
-            raise GradkitError(f"{checks.id} needs {name!r}, which is not an earlier exercise.")
-    for name in checks.needs:
+        if name not in (*order[: order.index(checks.id)], *course.settings.given):
+            raise GradkitError(
+                f"{checks.id} needs {name!r}, which is not an earlier exercise. To hand it to "
+                f"learners, add it to `given` in {layout.COURSE_FILE}."
+            )
+    for name in set(checks.needs).difference(course.settings.given):
         found |= {name, *_all_prerequisites(course, checks_of(course, name))}
     return tuple(name for name in order if name in found and name != checks.function)
 

@@ -1,43 +1,18 @@
 """Generates each file of exercises/ from its twin in solutions/."""
 
-import re
 from pathlib import Path
 
+from gradkit.authoring.regions import stub_text
+from gradkit.authoring.scripts import Scripts
 from gradkit.course import Course
-from gradkit.source.written import ANSWER_PLACEHOLDER
 from gradkit.support import layout
-from gradkit.support.errors import GradkitError
-
-SOLUTION_REGION = re.compile(
-    r"^(?P<indent>[ \t]*)#[# ]*BEGIN SOLUTION[^\n]*\n(?P<body>.*?)"
-    r"^[ \t]*#[# ]*END SOLUTION[^\n]*\n?",
-    re.MULTILINE | re.DOTALL,
-)
-
-
-def stub_text(solution: str, name: str = "the solution") -> str:
-    def replacement(region: re.Match[str]) -> str:
-        if "BEGIN SOLUTION" in region["body"]:
-            raise GradkitError(f"{name}: a BEGIN SOLUTION marker has no END SOLUTION.")
-        if indent := region["indent"]:
-            return f"{indent}# YOUR CODE HERE\n{indent}raise NotImplementedError\n"
-        cell_mark = solution.rfind("# %%", 0, region.start())
-        in_prose = solution.startswith("# %% [markdown]", max(cell_mark, 0))
-        return f"# {ANSWER_PLACEHOLDER}\n" if in_prose else ""
-
-    stub = SOLUTION_REGION.sub(replacement, solution)
-    if re.search(r"(BEGIN|END) SOLUTION", stub):
-        raise GradkitError(f"{name}: a SOLUTION marker has no partner, or is not a comment.")
-    stub = re.sub(r"^# %%\n+(?=# %%|\Z)", "", stub, flags=re.MULTILINE)  # cells of helpers only
-    stub = re.sub(r"^# %%\n\n+", "# %%\n", stub, flags=re.MULTILINE)
-    return re.sub(r"\n{4,}", "\n\n\n", stub).rstrip() + "\n"
 
 
 def stub_files(course: Course, units: list[str] | None = None) -> dict[Path, str]:
-    """What exercises/ should hold. With `units`, other units' files are left out."""
-    others = {unit.id for unit in course.settings.units} - set(units) if units else set()
+    """What exercises/ should hold for these units, or all: they, and the helpers that they use."""
+    scripts = Scripts(course)
+    chosen = units or scripts.units
     return {
-        course.root / layout.EXERCISES / path.name: stub_text(path.read_text("utf-8"), path.name)
-        for path in layout.solution_files(course.root)
-        if path.stem not in others
+        course.root / layout.EXERCISES / f"{name}.py": stub_text(scripts.source(name), f"{name}.py")
+        for name in sorted(scripts.with_helpers(chosen))
     }

@@ -22,6 +22,7 @@ COMMANDS = {
     "update": "take a later release into this kit, keeping your work",
     "new": "make your own editable copy of the course",
     "stubs": "generate exercises/ from solutions/",
+    "upgrade": "merge this gradkit's course into your own",
     "verify": "prove that solutions pass, stubs fail and mistakes are named",
     "release": "build the learner kit",
     "site": "build the course as a website that needs no install",

@@ -16,7 +16,8 @@ from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.book import restore
 from gradkit.gradebook.decisions import TOTAL, Kind, decide
 from gradkit.gradebook.marks import Mark, class_marks, mark_of
-from gradkit.gradebook.typed import parse_lateness, parse_points
+from gradkit.gradebook.term import class_totals
+from gradkit.gradebook.typed import parse_days, parse_lateness, parse_points
 from gradkit.grading.repairs import write_for_repair
 from gradkit.report.staff import listings, summary
 from gradkit.report.staff.imports import imports_text, moves_text, questions_text, regrades_text
@@ -52,6 +53,7 @@ def configure(parser: ArgumentParser) -> None:
 
     add("learners", "list everyone", lambda book, given: listings.learners_text(book))
     add("marks", "list marks, and what needs attention", _marks, "assignment?")
+    add("term", "list term totals", lambda book, _: listings.term_text(class_totals(book)))
     add("show", "one learner's attempts and marks", _show, "learner", "assignment?")
     add("files", "write an attempt's files into a new folder", _files, "attempt", "folder?")
     add("answers", "print the written answers that wait for a mark", _answers, "assignment?")
@@ -71,6 +73,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     decision("comment", "comment to LEARNER[,LEARNER...] on an item", _comment, "item", "text?")
     decision("extend", "give a learner their own deadline", _extend, "assignment", "deadline?")
+    decision("extra-time", "add whole days to all of a learner's deadlines", _extra_time, "days?")
     decision("excuse", "excuse a learner from an assignment", _excuse, "assignment")
     late = decision(
         "late", "say how late an attempt was: days, or its time", _late, "assignment", "when?"
@@ -80,6 +83,9 @@ def configure(parser: ArgumentParser) -> None:
     decision("withdraw", "set an attempt aside", _withdraw, "assignment", "attempt")
     publish = signed(add("publish", "let learners see their marks", _publish, "assignment"))
     publish.add_argument("--undo", action="store_true", help="hide them again")
+    signed(add("data", "write all that is kept about a learner to a zip", _data, "learner", "file"))
+    erase = signed(add("erase", "delete a learner and all of their data", _erase, "learner"))
+    erase.add_argument("--yes", action="store_true", help="do it; otherwise it is only described")
     add("backup", "copy the gradebook, with its secret, to one file", _backup, "file")
     add("restore", "make a backup this course's gradebook", None, "file")
 
@@ -197,6 +203,35 @@ def _publish(book: Gradebook, given: Namespace) -> str:
 def _backup(book: Gradebook, given: Namespace) -> str:
     book.back_up(Path(given.file))
     return f"Wrote {given.file}. It holds the course's secret and everyone's work: keep it private."
+
+
+def _data(book: Gradebook, given: Namespace) -> str:
+    from gradkit.gradebook.personal_data import write_data
+
+    write_data(book, people.find_learner(book, given.learner), Path(given.file), _signature(given))
+    return f"Wrote {given.file}. It holds hidden results, and staff's reasons."
+
+
+def _erase(book: Gradebook, given: Namespace) -> str:
+    from gradkit.gradebook.erasing import ELSEWHERE, erase
+
+    learner = people.find_learner(book, given.learner)
+    who = printable(f"{learner.name} ({learner.key})" if learner.name else learner.key)
+    if not given.yes:
+        raise GradkitError(
+            f"This would erase {who}, with all of their work, marks and history. "
+            "It cannot be undone. To go ahead, add --yes."
+        )
+    erase(book, learner, _signature(given))
+    return f"Erased {who}. {ELSEWHERE}"
+
+
+def _extra_time(book: Gradebook, given: Namespace) -> str:
+    learner, name = people.find_learner(book, given.learner), assignments_of(book.course)[0].id
+    days = None if given.undo else parse_days(_need(given, "days"))
+    change = mark_of(book, name, learner.id).change("extra time", TOTAL, days)
+    decide(book, [change], _signature(given))
+    return printable(f"Days of extra time for {learner.key}, on every deadline: {days or 0}.")
 
 
 def _mark(book: Gradebook, given: Namespace) -> str:

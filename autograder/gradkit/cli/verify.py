@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from gradkit.authoring.scripts import Scripts
 from gradkit.course import Course, find_course
 from gradkit.support.parallel import parallel_map
 from gradkit.support.progress import progress_bar
@@ -50,6 +51,10 @@ def _problems(course: Course, arguments: Namespace, proofs: list[Proof]) -> Iter
     """Each as it is found. Every exercise's proof is added to `proofs`."""
     exercises = course.select(arguments.only)
     yield from orphans(course)
+    scripts = Scripts(course)
+    if unsound := list(scripts.problems(scripts.units)):
+        yield from unsound
+        return  # a missing unit would fail every exercise that builds on it
     for unit in course.settings.units:
         if arguments.only is None or any(item.id in exercises for item in unit.exercises):
             yield from unit_problems(course, unit)

@@ -1,5 +1,6 @@
 """The course's assignments, as the gradebook sees them."""
 
+import math
 from typing import NamedTuple
 
 from gradkit.course import Course
@@ -44,7 +45,7 @@ def assignments_of(course: Course) -> list[Assignment]:
         if unit.id not in taken and unit.exercises + unit.written
     )
     extra = ("unassigned", "Unassigned units") if listed else ("course", course.settings.title)
-    return [*listed, Assignment(*extra, rest)] if rest else listed
+    return [*listed, Assignment(*extra, rest, weight=0 if listed else 1)] if rest else listed
 
 
 def find_assignment(course: Course, name: str) -> Assignment:
@@ -52,6 +53,12 @@ def find_assignment(course: Course, name: str) -> Assignment:
     if name.casefold() not in known:
         raise unknown("assignment", name, [each.id for each in known.values()])
     return known[name.casefold()]
+
+
+def due_before(course: Course, name: str) -> list[Assignment]:
+    """In order of their deadlines. Those without one come last, and ties are in course order."""
+    order = sorted(assignments_of(course), key=lambda a: a.due.timestamp() if a.due else math.inf)
+    return order[: order.index(find_assignment(course, name))]
 
 
 def chosen_assignments(course: Course, name: str | None) -> list[Assignment]:

@@ -17,7 +17,7 @@ MAX_BYTES = 1_000_000
 MAX_FLOW_DEPTH = 50
 MAX_VALUES = 200_000
 # Elsewhere an empty value is a slip, and the default in its place could change a mark.
-_MAY_BE_EMPTY = ("assignments", "exercises", "written", "due", "late", "limits", "server")
+_MAY_BE_EMPTY = ("assignments", "exercises", "written", "due", "late", "limits", "server", "term")
 _COMMA_ADVICE = (
     " Inside { } a comma ends a value: write a number like 2.5, and put text or a date in quotes."
 )
@@ -119,7 +119,14 @@ def _check_references(settings: Settings) -> None:
     _refuse_repeats("assignments", (each.id.casefold() for each in settings.assignments))
     items = (item.id for unit in settings.units for item in unit.exercises + unit.written)
     _refuse_repeats("exercises", items)
+    for name in {item.id for unit in settings.units for item in unit.exercises} & {*settings.given}:
+        raise GradkitError(f"{name} is an exercise too. Take it out of its unit - at `given`")
     for index, assignment in enumerate(settings.assignments):
+        if assignment.late and (assignment.late.slip_days or 0) > (settings.late.slip_days or 0):
+            raise GradkitError(
+                "an assignment can only limit the term's slip days, which `late.slip_days` gives"
+                f" - at `assignments[{index}].late.slip_days`"
+            )
         for name in assignment.units:
             if name not in unit_ids:
                 problem = unknown("unit", name, unit_ids)

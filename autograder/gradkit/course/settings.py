@@ -39,6 +39,12 @@ class LatePolicy(Strict, frozen=True):
     percent_per_day: Percent = 0  # of the earned mark, for each started day
     max_percent: Percent = 100
     grace_minutes: Annotated[int, Meta(ge=0, le=100_000)] = 0
+    # For the whole term. In an assignment's own policy: the most that may be spent there.
+    slip_days: Annotated[int, Meta(ge=0, le=1000)] | None = None
+
+
+class TermPolicy(Strict, frozen=True):
+    drop_lowest: Annotated[int, Meta(ge=0, le=1000)] = 0
 
 
 class Assignment(Strict, frozen=True):
@@ -47,6 +53,8 @@ class Assignment(Strict, frozen=True):
     units: tuple[Identifier, ...]
     due: Annotated[datetime, Meta(tz=True)] | None = None
     late: LatePolicy | None = None  # in place of the course's
+    weight: Points = 1  # in the term total
+    extra_credit: bool = False
 
 
 class Limits(Strict, frozen=True):
@@ -66,5 +74,7 @@ class Settings(Strict, frozen=True):
     timezone: str = "UTC"
     late: LatePolicy = LatePolicy()
     counts: Literal["latest", "best", "first"] = "latest"
+    term: TermPolicy = TermPolicy()
+    given: tuple[Identifier, ...] = ()  # functions that learners are handed, and do not write
     limits: Limits = Limits()
     server: Annotated[str, Meta(pattern=r"^https?://")] | None = None

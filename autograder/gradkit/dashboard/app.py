@@ -30,6 +30,7 @@ from gradkit.dashboard.views import (
     rubric,
     similar,
     team,
+    term,
 )
 from gradkit.gradebook.decisions import Conflict
 from gradkit.intake.limits import MEGABYTE
@@ -37,7 +38,7 @@ from gradkit.support.errors import GradkitError
 
 _VIEWS = (
     *(overview, mistakes, heat_map, learner, attachments, marking, leaderboard, similar),
-    *(rubric, requests),
+    *(rubric, requests, term),
     *(grading, downloads, course_wide, lectures, portal, team),
 )
 _NOT_TYPED = re.compile(r"csrf_token|once|page|item|tick_.*|counted|work|.*_(was|version)")

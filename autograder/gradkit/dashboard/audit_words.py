@@ -18,6 +18,8 @@ _EVENTS = {
     "import settled": "Answered the question about import {item}: {after}",
     "import undone": "Undid import {item}, of {before}",
     "late upload": "Chose that their late attempt {item} {after}",
+    "erased": "Erased a learner and all of their data",
+    "data exported": "Exported their data",
     "merged": "Merged {before} into {after}",
     "link": "A personal link was {after}",
     "download": "Uploaded {after} for grading",
@@ -36,6 +38,7 @@ _SUBJECTS = {
     "group comment": "Comment to a group on {item}",
     "rubric": "Rubric of {item}",
     "extension": "Own deadline",
+    "extra time": "Days of extra time",
     "lateness": "Lateness of attempt {item}",
 }
 

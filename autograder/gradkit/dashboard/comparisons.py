@@ -15,7 +15,7 @@ from gradkit.gradebook.work import submission_of
 from gradkit.grading.similarity import Comparer, Crowd, Excerpt, Pair
 from gradkit.records.submission import Submission
 from gradkit.support.files import replacing
-from gradkit.support.layout import solution_files
+from gradkit.support.layout import COMPARISONS, solution_files
 
 
 class Comparison(Struct):
@@ -72,4 +72,4 @@ def last_comparison(course: Course, assignment: str) -> Comparison | None:
 
 
 def _path(course: Course, assignment: str) -> Path:
-    return course.state / "cache" / "similar" / assignment
+    return course.state / COMPARISONS / assignment

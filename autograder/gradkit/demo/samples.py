@@ -72,7 +72,8 @@ class SampleClass:
         self, exercise: str, kind: str, index: int, flags: frozenset[str] = frozenset()
     ) -> tuple[str, ...]:
         course, checks = self.course, checks_of(self.course, exercise)
-        given = {name: reference_of(course, checks_of(course, name)) for name in checks.needs}
+        needs = filter(course.points.__contains__, checks.needs)
+        given = {name: reference_of(course, checks_of(course, name)) for name in needs}
         reference = reference_of(course, checks)
         if kind == "mistake":
             family = checks.families[index]

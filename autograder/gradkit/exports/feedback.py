@@ -113,6 +113,8 @@ def remarks(book: Gradebook, mark: Mark, cells: dict[str, Cell]) -> Iterator[str
     if percent := mark.penalty_percent:
         days = f"{mark.lateness.days} day{'s' * (mark.lateness.days != 1)}"
         yield f"It was {days} late, which costs {percent:g}% of the {mark.points:g} points earned."
+    if spent := mark.slip_days_spent:
+        yield f"Your slip days paid for {spent} late day{'s' * (spent != 1)}."
     units = book.course.units_in(find_assignment(book.course, mark.assignment))
     for question in (question for unit in units for question in unit.written):
         cell = cells[question.id]

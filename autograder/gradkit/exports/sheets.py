@@ -8,6 +8,7 @@ from gradkit.course.assignments import find_assignment, items_of
 from gradkit.exports.common import Marks, Value, comments_on, write_rows
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.term import class_totals
 from gradkit.support.files import replacing
 
 _WHO = ("learner", "name", "email", "section")
@@ -20,11 +21,12 @@ def rows(book: Gradebook, marks: Marks) -> Iterator[list[Value]]:
     for name in marks:
         items = items_of(book.course, find_assignment(book.course, name))
         headings += [f"{name} {each}" for each in ("total", *_ABOUT)] + [i.id for i in items]
-    yield headings
+    yield [*headings, "term total"]
+    totals = {each.learner.id: each for each in class_totals(book)}
     for theirs in zip(*marks.values(), strict=True):
         who = theirs[0].learner
         values = [value for mark in theirs for value in _values(mark)]
-        yield [who.key, who.name, who.email, who.section, *values]
+        yield [who.key, who.name, who.email, who.section, *values, totals[who.id].final]
 
 
 def _values(mark: Mark) -> list[Value]:

@@ -8,6 +8,7 @@ regrades   every mark that a regrade moved         layers     files laid over ea
 insights   the class's mistakes and pass rates     attention  what staff have yet to settle
 staff      who runs the course; see `sign_ins`     rubrics    their items; see `rubric_marks`
 marking_queue     who marks which answer           regrade_requests   learners' questions
+term       totals over all assignments             personal_data, erasing   all about one learner
 """
 
 from gradkit.gradebook.book import Gradebook

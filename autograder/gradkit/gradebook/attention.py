@@ -99,6 +99,7 @@ _CONCERNS: list[tuple[Callable[[Mark], bool], str, Remedy]] = [
     (_waits(Wait.LOWER_MARK), "a mark from staff is above today's points", _SHOW),
     (_waits(Wait.MARKING), "written answers wait for a mark", ANSWERS),
     (_waits(Wait.LATENESS), "it is not known how late it was", _LATE),
+    (_waits(Wait.SLIP_DAYS), "an earlier assignment may yet take their slip days", _SHOW),
     (_waits(Wait.ANOTHER_ATTEMPT), "an ungraded attempt may be the best", _COUNT),
     (_waits(Wait.REGRADE), "a regrade will add up their attempts", REGRADE),
     (_waits_for_an_answer, "a download waits for an answer", IMPORTS),

@@ -98,6 +98,17 @@ class Gradebook:
             with draft.open("rb+") as copy:
                 os.fsync(copy.fileno())
 
+    def shed_deleted(self) -> None:
+        """Rewrites the file and empties its log, where SQLite leaves what was deleted."""
+        with self._explained(), self._engine.connect() as db:
+            db.exec_driver_sql("VACUUM")
+            is_busy, *_ = db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()
+        if is_busy:
+            raise GradkitError(
+                f"The records are deleted, but another program is reading {self.path}, so its log "
+                "still holds them. Close that program, and run any `gradkit gradebook` command."
+            )
+
     def close(self) -> None:
         self._engine.dispose()
 

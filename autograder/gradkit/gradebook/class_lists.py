@@ -65,3 +65,11 @@ def remember(db: Connection, entries: Sequence["RosterEntry"]) -> None:
         keep_teams(db, teams)
     if isinstance(entries, Roster) and entries.canvas_columns:
         set_fact(db, _CANVAS_COLUMNS, msgspec.to_builtins(entries.canvas_columns))
+
+
+def leave_teams(db: Connection, numbers: Sequence[tuple[str, str]]) -> None:
+    """Each is an LMS, and its number for one person."""
+    lists = known_teams(db)
+    for teams in lists:
+        teams.team_of = {n: t for n, t in teams.team_of.items() if (teams.source, n) not in numbers}
+    set_fact(db, _TEAMS, msgspec.to_builtins(lists))

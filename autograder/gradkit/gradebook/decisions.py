@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
 from gradkit.course import Course
-from gradkit.course.assignments import Scheme, find_assignment
+from gradkit.course.assignments import Scheme, assignments_of, find_assignment
 from gradkit.gradebook import states
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
@@ -18,7 +18,9 @@ from gradkit.support.advice import Advice, Remedy
 from gradkit.support.errors import GradkitError, unknown
 from gradkit.support.moments import time_zone
 
-Kind = Literal["score", "comment", "extension", "excused", "lateness", "counts", "withdrawn"]
+Kind = Literal[
+    "score", "comment", "extension", "excused", "lateness", "counts", "withdrawn", "extra time"
+]
 MAX_TEXT = 20_000
 MAX_DAYS_LATE = 1000
 ATTEMPT = "attempt "  # starts the basis of an override
@@ -27,6 +29,7 @@ TOTAL = ""  # the item that stands for the whole assignment
 _STORED = select(decisions).where(*(each == bindparam(each.name) for each in decisions.primary_key))
 _ANSWER = select(answers.c.digest).filter_by(work_id=bindparam("work"), question=bindparam("item"))
 _STORE = decisions.insert().prefix_with("OR REPLACE")
+_EVERY = ""  # the assignment of a decision that holds for all of them
 
 
 class Conflict(GradkitError):
@@ -60,6 +63,7 @@ class Change(NamedTuple):
     lateness   a work's id                   when it was handed in, or whole days late
     counts                                   the id of the work that counts
     withdrawn  a work's id                   True: it is no attempt at this assignment
+    extra time                               whole days, added to every assignment's deadline
     """
 
     learner_id: int
@@ -84,7 +88,8 @@ def decide_within(db: Connection, course: Course, changes: Sequence[Change], by:
         raise GradkitError(f"The reason is longer than {MAX_TEXT:,} characters.")
     for change in changes:
         assignment = find_assignment(course, change.assignment).id
-        _apply(db, course, change._replace(assignment=assignment), by)
+        about = _EVERY if change.kind == "extra time" else assignment
+        _apply(db, course, change._replace(assignment=about), by)
         if change.kind in ("withdrawn", "lateness"):
             states.lay(db, assignment, [change.learner_id])
 
@@ -100,12 +105,21 @@ def count_days_from_before_extensions(
             _pin_days(db, assignment, learner, _local(course, due), decisions.c.at < extension.at)
 
 
-def _deadline(db: Connection, course: Course, change: Change) -> str:
+def own_deadline(due: datetime | None, made: Decided, zone: tzinfo) -> datetime | None:
+    """Of an extension and standing extra time, the later holds."""
+    own = []
+    if extension := made.get(("extension", TOTAL), UNDECIDED).value:
+        own.append(datetime.fromisoformat(extension))
+    if due and (days := made.get(("extra time", TOTAL), UNDECIDED).value):
+        own.append(due.astimezone(zone) + timedelta(days))
+    return max(own, default=due)
+
+
+def _deadline(db: Connection, course: Course, assignment: str, learner_id: int) -> str:
     """The learner's, by the course's clock."""
-    made = decided(db, change.assignment, [change.learner_id])[change.learner_id]
-    extension = made.get(("extension", TOTAL), UNDECIDED).value
-    due = find_assignment(course, change.assignment).due
-    return _local(course, datetime.fromisoformat(extension) if extension else due)
+    made, zone = decided(db, assignment, [learner_id]), time_zone(course.settings.timezone)
+    due = find_assignment(course, assignment).due
+    return _local(course, own_deadline(due, made[learner_id], zone))
 
 
 def _local(course: Course, due: datetime | None) -> str:
@@ -122,7 +136,7 @@ def decided(
     db: Connection, assignment: str, learner_ids: Iterable[int] | None = None
 ) -> dict[int, Decided]:
     fields = (decisions.c[name] for name in ("learner_id", "kind", "item", *Decision._fields))
-    query = select(*fields).where(decisions.c.assignment == assignment)
+    query = select(*fields).where(decisions.c.assignment.in_([assignment, _EVERY]))
     if learner_ids is not None:
         query = query.where(among(decisions.c.learner_id, learner_ids))
     found: dict[int, Decided] = defaultdict(dict)
@@ -154,10 +168,12 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
         earlier = {text: mark for text, mark in given.items() if text != basis and mark is not None}
         makeups = {**((before and before.rubric) or {}), basis: makeup}
         rubric = {text: each for text, each in makeups.items() if each}
-    if change.kind in ("extension", "lateness"):
-        due = _deadline(db, course, change)
-        basis = due if change.kind == "lateness" else ""
-        _pin_days(db, change.assignment, change.learner_id, due)
+    if change.kind in ("extension", "lateness", "extra time"):
+        for each in assignments_of(course):
+            if change.assignment in (each.id, _EVERY):
+                due = _deadline(db, course, each.id, change.learner_id)
+                basis = due if change.kind == "lateness" else ""
+                _pin_days(db, each.id, change.learner_id, due)
     decision = Decision(
         value,
         basis,
@@ -196,6 +212,10 @@ def _checked(db: Connection, course: Course, change: Change) -> Any:
         raise GradkitError("An extension needs a time with a zone.")
     if kind == "lateness" and value not in range(MAX_DAYS_LATE + 1):
         raise GradkitError(f"Give a time with a zone, or 0 to {MAX_DAYS_LATE} whole days.")
+    if kind == "extra time":
+        if value not in range(MAX_DAYS_LATE + 1):
+            raise GradkitError(f"Extra time is 0 to {MAX_DAYS_LATE} whole days.")
+        return int(value) or None
     return int(value) if kind in ("lateness", "counts") else bool(value) or None
 
 

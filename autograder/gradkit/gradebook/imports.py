@@ -18,7 +18,7 @@ from gradkit.records.questions import Answers, Question, Topic
 from gradkit.support.advice import Advice, Remedy
 from gradkit.support.errors import GradkitError
 
-_LIST = Remedy("See `gradkit gradebook imports`.", "")
+LIST_THEM = Remedy("See `gradkit gradebook imports`.", "")
 
 
 class Import(NamedTuple):
@@ -56,7 +56,7 @@ def open_imports(book: Gradebook) -> list[Import]:
 
 def waiting_notes(book: Gradebook) -> list[str]:
     """For wherever marks are listed or exported: an answer may yet change some."""
-    remedy = Remedy(_LIST.terminal, "See Import and grade.")
+    remedy = Remedy(LIST_THEM.terminal, "See Import and grade.")
     return [
         Advice(
             f"Import {each.id} ({each.name}) waits for an answer, which may change marks.", remedy
@@ -68,7 +68,7 @@ def waiting_notes(book: Gradebook) -> list[str]:
 def find_import(db: Connection, number: int) -> Import:
     found = read_imports(db, id=number)
     if not found:
-        raise GradkitError(Advice(f"There is no import {number}.", _LIST))
+        raise GradkitError(Advice(f"There is no import {number}.", LIST_THEM))
     if found[0].undone:
         raise GradkitError(f"Import {number} has been undone. To bring it back, grade it again.")
     return found[0]
@@ -104,6 +104,19 @@ def insisted(db: Connection, number: int) -> str:
 
 def insist(db: Connection, number: int, assignments: str) -> None:
     db.execute(imports.update().filter_by(id=number), {"insisted": assignments})
+
+
+def seal(db: Connection, number: int) -> None:
+    """Drop the stored download. The attempts stay, and it can be undone, but not filed again."""
+    words = answers_of(db, number).words
+    words.pop("learner", None)
+    empty = msgspec.to_builtins(Download([], "", None))
+    row = {"download": empty, "digest": "", "worksheet": None, "words": words}
+    db.execute(imports.update().filter_by(id=number), row)
+
+
+def sealed(db: Connection) -> set[int]:
+    return set(db.scalars(select(imports.c.id).filter_by(digest="")))
 
 
 def download_of(db: Connection, number: int) -> Download:

@@ -32,9 +32,27 @@ class Lateness(NamedTuple):
     days: int | None = 0  # None: late, but it is not known how late
     percent: float = 0
     unsettled: bool = False  # staff must say how late before the mark is final
+    slipped: int = 0  # of the days, those that slip days pay for
 
 
 ON_TIME = Lateness()
+
+
+class SlipDays(NamedTuple):
+    """What a learner has left when an assignment's turn comes."""
+
+    left: int = 0
+    in_doubt: bool = False  # an earlier assignment may yet take more of them, or fewer
+
+    def spent_on(self, lateness: Lateness, policy: LatePolicy) -> Lateness:
+        """None are spent where they would not lower the penalty."""
+        if not (lateness.days and lateness.percent):
+            return lateness
+        allowed = self.left if policy.slip_days is None else min(self.left, policy.slip_days)
+        spent = min(allowed, lateness.days)
+        percent = _after(lateness.days - spent, policy).percent
+        is_lower = percent < lateness.percent
+        return lateness._replace(percent=percent, slipped=spent) if is_lower else lateness
 
 
 def lateness_of(

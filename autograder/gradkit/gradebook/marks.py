@@ -10,11 +10,20 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, select
 
 from gradkit.course import Course
-from gradkit.course.assignments import Scheme, find_assignment
+from gradkit.course.assignments import Scheme, due_before, find_assignment
 from gradkit.gradebook.book import Gradebook, among, read_fact
-from gradkit.gradebook.decisions import TOTAL, UNDECIDED, Change, Decided, Decision, Kind, decided
+from gradkit.gradebook.decisions import (
+    TOTAL,
+    UNDECIDED,
+    Change,
+    Decided,
+    Decision,
+    Kind,
+    decided,
+    own_deadline,
+)
 from gradkit.gradebook.imports import unordered_works
-from gradkit.gradebook.lateness import ON_TIME, Lateness, Settled, lateness_of
+from gradkit.gradebook.lateness import ON_TIME, Lateness, Settled, SlipDays, lateness_of
 from gradkit.gradebook.outcomes import Outcome, Outcomes, read_outcomes
 from gradkit.gradebook.people import Learner, read_learners
 from gradkit.gradebook.rubric_marks import Makeup
@@ -35,6 +44,7 @@ class Wait(StrEnum):
     REGRADE = "a regrade"
     QUESTION = "a question"
     LATENESS = "lateness"
+    SLIP_DAYS = "slip days"
 
 
 class Cell(NamedTuple):
@@ -77,10 +87,11 @@ class Attempt:
 class Mark:
     learner: Learner
     scheme: Scheme
-    due: datetime | None  # with any extension
+    due: datetime | None  # with any extension or extra time
     decisions: Decided
     attempts: list[Attempt]  # oldest first, whether they may count or not
     group_comments: dict[str, list[str]]  # the whole assignment's, whether they apply or not
+    slip_days: SlipDays  # in a whole class's marks, only worked out for those who are late
     counted: Attempt | None = None
     state: State = "missing"
     score: float | None = None  # None unless the state is graded
@@ -113,8 +124,15 @@ class Mark:
     @property
     def penalty_percent(self) -> float:
         """An excusal, or a total set by staff, leaves no room for one."""
-        is_exempt = self.state == "excused" or self.decision("score").value is not None
-        return 0 if is_exempt else self.lateness.percent
+        return 0 if self._is_exempt else self.lateness.percent
+
+    @property
+    def slip_days_spent(self) -> int:
+        return 0 if self._is_exempt else self.lateness.slipped
+
+    @property
+    def _is_exempt(self) -> bool:
+        return self.state == "excused" or self.decision("score").value is not None
 
     def decision(self, kind: Kind, item: str = TOTAL) -> Decision:
         return self.decisions.get((kind, item), UNDECIDED)
@@ -178,15 +196,49 @@ def counted_works(marks: Iterable[Mark]) -> dict[int, Mark]:
 def read_marks(
     db: Connection, course: Course, assignment: str, learner_ids: Collection[int] | None
 ) -> list[Mark]:
+    if not course.settings.late.slip_days:
+        return _read(db, course, assignment, learner_ids, {})
+    if learner_ids is not None:
+        return _with_slip_days(db, course, assignment, learner_ids)
+    marks = _read(db, course, assignment, None, {})
+    late = {m.learner.id for m in marks if any(each.lateness.percent for each in m.attempts)}
+    again = {m.learner.id: m for m in _with_slip_days(db, course, assignment, late)}
+    return [again.get(mark.learner.id, mark) for mark in marks]
+
+
+def _with_slip_days(
+    db: Connection, course: Course, assignment: str, learner_ids: Collection[int]
+) -> list[Mark]:
+    """Each assignment that is due earlier takes its slip days first."""
+    having = dict.fromkeys(learner_ids, SlipDays(course.settings.late.slip_days or 0))
+    doubts = {Wait.LATENESS, Wait.QUESTION, Wait.ANOTHER_ATTEMPT}
+    for earlier in due_before(course, assignment):
+        for mark in _read(db, course, earlier.id, learner_ids, having):
+            left, in_doubt = mark.slip_days
+            if left and not doubts.isdisjoint(mark.waiting_for):
+                in_doubt |= any(each.lateness != ON_TIME for each in mark.attempts)
+            having[mark.learner.id] = SlipDays(left - mark.slip_days_spent, in_doubt)
+    return _read(db, course, assignment, learner_ids, having)
+
+
+def _read(
+    db: Connection,
+    course: Course,
+    assignment: str,
+    learner_ids: Collection[int] | None,
+    slip_days: dict[int, SlipDays],
+) -> list[Mark]:
     scheme, zone = Scheme.of(course, assignment), time_zone(course.settings.timezone)
     made = decided(db, scheme.assignment.id, learner_ids)
     tried = _attempts(db, scheme, learner_ids)
     comments = read_fact(db, GROUP_COMMENTS.format(scheme.assignment.id)) or {}
     due, unordered = scheme.assignment.due, unordered_works(db)
-    return [
-        _settled(Mark(who, scheme, due, made[who.id], tried[who.id], comments), zone, unordered)
+    none = SlipDays()
+    marks = (
+        Mark(who, scheme, due, made[who.id], tried[who.id], comments, slip_days.get(who.id, none))
         for who in read_learners(db, learner_ids)
-    ]
+    )
+    return [_settled(mark, zone, unordered) for mark in marks]
 
 
 def _attempts(
@@ -214,8 +266,7 @@ def _attempts(
 
 def _settled(mark: Mark, zone: tzinfo, unordered: set[int]) -> Mark:
     scheme, made = mark.scheme, mark.decisions
-    if extension := mark.decision("extension").value:
-        mark.due = datetime.fromisoformat(extension)
+    mark.due = own_deadline(mark.due, made, zone)
     _settle_attempts(mark, mark.due and mark.due.astimezone(zone))
     overrides = {
         item: decision.value
@@ -233,6 +284,9 @@ def _settled(mark: Mark, zone: tzinfo, unordered: set[int]) -> Mark:
     doubts = {
         Wait.QUESTION: any(a.stands and a.work.id in unordered for a in mark.attempts),
         Wait.ANOTHER_ATTEMPT: any(t.pending or t.ungraded for t in tallies if t is not best),
+        Wait.SLIP_DAYS: mark.slip_days.in_doubt
+        and scheme.late.slip_days != 0
+        and any(each.lateness.percent or each.lateness.slipped for each in rivals),
         Wait.REGRADE: len(eligible) > 1
         and not (best.attempt and best.attempt.laid)
         and scheme.counts != "first"
@@ -256,6 +310,7 @@ def _settle_attempts(mark: Mark, due: datetime | None) -> None:
         if attempt.role == Role.SENT:
             earlier.add(attempt.lateness)
             all_read &= work.readable or attempt.withdrawn
+        attempt.lateness = mark.slip_days.spent_on(attempt.lateness, mark.scheme.late)
 
 
 def _recall_written_marks(mark: Mark) -> None:
@@ -312,9 +367,9 @@ def _tally(scheme: Scheme, attempt: Attempt, overrides: dict[str, float]) -> _Ta
     return _Tally(attempt, points, pending, len(judged) - attempt.graded - replaced.count(None))
 
 
-def _standing(tally: _Tally) -> float:
+def _standing(tally: _Tally) -> tuple[float, int]:
     lateness = tally.attempt.lateness if tally.attempt else ON_TIME
-    return round(tally.points * (100 - lateness.percent), 4)
+    return round(tally.points * (100 - lateness.percent), 4), -lateness.slipped
 
 
 def _total(

@@ -25,6 +25,7 @@ from gradkit.records import Note
 REVISION = "0006"  # the latest migration
 LAST_WORK_BEFORE_IMPORTS = "last work before imports"  # a fact, in a migrated gradebook
 OLDER_WORKS = "older works"  # which staff say came before those that were graded earlier
+ERASURES = "erasures"  # how many there have been
 GROUP_COMMENTS = "group comments: {}"  # an assignment's: by exercise/group, the text and who
 
 

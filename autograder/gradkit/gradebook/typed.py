@@ -20,3 +20,9 @@ def parse_points(text: str) -> float:
 def parse_lateness(text: str, zone: str) -> int | datetime:
     """Whole days late, or when the work was handed in."""
     return int(text) if _DAYS.fullmatch(text.strip()) else parse_deadline(text, zone)
+
+
+def parse_days(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", text.strip()):
+        raise GradkitError(f"{text!r} is not a whole number of days.")
+    return int(text)

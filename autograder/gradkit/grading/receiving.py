@@ -14,7 +14,7 @@ from gradkit.course.assignments import assignments_of, exercises_of
 from gradkit.gradebook import Gradebook, imports, results, schema
 from gradkit.gradebook.attribution import attribute
 from gradkit.gradebook.audit import Signature, log
-from gradkit.gradebook.book import among
+from gradkit.gradebook.book import among, read_fact
 from gradkit.gradebook.doubts import says_each
 from gradkit.gradebook.layers import FILE_FIELDS
 from gradkit.gradebook.parcels import Blobs, Packed, Parcel, storable
@@ -25,6 +25,7 @@ from gradkit.grading.filing import Entry, Shelf, file_entries
 from gradkit.intake.documents import BLANK, look_through
 from gradkit.records.questions import NO_ANSWERS, Answers, Question
 from gradkit.records.submission import Submission
+from gradkit.support.errors import GradkitError
 
 _BYTES_PER_WRITE = 8 * 2**20
 _SAY_WHOSE = ("canvas", "moodle", "brightspace")  # a roster may change whose these hand-ins are
@@ -67,6 +68,7 @@ def receive(
     if assignment is not None:
         answers |= Answers({"assignment": assignment})
     told = _told(book.course, answers)
+    erasures = book.fact(schema.ERASURES)
     pieces, store = _read(book, submissions, told, hint, read)
     digests = sorted((each.as_sent.about.learner, each.parcel.digest) for each in pieces)
     digest = hashlib.sha256(json.dumps(digests).encode()).hexdigest()
@@ -74,6 +76,8 @@ def receive(
         [each.as_sent for each in pieces], hint, list(only) if only else None
     )
     with book.writing() as db:
+        if read_fact(db, schema.ERASURES) != erasures:  # it may have taken blobs that were saved
+            raise GradkitError("A learner was erased while this was being read. Grade it again.")
         store.save(db)
         twin = _twin(db, digest, told)
         if twin:
@@ -93,13 +97,13 @@ def receive(
 def settle(book: Gradebook, number: int, answers: Answers, by: Signature) -> Batch:
     """Answer an import's questions, or change an answer. Judge the batch afterwards."""
     with book.reading() as db:
-        imports.find_import(db, number)
+        _require_download(db, number)
         download, words = imports.download_of(db, number), imports.answers_of(db, number) | answers
         submissions = (each.unpack(db) for each in download.hand_ins)
         pieces, store = _read(book, submissions, _told(book.course, words), download.hint)
     with book.writing() as db:
         store.save(db)
-        imports.find_import(db, number)
+        _require_download(db, number)
         if "assignment" in answers.words:
             imports.insist(db, number, ",".join(_told(book.course, answers)))
         if said := [*answers.words.values(), *(answers.worksheet or ())[:1]]:
@@ -109,12 +113,22 @@ def settle(book: Gradebook, number: int, answers: Answers, by: Signature) -> Bat
         )[0]
 
 
+def _require_download(db: Connection, number: int) -> None:
+    imports.find_import(db, number)
+    if number in imports.sealed(db):
+        raise GradkitError(
+            f"The download of import {number} was deleted when a learner was erased. "
+            "To change an answer, undo the import and grade the download again."
+        )
+
+
 def settle_by_roster(book: Gradebook, by: Signature) -> list[str]:
     """A class list can answer a question, or show that a hand-in is a team's. Returns notes."""
     with book.reading() as db:
         numbers = [
             each.id
             for each in reversed(imports.read_imports(db, undone=False))
+            if each.id not in imports.sealed(db)
             if each.questions or _source_of(db, each.id) in _SAY_WHOSE
         ]
     notes = (note for number in numbers for note in settle(book, number, NO_ANSWERS, by).notes)

@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 from gradkit.gradebook import Gradebook, work
+from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 
 
@@ -14,7 +15,7 @@ def write_for_repair(book: Gradebook, attempt: int, folder: Path | None) -> str:
     if folder:
         around = folder
     else:
-        around = book.course.state / "repairs" / f"attempt-{attempt}"
+        around = book.course.state / layout.REPAIRS / f"attempt-{attempt}"
         folder = around / learner
         if folder.resolve().parent != around.resolve():
             raise GradkitError("Name a folder for these files.")

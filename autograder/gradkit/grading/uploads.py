@@ -28,10 +28,15 @@ class Cost(NamedTuple):
 
     def __str__(self) -> str:
         days = f"{self.after.days} day{'s' * (self.after.days != 1)}"
+        spent = self.after.slipped
+        slip = f"it takes {spent} of your slip days" * bool(spent)
+        if not self.after.percent:
+            return f"This upload is {days} late. If it counts, {slip}, and has no penalty."
         now = f"costs {self.before.percent:g}%" if self.before.percent else "has no penalty"
         return (
-            f"This upload is {days} late. If it counts, it costs {self.after.percent:g}% of all "
-            f"your points for this assignment, those of your earlier work included. "
+            f"This upload is {days} late. If it counts, {slip and f'{slip}, and '}"
+            f"it costs {self.after.percent:g}% of all your points for this assignment, "
+            "those of your earlier work included. "
             f"What you handed in before {now}."
         )
 
@@ -40,7 +45,9 @@ def cost_of(mark: Mark, lateness: Lateness) -> Cost | None:
     """Only under `latest` can a late upload take the place of work that costs less."""
     if mark.scheme.counts != "latest" or not mark.counted or mark.decision("counts").value:
         return None
-    return Cost(mark.lateness, lateness) if lateness.percent > mark.lateness.percent else None
+    before, after = mark.lateness, mark.slip_days.spent_on(lateness, mark.scheme.late)
+    is_dearer = after.percent > before.percent or after.slipped > before.slipped
+    return Cost(before, after) if is_dearer else None
 
 
 def unconfirmed(mark: Mark) -> Attempt | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gradkit.authoring.stubs import stub_text
+from gradkit.authoring.regions import stub_text
 from gradkit.course import Course
 from gradkit.course.settings import Unit
 from gradkit.records.manifest import digest_of

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from gradkit.authoring.materials import Materials
+from gradkit.learner.workspace import GIVEN
 from gradkit.support import engine, layout
 
 _ENTRY_POINTS = (
@@ -10,12 +12,7 @@ _ENTRY_POINTS = (
     *("__main__", "pytest_plugin", "authoring"),  # public checks are written with the last
 )
 
-# A folder of the course, the files taken from it, and where they go.
-COURSE_FILES = (
-    (layout.PUBLIC_CHECKS, ("**/*.py",), layout.KIT_PUBLIC_CHECKS),
-    (layout.DATA, ("**/*.gz", "**/*.md"), layout.DATA),
-    (layout.ANIMATIONS, ("vocabulary/*.py", "replay/*.py"), layout.ANIMATIONS),
-)
+_FOR_REPLAYS = ("vocabulary/*.py", "replay/*.py")
 
 
 def engine_files() -> dict[str, Path]:
@@ -24,13 +21,11 @@ def engine_files() -> dict[str, Path]:
     return {f"{layout.KIT_ENGINE}/{name}": engine.PACKAGE / name for name in names}
 
 
-def course_files(root: Path) -> dict[str, Path]:
+def course_files(root: Path, used: Materials) -> dict[str, Path]:
     """By their paths in the kit."""
-    return {
-        name: path
-        for folder, patterns, target in COURSE_FILES
-        for name, path in _matching(root / folder, patterns, target).items()
-    }
+    files = _matching(root / layout.ANIMATIONS, _FOR_REPLAYS, layout.ANIMATIONS) | used.data
+    files |= {f"{GIVEN}/{name}": path for name, path in used.beside.items()}
+    return files | {f"{layout.KIT_PUBLIC_CHECKS}/{n}": path for n, path in used.public.items()}
 
 
 def _matching(folder: Path, patterns: Iterable[str], target: str) -> dict[str, Path]:

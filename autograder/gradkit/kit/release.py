@@ -12,14 +12,17 @@ from pathlib import Path
 import jinja2
 import msgspec
 
-from gradkit.authoring.stubs import SOLUTION_REGION, stub_files
+from gradkit.authoring.materials import materials_of
+from gradkit.authoring.regions import SOLUTION_REGION
+from gradkit.authoring.scripts import Scripts
+from gradkit.authoring.stubs import stub_files
 from gradkit.course import Course, bundled_root
 from gradkit.figures.notebooks import illustrate
 from gradkit.figures.store import Figure, figures_of
 from gradkit.kit import contents, selection
 from gradkit.kit.suite_files import recording
 from gradkit.learner.update import EXERCISES_README, MANIFEST, Manifest, manifest_in, unpack
-from gradkit.learner.workspace import GIVEN, RELEASED, digest_list, stub_digest
+from gradkit.learner.workspace import RELEASED, digest_list, stub_digest
 from gradkit.records.manifest import Versions
 from gradkit.source.attachments import EXERCISES_NOTE
 from gradkit.suite_store import SuiteStore
@@ -58,19 +61,23 @@ def release(
         selection.require_deadline_passed(course, unit_id, now, undated)
     asked = [unit for name in assignments for unit in course.assignment(name).units]
     asked = asked or [unit.id for unit in course.settings.units]
-    suites = SuiteStore(course)
-    units = selection.with_prerequisites(
-        suites, asked + solved + (earlier.units if earlier else [])
-    )
+    suites, scripts = SuiteStore(course), Scripts(course)
+    asked += solved + (earlier.units if earlier else [])
+    scripts.require_sound(asked)  # first, as it explains why a suite cannot be recorded
+    units = selection.with_prerequisites(suites, scripts, asked)
+    scripts.require_sound(units)
     settings = selection.cut_down(course.settings, units)
 
-    copied = contents.engine_files() | contents.course_files(course.root)
+    lessons = stub_files(course, units)
+    _require_same_given(scripts, lessons)
+    exercises = [item.id for unit in settings.units for item in unit.exercises]
+    used = materials_of(course, [*lessons.values()], [suites[each] for each in exercises])
+    copied = contents.engine_files() | contents.course_files(course.root, used)
     files = {name: path.read_bytes() for name, path in copied.items()}
     files[layout.KIT_SETTINGS] = msgspec.json.encode(settings)
-    exercises = [item.id for unit in settings.units for item in unit.exercises]
     figures = figures_of(course, units)
     with recording(course, exercises) as recorded:
-        files.update([*_lessons(suites, units, figures), *_solutions(course, solved)])
+        files.update([*_lessons(suites, lessons, figures), *_solutions(course, solved)])
         files.update([*_videos(course, units), *_packaging(course)])
         files.update(recorded)
     stubs = {Path(n).name: d for n, d in files.items() if n.startswith(f"{layout.KIT_STUBS}/")}
@@ -108,18 +115,25 @@ def _is_release(archive: Path) -> bool:
     return zipfile.is_zipfile(archive) and zipfile.Path(archive, MANIFEST).exists()
 
 
-def _lessons(suites: SuiteStore, unit_ids: list[str], figures: list[Figure]) -> Files:
+def _require_same_given(scripts: Scripts, lessons: dict[Path, str]) -> None:
+    """The grader takes a dropped unit's functions from exercises/."""
+    for path, text in lessons.items():
+        if scripts.is_dropped(path.stem) and not (
+            path.exists() and path.read_text("utf-8") == text
+        ):
+            raise GradkitError(f"{layout.EXERCISES}/{path.name} is out of date. Run: gradkit stubs")
+
+
+def _lessons(suites: SuiteStore, lessons: dict[Path, str], figures: list[Figure]) -> Files:
     """Stubs are made afresh, since someone may have tried out an answer in exercises/."""
     import nbformat  # beside Jupyter this takes a second, which the recording can use
 
     from gradkit.authoring.notebooks import learner_notebook
 
     units = {unit.id: unit for unit in suites.course.settings.units}
-    for path, text in stub_files(suites.course, unit_ids).items():
+    for path, text in lessons.items():
         yield f"{layout.KIT_STUBS}/{path.name}", text.encode()
         if unit := units.get(path.stem):
-            for item in unit.exercises:
-                yield from ((f"{GIVEN}/{n}", data) for n, data in suites[item.id].data.items())
             functions = {item.id: suites[item.id].function for item in unit.exercises}
             notebook = learner_notebook(text, functions)
             illustrate(notebook, [each for each in figures if each.unit == unit.id])

@@ -5,24 +5,21 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from gradkit.authoring.scripts import Scripts
 from gradkit.course import Course
 from gradkit.course.settings import Settings
-from gradkit.source.definitions import imported_modules
 from gradkit.suite_store import SuiteStore
-from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 
 
-def with_prerequisites(suites: SuiteStore, unit_ids: Iterable[str]) -> list[str]:
+def with_prerequisites(suites: SuiteStore, scripts: Scripts, unit_ids: Iterable[str]) -> list[str]:
     """These units, and those that they import or need, in course order."""
-    course = suites.course
-    wanted = set(unit_ids)
-    for unit in reversed(course.settings.units):
-        if unit.id in wanted:
-            source = course.root / layout.SOLUTIONS / f"{unit.id}.py"
-            wanted |= imported_modules(source.read_bytes())
-            needs = (name for item in unit.exercises for name in suites[item.id].may_call)
-            wanted |= {course.unit_of[name].id for name in needs}
+    course, wanted, seen = suites.course, set(unit_ids), set[str]()
+    while new := [unit for unit in course.settings.units if unit.id in wanted - seen]:
+        seen |= wanted
+        wanted |= scripts.used_by(unit.id for unit in new)
+        needs = (name for unit in new for e in unit.exercises for name in suites[e.id].may_call)
+        wanted |= {course.unit_of[name].id for name in needs}
     return [unit.id for unit in course.settings.units if unit.id in wanted]
 
 
@@ -44,14 +41,18 @@ def _extensions(course: Course, assignment: str) -> list[tuple[datetime | None, 
         return []
     with Gradebook(course) as book:
         marks = [mark for mark in class_marks(book, assignment) if mark.state != "excused"]
-    return [(mark.due, mark.learner.key) for mark in marks if mark.decision("extension").value]
+    return [
+        (mark.due, mark.learner.key) for mark in marks if mark.due != mark.scheme.assignment.due
+    ]
 
 
 def require_deadline_passed(course: Course, unit_id: str, now: datetime, undated: bool) -> None:
     """`undated` allows a unit that has no deadline. Nothing allows one before its deadline."""
     assignments = [each for each in course.settings.assignments if unit_id in each.units]
     for assignment in assignments:
-        grace = timedelta(minutes=(assignment.late or course.settings.late).grace_minutes)
+        policy = assignment.late or course.settings.late
+        slip_days = course.settings.late.slip_days if policy.slip_days is None else policy.slip_days
+        grace = timedelta(days=slip_days or 0, minutes=policy.grace_minutes)
         deadlines = [(assignment.due, ""), *_extensions(course, assignment.id)]
         if still_open := [
             (due + grace, who) for due, who in deadlines if due and now <= due + grace
@@ -59,7 +60,8 @@ def require_deadline_passed(course: Course, unit_id: str, now: datetime, undated
             until, who = max(still_open)
             raise GradkitError(
                 f"The solutions of {unit_id} cannot go out yet: {assignment.id} is open until "
-                f"{until:%Y-%m-%d %H:%M %Z}{f' for {who}, by an extension' * bool(who)}."
+                f"{until:%Y-%m-%d %H:%M %Z}{f' for {who}, by an extension' * bool(who)}"
+                f"{', counting slip days' * bool(slip_days)}."
             )
     if not undated and not (assignments and all(each.due for each in assignments)):
         raise GradkitError(

@@ -60,7 +60,7 @@ def _stub(course: Course, unit: Unit) -> str:
                 "`gradkit update` with the kit's zip puts it back, and keeps your version."
             )
         return path.read_text("utf-8")
-    from gradkit.authoring.stubs import stub_text
+    from gradkit.authoring.regions import stub_text
 
     return stub_text((course.root / layout.SOLUTIONS / f"{unit.id}.py").read_text("utf-8"))
 

@@ -13,7 +13,7 @@ from gradkit.support.files import replacing
 
 # A learner can edit a stub by mistake, so only these digests say what the course wrote.
 RELEASED = f"{layout.KIT_STUBS}/.released"
-GIVEN = f"{layout.KIT}/given"  # data files that answers open, by their paths from exercises/
+GIVEN = f"{layout.KIT}/given"  # data files and figures, by their paths from exercises/
 _RECORD = ".handed-out"  # the digest of each stub as it was last offered
 _REPLACED = f"{layout.EXERCISES}/.replaced"
 

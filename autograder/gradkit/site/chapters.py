@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from gradkit.course.settings import Unit
 from gradkit.figures.store import Figure
+from gradkit.learner.workspace import GIVEN
 from gradkit.records.suite import Suite
 from gradkit.site.assets import Assets
 from gradkit.site.browser.lesson import Cell, Lesson
@@ -76,7 +77,7 @@ class Chapter:
         homes = {suite.id: self._home_of(suite) for suite in self.exercises}
         for cell in self.lesson.cells:
             if cell.kind == "prose":
-                self._add_prose(cell, partial(_published, folder, assets))
+                self._add_prose(cell, partial(_published, suites.course.root / GIVEN, assets))
             elif cell.kind == "answer":
                 self.sections[-1].blocks.append(Answer(cell))
             else:

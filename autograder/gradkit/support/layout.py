@@ -14,6 +14,10 @@ DATA = "data"
 WEIGHTS = "weights"  # what `check` keeps of a trial that passed
 STATE = ".gradkit"
 NBGRADER_OUTLINE = "nbgrader-course"  # in the state folder of an nbgrader course
+REPAIRS = "repairs"  # this and the next are in the state folder
+COMPARISONS = "cache/similar"
+STOCK_RECORD = ".gradkit-stock"  # gradkit's own course, as this one last took it in
+IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 LEARNER_GUIDE = "docs/learner-guide.md"  # the kit's README
 SUBMISSION_MANIFEST = "gradkit-submission.json"  # in the zip of `gradkit submit`
 
@@ -37,14 +41,23 @@ _COURSE_PATTERNS = (
     f"{EXERCISES}/*.py",
     f"{CHECKS}/**/*.py",
     *(f"{ANIMATIONS}/**/*.{suffix}" for suffix in ("py", "yml", "js", "css")),
-    f"{DATA}/**/*.gz",
-    f"{DATA}/**/*.md",
 )
 
 
 def course_files(root: Path) -> list[Path]:
     """Every file that makes up a course. An allowlist, so that state and strays stay behind."""
-    return sorted(path for pattern in _COURSE_PATTERNS for path in root.glob(pattern))
+    listed = (path for pattern in _COURSE_PATTERNS for path in root.glob(pattern))
+    return sorted([*listed, *data_files(root)])
+
+
+def data_files(root: Path) -> list[Path]:
+    paths = sorted((root / DATA).rglob("*"))
+    hidden = (".", "__pycache__")
+    return [
+        path
+        for path in paths
+        if path.is_file() and not any(p.startswith(hidden) for p in path.relative_to(root).parts)
+    ]
 
 
 def solution_files(root: Path) -> list[Path]:

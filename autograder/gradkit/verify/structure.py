@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from gradkit.authoring import Exercise, Question
+from gradkit.authoring.materials import figures_in
 from gradkit.authoring.stubs import stub_files
 from gradkit.content import checks_module
 from gradkit.course import Course
@@ -13,6 +14,7 @@ from gradkit.source.cells import read_cells
 from gradkit.source.statement import Statement
 from gradkit.source.written import ANSWER_HEADING, written_answers
 from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 
 
 def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
@@ -28,7 +30,11 @@ def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
         if not path.is_file() or path.read_text("utf-8") != text:
             yield f"{layout.EXERCISES}/{path.name} is out of date. Run: gradkit stubs"
     stub = stubs[course.root / layout.EXERCISES / solution.name]
-    listed = {item.id for item in unit.exercises}
+    listed = {item.id for item in unit.exercises} | {*course.settings.given}
+    try:
+        list(figures_in(course, stub))
+    except GradkitError as error:
+        yield str(error)
     for node in ast.parse(stub).body:
         if (
             isinstance(node, ast.FunctionDef)
@@ -65,5 +71,8 @@ def orphans(course: Course) -> Iterator[str]:
         if not (course.root / layout.SOLUTIONS / path.name).exists():
             yield f"{layout.EXERCISES}/{path.name} has no twin in {layout.SOLUTIONS}/."
     for path in layout.solution_files(course.root):
-        if path.stem not in units and "BEGIN SOLUTION" in path.read_text("utf-8"):
+        # One that has checks is a finished unit, which this course leaves out.
+        checks = course.root / layout.CHECKS / path.stem
+        is_known = path.stem in units or checks.is_dir() or checks.with_suffix(".py").is_file()
+        if not is_known and "BEGIN SOLUTION" in path.read_text("utf-8"):
             yield f"{layout.SOLUTIONS}/{path.name} has no unit in {layout.COURSE_FILE}."

@@ -16,6 +16,7 @@ from gradkit.gradebook.audit import is_published
 from gradkit.gradebook.lateness import lateness_at
 from gradkit.gradebook.marks import Attempt, Mark, mark_of
 from gradkit.gradebook.sending import sending
+from gradkit.gradebook.term import published_total
 from gradkit.gradebook.work import Role, Work
 from gradkit.grading import uploads
 from gradkit.intake.limits import MEGABYTE
@@ -34,7 +35,9 @@ pages.add_url_rule("/lectures/<name>", "media", allow(Access.LEARNER)(lectures.m
 def home() -> str:
     marks = [_mark(each) for each in assignments_of(site.course)]
     rows = [(mark.scheme.assignment, mark, _is_shown(mark)) for mark in marks]
-    return render_template("portal_home.html", rows=rows)
+    shown = {mark.assignment for _, mark, is_shown in rows if is_shown}
+    total = published_total(site.book, marks, shown)
+    return render_template("portal_home.html", rows=rows, total=total)
 
 
 @pages.get("/assignments/<name>")

@@ -12,6 +12,7 @@ from gradkit.course import Course
 from gradkit.course.assignments import find_assignment
 from gradkit.integrations.gradescope.hosted import COURSE, PLAN, Plan
 from gradkit.support import layout
+from gradkit.support.errors import GradkitError
 from gradkit.support.files import replacing
 
 _SETUP = """\
@@ -53,6 +54,13 @@ _ENGINE_LEFT_OUT = {"bundled", "__pycache__"}
 def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> list[str]:
     """`out` is the zip, or a folder to put it in."""
     chosen = find_assignment(course, assignment) if assignment else None
+    if course.settings.late.slip_days and not (
+        chosen and chosen.late and chosen.late.slip_days == 0
+    ):
+        raise GradkitError(
+            "Gradescope grades each assignment alone, so it cannot count slip days. Give this "
+            "assignment a `late` policy of its own, with `slip_days: 0`."
+        )
     units = course.units_in(chosen) if chosen else course.settings.units
     plan = Plan(chosen.id if chosen else None, [e.id for u in units for e in u.exercises], secret)
     if out.suffix.lower() != ".zip":

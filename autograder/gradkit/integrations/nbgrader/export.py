@@ -10,7 +10,9 @@ from pathlib import Path
 
 import msgspec
 
-from gradkit.authoring.stubs import stub_text
+from gradkit.authoring.materials import materials_of
+from gradkit.authoring.scripts import Scripts
+from gradkit.authoring.stubs import stub_files
 from gradkit.course import Course
 from gradkit.course.assignments import chosen_assignments, exercises_of
 from gradkit.course.nbgrader_layout import CONFIG, PRIVATE, SANDBOX_LINE, TESTS_MODULE
@@ -50,6 +52,8 @@ mark = Examiner(_FOLDER).mark
 def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> list[str]:
     """One assignment, or all of them. `out` may be an nbgrader course that is in use."""
     assignments, suites = chosen_assignments(course, assignment), SuiteStore(course)
+    scripts = Scripts(course)
+    scripts.require_sound(unit for each in assignments for unit in each.units)
     plan = {each.id: [suites[name] for name in exercises_of(course, each)] for each in assignments}
     chosen = [suite for each in plan.values() for suite in each]
     settings = _SETTINGS.format(timeout=_cell_timeout(course, chosen))
@@ -57,7 +61,7 @@ def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> l
     with recording(course, _with_prerequisites(course, chosen)) as recorded:
         for name, own in plan.items():
             files |= _within(f"{PRIVATE}/{name}", _private_files(course, secret, own))
-            files |= _within(f"source/{name}", _assignment_files(course, own))
+            files |= _within(f"source/{name}", _assignment_files(scripts, suites, own))
             files[f"source/{name}/{CONFIG}"] = settings.encode()
         recordings = dict(recorded)
     for name, own in plan.items():
@@ -93,27 +97,27 @@ def _within(folder: str, files: Files) -> Files:
     return {f"{folder}/{name}": data for name, data in files.items()}
 
 
-def _assignment_files(course: Course, suites: Sequence[Suite]) -> Files:
+def _assignment_files(scripts: Scripts, store: SuiteStore, suites: Sequence[Suite]) -> Files:
     """nbgrader hands all of these to learners, with only the notebooks' solutions taken out."""
     import nbformat  # beside Jupyter this takes a second, which the recording can use
 
     from gradkit.integrations.nbgrader.notebook import source_notebook
 
-    scripts = {path.stem: path.read_text("utf-8") for path in layout.solution_files(course.root)}
+    course = scripts.course
     units = {course.unit_of[suite.id].id: course.unit_of[suite.id] for suite in suites}
     files = {f"{TESTS_MODULE}.py": _TESTS_MODULE.encode()}
     for unit in units.values():
         own = [suite for suite in suites if course.unit_of[suite.id] is unit]
-        notebook = source_notebook(unit, scripts[unit.id], own)
+        notebook = source_notebook(unit, scripts.source(unit.id), own)
         files[f"{unit.id}.ipynb"] = nbformat.writes(notebook).encode()
-    for name in sorted(scripts.keys() - {unit.id for unit in course.settings.units}):
-        files[f"{name}.py"] = stub_text(scripts[name], f"{name}.py").encode()
+    stubs = stub_files(course, list(units)) if units else {}
+    files |= {path.name: text.encode() for path, text in stubs.items() if path.stem not in units}
+    judged = [store[name] for name in _with_prerequisites(course, suites)]
+    used = materials_of(course, [*stubs.values()], judged)
+    public = {f"{layout.KIT_PUBLIC_CHECKS}/{name}": path for name, path in used.public.items()}
+    files |= {name: path.read_bytes() for name, path in (used.beside | used.data | public).items()}
     files[layout.KIT_SETTINGS] = msgspec.json.encode(course.settings)
-    files |= _within(layout.KIT_PUBLIC_CHECKS, _copies(course.root / layout.PUBLIC_CHECKS))
-    files |= _within(f"{layout.KIT}/gradkit", _engine())
-    files |= _named_data(suites)
-    uses_data = any(re.search(r"^\s*(from|import) course_data", scripts[u], re.M) for u in units)
-    return files | (_data(course) if uses_data or any(suite.is_slow for suite in suites) else {})
+    return files | _within(f"{layout.KIT}/gradkit", _engine())
 
 
 def _private_files(course: Course, secret: bytes, suites: Sequence[Suite]) -> Files:
@@ -125,17 +129,8 @@ def _private_files(course: Course, secret: bytes, suites: Sequence[Suite]) -> Fi
     }
     for folder in (layout.SOLUTIONS, layout.CHECKS):
         files |= _within(folder, _copies(course.root / folder))
-    files |= _named_data(suites)
-    return files | (_data(course) if any(suite.is_slow for suite in suites) else {})
-
-
-def _named_data(suites: Sequence[Suite]) -> Files:
-    return {name: data for suite in suites for name, data in suite.data.items()}
-
-
-def _data(course: Course) -> Files:
-    paths = layout.course_files(course.root)
-    return _read((p for p in paths if p.is_relative_to(course.root / layout.DATA)), course.root)
+    reads_data = any(suite.is_slow or suite.data for suite in suites)
+    return files | (_read(layout.data_files(course.root), course.root) if reads_data else {})
 
 
 def _engine() -> Files:

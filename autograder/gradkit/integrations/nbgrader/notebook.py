@@ -7,7 +7,7 @@ from typing import Any
 from nbformat import NotebookNode, from_dict, v4
 
 from gradkit.authoring.notebooks import notebook_of
-from gradkit.authoring.stubs import SOLUTION_REGION
+from gradkit.authoring.regions import SOLUTION_REGION
 from gradkit.course.nbgrader_layout import TESTS_MODULE, cell_id_for
 from gradkit.course.settings import Unit
 from gradkit.records.suite import Suite

@@ -10,6 +10,7 @@ from gradkit.gradebook.audit import Entry
 from gradkit.gradebook.marks import Attempt, Mark, Wait
 from gradkit.gradebook.people import everyone
 from gradkit.gradebook.results import notes_of
+from gradkit.gradebook.term import Part, Standing, Total
 from gradkit.gradebook.work import ROLE_WORDS, written_answers
 from gradkit.report.staff.summary import table
 from gradkit.report.terminal import styled
@@ -32,6 +33,29 @@ def marks_text(by_assignment: Sequence[list[Mark]]) -> str:
     headings = ["Learner", "Name", *(marks[0].assignment for marks in by_assignment)]
     notes = [printable(f"- {each}") for marks in by_assignment for each in concerns(marks)]
     return "\n".join([table([headings, *rows]), *notes])
+
+
+def term_text(totals: Sequence[Total]) -> str:
+    if not totals:
+        return "There are no learners yet."
+    headings = ["Learner", "Name", "Term total", *(p.mark.assignment for p in totals[0].parts)]
+    rows = [
+        [t.learner.key, t.learner.name, _total_text(t), *map(_part_text, t.parts)] for t in totals
+    ]
+    return table([headings, *rows])
+
+
+def _total_text(total: Total) -> str:
+    if total.percent is None:
+        return "pending" * total.waits
+    return f"{total.percent:g}%{' so far' * total.waits}"
+
+
+def _part_text(part: Part) -> str:
+    words = (
+        f"{round(part.percent or 0, 2):g}%" if part.standing == Standing.GRADED else part.standing
+    )
+    return f"{words}{' (dropped)' * part.is_dropped}"
 
 
 def learner_text(book: Gradebook, mark: Mark) -> str:

@@ -1,0 +1,30 @@
+"""The marked regions of a script, and the stub that is left without them."""
+
+import re
+
+from gradkit.source.written import ANSWER_PLACEHOLDER
+from gradkit.support.errors import GradkitError
+
+SOLUTION_REGION = re.compile(
+    r"^(?P<indent>[ \t]*)#[# ]*BEGIN SOLUTION[^\n]*\n(?P<body>.*?)"
+    r"^[ \t]*#[# ]*END SOLUTION[^\n]*\n?",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+def stub_text(solution: str, name: str = "the solution") -> str:
+    def replacement(region: re.Match[str]) -> str:
+        if "BEGIN SOLUTION" in region["body"]:
+            raise GradkitError(f"{name}: a BEGIN SOLUTION marker has no END SOLUTION.")
+        if indent := region["indent"]:
+            return f"{indent}# YOUR CODE HERE\n{indent}raise NotImplementedError\n"
+        cell_mark = solution.rfind("# %%", 0, region.start())
+        in_prose = solution.startswith("# %% [markdown]", max(cell_mark, 0))
+        return f"# {ANSWER_PLACEHOLDER}\n" if in_prose else ""
+
+    stub = SOLUTION_REGION.sub(replacement, solution)
+    if re.search(r"(BEGIN|END) SOLUTION", stub):
+        raise GradkitError(f"{name}: a SOLUTION marker has no partner, or is not a comment.")
+    stub = re.sub(r"^# %%\n+(?=# %%|\Z)", "", stub, flags=re.MULTILINE)  # cells of helpers only
+    stub = re.sub(r"^# %%\n\n+", "# %%\n", stub, flags=re.MULTILINE)
+    return re.sub(r"\n{4,}", "\n\n\n", stub).rstrip() + "\n"

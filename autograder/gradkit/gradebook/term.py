@@ -1,0 +1,144 @@
+"""The term total: the weighted mean of a learner's percentages. See docs/term.md."""
+
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from gradkit.course import Course
+from gradkit.course.assignments import assignments_of
+from gradkit.gradebook.audit import is_published
+from gradkit.gradebook.book import Gradebook
+from gradkit.gradebook.lateness import lateness_at
+from gradkit.gradebook.marks import Mark, class_marks
+from gradkit.gradebook.people import Learner
+from gradkit.gradebook.schema import attempts
+from gradkit.gradebook.work import Role
+
+
+class Standing(StrEnum):
+    """How an assignment stands in one learner's total. Only the first two have a percentage."""
+
+    GRADED = "graded"
+    MISSING = "missing"
+    WAITS = "pending"
+    EXCUSED = "excused"
+    NOT_DUE = "not due yet"
+    UNPUBLISHED = "not published"
+    WEIGHTLESS = "does not count"
+
+
+class Part(NamedTuple):
+    mark: Mark
+    standing: Standing
+    percent: float | None = None
+    is_dropped: bool = False
+
+
+class Total(NamedTuple):
+    learner: Learner
+    parts: list[Part]  # in course order
+    percent: float | None  # of the parts that do not wait; None if nothing counts yet
+    waits: bool
+
+    @property
+    def final(self) -> float | str | None:
+        """For an export, where a figure that may still change must not pass for a mark."""
+        return Standing.WAITS.value if self.waits else self.percent
+
+    @property
+    def slip_days_spent(self) -> int:
+        return sum(part.mark.slip_days_spent for part in self.parts)
+
+
+class _Progress(NamedTuple):
+    """Of the whole class. It decides what it means that one learner has handed in nothing."""
+
+    begun: Collection[str]  # assignments that are published, or that anyone has a mark in
+    asked: Collection[str]  # those with a hand-in that may turn out to be anyone's
+    now: datetime
+
+
+def class_totals(book: Gradebook) -> list[Total]:
+    """Ordered by key."""
+    columns = _class_columns(book)
+    progress = _class_progress(book, columns)
+    rows: dict[int, list[Mark]] = {}
+    for marks in columns.values():
+        for mark in marks:
+            rows.setdefault(mark.learner.id, []).append(mark)
+    return [_total(book.course, [_part(m, progress) for m in row]) for row in rows.values()]
+
+
+def total_of(book: Gradebook, marks: Sequence[Mark]) -> Total:
+    """Of one learner's marks, as staff see it."""
+    progress = _class_progress(book, _class_columns(book))
+    return _total(book.course, [_part(mark, progress) for mark in marks])
+
+
+def published_total(book: Gradebook, marks: Sequence[Mark], shown: Collection[str]) -> Total:
+    """As the learner sees it: only the `shown` assignments play any part."""
+    progress = _progress(book, shown)
+    parts = [
+        _part(mark, progress) if mark.assignment in shown else Part(mark, Standing.UNPUBLISHED)
+        for mark in marks
+    ]
+    return _total(book.course, parts)
+
+
+def _class_columns(book: Gradebook) -> dict[str, list[Mark]]:
+    return {each.id: class_marks(book, each.id) for each in assignments_of(book.course)}
+
+
+def _class_progress(book: Gradebook, columns: dict[str, list[Mark]]) -> _Progress:
+    begun = {
+        name
+        for name, marks in columns.items()
+        if any(m.state not in ("missing", "excused") for m in marks) or is_published(book, name)
+    }
+    return _progress(book, begun)
+
+
+def _progress(book: Gradebook, begun: Collection[str]) -> _Progress:
+    asked = select(attempts.c.assignment).filter_by(role=Role.ASKED).distinct()
+    with book.reading() as db:
+        return _Progress(begun, set(db.scalars(asked)), datetime.now(UTC))
+
+
+def _part(mark: Mark, progress: _Progress) -> Part:
+    if not (mark.scheme.assignment.weight and mark.max_score):
+        return Part(mark, Standing.WEIGHTLESS)
+    if mark.score is not None:
+        return Part(mark, Standing.GRADED, 100 * mark.score / mark.max_score)
+    if mark.state != "missing":
+        return Part(mark, Standing.EXCUSED if mark.state == "excused" else Standing.WAITS)
+    is_begun = mark.assignment in progress.begun
+    if not (lateness_at(progress.now, mark.due, mark.scheme.late).late if mark.due else is_begun):
+        return Part(mark, Standing.NOT_DUE)
+    if not is_begun or mark.assignment in progress.asked:  # their work may be in a download
+        return Part(mark, Standing.WAITS)
+    return Part(mark, Standing.MISSING, 0)
+
+
+def _total(course: Course, parts: list[Part]) -> Total:
+    ordinary, earned = [], 0.0
+    for at, part in enumerate(parts):
+        if part.percent is not None:
+            assignment = part.mark.scheme.assignment
+            if assignment.extra_credit:
+                earned += assignment.weight * part.percent
+            else:
+                ordinary.append((round(part.percent, 9), -assignment.weight, at))
+    ordinary.sort()
+    dropped = min(course.settings.term.drop_lowest, max(len(ordinary) - 1, 0))
+    for *_, at in ordinary[:dropped]:
+        parts[at] = parts[at]._replace(is_dropped=True)
+    weights = 0.0
+    for percent, negated_weight, _ in ordinary[dropped:]:
+        earned -= negated_weight * percent
+        weights -= negated_weight
+    waits = any(part.standing is Standing.WAITS for part in parts)
+    mean = round(earned / weights, 2) if weights else None
+    return Total(parts[0].mark.learner, parts, mean, waits)
