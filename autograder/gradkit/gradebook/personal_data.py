@@ -10,15 +10,13 @@ from typing import Any
 import msgspec
 from sqlalchemy import select
 
-from gradkit.course.assignments import assignments_of
 from gradkit.gradebook import results, schema, work
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook
 from gradkit.gradebook.group_comments import group_comments_on
-from gradkit.gradebook.marks import mark_of
 from gradkit.gradebook.parcels import storable
 from gradkit.gradebook.people import Learner
-from gradkit.gradebook.term import total_of
+from gradkit.gradebook.term import totals_of
 from gradkit.support.errors import GradkitError
 from gradkit.support.files import replacing
 
@@ -46,9 +44,10 @@ def write_data(book: Gradebook, learner: Learner, target: Path, by: Signature) -
 
 
 def _records(book: Gradebook, learner: Learner) -> dict[str, Any]:
-    marks = [mark_of(book, each.id, learner.id) for each in assignments_of(book.course)]
+    [total] = totals_of(book, [learner.id])
+    marks = [part.mark for part in total.parts]
     found: dict[str, Any] = {"course": book.course.settings.title, "learner": learner._asdict()}
-    found["term_total"] = total_of(book, marks).final
+    found["term_total"] = total.final
     found["marks"] = [
         {"assignment": m.assignment, "state": m.state, "score": m.score, "max_score": m.max_score}
         | {"due": m.due, "lateness": m.lateness._asdict(), "hand_in_that_counts": m.work_id}

@@ -12,9 +12,9 @@ from gradkit.course.assignments import assignments_of
 from gradkit.gradebook.audit import is_published
 from gradkit.gradebook.book import Gradebook
 from gradkit.gradebook.lateness import lateness_at
-from gradkit.gradebook.marks import Mark, class_marks
+from gradkit.gradebook.marks import Mark, class_marks, read_marks
 from gradkit.gradebook.people import Learner
-from gradkit.gradebook.schema import attempts
+from gradkit.gradebook.schema import attempts, decisions
 from gradkit.gradebook.work import Role
 
 
@@ -56,26 +56,22 @@ class Total(NamedTuple):
 class _Progress(NamedTuple):
     """Of the whole class. It decides what it means that one learner has handed in nothing."""
 
-    begun: Collection[str]  # assignments that are published, or that anyone has a mark in
+    begun: Collection[str]  # assignments that are published, or that anyone has work or points in
     asked: Collection[str]  # those with a hand-in that may turn out to be anyone's
     now: datetime
 
 
 def class_totals(book: Gradebook) -> list[Total]:
     """Ordered by key."""
-    columns = _class_columns(book)
-    progress = _class_progress(book, columns)
-    rows: dict[int, list[Mark]] = {}
-    for marks in columns.values():
-        for mark in marks:
-            rows.setdefault(mark.learner.id, []).append(mark)
-    return [_total(book.course, [_part(m, progress) for m in row]) for row in rows.values()]
+    return _totals(book, [class_marks(book, each.id) for each in assignments_of(book.course)])
 
 
-def total_of(book: Gradebook, marks: Sequence[Mark]) -> Total:
-    """Of one learner's marks, as staff see it."""
-    progress = _class_progress(book, _class_columns(book))
-    return _total(book.course, [_part(mark, progress) for mark in marks])
+def totals_of(book: Gradebook, learner_ids: Collection[int]) -> list[Total]:
+    """Ordered by key. For a few learners, as it does not read the whole class."""
+    course = book.course
+    with book.reading() as db:
+        columns = [read_marks(db, course, a.id, learner_ids) for a in assignments_of(course)]
+    return _totals(book, columns)
 
 
 def published_total(book: Gradebook, marks: Sequence[Mark], shown: Collection[str]) -> Total:
@@ -88,17 +84,17 @@ def published_total(book: Gradebook, marks: Sequence[Mark], shown: Collection[st
     return _total(book.course, parts)
 
 
-def _class_columns(book: Gradebook) -> dict[str, list[Mark]]:
-    return {each.id: class_marks(book, each.id) for each in assignments_of(book.course)}
-
-
-def _class_progress(book: Gradebook, columns: dict[str, list[Mark]]) -> _Progress:
-    begun = {
-        name
-        for name, marks in columns.items()
-        if any(m.state not in ("missing", "excused") for m in marks) or is_published(book, name)
-    }
-    return _progress(book, begun)
+def _totals(book: Gradebook, columns: list[list[Mark]]) -> list[Total]:
+    sent = select(attempts.c.assignment).filter_by(role=Role.SENT)
+    scored = select(decisions.c.assignment).filter_by(kind="score")
+    with book.reading() as db:
+        begun = set(db.scalars(sent.union(scored.where(decisions.c.value.is_not(None)))))
+    begun |= {each.id for each in assignments_of(book.course) if is_published(book, each.id)}
+    progress, rows = _progress(book, begun), dict[int, list[Part]]()
+    for marks in columns:
+        for mark in marks:
+            rows.setdefault(mark.learner.id, []).append(_part(mark, progress))
+    return [_total(book.course, parts) for parts in rows.values()]
 
 
 def _progress(book: Gradebook, begun: Collection[str]) -> _Progress:

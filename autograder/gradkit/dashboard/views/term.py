@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from flask import Blueprint, flash, g, redirect, render_template, request, url_for
+from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gradkit.course.assignments import assignments_of
@@ -14,9 +14,10 @@ from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, learner_or_404, signature
 from gradkit.gradebook import erasing
 from gradkit.gradebook.decisions import TOTAL, decide
-from gradkit.gradebook.marks import Mark, mark_of
+from gradkit.gradebook.marks import mark_of
+from gradkit.gradebook.people import everyone
 from gradkit.gradebook.personal_data import write_data
-from gradkit.gradebook.term import class_totals, total_of
+from gradkit.gradebook.term import class_totals, totals_of
 from gradkit.gradebook.typed import parse_days
 from gradkit.support.errors import GradkitError
 
@@ -26,27 +27,31 @@ pages = Blueprint("term", __name__, url_prefix="/term")
 
 
 @pages.get("")
-@allow(Access.STAFF)
+@allow(Access.WHOLE_CLASS)
 def show() -> str:
-    totals = [each for each in class_totals(site.book) if g.staff.sees(each.learner)]
-    size, waiting = len(totals), sum(each.waits for each in totals)
-    if search := request.args.get("search", "").strip():
-        totals = [each for each in totals if matches(each.learner, search)]
+    learners, search = everyone(site.book), request.args.get("search", "").strip()
+    chosen = [each for each in learners if not search or matches(each, search)]
     if request.args.get("sort") == "total":
-        totals.sort(key=lambda each: (each.percent is None, each.percent or 0))
+        ranked = {
+            t.learner.id: (t.percent is None, t.percent or 0) for t in class_totals(site.book)
+        }
+        chosen.sort(key=lambda each: ranked.get(each.id, (True, 0)))
     else:
-        totals.sort(key=lambda each: folded(each.learner.name or each.learner.key))
-    return render_template("term.html", page=page_of(totals), size=size, waiting=waiting)
+        chosen.sort(key=lambda each: folded(each.name or each.key))
+    page = page_of(chosen)
+    found = {t.learner.id: t for t in totals_of(site.book, [each.id for each in page.rows])}
+    totals = [found[each.id] for each in page.rows if each.id in found]
+    return render_template("term.html", page=page, totals=totals, size=len(learners))
 
 
 @pages.get(_LEARNER)
-@allow(Access.STAFF)
+@allow(Access.WHOLE_CLASS)
 def learner(learner_id: int) -> str:
-    marks = _marks(learner_id)
+    [total] = totals_of(site.book, [learner_or_404(learner_id).id])
     return render_template(
         "term_learner.html",
-        total=total_of(site.book, marks),
-        extra_time=marks[0].decision("extra time"),
+        total=total,
+        extra_time=total.parts[0].mark.decision("extra time"),
         elsewhere=erasing.ELSEWHERE,
     )
 
@@ -54,7 +59,8 @@ def learner(learner_id: int) -> str:
 @pages.post(f"{_LEARNER}/extra-time")
 @allow(Access.INSTRUCTOR)
 def extra_time(learner_id: int) -> ResponseReturnValue:
-    mark, days = _marks(learner_id)[0], parse_days(request.form["days"].strip() or "0")
+    mark = mark_of(site.book, assignments_of(site.course)[0].id, learner_or_404(learner_id).id)
+    days = parse_days(request.form["days"].strip() or "0")
     change = mark.change("extra time", TOTAL, days, request.form.get("days_version", 0, type=int))
     decide(site.book, [change], signature())
     flash("Saved.")
@@ -82,8 +88,3 @@ def erase(learner_id: int) -> ResponseReturnValue:
     erasing.erase(site.book, who, signature())
     flash(f"The learner is erased. {erasing.ELSEWHERE}")
     return redirect(url_for("course.learners"))
-
-
-def _marks(learner_id: int) -> list[Mark]:
-    who = learner_or_404(learner_id)
-    return [mark_of(site.book, each.id, who.id) for each in assignments_of(site.course)]
