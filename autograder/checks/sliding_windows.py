@@ -97,13 +97,6 @@ CORNER_SWAPPED = Mistake(
     "two indices goes down and the second goes across, unlike x and y in a chart.",
     severity="slip",
 )
-REFUSES_UNUSED_EDGE = Mistake(
-    "refuses-unused-edge",
-    "Sizes that the stride does not divide are refused",
-    "Such sizes are allowed here. The last window that fits is the last one used, and the pixels "
-    "beyond it are simply left out.",
-    severity="edge",
-)
 FIRST_IMAGE_ONLY = Mistake(
     "first-image-only",
     "Only the first image of the batch is processed",

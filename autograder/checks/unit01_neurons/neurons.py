@@ -79,8 +79,8 @@ PERCEPTRON.idea("a sum of exactly zero", role="edge")(
     ),
     at_half=Mistake(
         "perceptron-threshold-half",
-        "It compares the sum with 0.5",
-        "0.5 is where a probability changes sides. The sum z is no probability, and does so at 0.",
+        "It does not fire until the sum is some way above 0",
+        "The threshold is 0. A probability changes sides at 0.5, but the sum z is no probability.",
         severity="slip",
     ),
     signs=Mistake(

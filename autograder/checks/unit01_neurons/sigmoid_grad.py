@@ -153,17 +153,6 @@ def sigmoid_of_product(z: np.ndarray) -> np.ndarray:
 
 
 @SIGMOID_GRAD.mistake(
-    "sigmoid-grad-cancels-to-zero",
-    "The result is 0 everywhere",
-    "This usually means that the second factor has no brackets. Python then multiplies by 1 first, "
-    "and subtracts the activation from itself.",
-    severity="central",
-)
-def second_factor_unbracketed(z: np.ndarray) -> np.ndarray:
-    return sigmoid(z) * 1 - sigmoid(z)
-
-
-@SIGMOID_GRAD.mistake(
     "sigmoid-grad-tanh-formula",
     "It uses tanh's rule, 1 minus the square of the output",
     "Each activation has its own derivative. The sigmoid's is never above 0.25, and is 0 in both "

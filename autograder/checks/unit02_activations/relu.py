@@ -182,7 +182,7 @@ def clipped_input(z: np.ndarray) -> np.ndarray:
 
 @RELU_GRAD.mistake(
     "relu-grad-threshold-one",
-    "The slope switches on at 1 instead of at 0",
+    "The slope does not switch on until z is some way above 0",
     "ReLU's kink is at z = 0. The 1 is the slope beyond the kink, not its place.",
     severity="slip",
 )

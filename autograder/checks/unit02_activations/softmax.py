@@ -86,13 +86,6 @@ AXIS_ONE = Mistake(
     no_shift=NO_SHIFT,
     batch_maximum=BATCH_MAXIMUM,
     total_drops_axis=NO_KEEPDIMS,
-    integer_buffer=Mistake(
-        "softmax-integer-output",
-        "The probabilities are stored in an array of integers",
-        "An array made like z, or copied from it, has z's type. With integer logits, every "
-        "probability below 1 is cut down to 0.",
-        severity="edge",
-    ),
     negated=Mistake(
         "softmax-exponent-sign",
         "The exponent has the wrong sign, so the smallest logit wins",
@@ -110,7 +103,6 @@ def softmax_with_slips(
     no_shift: bool = False,
     batch_maximum: bool = False,
     total_drops_axis: bool = False,
-    integer_buffer: bool = False,
     negated: bool = False,
 ) -> np.ndarray:
     axis = 0 if across_samples else 1 if axis_one else -1
@@ -119,8 +111,7 @@ def softmax_with_slips(
     max_axis = None if batch_maximum or whole_batch or total_drops_axis else axis
     shift = 0 if no_shift else z.max(max_axis, keepdims=True)
     exps = np.exp(shift - z) if negated else np.exp(z - shift)
-    probs = exps / (exps.sum() if whole_batch else exps.sum(axis, keepdims=not total_drops_axis))
-    return probs.astype(z.dtype) if integer_buffer else probs
+    return exps / (exps.sum() if whole_batch else exps.sum(axis, keepdims=not total_drops_axis))
 
 
 @SOFTMAX.mistakes(

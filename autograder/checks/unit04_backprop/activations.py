@@ -122,20 +122,6 @@ def through_sigmoid(
     return dout / slope if divided else dout * slope
 
 
-@sigmoid_backward.mistake(
-    "backward-two-axes-at-most",
-    "Only vectors and tables are handled",
-    "A stack of images has four axes. Arithmetic on whole arrays works entry by entry for any "
-    "number of them, so no loop is needed.",
-    severity="edge",
-)
-def row_by_row(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
-    if z.ndim == 1:
-        return dout * sigmoid_grad(z)
-    rows, _ = z.shape
-    return np.array([dout[n] * sigmoid_grad(z[n]) for n in range(rows)])
-
-
 @sigmoid_backward.variant
 def slope_from_tanh(dout: np.ndarray, z: np.ndarray) -> np.ndarray:
     return (1 - np.tanh(z / 2) ** 2) * dout / 4

@@ -106,9 +106,9 @@ NO_BIAS = Mistake(
     ),
     rereads_input=Mistake(
         "mlp-layers-not-chained",
-        "Every layer reads the original input",
-        "Each layer should read what the layer before it produced. Here only the last one has any "
-        "effect.",
+        "The result is the last layer applied to the original input",
+        "The earlier layers have no effect. Each must run, and must read what the layer before it "
+        "produced.",
         severity="slip",
     ),
     last_skipped=Mistake(

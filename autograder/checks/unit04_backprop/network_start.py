@@ -63,13 +63,6 @@ from .network_mistakes import NOT_AVERAGED
         "the one-hot targets that drives learning.",
         severity="slip",
     ),
-    classes_from_labels=Mistake(
-        "mlp-classes-counted-from-labels",
-        "The number of classes is taken from the labels",
-        "A batch need not contain every class. It is the width of the last layer that says how "
-        "many there are.",
-        severity="edge",
-    ),
     whole_columns=Mistake(
         "mlp-labels-pick-whole-columns",
         "Every sample's label is applied to all rows",
@@ -94,7 +87,6 @@ def backprop_from_wrong_start(
     loss_per_entry: bool = False,
     reversed_error: bool = False,
     no_target: bool = False,
-    classes_from_labels: bool = False,
     whole_columns: bool = False,
 ) -> tuple[float, Layers]:
     seen = [x]
@@ -105,7 +97,7 @@ def backprop_from_wrong_start(
         z = np.maximum(z, 0)
     exps = np.exp(z) if unshifted else np.exp(z - z.max())
     probs = exps / exps.sum() if whole_batch else exps / exps.sum(axis=1, keepdims=True)
-    targets = np.eye(labels.max() + 1 if classes_from_labels else z.shape[1])[labels]
+    targets = np.eye(z.shape[1])[labels]
     terms = -targets * np.log(probs)
     if loss_summed:
         loss = terms.sum()

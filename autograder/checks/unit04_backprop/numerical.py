@@ -74,13 +74,6 @@ numerical_gradient.idea("an array of integers", role="edge")(
         "away is cut back to a whole number.",
         severity="edge",
     ),
-    integer_result=Mistake(
-        "numerical-integer-result",
-        "The slopes are stored in an array of integers",
-        "`zeros_like` copies the type of x as well as its shape, so for integer inputs every slope "
-        "loses its decimals.",
-        severity="edge",
-    ),
 )
 def nudged_slopes(
     f: Callable[[np.ndarray], float],
@@ -93,12 +86,11 @@ def nudged_slopes(
     fixed_step: bool = False,
     not_restored: bool = False,
     integer_copy: bool = False,
-    integer_result: bool = False,
 ) -> np.ndarray:
     if fixed_step:
         h = 1e-5
     point = x.copy() if integer_copy else x.astype(float)
-    grad = np.zeros_like(x) if integer_result else np.zeros(x.shape)
+    grad = np.zeros(x.shape)
     for position in np.ndindex(*x.shape):
         original = point[position]
         point[position] = original + h

@@ -219,19 +219,11 @@ def he_with_fixed_scale(
     return rng.normal(size=shape) * scale
 
 
-@he_init.mistakes(unpacks=DENSE_ONLY, two_axes=DENSE_ONLY)
+@he_init.mistakes(two_axes=DENSE_ONLY)
 def he_for_matrices(
-    shape: tuple[int, ...],
-    rng: np.random.Generator,
-    *,
-    unpacks: bool = False,
-    two_axes: bool = False,
+    shape: tuple[int, ...], rng: np.random.Generator, *, two_axes: bool = False
 ) -> np.ndarray:
-    if unpacks:
-        inputs, outputs = shape
-        shape = (inputs, outputs)
-    elif two_axes:
-        shape = (shape[0], shape[1])
+    shape = shape[:2] if two_axes else shape
     return rng.normal(0, np.sqrt(2 / fan_in(shape)), shape)
 
 

@@ -165,9 +165,9 @@ NOT_RESCALED = Mistake(
     ),
     no_brackets=Mistake(
         "dropout-brackets-missing",
-        "drop_prob is subtracted from the whole mask",
-        "Division comes before subtraction, so without brackets round the keep rate the mask is "
-        "divided by 1 and then shifted. No entry is zero any more.",
+        "The mask is shifted, so that no entry is zero",
+        "Look for a number that is added to the mask or taken from it. Division comes before "
+        "subtraction, so that also happens when the keep rate has no brackets round it.",
         severity="central",
     ),
     whole_numbers=Mistake(
@@ -179,7 +179,7 @@ NOT_RESCALED = Mistake(
     ),
     keeps_draws=Mistake(
         "dropout-keeps-random-values",
-        "The survivors keep the values of their random draws",
+        "The survivors do not all get the same value",
         "The draws only decide who survives. All survivors then get one and the same value.",
         severity="slip",
     ),
@@ -249,7 +249,6 @@ def misweighted_mask(
         severity="slip",
     ),
     two_axes=TWO_AXES,
-    unpacks=TWO_AXES,
     normal_shifted=Mistake(
         "dropout-normal-draws-below-keep-rate",
         "The keep rate is compared with normal draws",
@@ -268,14 +267,10 @@ def misdrawn_mask(
     one_row: bool = False,
     whole_rows: bool = False,
     two_axes: bool = False,
-    unpacks: bool = False,
     normal_shifted: bool = False,
 ) -> np.ndarray:
     if two_axes:
         shape = (shape[0], shape[1])
-    elif unpacks:
-        rows, columns = shape
-        shape = (rows, columns)
     if one_row:
         size = shape[-1:] if len(shape) == 1 else shape[1:]
     elif whole_rows:

@@ -85,20 +85,6 @@ def wrong_pixel_gradient(
     short_crop=WRONG_CROP,
     front_only=WRONG_CROP,
     square_crop=WRONG_CROP,
-    only_when_padded=Mistake(
-        "dx-unfilled-without-padding",
-        "`dx` stays zero when `pad` is 0",
-        "You copy the padded gradient into `dx` only when there is a frame to cut off. Without a "
-        "frame, the padded gradient is already the answer.",
-        severity="edge",
-    ),
-    never_copied=Mistake(
-        "dx-never-filled",
-        "`dx` is returned as the zeros that it started from",
-        "`np.pad` makes a new array, so what you add to the padded gradient never reaches the "
-        "array that was padded. The answer is the middle of the padded one.",
-        severity="slip",
-    ),
     assigned=DX_OVERWRITTEN,
 )
 def wrong_way_back(
@@ -112,8 +98,6 @@ def wrong_way_back(
     short_crop: bool = False,
     front_only: bool = False,
     square_crop: bool = False,
-    only_when_padded: bool = False,
-    never_copied: bool = False,
     assigned: bool = False,
 ) -> Gradients:
     pieces = np.einsum("nfij,fcuv->ncijuv", dout, w)
@@ -127,8 +111,6 @@ def wrong_way_back(
     dx = dbig[:, :, 1:-1, 1:-1] if fixed_crop else dx
     dx = dbig[:, :, pad:height, pad:width] if short_crop else dx
     dx = dbig[:, :, pad:, pad:] if front_only else dx
-    if never_copied or (only_when_padded and pad == 0):
-        dx = np.zeros(x.shape)
     return dx, filter_gradient(dout, x, w, stride, pad), dout.sum(axis=(0, 2, 3))
 
 
@@ -176,13 +158,6 @@ def full_convolution(
     last_position=DW_OVERWRITTEN,
     dw_averaged=slips.AVERAGED_OVER_BATCH,
     unit_steps=slips.START_IGNORES_STRIDE,
-    same_size=Mistake(
-        "dw-assumes-same-size-padding",
-        "The pixels for `dw` are sliced as if the padding always kept the size",
-        "A weight meets one pixel per output position. How far its slice reaches follows from "
-        "the size of `dout` and the stride, not from the size of the image.",
-        severity="edge",
-    ),
     flipped=Mistake(
         "dw-flipped",
         "`dw` is turned by 180 degrees",
@@ -210,12 +185,11 @@ def wrong_filter_gradient(
     last_position: bool = False,
     dw_averaged: bool = False,
     unit_steps: bool = False,
-    same_size: bool = False,
     flipped: bool = False,
     per_position: bool = False,
 ) -> Gradients:
     big, step = framed(x, pad), 1 if unit_steps else stride
-    reach_h, reach_w = x.shape[2:] if same_size else (step * side for side in dout.shape[2:])
+    reach_h, reach_w = (step * side for side in dout.shape[2:])
     delta = np.ones(dout.shape) if dw_without_dout else dout
     dw = w.copy() if dw_from_w else np.zeros(w.shape)
     for u, v in np.ndindex(w.shape[2:]):

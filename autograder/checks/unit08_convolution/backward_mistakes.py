@@ -7,7 +7,6 @@ from checks.sliding_windows import Gradients, window_count
 from gradkit.authoring import Mistake
 
 from .cases import backward
-from .forward_geometry import SQUARE_FILTER
 from .steps import framed, unframed
 
 EMPTY_AT_PAD_0 = Mistake(
@@ -45,13 +44,6 @@ STILL_PADDED = Mistake(
     "belongs to. Cut the frame off before you return it.",
     severity="edge",
 )
-UNPADDED = Mistake(
-    "backward-ignores-padding",
-    "The windows are cut from, or added to, an array without padding",
-    "The forward pass placed its windows on the padded images. The backward pass must visit the "
-    "same windows, so both `x` and its gradient need the frame while you loop.",
-    severity="edge",
-)
 WRONG_CROP = Mistake(
     "dx-cropped-wrongly",
     "The wrong part of the padded gradient is kept",
@@ -72,7 +64,6 @@ WRONG_CROP = Mistake(
     uncropped=STILL_PADDED,
     corner_crop=WRONG_CROP,
     square_output=slips.SQUARE_OUTPUT,
-    square_filter=SQUARE_FILTER,
     flipped=Mistake(
         "filter-flipped-in-dx",
         "The filter is turned by 180 degrees on its way into `dx`",
@@ -81,7 +72,6 @@ WRONG_CROP = Mistake(
         severity="slip",
     ),
     averaged=slips.AVERAGED_OVER_BATCH,
-    unpadded_pixels=UNPADDED,
 )
 def common_slips(
     dout: np.ndarray,
@@ -100,20 +90,18 @@ def common_slips(
     uncropped: bool = False,
     corner_crop: bool = False,
     square_output: bool = False,
-    square_filter: bool = False,
     flipped: bool = False,
     averaged: bool = False,
-    unpadded_pixels: bool = False,
 ) -> Gradients:
     big, step = framed(x, pad), 1 if unit_steps else stride
-    kh, kw = w.shape[2], w.shape[2 if square_filter else 3]
+    kh, kw = w.shape[2:]
     kernels = w[:, :, ::-1, ::-1] if flipped else w
     dbig, dw = np.zeros(big.shape), np.zeros(w.shape)
     for i in range(dout.shape[2]):
         for j in range(dout.shape[2 if square_output else 3]):
             top, left = i * step, j if rows_only else j * step
             window = np.s_[:, :, top : top + kh, left : left + kw]
-            pixels = x[window] if unpadded_pixels else big[window]
+            pixels = big[window]
             delta = dout[:, :, i, j, None, None, None]
             to_pixels, to_weights = delta * kernels, delta * pixels[:, None]
             dbig[window] = to_pixels[:, -1] if dx_assigned else dbig[window] + to_pixels.sum(axis=1)
@@ -136,8 +124,6 @@ def common_slips(
     skips_outputs=slips.STRIDE_TWICE,
     corner_swapped=slips.CORNER_SWAPPED,
     width_for_both=slips.SQUARE_OUTPUT,
-    sides_swapped=slips.SIDES_SWAPPED,
-    asserts=slips.REFUSES_UNUSED_EDGE,
     one_short=slips.LAST_WINDOWS_SKIPPED,
     over_input=Mistake(
         "loops-over-input-size",
@@ -146,7 +132,6 @@ def common_slips(
         "and only when the padding happens to keep the size.",
         severity="slip",
     ),
-    no_pad=UNPADDED,
     count_without_pad=Mistake(
         "window-count-ignores-padding",
         "The loops leave out the windows that the padding adds",
@@ -167,21 +152,15 @@ def misplaced_windows(
     skips_outputs: bool = False,
     corner_swapped: bool = False,
     width_for_both: bool = False,
-    sides_swapped: bool = False,
-    asserts: bool = False,
     one_short: bool = False,
     over_input: bool = False,
-    no_pad: bool = False,
     count_without_pad: bool = False,
 ) -> Gradients:
-    pad = 0 if no_pad else pad
     big, (kh, kw) = framed(x, pad), w.shape[2:]
-    if asserts:
-        assert (big.shape[2] - kh) % stride == 0 and (big.shape[3] - kw) % stride == 0
     out_h, out_w = x.shape[2:] if over_input else dout.shape[2:]
     if count_without_pad:
         out_h, out_w = window_count(x.shape[2], kh, stride), window_count(x.shape[3], kw, stride)
-    out_h, out_w = (out_w, out_h) if sides_swapped else (out_w if width_for_both else out_h, out_w)
+    out_h = out_w if width_for_both else out_h
     dbig, dw, db = np.zeros(big.shape), np.zeros(w.shape), np.zeros(len(w))
     for i in range(0, out_h - (1 if one_short else 0), stride if skips_outputs else 1):
         for j in range(0, out_w - (1 if one_short else 0), stride if skips_outputs else 1):

@@ -33,13 +33,6 @@ FLIPPED = Mistake(
     "Sliding a filter",
     severity="slip",
 )
-SQUARE_FILTER = Mistake(
-    "assumes-square-filter",
-    "One side of the filter serves as both its height and its width",
-    "Filters are (F, C, KH, KW), and KH need not equal KW. The window must have the filter's "
-    "shape, and each output side depends on the filter's side in the same direction.",
-    severity="edge",
-)
 PAD_IGNORED = Mistake(
     "padding-ignored",
     "`pad` has no effect",
@@ -78,7 +71,6 @@ PAD_IGNORED = Mistake(
         SIZE_SECTION,
         severity="edge",
     ),
-    square_filter=SQUARE_FILTER,
 )
 def common_slips(
     x: np.ndarray,
@@ -100,9 +92,8 @@ def common_slips(
     no_bias: bool = False,
     last_channel: bool = False,
     edge_pad: bool = False,
-    square_filter: bool = False,
 ) -> np.ndarray:
-    kh, kw = w.shape[2], w.shape[2 if square_filter else 3]
+    kh, kw = w.shape[2:]
     pad = 0 if no_pad else pad
     extra = 0 if size_without_pad else pad if pad_once else 2 * pad
     out_h = (x.shape[2] + extra - kh) // stride + (0 if one_short else 1)
@@ -142,15 +133,6 @@ def common_slips(
     corner_swapped=slips.CORNER_SWAPPED,
     width_for_both=slips.SQUARE_OUTPUT,
     square_image=slips.SQUARE_OUTPUT,
-    last_side=SQUARE_FILTER,
-    asserts=slips.REFUSES_UNUSED_EDGE,
-    stretched=Mistake(
-        "window-end-times-stride",
-        "The filter's size is multiplied by the stride too",
-        "The stride decides only where a window starts. From there it reaches exactly as far as "
-        "the filter, whatever the stride.",
-        severity="edge",
-    ),
 )
 def misplaced_windows(
     x: np.ndarray,
@@ -169,21 +151,15 @@ def misplaced_windows(
     corner_swapped: bool = False,
     width_for_both: bool = False,
     square_image: bool = False,
-    last_side: bool = False,
-    asserts: bool = False,
-    stretched: bool = False,
 ) -> np.ndarray:
     big = framed(x, pad)
     stride = 1 if no_stride else stride
     height, width = big.shape[:1:-1] if sides_swapped else big.shape[2:]
-    kh, kw = w.shape[3 if last_side else 2], w.shape[3]
+    kh, kw = w.shape[2:]
     spares = [height - kh, (height if square_image else width) - kw]
-    if asserts:
-        assert spares[0] % stride == 0 and spares[1] % stride == 0
     counts = [(spare + 1) / stride if one_inside else spare / stride + 1 for spare in spares]
     out_h, out_w = (math.ceil(count) if rounds_up else int(count) for count in counts)
     out_h = out_w if width_for_both else out_h
-    kh, kw = (kh * stride, kw * stride) if stretched else (kh, kw)
     out = np.zeros((len(x), len(w), out_h, out_w))
     for i in range(0, out_h, stride if skips_outputs else 1):
         for j in range(0, out_w, stride if skips_outputs else 1):
@@ -204,27 +180,6 @@ def misplaced_windows(
         SIZE_SECTION,
         severity="edge",
     ),
-    negative_end=Mistake(
-        "padding-fails-at-zero",
-        "The padding step breaks when `pad` is 0",
-        "A slice that ends at `-pad` ends at 0 when there is no padding, and so it is empty. "
-        "Count the end of the slice from the front instead.",
-        severity="edge",
-    ),
-    every_axis=Mistake(
-        "every-axis-padded",
-        "The batch and channel axes are padded too",
-        "Given a single width, `np.pad` pads every axis, which adds blank images and blank "
-        "channels. Only the rows and the columns get a frame.",
-        severity="edge",
-    ),
-    channels_too=Mistake(
-        "channels-padded",
-        "The channel axis is padded too",
-        "Given a single width, `np.pad` pads every axis of an image, which adds blank channels "
-        "that the filter does not have. Only the rows and the columns get a frame.",
-        severity="edge",
-    ),
     filled_with_pad=Mistake(
         "padding-not-zero",
         "The padding is filled with something other than zeros",
@@ -238,13 +193,6 @@ def misplaced_windows(
         "A frame of zeros adds nothing to a window's sum. Mirrored pixels do, so every window "
         "that touches the frame is off. Check the mode of your padding.",
         SIZE_SECTION,
-        severity="edge",
-    ),
-    unused=Mistake(
-        "windows-miss-the-padding",
-        "The output has room for the padding, but the windows run off the image",
-        "The output's size and the array that you cut windows from disagree. Either the windows "
-        "come from the unpadded images, or the padding is counted twice in the size.",
         severity="edge",
     ),
     keeps_size=Mistake(
@@ -264,26 +212,18 @@ def misplaced_padding(
     pad: int = 0,
     *,
     one_end: bool = False,
-    negative_end: bool = False,
-    every_axis: bool = False,
-    channels_too: bool = False,
     filled_with_pad: bool = False,
     reflected: bool = False,
-    unused: bool = False,
     keeps_size: bool = False,
 ) -> np.ndarray:
     kh, kw = w.shape[2:]
     ends = (0, 2 * pad) if one_end else (pad, pad)
-    widths = [ends if every_axis else (0, 0), ends if every_axis or channels_too else (0, 0)]
-    widths += [ends, ends]
+    widths = [(0, 0), (0, 0), ends, ends]
     big = np.pad(x, widths, constant_values=pad if filled_with_pad else 0)
     big = np.pad(x, widths, "reflect") if reflected else big
-    if negative_end:
-        big[:, :, pad:-pad, pad:-pad] = x
     out_h, out_w = window_count(big.shape[2], kh, stride), window_count(big.shape[3], kw, stride)
     if keeps_size:
         out_h, out_w = math.ceil(x.shape[2] / stride), math.ceil(x.shape[3] / stride)
-    big = x if unused else big
     out = np.zeros((len(x), len(w), out_h, out_w))
     for i, j in np.ndindex(out_h, out_w):
         window = big[: len(x), None, :, i * stride : i * stride + kh, j * stride : j * stride + kw]

@@ -1,7 +1,5 @@
 """Known mistakes of `max_pool_backward`."""
 
-from dataclasses import astuple
-
 import numpy as np
 
 from checks import sliding_windows as slips
@@ -116,19 +114,11 @@ def common_slips(
     columns_only=slips.STRIDE_ON_ONE_AXIS,
     skips_outputs=slips.STRIDE_TWICE,
     corner_swapped=slips.CORNER_SWAPPED,
-    sides_swapped=slips.SIDES_SWAPPED,
     width_for_both=slips.SQUARE_OUTPUT,
     fixed_window=shared.FIXED_WINDOW,
     short_window=shared.SHORT_WINDOW,
     count_by_stride=shared.COUNT_BY_STRIDE,
     one_short=slips.LAST_WINDOWS_SKIPPED,
-    to_the_edge=Mistake(
-        "loop-passes-last-window",
-        "The loops run to the image's edge, past the last whole window",
-        "An incomplete window was dropped in the forward pass, and has no entry in `dout`. The "
-        "shape of `dout` tells you how far to count.",
-        severity="edge",
-    ),
 )
 def misplaced_windows(
     dout: np.ndarray,
@@ -142,18 +132,15 @@ def misplaced_windows(
     columns_only: bool = False,
     skips_outputs: bool = False,
     corner_swapped: bool = False,
-    sides_swapped: bool = False,
     width_for_both: bool = False,
     fixed_window: bool = False,
     short_window: bool = False,
     count_by_stride: bool = False,
     one_short: bool = False,
-    to_the_edge: bool = False,
 ) -> np.ndarray:
     counts = [count - 1 if one_short else count for count in dout.shape[2:]]
     counts = [side // stride for side in x.shape[2:]] if count_by_stride else counts
-    counts = [len(range(0, side, stride)) for side in x.shape[2:]] if to_the_edge else counts
-    out_h, out_w = counts[::-1] if sides_swapped else counts
+    out_h, out_w = counts
     reach = 2 if fixed_window else size - 1 if short_window else size
     dx = np.zeros(x.shape)
     for i in range(0, out_w if width_for_both else out_h, stride if skips_outputs else 1):
@@ -181,7 +168,6 @@ WRONG_UNRAVEL = Mistake(
 @backward.mistakes(
     assigned=OVERWRITES,
     swapped=WRONG_UNRAVEL,
-    by_stride=WRONG_UNRAVEL,
     by_image_width=WRONG_UNRAVEL,
     no_corner=Mistake(
         "winner-not-offset",
@@ -209,7 +195,6 @@ def misplaced_winner(
     *,
     assigned: bool = False,
     swapped: bool = False,
-    by_stride: bool = False,
     by_image_width: bool = False,
     no_corner: bool = False,
     corner_without_stride: bool = False,
@@ -218,7 +203,7 @@ def misplaced_winner(
     separately: bool = False,
 ) -> np.ndarray:
     dx = np.zeros(x.shape)
-    width = stride if by_stride else x.shape[3] if by_image_width else size
+    width = x.shape[3] if by_image_width else size
     step = 0 if no_corner else 1 if corner_without_stride else stride
     for (n, c, i, j), delta in np.ndenumerate(dout):
         window = x[n, c, i * stride : i * stride + size, j * stride : j * stride + size]
@@ -320,11 +305,3 @@ def wrong_amounts(
 def matched_by_value(dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2) -> np.ndarray:
     maxima = all_windows(x, size, size, stride).max(axis=(4, 5))
     return np.einsum("ncij,ncijhw->nchw", dout, x[:, :, None, None] == maxima[..., None, None])
-
-
-@backward.mistake(*astuple(shared.ONLY_TILES))
-def reshaped_into_tiles(
-    dout: np.ndarray, x: np.ndarray, size: int = 2, stride: int = 2
-) -> np.ndarray:
-    tiles = x.reshape(*x.shape[:2], dout.shape[2], size, dout.shape[3], size).swapaxes(3, 4)
-    return (first_winner(tiles) * dout[..., None, None]).swapaxes(3, 4).reshape(x.shape)

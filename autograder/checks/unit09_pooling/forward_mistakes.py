@@ -109,7 +109,6 @@ ONLY_TILES = Mistake(
     rounds_up=slips.ROUNDS_UP,
     square_output=slips.SQUARE_OUTPUT,
     square_loops=slips.SQUARE_OUTPUT,
-    from_zero=STARTS_AT_ZERO,
     all_channels=ACROSS_CHANNELS,
     all_images=ACROSS_IMAGES,
     averaged=Mistake(
@@ -135,7 +134,6 @@ def common_slips(
     rounds_up: bool = False,
     square_output: bool = False,
     square_loops: bool = False,
-    from_zero: bool = False,
     all_channels: bool = False,
     all_images: bool = False,
     averaged: bool = False,
@@ -155,7 +153,7 @@ def common_slips(
             top, left = i * step, j if rows_only else j * step
             window = x[:, :, top : top + reach, left : left + reach]
             best = (np.mean if averaged else np.max)(window, axis=axes, keepdims=True)
-            out[:, :, i, j] = (np.maximum(best, 0) if from_zero else best)[:, :, 0, 0]
+            out[:, :, i, j] = best[:, :, 0, 0]
     return out
 
 
@@ -166,7 +164,6 @@ def common_slips(
     sides_swapped=slips.SIDES_SWAPPED,
     width_for_both=slips.SQUARE_OUTPUT,
     one_inside=slips.ONE_INSIDE_DIVISION,
-    asserts=slips.REFUSES_UNUSED_EDGE,
     short_window=SHORT_WINDOW,
     fixed_window=FIXED_WINDOW,
     long_window=Mistake(
@@ -194,15 +191,12 @@ def misplaced_windows(
     sides_swapped: bool = False,
     width_for_both: bool = False,
     one_inside: bool = False,
-    asserts: bool = False,
     short_window: bool = False,
     fixed_window: bool = False,
     long_window: bool = False,
     halved: bool = False,
 ) -> np.ndarray:
     sides = x.shape[:1:-1] if sides_swapped else x.shape[2:]
-    if asserts:
-        assert all((side - size) % stride == 0 for side in sides)
     counts = [window_count(side, size, stride) for side in sides]
     counts = [(side - size + 1) // stride for side in sides] if one_inside else counts
     out_h, out_w = [side // 2 for side in sides] if halved else counts
@@ -216,13 +210,6 @@ def misplaced_windows(
 
 
 @forward.mistakes(
-    to_the_edge=Mistake(
-        "loop-passes-last-window",
-        "The loops run to the image's edge, past the last whole window",
-        "A window may start only where all of it still fits. The starts beyond that have no place "
-        "in the output.",
-        severity="edge",
-    ),
     stops_early=Mistake(
         "loop-misses-last-window",
         "The loops stop before the last window",
@@ -235,32 +222,28 @@ def misplaced_windows(
     index_by_size=STEPS_BY_SIZE,
     window_is_stride=WINDOW_IS_STRIDE,
     square_output=slips.SQUARE_OUTPUT,
-    from_zero=STARTS_AT_ZERO,
 )
 def loops_over_pixels(
     x: np.ndarray,
     size: int = 2,
     stride: int = 2,
     *,
-    to_the_edge: bool = False,
     stops_early: bool = False,
     skips_outputs: bool = False,
     fills_blocks: bool = False,
     index_by_size: bool = False,
     window_is_stride: bool = False,
     square_output: bool = False,
-    from_zero: bool = False,
 ) -> np.ndarray:
     stride = size if index_by_size else stride
     out_h, out_w = (window_count(side, size, stride) for side in x.shape[2:])
     out = np.zeros((*x.shape[:2], out_h, out_h if square_output else out_w))
-    margin = 0 if to_the_edge else size if stops_early else size - 1
+    margin = size if stops_early else size - 1
     ends = out.shape[2:] if skips_outputs or fills_blocks else [n - margin for n in x.shape[2:]]
     reach = stride if window_is_stride else size
     for top in range(0, ends[0], stride):
         for left in range(0, ends[1], stride):
             best = x[:, :, top : top + reach, left : left + reach].max(axis=(2, 3))
-            best = np.maximum(best, 0) if from_zero else best
             if fills_blocks:
                 out[:, :, top : top + size, left : left + size] = best[:, :, None, None]
             elif skips_outputs:

@@ -75,12 +75,6 @@ accuracy.idea("very low logits", role="edge", hidden=1)(
         "A larger logit means a higher probability, so the largest wins.",
         severity="slip",
     ),
-    values=Mistake(
-        "logit-compared-with-label",
-        "The largest logit itself is compared with the label",
-        "A label is a class's position. You need to know where the maximum is, not what it is.",
-        severity="central",
-    ),
 )
 def wrong_accuracy(
     logits: np.ndarray,
@@ -91,9 +85,8 @@ def wrong_accuracy(
     errors: bool = False,
     by_entries: bool = False,
     smallest: bool = False,
-    values: bool = False,
 ) -> float:
-    predicted = logits.max(1) if values else logits.argmin(1) if smallest else logits.argmax(1)
+    predicted = logits.argmin(1) if smallest else logits.argmax(1)
     hits = np.sum(predicted != labels if errors else predicted == labels)
     share = hits if count else hits / (logits.size if by_entries else len(labels))
     return 100 * share if percent else share

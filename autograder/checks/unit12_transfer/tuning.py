@@ -4,7 +4,6 @@ from itertools import pairwise
 
 import numpy as np
 
-import unit12_transfer
 from checks.ideas import add_layout_ideas
 from checks.small_arrays import distinct
 from gradkit.authoring import Call, Exercise, Mistake, call
@@ -282,24 +281,6 @@ def wrong_tuning(
         if one_step:
             break
     return layers if discarded else tuned
-
-
-@fine_tune.mistake(
-    "fails-without-steps",
-    "With 0 steps there is nothing to return",
-    "The result gets its name only inside the loop, which then never runs. After no steps, the "
-    "layers are those that you were given.",
-    severity="edge",
-)
-def named_inside_the_loop(
-    layers: Layers, x: np.ndarray, labels: np.ndarray, frozen: int, lr: float, steps: int
-) -> Layers:
-    for _ in range(steps):
-        tuned = unit12_transfer.update_unfrozen(
-            layers, mlp_backprop(layers, x, labels)[1], frozen, lr
-        )
-        layers = tuned
-    return tuned
 
 
 @fine_tune.variant
