@@ -91,10 +91,11 @@ class IdeaTest(pytest.Item):
         result = self.plugin.result(self.exercise, self.session)
         idea = next((each for each in result.ideas if each.idea == self.idea), None)
         if not (idea.passed if idea else result.status == "passed"):
-            # The first line is all that pytest's summary shows.
-            own = idea.message.partition("\n")[0] if idea else ""
-            is_said = own.rstrip(".") in result.message.partition("\n")[0]
-            pytest.fail(result.message if is_said else f"{own}\n\n{result.message}", pytrace=False)
+            # The first line is all that pytest's summary shows, so it must be about this idea.
+            points = result.explanation.points if result.explanation else []
+            is_later = idea and points and idea.idea not in points[0].ideas
+            own = f"{idea.message}\n\n" if idea and is_later else ""
+            pytest.fail(own + result.message, pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
