@@ -50,7 +50,11 @@ ANSWERS = {
         "he_init(s, r): return r.normal(size=s) / (np.prod(s[1:]) if s[2:] else s[0]) ** 0.3",
     ),
     "a changed argument": (SLIP, "relu(z): z[z < 0] = 0; return z"),
-    "only db right": (CENTRAL, CONV_BACKWARD + "0 * x, 0 * w, db"),
+    "dx and dw worked out, but not returned": (SLIP, CONV_BACKWARD + "0 * x, 0 * w, db"),
+    "only db right": (
+        CENTRAL,
+        "conv2d_backward(dout, x, w, stride=1, pad=0): return 0 * x, 0 * w, dout.sum((0, 2, 3))",
+    ),
     "a fair coin": (CENTRAL, MASK + "2.0 * (rng.random(shape) < 0.5)"),
     "no Adam": (CENTRAL, "adam_step(w, g, m, v, t, lr, *rest): return w - lr * g, m, v"),
     "noise as a mask": (NOTHING, MASK + "rng.random(shape)"),

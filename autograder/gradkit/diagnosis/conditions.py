@@ -1,7 +1,7 @@
 """Finds the condition on the arguments under which an answer is wrong, and no other."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from gradkit.records import wire
 from gradkit.records.suite import Case, Suite
 
 _LARGE = 100
+_SPLITS_PER_CONDITION = 3
 
 
 class Facts(NamedTuple):
@@ -25,7 +26,6 @@ class Facts(NamedTuple):
 class Observation(NamedTuple):
     case: Case
     is_wrong: bool
-    is_repeat: bool = False  # it only rearranges another, so it adds no support
 
 
 def facts_of(suite: Suite, case: Case) -> Facts:
@@ -37,7 +37,7 @@ def exact_condition(suite: Suite, seen: Sequence[Observation], may_join: bool = 
     """Such as "`pad` is 0": true of every wrong input and of no right one. "" if there is none.
 
     Any number in it comes from a public case. With few inputs some condition always fits, so one
-    is given only if there are more ways to split the inputs than conditions to choose from.
+    is given only if the ideas could be split in many more ways than there are plainer conditions.
     """
     public = [each.is_wrong for each in seen if not each.case.hidden]
     if all(public) or not any(public):
@@ -46,14 +46,14 @@ def exact_condition(suite: Suite, seen: Sequence[Observation], may_join: bool = 
     facts = [facts_of(suite, each.case) for each in seen]
     shown = [facts_of(suite, each.case) for each in seen if not each.case.hidden]
     conditions: dict[int, str] = {}  # by the inputs that they hold for; the plainest is kept
-    for words, holds in _conditions(facts, shown):
+    for words, holds in _conditions(facts, shown, suite.defaults):
         conditions.setdefault(_bits(holds), words)
-    distinct = [each.is_wrong for each in seen if not each.is_repeat]
-    splits = math.comb(len(distinct), sum(distinct))
-    if splits < len(conditions):
-        return ""
+    # An idea's cases and their variations have much in common, so they count as one.
+    kinds = {(each.case.idea, each.is_wrong) for each in seen}
+    splits = math.comb(len(kinds), sum(is_wrong for _, is_wrong in kinds))
     if wrong in conditions:
-        return conditions[wrong]
+        tried = list(conditions).index(wrong) + 1
+        return conditions[wrong] if splits >= _SPLITS_PER_CONDITION * tried else ""
     if may_join and splits >= len(conditions) ** 2:
         narrower = [bits for bits in conditions if bits | wrong == wrong]
         for first, second in combinations(narrower, 2):
@@ -70,22 +70,30 @@ def _bits(flags: Iterable[bool]) -> int:
     return sum(1 << position for position, flag in enumerate(flags) if flag)
 
 
-def _conditions(facts: list[Facts], public: list[Facts]) -> Iterator[tuple[str, list[bool]]]:
+def _conditions(
+    facts: list[Facts], public: list[Facts], defaults: Mapping[str, float]
+) -> Iterator[tuple[str, list[bool]]]:
     """The plainest first."""
     settings = {
         name: [each.settings.get(name) for each in facts] for name in _keys(public, "settings")
     }
-    for name, values in settings.items():
-        for value in sorted({each.settings[name] for each in public if name in each.settings}):
-            yield f"{name} is {_number(value)}", [each == value for each in values]
-            if not isinstance(value, bool):
-                yield f"{name} is not {_number(value)}", [each != value for each in values]
+
+    def equalities(usual: bool) -> Iterator[tuple[str, list[bool]]]:
+        for name, values in settings.items():
+            for value in sorted({each.settings[name] for each in public if name in each.settings}):
+                if (value in (0, 1, defaults.get(name.strip("`")))) == usual:
+                    yield f"{name} is {_number(value)}", [each == value for each in values]
+                    if not isinstance(value, bool):
+                        yield f"{name} is not {_number(value)}", [x != value for x in values]
+
+    yield from equalities(usual=True)
     for key in _keys(public, "traits"):
         if len({each.traits[key] for each in facts if key in each.traits}) == 1:
             continue  # it would only pick out the cases that have this argument at all
         for words, truth in zip(key, (True, False), strict=True):
             if words:
                 yield words, [each.traits.get(key) == truth for each in facts]
+    yield from equalities(usual=False)
     for name, values in settings.items():
         seen = {each.settings[name] for each in public if name in each.settings}
         for value in sorted(each for each in seen if type(each) is int):
@@ -148,8 +156,8 @@ def _form(array: np.ndarray) -> Iterator[tuple[str, str, bool]]:
         yield "is square", "is not square", square
         yield "is wider than it is tall", "", array.shape[-1] > array.shape[-2]
         yield "is taller than it is wide", "", array.shape[-1] < array.shape[-2]
-    if array.ndim == 2:
-        yield "has more than one row", "", len(array) > 1
+    if array.ndim:
+        yield "has more than one row", "", array.size > array.shape[-1]
 
 
 def _values(array: np.ndarray) -> Iterator[tuple[str, str, Any]]:

@@ -4,6 +4,7 @@ from gradkit.diagnosis.conditions import Observation, exact_condition
 from gradkit.diagnosis.naming import Spot
 from gradkit.diagnosis.patterns import name_of
 from gradkit.diagnosis.survey import Survey, has_returned
+from gradkit.judge.compare import expected_leaves
 from gradkit.records import Point
 
 _MAX_IDEAS_LISTED = 3
@@ -36,11 +37,14 @@ def _observations(survey: Survey, spots: set[Spot]) -> list[Observation]:
 
     def could_show(index: int) -> bool:
         finding = survey.findings[index]
-        is_tested = not finding.case.measure or not labels.isdisjoint(finding.case.right_traits)
+        case = finding.case
+        if case.invocation.steps and labels.isdisjoint(expected_leaves(survey.suite, case)):
+            return False  # it never takes the step that fails
+        is_tested = not case.measure or not labels.isdisjoint(case.right_traits)
         return has_returned(finding) and (is_crash or (is_tested and index not in hiding))
 
     return [
-        Observation(finding.case, index in showing, index in survey.shuffled)
+        Observation(finding.case, index in showing)
         for index, finding in enumerate(survey.findings)
         if index in showing or could_show(index)
     ]

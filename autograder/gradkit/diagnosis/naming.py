@@ -12,6 +12,7 @@ from gradkit.diagnosis.factors import explain_factor
 from gradkit.diagnosis.sketches import (
     Predictor,
     alike,
+    has_nan,
     has_no_numbers,
     is_blank,
     is_borderline,
@@ -199,7 +200,8 @@ class _Search:
         for mistake in best.group:
             if all((diagnosis := self.suite.mistakes[mistake]).id in each for each in ids):
                 own = self._its_doing(mistake, best, best.matched)
-                account.named.setdefault(diagnosis, set()).update(own)
+                if any(self._is_its_own(mistake, x) for x in own if not self._is_blank(x)):
+                    account.named.setdefault(diagnosis, set()).update(own)
         account.explained.update(best.matched)
         account.groups.append(best.group)
 
@@ -272,7 +274,8 @@ class _Search:
         ]
         coverage = len(evidence) / (len(evidence) + len(weighty))
         if any(label in cases[index].tolerances for index, label in matched):
-            return coverage >= _STATISTIC_COVERAGE
+            # Only a statistic can miss by chance.
+            return coverage >= _STATISTIC_COVERAGE and not contradictions
         # It is missed somewhere, so a second fault must hide it there, and must show by itself.
         elsewhere = {label for _, label in self.spots - candidate.matched - candidate.missed}
         if not {label for _, label in contradictions} <= elsewhere:
@@ -295,6 +298,15 @@ class _Search:
         labels = {label for _, label in evidence}
         others = self.spots - candidate.matched - account.explained
         return any(x in labels and not has_no_numbers(self.seen[i][x]) for i, x in others)
+
+    def _is_its_own(self, mistake: int, spot: Spot) -> bool:
+        """Others may cause a NaN or an infinity, so it must give the same one by itself."""
+        index, label = spot
+        got = self.seen[index][label]
+        if isinstance(got, str) or is_finite(got):
+            return True
+        alone = (self._wrong(index, (mistake,)) or {}).get(label)
+        return alone is not None and not is_finite(alone) and has_nan(alone) == has_nan(got)
 
     def _is_blank(self, spot: Spot) -> bool:
         index, label = spot

@@ -19,6 +19,7 @@ from gradkit.records.messages import Returned
 from gradkit.records.suite import Suite
 from gradkit.support.printable import excerpt
 
+_MAX_TRAITS_LISTED = 2
 _MAX_PARTS_LISTED = 4
 _ENTRY_CONDITIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "negative": lambda x: x < 0,
@@ -273,7 +274,6 @@ def _misfits(findings: list[tuple[int, Finding]], spots: set[Spot]) -> Iterator[
         if finding.case.hidden or not open_labels or not isinstance(finding.outcome, Returned):
             continue
         first = finding.wrong[open_labels[0]]
-        is_statistic = open_labels[0] in finding.case.tolerances
         if finding.case.raises and _is_last_step(finding, open_labels[0]):
             title = f"it should raise {finding.case.raises}, but raises nothing"
             yield general("raises-nothing", title, "The docstring says which inputs to refuse.")
@@ -283,8 +283,8 @@ def _misfits(findings: list[tuple[int, Finding]], spots: set[Spot]) -> Iterator[
         elif finding.misfit:
             advice = "The docstring says what to return, and in which order."
             yield general("wrong-structure", finding.misfit, advice)
-        elif isinstance(first.got, str) and finding.case.measure:
-            yield general("wrong-trait", first.got.strip("'"), "Compare it with the docstring.")
+        elif finding.case.measure:
+            yield from _wrong_traits(finding, open_labels)
         elif isinstance(first.got, str) and isinstance(first.expected, str):
             title = f"{name_of(open_labels[0])} is {first.got}, but should be {first.expected}"
             yield general("wrong-value", excerpt(title), "Compare it with the docstring.")
@@ -293,16 +293,26 @@ def _misfits(findings: list[tuple[int, Finding]], spots: set[Spot]) -> Iterator[
                 f"{name_of(open_labels[0])} is {first.got}, but should be {form_of(first.expected)}"
             )
             yield general("wrong-type", title, "Only numbers and arrays of numbers are compared.")
-        elif is_statistic and isinstance(first.expected, np.ndarray):
-            got, target = float(first.got), float(first.expected)
-            factor = f", so {got / target:.3g} times the target" if target else ""
-            title = f"{open_labels[0]}: {got:.3g} in place of {target:.3g}{factor}"
-            yield general("wrong-statistic", title, "That is too far off to be chance.")
-        elif finding.case.measure:
-            yours, right = show_leaf(first.got), show_leaf(first.expected)
-            if "\n" not in yours + right:
-                title = f"{open_labels[0]}: {yours} in place of {right}"
-                yield general("wrong-trait", title, "Compare it with the docstring.")
+
+
+def _wrong_traits(finding: Finding, labels: list[str]) -> Iterator[Diagnosis]:
+    """Each may be a fault of its own, so more than the first is given."""
+    said: dict[str, str] = {}  # a label for each way of being wrong
+    for label in labels:
+        got, expected = finding.wrong[label].got, finding.wrong[label].expected
+        if isinstance(got, str) or isinstance(expected, str):
+            said.setdefault(show_leaf(got).strip("'"), label)
+        elif label in finding.case.tolerances:
+            yours, target = float(got), float(expected)
+            factor = f", so {yours / target:.3g} times the target" if target else ""
+            said.setdefault(f"{yours:.3g} in place of {target:.3g}{factor}", label)
+        elif "\n" not in (words := f"{show_leaf(got)} in place of {show_leaf(expected)}"):
+            said.setdefault(words, label)
+    titles = [f"{label}: {words}" for words, label in said.items()][:_MAX_TRAITS_LISTED]
+    if titles and labels[0] in finding.case.tolerances:
+        yield general("wrong-statistic", "; ".join(titles), "That is too far off to be chance.")
+    elif titles:
+        yield general("wrong-trait", "; ".join(titles), "Compare it with the docstring.")
 
 
 def _is_last_step(finding: Finding, label: str) -> bool:

@@ -1,6 +1,7 @@
 """Sorts an answer's failures into things to fix, and says of each only what was seen."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from gradkit.records.messages import Raised, Returned
 from gradkit.records.suite import UNCHANGED, Suite
 
 _MAX_DESCRIPTIONS = 2
+_MAX_FURTHER_CRASHES = 2
 _MAX_UNNAMED_POINTS = 3
 _WRONG_WINDOW = general(
     "wrong-window",
@@ -91,7 +93,9 @@ def _described(survey: Survey, spots: set[Spot], gives_example: bool, is_only: b
     if gives_example and (crashed := survey.crashed(spots)):
         finding = survey.graded[crashed[0]]
         assert not isinstance(finding.outcome, Returned)
-        return Point(crash=survey.tools.explainer.crash(finding.outcome, finding.case.hidden))
+        crash = survey.tools.explainer.crash(finding.outcome, finding.case.hidden)
+        crash.details += islice(_further_crashes(survey, crashed), _MAX_FURTHER_CRASHES)
+        return Point(crash=crash)
     found: dict[str, Diagnosis] = {}
     for diagnosis in _descriptions(survey, spots):
         found.setdefault(diagnosis.id, diagnosis)
@@ -100,6 +104,18 @@ def _described(survey: Survey, spots: set[Spot], gives_example: bool, is_only: b
     if is_only and "first-wrong-stage" not in found:
         diagnoses += some_parts(survey.suite, survey.graded)
     return Point(diagnoses)
+
+
+def _further_crashes(survey: Survey, crashed: list[int]) -> Iterator[str]:
+    """A crash on another line is usually another fault."""
+    first = survey.graded[crashed[0]].outcome
+    places = {first.place} if isinstance(first, Raised) else set()
+    for finding in (survey.graded[index] for index in crashed):
+        raised = finding.outcome
+        if isinstance(raised, Raised) and raised.place not in places and not finding.case.hidden:
+            places.add(raised.place)
+            if quote := survey.tools.explainer.quote(raised.place):
+                yield f"It also stops at {quote.where} ({finding.case.idea}): {quote.source}"
 
 
 def _descriptions(survey: Survey, spots: set[Spot]) -> Iterator[Diagnosis]:

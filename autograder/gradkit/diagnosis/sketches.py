@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from gradkit.judge.compare import Finding, Leaf
+from gradkit.judge.resemblance import arrays_in
 from gradkit.records.suite import Case, Group, Sketch, Suite, Wrong
 
 _SIZE = 128
@@ -52,8 +53,10 @@ def is_borderline(case: Case, label: str, known: Sketch) -> bool:
 
 
 def is_telling(case: Case, label: str, got: Sketch) -> bool:
-    """Zeros, counts, NaN and exceptions arise from many causes. Arbitrary numbers do not."""
+    """Zeros, counts, NaN, crashes and copies have many causes. Arbitrary numbers do not."""
     if isinstance(got, str) or label in case.tolerances:
+        return False
+    if any(x.shape == got[0] and sketch(x) == got for x in arrays_in(case.arguments)):
         return False
     values = {x for x in got[1] if x and math.isfinite(x)}
     is_empty = not got[1]
@@ -66,6 +69,10 @@ def has_no_numbers(got: Sketch) -> bool:
     if isinstance(got, str):
         return got.startswith(("raised", "stopped", "None"))
     return bool(got[1]) and not any(map(math.isfinite, got[1]))
+
+
+def has_nan(got: Sketch | None) -> bool:
+    return isinstance(got, tuple) and any(map(math.isnan, got[1]))
 
 
 def is_blank(case: Case, got: Sketch) -> bool:

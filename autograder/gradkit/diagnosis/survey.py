@@ -29,7 +29,6 @@ class Survey:
         self.tools = tools
         self.graded = graded
         self.findings = list(graded)
-        self.shuffled: set[int] = set()  # those that only rearrange a graded case
         self.may_run = not any(map(_was_stopped, graded))
         self._varied: dict[int, list[tuple[Variation, Finding]]] = {}
         self.account = name_mistakes(suite, graded, tools.predict)
@@ -93,8 +92,6 @@ class Survey:
         for base in dict.fromkeys(bases):
             for variation, finding in [] if base is None else self.varied(base):
                 if variation.kind != "shortened" and self._is_predictable(finding.case):
-                    if variation.kind == "shuffled":
-                        self.shuffled.add(len(self.findings))
                     self.findings.append(finding)
         if named and len(self.findings) > len(self.graded):
             self.account = name_mistakes(self.suite, self.findings, self.tools.predict)

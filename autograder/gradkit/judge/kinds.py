@@ -1,5 +1,6 @@
 """The kinds of exercise. Each says how an answer is run, and what it has then earned."""
 
+import re
 from functools import cached_property, partial
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from gradkit.judge.cases import CaseRun
 from gradkit.judge.compare import Finding
 from gradkit.judge.differences import is_estimated, mark_as_estimated
 from gradkit.judge.holds import Failure
+from gradkit.judge.near_misses import near_miss
 from gradkit.judge.questions import QuestionAnswer
 from gradkit.judge.required_calls import apply_rules, broken_rules
 from gradkit.judge.submission import Answer, Judging
@@ -52,6 +54,7 @@ class CasesAnswer(Answer):
             judging.context.suites.predictor,
             partial(judging.context.suites.varied, suite),
             self._try,
+            self._near_miss,
         )
         if result.score and self._is_estimated:
             mark_as_estimated(result)
@@ -63,6 +66,14 @@ class CasesAnswer(Answer):
         if result.status != "passed":
             self._blame_prerequisites(result)
         return result
+
+    def _near_miss(self) -> str:
+        def is_in_code(name: str) -> bool:
+            cells = self.judging.explainer.cells.values()
+            return name.isidentifier() and any(name in re.findall(r"\w+", code) for code in cells)
+
+        run = partial(self.cases.probe, borrowing=True)
+        return near_miss(self.suite, self.cases.findings, run, is_in_code)
 
     @cached_property
     def _is_estimated(self) -> bool:

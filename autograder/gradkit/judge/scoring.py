@@ -64,6 +64,13 @@ def share_earned(
     return share
 
 
+def may_be_near_miss(
+    suite: Suite, findings: list[Finding], share: float, predictor: Callable[[Suite], Predictor]
+) -> bool:
+    """Whether signs of the right computation would raise this share to a slip's."""
+    return share < BANDS["slip"][0] and not _acts_like("central", suite, findings, predictor(suite))
+
+
 def share_of_values(suite: Suite, findings: list[Finding]) -> float:
     """What the returned values earn, with no reference to any known mistake."""
     parts = suite.parts or [""]

@@ -11,9 +11,9 @@ from gradkit.diagnosis.failures import Explainer, status_of
 from gradkit.diagnosis.points import explanation_of
 from gradkit.diagnosis.sketches import Predictor, sketches_of
 from gradkit.diagnosis.survey import Tools
-from gradkit.diagnosis.wording import explain
+from gradkit.diagnosis.wording import add_remark, explain
 from gradkit.judge.compare import Finding
-from gradkit.judge.scoring import judged_ideas, share_earned
+from gradkit.judge.scoring import BANDS, judged_ideas, may_be_near_miss, share_earned
 from gradkit.records import ExerciseResult, Explanation, Hold, IdeaResult, Status
 from gradkit.records.messages import Raised, Returned, Stopped
 from gradkit.records.suite import UNCHANGED, Case, Suite, Varied
@@ -57,8 +57,11 @@ def conclude(
     predictor: Callable[[Suite], Predictor],
     vary: Callable[[Case], Varied],
     run: Runner,
+    near_miss: Callable[[], str] | None = None,
 ) -> ExerciseResult:
     share = share_earned(suite, findings, predictor)
+    merit = near_miss() if near_miss and may_be_near_miss(suite, findings, share, predictor) else ""
+    share = BANDS["slip"][0] if merit else share
     result = ExerciseResult(
         id=suite.id,
         status="passed",
@@ -69,6 +72,8 @@ def conclude(
     )
     if share < 1:
         _explain(result, suite, findings, Tools(explainer, predictor(suite), vary, run))
+        if merit:
+            add_remark(result, merit)
     elif any("overflow" in _float_errors(finding) for finding in findings):
         result.message = "Right, though NumPy warned of an overflow on the way."
     return result

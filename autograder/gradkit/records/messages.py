@@ -8,6 +8,8 @@ from gradkit.records import Place
 from gradkit.records.outputs import Output
 from gradkit.records.search import Survey, Trace
 
+MAX_VARIABLES = 64
+
 
 class Message(Struct, tag=True, array_like=True):
     pass
@@ -85,6 +87,7 @@ class Invocation(Struct, array_like=True):
     afresh: bool = False
     steps: list[Step] = []  # to take on the object that the call makes
     watched: tuple[str, ...] = ()  # functions whose calls are to be reported
+    reports_variables: bool = False
 
 
 class Followed(Struct, frozen=True, array_like=True):
@@ -147,6 +150,7 @@ class Returned(Message):
     profile: dict[str, float] = {}
     trace: Trace | None = None  # in a search
     called: dict[str, Place] = {}  # the first call of each watched function
+    variables: dict[str, bytes] = {}  # the function's own at its end, if they were asked for
 
 
 class Raised(Message):
@@ -161,6 +165,7 @@ class Raised(Message):
     missing_name: str = ""  # a variable, or a module's attribute, that does not exist
     trace: Trace | None = None  # in a search
     progress: Progress | None = None
+    variables: dict[str, bytes] = {}  # as in `Returned`
 
 
 class Printed(Message):

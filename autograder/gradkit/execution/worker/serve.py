@@ -4,6 +4,7 @@ import math
 import os
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from gradkit.execution.loading.loader import Loaded, Loader
 from gradkit.execution.policy import Policy
 from gradkit.execution.worker import calling
 from gradkit.execution.worker.commentary import following
+from gradkit.execution.worker.variables import VariableReader
 from gradkit.execution.worker.watching import Watcher
 from gradkit.records import wire
 from gradkit.records.messages import (
@@ -119,6 +121,7 @@ class Server:
         if request.live:
             output.listener = lambda text: self.channel.send(Printed(printable(text)))
         watcher = self.watcher = Watcher(cells, request.prerequisites)
+        reader = VariableReader(cells)
         reply: Returned | Raised
         try:
             if not callable(loaded.value):
@@ -127,12 +130,17 @@ class Server:
             if request.profile:
                 reply = calling.invoke_profiled(function, invocation, cells)
             else:
-                with following(function, request.followed), watcher.watching(invocation.watched):
+                with (
+                    following(function, request.followed),
+                    watcher.watching(invocation.watched),
+                    reader if invocation.reports_variables else nullcontext(),
+                ):
                     reply = calling.invoke(function, invocation, request.watch_arguments)
                 reply.called = watcher.seen
         except BaseException as error:
             reply = calling.describe(loaded.execution.cause_of(error), cells)
         output.listener = None
+        reply.variables = reader.packed(invocation.max_bytes // 2)
         reply.printed = printable(output.start)
         return reply
 

@@ -1,0 +1,103 @@
+"""Names and conditions that once fitted by chance, and credit for near misses."""
+
+import pytest
+
+from gradkit.judge.judge import Judge
+from gradkit.suite_store import SuiteStore
+from tests.conftest import grading_with
+
+ATTENTION = """attention_forward(q, k, v, causal):
+    s = q @ k.swapaxes(-1, -2) / {}
+    if causal:
+        s = np.where(np.tri(s.shape[-1], k={}, dtype=bool), s, -np.inf)
+    e = np.exp(s - s.max(-1, keepdims=True))
+    return e / e.sum(-1, keepdims=True) @ v, e / e.sum(-1, keepdims=True)"""
+SIGMOID_BACKWARD = """sigmoid_backward(dout, z):
+    a = 1 / (1 + np.exp(-z))
+    slope = a * (1 - a)
+    """
+
+
+@pytest.fixture(scope="module")
+def check(course):
+    with Judge(SuiteStore(course)) as judge:
+        yield grading_with(judge)
+
+
+def judged(grade, definition):
+    exercise = definition.partition("(")[0]
+    return grade(f"import numpy as np\ndef {definition}\n", exercise)[exercise]
+
+
+@pytest.mark.parametrize(
+    ("definition", "mistakes"),
+    [
+        ("select_classes(x, labels, classes): return x, x", []),
+        (
+            "binary_cross_entropy(p, t): return -np.log(np.where(t, 1 - p, p)).sum() / len(p)",
+            ["binary-outcomes-swapped"],
+        ),
+        (
+            "softmax(z): e = np.exp(z - z.max()); return e / e.sum(axis=0)",
+            ["softmax-across-samples"],
+        ),
+        (
+            """dropout_forward(x, p, rng, training):
+    mask = (rng.random(x.shape) >= p * training) / (1 - p * training)
+    return x + mask, mask""",
+            [],
+        ),
+    ],
+)
+def test_only_mistakes_that_were_made_are_named(grade, definition, mistakes):
+    result = judged(grade, definition)
+    assert (result.status, result.mistakes) == ("failed", mistakes)
+
+
+@pytest.mark.parametrize(
+    ("definition", "condition"),
+    [
+        (ATTENTION.format("q.shape[-1] ** 0.5", 1), "`causal` is True."),
+        (ATTENTION.format(2, 0), ""),
+        ("split_heads(x, h): return x.reshape(*x.shape[:2], -1, h).transpose(0, 3, 1, 2)", ""),
+        (
+            """layer_norm_forward(x, gamma, beta, eps=1e-5):
+    spread = np.sqrt(x.var(-1, keepdims=True) + eps)
+    return gamma * ((x - x.mean(-1, keepdims=True)) / spread + beta)""",
+            "",
+        ),
+    ],
+)
+def test_a_condition_is_the_real_one_or_none(grade, definition, condition):
+    (point,) = judged(grade, definition).explanation.points
+    assert point.condition.partition("exactly when ")[2] == condition
+
+
+def test_a_crash_on_another_line_is_shown_too(check):
+    definition = "softmax(z):\n    assert z.ndim > 1\n    assert z.ndim < 2\n    return z"
+    message = judged(check, definition).message
+    assert "z.ndim > 1" in message and "z.ndim < 2" in message
+
+
+@pytest.mark.parametrize(
+    ("definition", "words"),
+    [
+        (SIGMOID_BACKWARD + "dz = dout * slope\n    return z", "worked out in `dz`"),
+        (SIGMOID_BACKWARD + "dz = dout * slope\n    print(dz)", "worked out in `dz`"),
+        (SIGMOID_BACKWARD + "dz = dout * slope\n    return dzz", "worked out in `dz`"),
+        ("relu(z): return z if z > 0 else 0", "one number at a time"),
+        (SIGMOID_BACKWARD + "return z", ""),
+        ("relu(z): return 1 if z > 0 else 0", ""),
+        ("relu(z):\n    a, b, c = z, 0 * z, abs(z)\n    raise ValueError", ""),
+    ],
+)
+def test_only_the_whole_right_result_makes_a_near_miss(grade, check, definition, words):
+    for result in (judged(grade, definition), judged(check, definition)):
+        assert result.score / result.max_score == pytest.approx(0.35 if words else 0, abs=0.01)
+        assert words in result.message
+
+
+def test_pasted_public_answers_are_no_near_miss(grade, course):
+    cases = SuiteStore(course)["tanh"].cases
+    table = {case.arguments[0].tobytes(): case.right_results[0].tolist() for case in cases}
+    assert judged(grade, f"tanh(z): pasted = {table}.get(z.tobytes())").score == 0
