@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gradkit.judge.resemblance import arrays_in
+from gradkit.judge.compare import arrays_in
 
 _SPACING = 2.0**-44  # a few hundred times the last digit of a double
 _MAGNIFICATION = 2.0**40  # a power of two, so that it changes no digit

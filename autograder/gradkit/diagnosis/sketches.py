@@ -3,8 +3,7 @@
 import math
 from collections.abc import Callable
 
-from gradkit.judge.compare import Finding, Leaf
-from gradkit.judge.resemblance import arrays_in
+from gradkit.judge.compare import Finding, Leaf, arrays_in
 from gradkit.records.suite import Case, Group, Sketch, Suite, Wrong
 
 _SIZE = 128

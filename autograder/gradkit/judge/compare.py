@@ -258,6 +258,15 @@ def as_leaf(value: Any) -> Leaf:
     return repr(value[:_SHOWN_TEXT]) + (f"... (checksum {zlib.crc32(rest):08x})" if rest else "")
 
 
+def arrays_in(value: Any) -> Iterator[np.ndarray]:
+    """The numbers in a nested argument or result."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from arrays_in(item)
+    elif not isinstance(leaf := as_leaf(value), str):
+        yield leaf
+
+
 def in_words(value: Any) -> str:
     if value is None:
         return "None"

@@ -13,8 +13,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from gradkit.diagnosis.dependence import Runner, with_arguments
-from gradkit.judge.compare import Finding, Leaf, agree, as_leaf, expected_leaves
-from gradkit.judge.resemblance import arrays_in, is_informative
+from gradkit.judge.compare import Finding, Leaf, agree, arrays_in, as_leaf, expected_leaves
+from gradkit.judge.resemblance import is_informative
 from gradkit.records import wire
 from gradkit.records.messages import MAX_VARIABLES, Raised, Stopped
 from gradkit.records.suite import Case, Suite

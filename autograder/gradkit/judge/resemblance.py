@@ -1,13 +1,13 @@
 """Whether wrong values still show the right computation, in a way that noise or a copy cannot."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import permutations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from gradkit.judge.compare import Finding, Leaf, agree, as_leaf, expected_leaves
+from gradkit.judge.compare import Finding, Leaf, agree, arrays_in, expected_leaves
 from gradkit.records.suite import Case, Suite
 
 _LEAST_SQUARED_CORRELATION = 0.8
@@ -23,15 +23,6 @@ class _Pair(NamedTuple):
     case: Case
     got: np.ndarray
     expected: np.ndarray
-
-
-def arrays_in(value: Any) -> Iterator[np.ndarray]:
-    """The numbers in a nested argument or result."""
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from arrays_in(item)
-    elif not isinstance(leaf := as_leaf(value), str):
-        yield leaf
 
 
 def is_informative(case: Case, leaf: Leaf) -> bool:
