@@ -10,8 +10,11 @@ from gradkit.authoring.materials import materials_of
 from gradkit.authoring.scripts import Scripts
 from gradkit.authoring.stubs import stub_files
 from gradkit.cli import main
+from gradkit.course import open_course
 from gradkit.integrations.nbgrader import export as nbgrader
 from gradkit.kit.release import release
+from gradkit.learner.submit import with_attachments
+from gradkit.records.submission import Submission
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 
@@ -75,6 +78,8 @@ def test_a_kit_holds_what_its_units_use_and_nothing_else(rich, tmp_path):
         assert (folder / name.removeprefix("solutions/")).read_text() == USED[name]
     assert 'src="pictures/top.svg"' in (folder / "unit2_totals.py").read_text()
     assert (tmp_path / "kit/data/heights.csv").is_file()
+    packed = with_attachments(open_course(tmp_path / "kit"), Submission("ann", {}), folder)
+    assert set(packed.attachments) == {"data/heights.csv", "data/parts/0.txt"}
 
 
 def test_so_does_the_nbgrader_export(rich, tmp_path):

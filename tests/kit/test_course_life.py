@@ -6,9 +6,11 @@ import subprocess
 import pytest
 from msgspec.structs import replace
 
+from gradkit.authoring import Exercise
 from gradkit.authoring.scripts import Scripts
 from gradkit.authoring.stubs import stub_files
 from gradkit.cli import main
+from gradkit.content import checks_module
 from gradkit.course import Course, open_course
 from gradkit.course.stock import Step, record_stock, upgrade
 from gradkit.gradebook import Gradebook
@@ -65,6 +67,9 @@ def test_the_suggested_line_mends_the_stock_course(course, dropped):
     given = tuple(advice.partition("given: [")[2].rstrip("]").split(", "))
     mended = Course(course.root, replace(short.settings, given=given), course.state)
     assert not list(Scripts(mended).problems([unit.id for unit in units]))
+    for unit in units:
+        for checks in vars(checks_module(course, unit.id)).values():
+            assert not isinstance(checks, Exercise) or {*checks.needs} <= {*mended.points, *given}
     gone = {course.settings.units[at].id for at in dropped}
     handed = "\n".join(text for path, text in stub_files(mended).items() if path.stem in gone)
     assert "NotImplementedError" not in handed

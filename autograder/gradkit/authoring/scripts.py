@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
+from gradkit.authoring import Exercise
 from gradkit.authoring.markers import unknown_markers
 from gradkit.authoring.outline import Outline, imports_in, parsed
 from gradkit.authoring.regions import SOLUTION_REGION, stub_text
+from gradkit.content import checks_module
 from gradkit.course import Course
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
@@ -42,6 +44,11 @@ class Scripts:
         """Whether it has exercises, but is no unit of the course."""
         return name not in self.units and bool(SOLUTION_REGION.search(self._text(name)))
 
+    def has_checks(self, name: str) -> bool:
+        """Whether it is a finished unit, be it in the course or not."""
+        checks = self.course.root / layout.CHECKS / name
+        return checks.is_dir() or checks.with_suffix(".py").is_file()
+
     def used_by(self, names: Iterable[str]) -> set[str]:
         """These, and all that they import, other units included."""
         found, waiting = set[str](), [name for name in names if name in self._paths]
@@ -66,7 +73,7 @@ class Scripts:
                 )
         lacking: dict[str, None] = {}
         for unit in (each for each in self.units if each in {*units} & self._paths.keys()):
-            for module, names in self._taken_by(unit).items():
+            for module, names in self._taken_by(unit, self._needed_by(unit)).items():
                 unwritten = [
                     n for n in self._outline(module).to_write(names) if n not in self._given
                 ]
@@ -90,10 +97,32 @@ class Scripts:
         taken = imports_in([parsed(stub_text(source, f"{name}.py"), name)])
         return {module: names for module, names in taken.items() if module in self._paths}
 
-    def _taken_by(self, unit: str) -> dict[str, set[str]]:
+    def _needed_by(self, unit: str) -> list[tuple[str, set[str]]]:
+        """The exercises that its checks let answers call, by the script that defines them."""
+        if not self.has_checks(unit):
+            return []
+        every = vars(checks_module(self.course, unit)).values()
+        named = {n for e in every if isinstance(e, Exercise) for n in (*e.needs, e.same_as)}
+        named -= {"", *self.course.unit_of} - self._later_than(unit)
+        defining = (
+            (
+                module,
+                {n for n in named if re.search(rf"(?m)^(def|class) {n}\b", self._text(module))},
+            )
+            for module in self._paths
+        )
+        return [(module, names) for module, names in defining if names and self.has_checks(module)]
+
+    def _later_than(self, unit: str) -> set[str]:
+        later = self.course.settings.units[self.units.index(unit) + 1 :]
+        return {item.id for each in later for item in each.exercises}
+
+    def _taken_by(
+        self, unit: str, also: Iterable[tuple[str, set[str]]] = ()
+    ) -> dict[str, set[str]]:
         """From helpers, and from units that learners have not done by then."""
         done, taken = self.units[: self.units.index(unit) + 1], defaultdict[str, set[str]](set)
-        waiting = list(self._imports(self.source(unit), unit).items())
+        waiting = [*self._imports(self.source(unit), unit).items(), *also]
         while waiting:
             module, names = waiting.pop(0)
             if module in self._paths and module not in done and not names <= taken[module]:

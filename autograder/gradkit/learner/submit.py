@@ -17,7 +17,7 @@ from gradkit.course import Course
 from gradkit.course.settings import Assignment
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import edited, exercises_in, module_of, with_imports
-from gradkit.learner.workspace import write
+from gradkit.learner.workspace import GIVEN, write
 from gradkit.records import Note, SubmissionResult
 from gradkit.records.manifest import SubmitManifest, Versions, digest_of
 from gradkit.records.submission import Submission
@@ -105,12 +105,20 @@ def with_attachments(course: Course, work: Submission, folder: Path) -> Submissi
         for path in files_in(folder)[1]
         if (course.is_kit or path.name in code) and not path.stem.endswith(_OWN_ZIP)
     }
+    others = {n: path for n, path in others.items() if not _is_given_figure(course, n, path, code)}
     room = _MAX_PACKED_BYTES - sum(map(len, work.files.values()))
     read = read_smallest(folder, (path for path in others.values() if path.suffix != ".zip"), room)
     left_out = [name for name in others if name not in read]
     text = f"Left out, as zips or past {_MAX_PACKED_BYTES // 2**20} MB in all: {listed(left_out)}"
     kept = {name: data for name, data in read.items() if not (is_ours(data) or is_manifest(name))}
     return replace(work, attachments=kept, notes=(Note(text),) if left_out else ())
+
+
+def _is_given_figure(course: Course, name: str, path: Path, code: str) -> bool:
+    """Handed in, a lesson's picture would look like an answer that staff must read."""
+    given = course.root / GIVEN / name
+    is_figure = path.suffix.lower() in layout.IMAGES and path.name not in code
+    return is_figure and given.is_file() and given.read_bytes() == path.read_bytes()
 
 
 def _exercises(course: Course, assignment: Assignment) -> list[str]:

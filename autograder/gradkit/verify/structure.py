@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from gradkit.authoring import Exercise, Question
 from gradkit.authoring.materials import figures_in
+from gradkit.authoring.scripts import Scripts
 from gradkit.authoring.stubs import stub_files
 from gradkit.content import checks_module
 from gradkit.course import Course
@@ -66,13 +67,10 @@ def _exercise_problems(checks: Exercise, listed: set[str], headings: set[str]) -
 
 
 def orphans(course: Course) -> Iterator[str]:
-    units = {unit.id for unit in course.settings.units}
+    scripts = Scripts(course)
     for path in sorted((course.root / layout.EXERCISES).glob("*.py")):
         if not (course.root / layout.SOLUTIONS / path.name).exists():
             yield f"{layout.EXERCISES}/{path.name} has no twin in {layout.SOLUTIONS}/."
     for path in layout.solution_files(course.root):
-        # One that has checks is a finished unit, which this course leaves out.
-        checks = course.root / layout.CHECKS / path.stem
-        is_known = path.stem in units or checks.is_dir() or checks.with_suffix(".py").is_file()
-        if not is_known and "BEGIN SOLUTION" in path.read_text("utf-8"):
+        if scripts.is_dropped(path.stem) and not scripts.has_checks(path.stem):
             yield f"{layout.SOLUTIONS}/{path.name} has no unit in {layout.COURSE_FILE}."
