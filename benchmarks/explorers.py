@@ -16,7 +16,7 @@ from PIL import Image
 from playwright.sync_api import Locator, Page, sync_playwright
 
 from benchmarks.site import EXERCISE, LESSON, WRONG, cpu_seconds, visiting
-from gradkit.authoring.stubs import SOLUTION_REGION
+from gradkit.authoring.regions import SOLUTION_REGION
 from gradkit.course import find_course
 from gradkit.support import layout
 
