@@ -73,6 +73,15 @@ def test_a_condition_is_the_real_one_or_none(grade, definition, condition):
     assert point.condition.partition("exactly when ")[2] == condition
 
 
+def test_an_overflow_is_not_blamed_on_an_unused_argument(check):
+    definition = """softmax_cross_entropy(z, labels):
+    z, truth = z - z.min(1, keepdims=True), np.eye(z.shape[1])[labels]
+    logs = z - np.log(np.exp(z).sum(1, keepdims=True))
+    return -logs[truth == 1].mean(), (np.exp(logs) - truth) / len(z)"""
+    ids = [each.id for each in judged(check, definition).diagnoses]
+    assert "overflow" in ids and "argument-ignored" not in ids
+
+
 def test_a_crash_on_another_line_is_shown_too(check):
     definition = "softmax(z):\n    assert z.ndim > 1\n    assert z.ndim < 2\n    return z"
     message = judged(check, definition).message

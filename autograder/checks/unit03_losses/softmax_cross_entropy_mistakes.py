@@ -43,9 +43,9 @@ UNDIVIDED = Mistake(
     undivided=UNDIVIDED,
     log_of_zero=Mistake(
         "loss-log-of-zero-probability",
-        "It takes the logarithm of a probability that has rounded to 0",
+        "The loss is infinite when the true class's probability rounds to 0",
         "The true loss is large but finite. Once softmax has rounded to 0 it is lost, so the loss "
-        "must be worked out from the logits.",
+        "must be worked out from the logits, with each row's largest subtracted.",
         severity="edge",
     ),
     from_one=replace(COUNTS_FROM_ONE, id="labels-count-from-one"),

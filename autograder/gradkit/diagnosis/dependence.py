@@ -38,6 +38,8 @@ def misused_arguments(
     suite: Suite, base: Finding, labels: Sequence[str], varied: Sequence[tuple[Variation, Finding]]
 ) -> Iterator[Diagnosis]:
     """Arguments that a wrong part ignores, or heeds although the right one does not."""
+    if isinstance(base.outcome, Returned) and "overflow" in base.outcome.float_errors:
+        return  # an overflow wipes out the effect of any argument
     for label in labels:
         got, right = base.wrong[label].got, base.wrong[label].expected
         if isinstance(got, str) or not got.any() or not np.isfinite(got).all():
