@@ -7,6 +7,8 @@ also a module with options of its own, such as `python -m benchmarks.cnn --help`
 import subprocess
 import sys
 
+from benchmarks.timing import ENVIRONMENT
+
 NAMES = (
     *("check", "grading", "cnn", "commands", "dashboard", "marking", "render", "site"),
     *("cnn_verdicts", "durability", "diagnosis", "nbgrader"),
@@ -19,7 +21,8 @@ def main(names: list[str]) -> int:
     failures = 0
     for name in names or NAMES:
         print(f"\n## {name}\n", flush=True)
-        failures += bool(subprocess.call([sys.executable, "-m", f"benchmarks.{name}"]))
+        command = [sys.executable, "-m", f"benchmarks.{name}"]
+        failures += bool(subprocess.call(command, env=ENVIRONMENT))
     return failures
 
 

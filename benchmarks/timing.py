@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,8 @@ import psutil
 GRADKIT = [sys.executable, "-m", "gradkit"]
 # Every side gets a bytecode cache, as on a user's computer.
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+# nbgrader starts `alembic` by name, and the virtual environment need not be activated.
+ENVIRONMENT["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
 _SAMPLE_SECONDS = 0.25
 
 
