@@ -42,9 +42,8 @@ def dispatch(words: list[str]) -> int:
         prog="gradkit", description="Deep learning in plain NumPy, with a grader that teaches."
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        if not Path(__file__).with_name(f"{name}.py").is_file():
-            continue  # the learner kit ships only the learner's commands
+    for name in _offered(words):
+        summary = COMMANDS[name]
         command = commands.add_parser(
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
         )
@@ -62,6 +61,15 @@ def dispatch(words: list[str]) -> int:
     except (GradkitError, OSError) as error:
         print(f"gradkit: {error}", file=sys.stderr)
         return 2
+
+
+def _offered(words: list[str]) -> list[str]:
+    """The one that is asked for, or else all. The learner kit ships only the learner's."""
+
+    def is_shipped(name: str) -> bool:
+        return name in COMMANDS and Path(__file__).with_name(f"{name}.py").is_file()
+
+    return list(filter(is_shipped, words[:1])) or list(filter(is_shipped, COMMANDS))
 
 
 def _load(command: str) -> ModuleType:

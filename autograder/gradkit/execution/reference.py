@@ -3,18 +3,22 @@
 A learner chooses the arguments of a borrowed prerequisite, so it must not run inside the judge.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gradkit.course import Course
 from gradkit.execution.runner import Runner, Watch, Worker
 from gradkit.records import wire
 from gradkit.records.messages import Ask, Invocation, Load, Returned, Run, Source, Target
 from gradkit.support import layout
-from gradkit.trial import Reply
+
+if TYPE_CHECKING:
+    from gradkit.trial import Reply
 
 MAX_REPLY_BYTES = 2**28
 _CPU_SECONDS = 120
 _LENDING_CPU_SECONDS = 10
+_REMEMBERED_BYTES = 2**14
+_REMEMBERED_LOANS = 2048
 
 
 class TrustedCode:
@@ -22,14 +26,25 @@ class TrustedCode:
         self.course = course
         self.runner = runner
         self._workers: dict[str | None, Worker] = {}
+        self._lent: dict[tuple[str, bytes], bytes] = {}
 
-    def solution(self, function: str, args: tuple[Any, ...]) -> Reply:
+    def solution(self, function: str, args: tuple[Any, ...]) -> "Reply":
         return self._call(None, function, args)
 
-    def own(self, source: str, function: str, args: tuple[Any, ...]) -> Reply:
+    def own(self, source: str, function: str, args: tuple[Any, ...]) -> "Reply":
         return self._call(source, function, args)
 
     def lend(self, ask: Ask) -> bytes | None:
+        """A class asks the same over and over, and seeds are fixed, so the reply is the same."""
+        key = ask.function, ask.arguments
+        value = self._lent.get(key) or self._lend_anew(ask)
+        if value and len(ask.arguments) + len(value) <= _REMEMBERED_BYTES:
+            if len(self._lent) >= _REMEMBERED_LOANS:
+                self._lent.clear()
+            self._lent[key] = value
+        return value
+
+    def _lend_anew(self, ask: Ask) -> bytes | None:
         try:
             args, kwargs = wire.unpack(ask.arguments)
             request = self._request(None, ask.function, args, kwargs)
@@ -43,7 +58,9 @@ class TrustedCode:
         for worker in self._workers.values():
             worker.close()
 
-    def _call(self, source: str | None, function: str, args: tuple[Any, ...]) -> Reply:
+    def _call(self, source: str | None, function: str, args: tuple[Any, ...]) -> "Reply":
+        from gradkit.trial import Reply
+
         request = self._request(source, function, args, {})
         outcome, spent = self._worker(source).run_timed(request, Watch(_CPU_SECONDS, _CPU_SECONDS))
         if not isinstance(outcome, Returned):

@@ -1,8 +1,9 @@
 """All that the judge asks of whatever runs learners' code. `processes.py` provides it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Protocol
+
+from msgspec import Struct
 
 from gradkit.records.messages import (
     Ask,
@@ -18,8 +19,7 @@ from gradkit.records.messages import (
 Lender = Callable[[Ask], bytes | None]
 
 
-@dataclass
-class Watch:
+class Watch(Struct):
     """The allowance for one call."""
 
     cpu_seconds: float

@@ -4,10 +4,10 @@ import builtins
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gradkit.records import wire
@@ -23,19 +23,17 @@ _SHOWN_TEXT = 80
 Leaf = np.ndarray | str
 
 
-@dataclass
-class Mismatch:
+class Mismatch(Struct):
     got: Leaf
     expected: Leaf
 
 
-@dataclass
-class Finding:
+class Finding(Struct):
     """How a case went. A label names one array of the result, such as `dw`, or one trait."""
 
     case: Case
     outcome: CallResult
-    wrong: dict[str, Mismatch] = field(default_factory=dict)
+    wrong: dict[str, Mismatch] = {}
     misfit: str = ""  # why the result does not even have the right structure
     result: Any = None
 
@@ -237,8 +235,7 @@ def _conformed(got: Any, right: Any) -> Any:
     return got
 
 
-@dataclass
-class _Misfit:
+class _Misfit(Struct):
     words: str
 
 

@@ -5,6 +5,7 @@ folder loses nothing. This module needs only the standard library, since install
 """
 
 import hashlib
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -26,10 +27,10 @@ def hand_out(root: Path) -> list[str]:
     for stub in _stubs(root):
         data, own = stub.read_bytes(), folder / stub.name
         digest, earlier = released.get(stub.name), before.get(stub.name)
-        if digest != stub_digest(data):
+        if digest is None or digest != stub_digest(data):
             notes += _rescue(stub, own, untouched=(digest, earlier))
             continue
-        offered[stub.name] = stub_digest(data)
+        offered[stub.name] = digest
         if own.exists() and earlier in (digest, None):
             continue
         if not own.exists():
@@ -98,7 +99,9 @@ def released_digests(root: Path) -> dict[str, str]:
 
 
 def _stubs(root: Path) -> list[Path]:
-    return sorted(path for path in (root / layout.KIT_STUBS).glob("[!.]*.*") if path.is_file())
+    folder = root / layout.KIT_STUBS
+    names = [each.name for each in os.scandir(folder) if each.is_file()] if folder.is_dir() else []
+    return [folder / name for name in sorted(names) if "." in name and name[0] != "."]
 
 
 def digest_list(digests: Mapping[str, str]) -> bytes:
@@ -117,4 +120,5 @@ def write(path: Path, data: bytes) -> None:
 
 def stub_digest(data: bytes) -> str:
     """Git may change the ends of lines on Windows."""
-    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
+    has_returns = b"\r" in data  # many times quicker to find out than `replace` is
+    return hashlib.sha256(data.replace(b"\r\n", b"\n") if has_returns else data).hexdigest()

@@ -3,12 +3,11 @@
 import math
 import numbers
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from msgspec import DecodeError, msgpack
+from msgspec import DecodeError, Struct, msgpack
 
 from gradkit.records.library_values import LibraryArray, Table, as_plain, as_real
 
@@ -19,29 +18,25 @@ _NUMERIC_DTYPES = frozenset(_NUMERIC_TYPES.values())
 _ITEM_BYTES = 16  # charged for every value, so that a million empty lists also count
 
 
-@dataclass(frozen=True)
-class Rng:
+class Rng(Struct, frozen=True):
     """An argument that arrives as `np.random.default_rng(seed)`."""
 
     seed: int
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(Struct, frozen=True):
     """An argument that arrives as a function: a lambda, or source whose last `def` it is."""
 
     source: str
 
 
-@dataclass(frozen=True)
-class Opaque:
+class Opaque(Struct, frozen=True):
     """Stands for a value that is not plain data."""
 
     type_name: str
 
 
-@dataclass(frozen=True)
-class Thrown:
+class Thrown(Struct, frozen=True):
     """Stands for the result of a call that must raise this built-in exception."""
 
     name: str
@@ -65,6 +60,8 @@ def unpack_real(data: bytes) -> Any:
 
 
 def _real(value: Any) -> Any:
+    if type(value) is np.ndarray:
+        return value
     if isinstance(value, LibraryArray | Table):
         return as_real(value)
     if isinstance(value, list | tuple):
@@ -165,7 +162,7 @@ def _from_extension(code: int, data: memoryview) -> Any:
         start = 1 + data[0]
         dtype, shape = _read_header(bytes(data[1:start]))
         # The bytes that arrived bound the size; the claimed shape allocates nothing.
-        return np.frombuffer(data[start:], dtype).reshape(shape).copy()
+        return np.frombuffer(data, dtype, -1, start).reshape(shape).copy()
     if code == _TUPLE:
         return tuple(_LIST_DECODER.decode(data))
     if code in (_LIBRARY_ARRAY, _TABLE):

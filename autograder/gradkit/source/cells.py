@@ -1,7 +1,6 @@
 """Reads a submission's scripts and notebooks into code cells and written answers."""
 
 import re
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -66,12 +65,11 @@ class _Notebook(msgspec.Struct):
     cells: list[_Cell]
 
 
-@dataclass
-class Reading:
-    sources: list[Source] = field(default_factory=list)
-    written: dict[str, str] = field(default_factory=dict)
-    prose: dict[str, list[Prose]] = field(default_factory=dict)  # by file
-    unreadable: list[Note] = field(default_factory=list)
+class Reading(msgspec.Struct):
+    sources: list[Source] = []
+    written: dict[str, str] = {}
+    prose: dict[str, list[Prose]] = {}  # by file
+    unreadable: list[Note] = []
 
 
 def read_sources(submission: Submission) -> Reading:

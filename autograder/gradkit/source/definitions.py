@@ -87,7 +87,11 @@ def openings(text: str, name: str) -> list[int]:
     """Where a definition of `name` starts: in code, a comment, a string or prose."""
     if name not in text:
         return []
-    opening = rf"\bdef\s+{name}\s*[(\[]|\bclass +{name} *[(:\[]|(?<![\w.]){name} *= *lambda\b"
+    # Each branch starts with its word, which makes the search several times quicker.
+    opening = (
+        rf"def(?<!\wdef)\s+{name}\s*[(\[]|class(?<!\wclass) +{name} *[(:\[]"
+        rf"|{name}(?<![\w.]{name}) *= *lambda\b"
+    )
     found = re.finditer(opening, text)
     return [each.start() for each in islice(found, _MAX_MENTIONS)]
 

@@ -95,6 +95,10 @@ class Script:
     def contains(self, words: Iterable[str]) -> bool:
         return any(word in code for word in words for _, code in self.source.cells)
 
+    @cached_property
+    def _may_bind_unseen(self) -> bool:
+        return self.contains(_INDIRECT)
+
     def kind_of(self, name: str, units: Collection[str] = ()) -> str | None:
         """How this file defines `name`, as a `Definition.kind`. A unit's import defines nothing."""
         binders = [each for each in self.sources_of.get(name, ()) if name in each.binds]
@@ -109,7 +113,7 @@ class Script:
             imports = binders[-1].import_list
             if not any(each.name == name and each.parts[-1] in units for each in imports):
                 return "assignment"
-        if self.contains(_INDIRECT) and any(s.may_bind_unseen(name) for s in self.statements):
+        if self._may_bind_unseen and any(s.may_bind_unseen(name) for s in self.statements):
             return "assignment"
         return "stub" if own else None
 

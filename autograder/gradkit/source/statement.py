@@ -125,7 +125,7 @@ class Statement:
         if not (self.is_import or any(_IMPORT_NAME in code.co_code[::2] for code in self._codes)):
             return []
         found = []
-        for node in self.nodes:
+        for node in [self.node] if self.is_import else self.nodes:
             if isinstance(node, ast.Import):
                 found += [Import(tuple(alias.name.split("."))) for alias in node.names]
             elif isinstance(node, ast.ImportFrom):

@@ -8,10 +8,10 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import numpy as np
+from msgspec import Struct
 
 from gradkit.execution.loading.library import Library, Plan
 from gradkit.execution.loading.restraint import Unfinished, time_limit, writing_only_in
@@ -25,15 +25,14 @@ class Unwritten(Exception):
     """A function that no file of the submission defines. Its text is the function's name."""
 
 
-@dataclass
-class Site:
+class Site(Struct):
     """Where one submission is loaded, and for how long. By default, in the learner's own kernel."""
 
     folder: str
     is_scratch: bool = False  # the files are to be written there
     statement_seconds: float = math.inf  # for each that may matter
     demo_seconds: float = 0  # what is left for all others together
-    unfinished: set[Statement] = field(default_factory=set)
+    unfinished: set[Statement] = set()
 
 
 class Execution:

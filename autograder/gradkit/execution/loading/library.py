@@ -32,6 +32,7 @@ class Library:
         self.cells = {cell[0].cell_name: cell for s in self.sources.values() for cell in s.cells}
         self.providers: set[str] = set()  # files that a plan has taken for a unit
         self._scripts: dict[str, Script] = {}
+        self._definitions: dict[str, list[Definition]] = {}
 
     @cached_property
     def files_of(self) -> dict[str, list[str]]:
@@ -64,9 +65,11 @@ class Library:
         return self._scripts[file]
 
     def definitions(self, name: str) -> list[Definition]:
-        files = [file for file, source in self.handed_in.items() if _contains(source, name)]
-        kinds = {file: self.script(file).kind_of(name, self.units) for file in files}
-        return [Definition(file, kind) for file, kind in kinds.items() if kind]
+        if name not in self._definitions:
+            files = [file for file, source in self.handed_in.items() if _contains(source, name)]
+            kinds = {file: self.script(file).kind_of(name, self.units) for file in files}
+            self._definitions[name] = [Definition(f, kind) for f, kind in kinds.items() if kind]
+        return self._definitions[name]
 
     def look_for(self, wanted: list[str]) -> Definitions:
         found = {name: self.definitions(name) for name in wanted}

@@ -1,8 +1,9 @@
 """Chooses how a function is loaded: by the shortcut, or by a real run of its file."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from gradkit.execution.loading.execution import Borrowed, Execution, Site
 from gradkit.execution.loading.library import Library, Plan, module_name
@@ -18,8 +19,7 @@ from gradkit.source.statement import Statement
 _MAX_REPORTED = 20
 
 
-@dataclass
-class Loaded:
+class Loaded(Struct):
     execution: Execution
     plan: Plan
     value: Any = None

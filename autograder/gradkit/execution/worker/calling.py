@@ -8,8 +8,7 @@ import re
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -92,14 +91,20 @@ class _FloatErrors:
         self.seen: set[str] = set()
         self.chosen = np.geterr()
 
-    @contextmanager
-    def noted(self) -> Iterator[None]:
+    def __enter__(self) -> None:
         kinds = [kind for kind, mode in self.chosen.items() if mode != "raise" and kind != "under"]
         logged: Any = dict.fromkeys(kinds, "log")
-        with np.errstate(**logged, call=self):
-            yield
-            changed: Any = {kind: mode for kind, mode in np.geterr().items() if mode != "log"}
-        np.seterr(**changed)
+        self._state = np.errstate(**logged, call=self)
+        self._state.__enter__()
+        self._during = self.chosen | logged
+
+    def __exit__(self, error: object, *details: object) -> None:
+        """A mode that the call itself has set stays set."""
+        after = np.geterr()
+        self._state.__exit__(None, None, None)
+        if error is None and after != self._during:
+            changed: Any = {kind: mode for kind, mode in after.items() if mode != "log"}
+            np.seterr(**changed)
 
     def write(self, text: str) -> None:
         message = text.removeprefix("Warning: ").strip()
@@ -113,7 +118,7 @@ def invoke(function: Callable[..., Any], invocation: Invocation, watch: bool) ->
     """The recorder runs references and known mistakes through this too."""
     float_errors = _FloatErrors()
     values: list[bytes] = []
-    with float_errors.noted():
+    with float_errors:
         for _ in range(invocation.times):
             if invocation.afresh or not values:
                 plain = wire.unpack_real(invocation.arguments)
