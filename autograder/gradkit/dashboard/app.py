@@ -26,6 +26,7 @@ from gradkit.dashboard.views import (
     mistakes,
     overview,
     portal,
+    releasing,
     requests,
     rubric,
     similar,
@@ -38,7 +39,7 @@ from gradkit.support.errors import GradkitError
 
 _VIEWS = (
     *(overview, mistakes, heat_map, learner, attachments, marking, leaderboard, similar),
-    *(rubric, requests, term),
+    *(releasing, rubric, requests, term),
     *(grading, downloads, course_wide, lectures, portal, team),
 )
 _NOT_TYPED = re.compile(r"csrf_token|once|page|item|tick_.*|counted|work|.*_(was|version)")

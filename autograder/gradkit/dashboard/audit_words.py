@@ -20,6 +20,7 @@ _EVENTS = {
     "late upload": "Chose that their late attempt {item} {after}",
     "erased": "Erased a learner and all of their data",
     "data exported": "Exported their data",
+    "lessons released": "Chose the released lessons: {after}",
     "merged": "Merged {before} into {after}",
     "link": "A personal link was {after}",
     "download": "Uploaded {after} for grading",

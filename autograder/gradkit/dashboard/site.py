@@ -13,7 +13,10 @@ from werkzeug.local import LocalProxy
 from gradkit.dashboard.background import Background
 from gradkit.dashboard.changed_checks import ChangedChecks
 from gradkit.dashboard.class_view import ClassViews
+from gradkit.dashboard.lesson_builds import LessonBuilds
+from gradkit.dashboard.pacing import Pacing
 from gradkit.dashboard.searches import Searches
+from gradkit.dashboard.trials import Trials
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_generated
 from gradkit.gradebook.tokens import new_token
@@ -23,6 +26,7 @@ from gradkit.support import layout
 MAX_DOWNLOAD_BYTES = 1000 * MEGABYTE
 MAX_UPLOAD_BYTES = 20 * MEGABYTE  # a learner's, and any other form
 UPLOADS_PER_HOUR = 10
+SAVES_PER_MINUTE = 240  # one tab makes at most 40
 
 
 class Site:
@@ -42,6 +46,9 @@ class Site:
         self._settings = self._read_settings()
         self.background = Background(book, jobs)
         self.searches = Searches(book.course)
+        self.lessons = LessonBuilds(book, videos)
+        self.trials = Trials(book)
+        self.saves = Pacing(SAVES_PER_MINUTE)
         self.uploading = threading.Lock()
         self.scratch = Path(tempfile.mkdtemp(prefix="exports-", dir=self.course.state))
 
@@ -61,6 +68,8 @@ class Site:
     def close(self) -> None:
         self.background.close()
         self.searches.close()
+        self.lessons.close()
+        self.trials.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 

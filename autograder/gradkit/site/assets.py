@@ -6,9 +6,8 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+from gradkit.site.hosting import HASHED
 from gradkit.site.toolchain import TOOLS, WEB, Toolchain
-
-FOLDER = "files"
 
 _MODULES = ("main.js", "lesson.js", "work-page.js", "site.css")
 _SCRIPTS = ("worker.js", "theme.js", "offline.js")  # each stands alone
@@ -22,7 +21,7 @@ class Assets:
 
     def add(self, name: str, data: bytes) -> str:
         plain, digest = PurePosixPath(name), hashlib.sha256(data).hexdigest()[:10]
-        address = self.addresses[name] = f"{FOLDER}/{plain.stem}-{digest}{plain.suffix}"
+        address = self.addresses[name] = f"{HASHED}/{plain.stem}-{digest}{plain.suffix}"
         self.files[address] = data
         return address
 
@@ -45,10 +44,10 @@ class Assets:
             Path(scratch, "plan.json").write_text(json.dumps(plan))
             tools.node(TOOLS / "bundle.cjs", Path(scratch, "plan.json"), scratch)
             for name, imports in json.loads(Path(scratch, "made.json").read_bytes()).items():
-                address = f"{FOLDER}/{name}"
+                address = f"{HASHED}/{name}"
                 self.files[address] = Path(scratch, address).read_bytes()
                 self.addresses[name.rpartition("-")[0] + Path(name).suffix] = address
-                self._imports[address] = [f"{FOLDER}/{each}" for each in imports]
+                self._imports[address] = [f"{HASHED}/{each}" for each in imports]
 
 
 def _entries(paths: dict[str, Path]) -> list[dict[str, str]]:

@@ -11,14 +11,8 @@ from gradkit.learner.workspace import stub_digest
 from gradkit.site import typesetting
 from gradkit.site.assets import Assets
 from gradkit.site.chapters import Chapter, Code
+from gradkit.site.hosting import POLICY
 from gradkit.video import catalogue
-
-# The worker is started from a `data:` address, which gives it an origin of its own.
-POLICY = (
-    "default-src 'self'; script-src 'self' blob: 'wasm-unsafe-eval'; worker-src 'self' data: blob:;"
-    " style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; object-src 'none';"
-    " base-uri 'none'; form-action 'none'"
-)
 
 
 def pages(kit: Course, chapters: list[Chapter], assets: Assets) -> dict[str, bytes]:

@@ -9,7 +9,7 @@ from gradkit.course.assignments import assignments_of, exercises_of
 from gradkit.course.settings import Assignment
 from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import MAX_UPLOAD_BYTES, UPLOADS_PER_HOUR, site
-from gradkit.dashboard.views import ID, assignment_or_404, handing_in, lectures
+from gradkit.dashboard.views import ID, assignment_or_404, handing_in, lectures, lessons
 from gradkit.exports.feedback import remarks
 from gradkit.gradebook import regrade_requests, results
 from gradkit.gradebook.audit import is_published
@@ -28,6 +28,8 @@ PREFIX = "/learn"
 pages = Blueprint("portal", __name__, url_prefix=f"{PREFIX}/<token>")
 pages.add_url_rule("/lectures", "watch", allow(Access.LEARNER)(lectures.watch))
 pages.add_url_rule("/lectures/<name>", "media", allow(Access.LEARNER)(lectures.media))
+pages.register_blueprint(lessons.pages)
+pages.register_blueprint(lessons.requests)
 
 
 @pages.get("", strict_slashes=False)

@@ -62,7 +62,11 @@ export function offerActions(cell, cells) {
       { exercise },
       checksFor(Object.keys(course.exercises)),
     );
-    return host.trial?.(exercise, python.bytesOf(data));
+    const stopping = new AbortController();
+    stop.addEventListener("click", () => stopping.abort(), { once: true });
+    const report = (/** @type {string} */ text) =>
+      outcome.textContent === text || show(note(text, "waiting"));
+    return host.trial?.(exercise, python.bytesOf(data), report, stopping.signal);
   }
 
   /** @param {HTMLElement} button */
@@ -95,8 +99,10 @@ export function offerActions(cell, cells) {
       show(transcript(steps), isCurrent() ? marks : []);
     }),
   );
-  store.watch((key) => {
-    if (key !== cell.key) return;
+  let text = store.get(cell.key)?.text;
+  store.watch((key, entry) => {
+    if (key !== cell.key || entry.text === text) return;
+    text = entry.text;
     turn += 1;
     outcome.classList.add("outdated");
   });

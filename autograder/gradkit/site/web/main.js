@@ -44,4 +44,4 @@ offerSearch();
 reportSaving();
 for (const time of all("time")) time.textContent = moment(time.getAttribute("datetime") ?? "");
 host.connect?.({ store, python, say });
-keepOffline();
+if (!host.isPassing) keepOffline();

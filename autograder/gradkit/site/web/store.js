@@ -5,7 +5,8 @@ import { host } from "./host.js";
 
 /**
  * `stub` is a digest of the cell as the course gave it, when this text was written.
- * @typedef {{text: string, at: number, stub?: string}} Entry
+ * `device` names the browser that wrote it, once it has come from a server.
+ * @typedef {{text: string, at: number, stub?: string, device?: string}} Entry
  * @typedef {(key: string, entry: Entry, isLocal: boolean) => void} Watcher
  */
 
@@ -110,15 +111,22 @@ export function replace(key, text, stub) {
   put(key, text, stub);
 }
 
-/** The newer wins, and the other is kept. @type {(key: string, entry: Entry) => void} */
-export function merge(key, entry) {
+/**
+ * Takes in a server's entry, if it is newer, and its earlier versions. A text that it replaces is
+ * kept too, unless the server had that already.
+ * @type {(key: string, entry: Entry, versions: Entry[]) => void}
+ */
+export function merge(key, entry, versions) {
   takeIn(CURRENT + key);
   const own = get(key);
-  if (own?.text === entry.text) return;
-  const isNewer = !own || entry.at > own.at;
-  keep(key, isNewer ? own : entry);
-  if (isNewer) write(CURRENT + key, entry);
-  announce(key, isNewer ? entry : own, false);
+  const known = earlier(key).map(({ text }) => text);
+  const added = versions.filter(({ text }) => !known.includes(text));
+  for (const version of added.reverse()) keep(key, version);
+  const shown = own && own.at > entry.at ? own : entry;
+  if (own && !own.device && own.text !== shown.text) keep(key, own);
+  const isNews = own?.at !== shown.at || own.text !== shown.text;
+  if (isNews) write(CURRENT + key, entry);
+  if (isNews || added.length) announce(key, isNews ? entry : own, false);
 }
 
 refresh();

@@ -68,6 +68,7 @@ function offerHandingIn(box) {
   /** @type {(deliver: (zip: {name: string, data: string}) => Promise<HTMLElement>) => unknown} */
   const packing = (deliver) =>
     reporting(box, "Checking and packing…", async () => {
+      await host.catchUp?.();
       const options = { assignment, learner: store.get("learner")?.text.trim() ?? "" };
       const files = checksFor(EXERCISES);
       // Code that hangs or crashes Python must not keep anyone from handing in.
@@ -88,9 +89,7 @@ function offerHandingIn(box) {
   const { handIn } = host;
   if (!handIn) return;
   one('[data-do="hand-in"]', box).hidden = false;
-  onPress(box, "hand-in", () =>
-    packing(async ({ data }) => note(await handIn(assignment, python.bytesOf(data)), "good")),
-  );
+  onPress(box, "hand-in", () => packing(({ data }) => handIn(assignment, python.bytesOf(data))));
 }
 
 /** Modules that came with the work. Answers can import them, but no lesson shows them. */
@@ -114,6 +113,7 @@ const [chooser, learner] = [one("input", transfer), one("#learner")];
 learner.value = store.get("learner")?.text ?? "";
 learner.addEventListener("input", () => store.put("learner", learner.value));
 one("#by-upload").hidden = one("#where-kept").hidden = Boolean(host.handIn);
+one("#on-server").hidden = !host.handIn;
 all(".hand-in").forEach(offerHandingIn);
 onPress(transfer, "export", () =>
   reporting(transfer, "Packing…", async () => {
