@@ -265,7 +265,7 @@ PROBE = """async (server) => {
   return {
     staffPage: await works(read),
     caches: await works(() => caches.keys()),
-    databases: await works(() => indexedDB.databases()),
+    databases: await works(() => indexedDB.open("probe")),
     known,
   };
 }"""
