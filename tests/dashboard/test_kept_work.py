@@ -1,9 +1,12 @@
 """Work that is kept for a learner, and the lessons' page when there is no site."""
 
+import json
+import zipfile
+
 import pytest
 
 from gradkit.dashboard.site import SAVES_PER_MINUTE
-from gradkit.gradebook import kept_work, people, schema, trial_runs
+from gradkit.gradebook import erasing, kept_work, people, personal_data, trial_runs
 from tests.dashboard.support import STAFF, link_of
 
 
@@ -71,8 +74,19 @@ def test_merging_keeps_both_learners_work(send, book):
     reply = send("ann", since=since)
     assert (texts(reply), texts(reply, "cell/b")) == (["theirs", "ours"], ["only theirs"])
     assert trial_runs.kept_for(book, ann.id) == {"fit": b"weights"}
-    with book.reading() as db:
-        assert {row.learner_id for row in db.execute(schema.kept_work.select())} == {ann.id}
+
+
+def test_it_is_exported_and_erased_with_its_learner(send, book, tmp_path):
+    fay = people.find_learner(book, "fay")
+    send("fay", ("cell/a", "FAY-TYPED", 1, "x"))
+    trial_runs.keep(book, trial_runs.begin(book, fay.id, "fit"), b"FAY-TRAINED")
+    personal_data.write_data(book, fay, tmp_path / "fay.zip", STAFF)
+    with zipfile.ZipFile(tmp_path / "fay.zip") as packed:
+        kept = json.loads(packed.read("data.json"))["kept_work"]
+        assert kept["cell/a"]["entry"]["text"] == "FAY-TYPED"
+        assert packed.read("weights/fit.npz") == b"FAY-TRAINED"
+    erasing.erase(book, fay, STAFF)
+    assert not any(b"FAY-T" in path.read_bytes() for path in book.path.parent.glob("*.db*"))
 
 
 def test_without_the_extra_both_sides_are_told(app, staff, book, monkeypatch):

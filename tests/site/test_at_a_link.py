@@ -18,6 +18,7 @@ from gradkit.course import open_course
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
 from gradkit.gradebook import Gradebook, kept_work, people, sign_ins, trial_runs
+from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import mark_of
 from gradkit.grading import Options, grade
 from gradkit.intake.roster import RosterEntry
@@ -181,7 +182,7 @@ def test_a_learner_changes_device_goes_offline_tries_and_hands_in(visitor, serve
 
 
 def test_two_devices_that_write_one_cell_lose_neither_text(visitor, served):
-    _, link = served.enrolled("bo")
+    bo, link = served.enrolled("bo")
     away, home = (support.without_python(visitor()) for _ in "ab")
     first, second = (opened(each, served.address + link + LESSON) for each in (away, home))
     away.set_offline(True)
@@ -197,6 +198,13 @@ def test_two_devices_that_write_one_cell_lose_neither_text(visitor, served):
         press(cell, "Earlier versions")
         expect(cell.locator(".earlier")).to_contain_text("on the train")
 
+    longer = mark_of(served.book, "first", bo.id).change(
+        "extension", "", datetime(2099, 6, 15, tzinfo=UTC)
+    )
+    decide(served.book, [longer], STAFF)
+    second.goto(f"{served.address}{link}/site/")
+    expect(second.locator("time")).to_contain_text("2099")
+
     # A classmate at the same browser neither sees that work nor saves it as their own.
     cy, other = served.enrolled("cy")
     second.goto(served.address + other + LESSON)
@@ -207,7 +215,7 @@ def test_two_devices_that_write_one_cell_lose_neither_text(visitor, served):
     type_answer(second, "negate", "#" * kept_work.MAX_TEXT_BYTES)
     expect(second.get_by_role("alert")).to_contain_text("negate is NOT saved on the server")
     is_saved(second, "Saved in this browser only")
-    people.revoke_link(served.book, people.find_learner(served.book, "bo"), STAFF)
+    people.revoke_link(served.book, bo, STAFF)
     type_answer(first, "negate", "return -x")
     expect(first.get_by_role("alert")).to_contain_text("This personal link does not work")
     is_saved(first, "Saved in this browser only")
@@ -308,6 +316,11 @@ def test_only_what_is_released_is_served(served):
         staff.post("/lessons", withdraw="first")
         reply = client.get(link + LESSON)
         assert (reply.status_code, "No lessons are released" in reply.text) == (404, True)
+        staff.post("/lessons", release="second")  # which would show the first too
+        wait_until(lambda: lessons.state == "failed")
+        assert "builds on first" in staff.text("/lessons")
+        assert "cannot be shown" in client.get(link + LESSON).text
+        staff.post("/lessons", withdraw="second")
         assert client.post(f"{link}/trials/fit", data=b"").status_code == 404
     finally:
         staff.post("/lessons", release="first")

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from gradkit import content
 from gradkit.course import Course
 from gradkit.course.assignments import assignments_of
+from gradkit.course.settings import Assignment
 from gradkit.dashboard.background import Lane, Run
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import Signature, is_generated, log
@@ -21,6 +22,7 @@ from gradkit.grading import Options
 from gradkit.site import toolchain
 from gradkit.suite_store import SuiteStore
 from gradkit.support import engine, layout
+from gradkit.support.errors import GradkitError
 from gradkit.support.files import replacing
 
 _FOLDER = "lessons"
@@ -118,8 +120,9 @@ def _build(book: Gradebook, options: Options, released: list[str], videos: Path)
             (folder / f"{name}{_SUMMARY}").touch()
             return []
         content.forget(course)  # this process may have imported checks that were edited since
+        _require_needed(suites := SuiteStore(course), book.course.settings.assignments, released)
         shutil.rmtree(folder / name, ignore_errors=True)
-        record, suites = build_site(course, folder / name, released), SuiteStore(course)
+        record = build_site(course, folder / name, released)
         exercises = (item.id for unit in record.units for item in course.unit(unit).exercises)
         trials = [each for each in exercises if suites[each].is_slow]
         build = Build(name, released, record.units, trials, frozenset(record.files))
@@ -132,13 +135,32 @@ def _build(book: Gradebook, options: Options, released: list[str], videos: Path)
     return []
 
 
+def _require_needed(suites: SuiteStore, listed: Sequence[Assignment], released: list[str]) -> None:
+    """A kit takes in the units that it needs. Here they would show an assignment unasked."""
+    from gradkit.authoring.scripts import Scripts
+    from gradkit.kit.selection import with_prerequisites
+
+    course = suites.course
+    asked = [unit for name in released for unit in course.assignment(name).units]
+    (scripts := Scripts(course)).require_sound(asked)
+    needed = set(with_prerequisites(suites, scripts, asked)).difference(asked)
+    if missing := [each.id for each in listed if needed.intersection(each.units)]:
+        raise GradkitError(f"What is released builds on {', '.join(missing)}. Release that too.")
+
+
 def _fingerprint(course: Course, released: list[str], videos: Path) -> str:
+    from gradkit.authoring.materials import figures_in
+
     sources = (layout.SOLUTIONS, layout.CHECKS, layout.ANIMATIONS, layout.DATA)
-    files = [
-        (str(path), path.stat().st_size, path.stat().st_mtime_ns)
+    paths = [
+        path
         for top in (*(course.root / name for name in sources), videos, engine.PACKAGE)
         for path in sorted(top.rglob("*"))
         if _NOT_SOURCES.isdisjoint(path.relative_to(top).parts) and path.is_file()
     ]
+    for script in layout.solution_files(course.root):
+        with suppress(GradkitError):  # the build says so, if that lesson is released
+            paths += (path for _, path in figures_in(course, script.read_text("utf-8")))
+    files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
     facts = msgspec.json.encode([course.settings, released]) + ascii(files).encode()
     return hashlib.sha256(facts).hexdigest()[:16]

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import select
 
-from gradkit.gradebook import results, schema, work
+from gradkit.gradebook import kept_work, results, schema, trial_runs, work
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook
 from gradkit.gradebook.group_comments import group_comments_on
@@ -39,6 +39,8 @@ def write_data(book: Gradebook, learner: Learner, target: Path, by: Signature) -
             for each in work.works_of(book, learner.id):
                 for name, data in _hand_in(book, each.id):
                     packed.writestr(f"hand-in-{each.id}/{name}", data)
+            for exercise, data in trial_runs.kept_for(book, learner.id).items():
+                packed.writestr(f"weights/{exercise}.npz", data)
     with book.writing() as db:
         log(db, by, "data exported", learner_id=learner.id)
 
@@ -56,6 +58,9 @@ def _records(book: Gradebook, learner: Learner) -> dict[str, Any]:
         for m in marks
     ]
     with book.reading() as db:
+        found["kept_work"] = kept_work.cells_of(db, learner.id)
+        runs = select(*schema.trial_runs.c["exercise", "asked_at"]).filter_by(learner_id=learner.id)
+        found["trial_runs"] = [{"exercise": name, "asked_at": at} for name, at in db.execute(runs)]
         for name, table in _TABLES.items():
             rows = db.execute(select(table).filter_by(learner_id=learner.id))
             found[name] = [{str(key): value for key, value in r._asdict().items()} for r in rows]

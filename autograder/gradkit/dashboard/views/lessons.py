@@ -15,6 +15,7 @@ from gradkit.dashboard.site import site
 from gradkit.dashboard.trials import Trial
 from gradkit.dashboard.views import ID
 from gradkit.gradebook import kept_work, trial_runs
+from gradkit.gradebook.marks import mark_of
 from gradkit.intake import read_upload
 from gradkit.intake.limits import MEGABYTE
 from gradkit.site.hosting import HASHED, POLICY
@@ -60,7 +61,9 @@ def _status_when(state: str) -> int:
 def _host() -> Response:
     """Next year's course may have this address, and must not take in this year's work."""
     owner = f"lessons of {g.learner.id}".encode()
+    marks = [mark_of(site.book, each, g.learner.id) for each in site.lessons.released]
     facts = {
+        "deadlines": {mark.assignment: mark.due.isoformat() for mark in marks if mark.due},
         "namespace": hmac.digest(site.book.secret, owner, "sha256").hex()[:16],
         "learner": g.learner.name or g.learner.key,
         "isLasting": "sign_in" not in g,

@@ -1,9 +1,9 @@
 /** The host that a learner's link gives: it keeps work, takes it in, and does trial runs. */
 
-import { failure, make, moment, note, one } from "./dom.js";
+import { all, failure, make, moment, note, one } from "./dom.js";
 import { keeping } from "./keeping.js";
 
-/** @typedef {{namespace: string, learner: string, isLasting: boolean}} Facts */
+/** @typedef {{namespace: string, learner: string, isLasting: boolean, deadlines: Record<string, string>}} Facts */
 /** @typedef {Uint8Array<ArrayBuffer>} Zip */
 
 const POLL_MS = 1500;
@@ -79,14 +79,23 @@ function linkToMarks(learner) {
   one("#contents").prepend(make("p", { className: "eyebrow" }, learner), link);
 }
 
+/** The pages have the class's deadlines, and this learner may have an extension. @param {Facts["deadlines"]} deadlines */
+function showOwn(deadlines) {
+  for (const time of all("time[data-due]")) {
+    const dateTime = deadlines[time.dataset.due ?? ""];
+    if (dateTime) Object.assign(time, { dateTime, textContent: moment(dateTime) });
+  }
+}
+
 /** @type {(facts: Facts) => import("./host.js").Host} */
-export function dashboardHost({ namespace, learner, isLasting }) {
+export function dashboardHost({ namespace, learner, isLasting, deadlines }) {
   let catchUp = async () => {};
   return {
     namespace,
     isPassing: !isLasting,
     connect({ store, say }) {
       linkToMarks(learner);
+      showOwn(deadlines);
       catchUp = keeping(own("kept-work"), store, say);
     },
     catchUp: () => catchUp(),
