@@ -29,10 +29,47 @@ def test_adding_an_exercise_as_the_page_says(gradkit, tmp_path):
     )
 
 
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def is_broken(link, folder, own_name=""):
+    name, _, anchor = link.partition("#")
+    target = folder / (name or own_name)
+    return not target.exists() or bool(anchor and anchor not in anchors(target))
+
+
 def test_links_lead_somewhere():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    broken = [
+        f"{page.name}: {link}"
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]
+        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", re.sub(r"`[^`]*`", "", prose(page)))
+        if is_broken(link, page.parent, page.name)
+    ]
+    assert broken == []
+
+
+def test_pages_that_the_code_names_exist():
+    broken = [
+        f"{path.name}: {link}"
+        for folder in ("autograder", "animations", "benchmarks", "solutions")
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".py", ".html", ".js", ".yml") and "node_modules" not in path.parts
+        for link in re.findall(r"(?<![\w/])docs/[\w-]+\.md(?:#[\w-]+)?", path.read_text())
+        if is_broken(link, ROOT)
+    ]
+    assert broken == []
+
+
+def test_the_learner_guide_stands_alone():
+    """It is the kit's README, and a kit has no other page."""
+    assert re.findall(r"\]\((?!https?:|#)[^)]+\)", prose(ROOT / "docs/learner-guide.md")) == []
 
 
 def test_every_command_is_documented():
