@@ -1,0 +1,189 @@
+"""Marks going back to the LMS: none is lost, and none goes to the wrong person."""
+
+import subprocess
+import sys
+import threading
+import zipfile
+from datetime import timedelta
+
+import pytest
+from flask import request
+
+from gradkit.gradebook import Gradebook, people, schema
+from gradkit.gradebook.audit import set_published
+from gradkit.gradebook.decisions import decide
+from gradkit.gradebook.erasing import erase
+from gradkit.gradebook.marks import mark_of
+from gradkit.gradebook.personal_data import write_data
+from gradkit.integrations.lti import client, scores, sync
+from gradkit.integrations.lti.scores import State
+from tests.dashboard.support import STAFF, wait_until
+
+# Ann's written answer is unmarked, Fay handed in nothing, and Eve is not in the LMS.
+TOTALS = {"bo": 4.5, "cy": 3, "di": 0, "eve": 6}
+SENT = {"u2": (4.5, 6), "u3": (3, 6), "u4": (0, 6)}
+
+
+def change(book, key, value, kind="score"):
+    mark = mark_of(book, "first", people.find_learner(book, key).id)
+    decide(book, [mark.change(kind, "", value)], STAFF._replace(why="agreed"))
+
+
+def states(book):
+    return {cell.mark.learner.key: cell.state for cell in scores.cells_of(book, "first")}
+
+
+def on_scores(reply):
+    return lambda: reply() if request.path.endswith("/scores") else None
+
+
+@pytest.fixture
+def marked(pair):
+    for key, total in TOTALS.items():
+        change(pair.book, key, total)
+    return pair
+
+
+@pytest.fixture
+def published(marked):
+    set_published(marked.book, "first", True, STAFF)
+    return marked
+
+
+def test_publishing_in_the_browser_sends_final_marks_on_the_lms_scale(marked):
+    marked.lms.columns["1"]["scoreMaximum"] = 100
+    marked.site.syncing.start()
+    wait_until(lambda: not marked.site.syncing.is_busy)
+    assert marked.lms.received == []
+    marked.owner.post("/assignments/first/publish", published="yes")
+    wait_until(lambda: not marked.site.syncing.is_busy)
+    assert marked.lms.marks() == {"u2": (75, 100), "u3": (50, 100), "u4": (0, 100)}
+    found = states(marked.book)
+    assert [found[key] for key in ("ann", "bo", "eve", "fay")] == [
+        *(State.WAITS, State.ACCEPTED, State.UNTIED, State.MISSING)
+    ]
+    assert "Accepted in “Scaling”: 75/100" in marked.owner.text("/lms/marks/first")
+    marked.sync()
+    assert len(marked.lms.received) == 3
+
+
+def test_the_command_line_sends_them_too(marked):
+    def run(*words):
+        command = [sys.executable, "-m", "gradkit", "gradebook", *words]
+        return subprocess.check_output(command, cwd=marked.book.course.root, text=True)
+
+    marked.lms.before = on_scores(lambda: ("", 503))
+    said = run("publish", "first")
+    assert "will be tried again: 3" in said and "answered 503" in said
+    marked.lms.before = lambda: None
+    assert "accepted: 3" in run("send")
+    assert marked.lms.marks() == SENT
+
+
+def test_later_changes_follow_and_a_mark_that_no_longer_stands_is_taken_back(published):
+    book, lms = published.book, published.lms
+    published.sync()
+    change(book, "ann", 5)
+    change(book, "bo", None)  # it waits for its written answer again
+    change(book, "cy", 3.5)
+    change(book, "di", True, "excused")
+    published.sync(at_once=False)
+    assert lms.marks() == {"u1": (5, 6), "u3": (3.5, 6)}
+    set_published(book, "first", False, STAFF)
+    published.sync(at_once=False)
+    assert lms.marks() == {}
+
+
+@pytest.mark.parametrize(
+    "reply", [("", 500), ("", 429), ("", 401), ("", 302, {"Location": "/"}), "<p>Sign in</p>"]
+)
+def test_a_failure_is_tried_again_after_a_pause_and_a_restart(published, reply):
+    published.lms.before = on_scores(lambda: reply)
+    published.sync()
+    assert states(published.book)["bo"] == State.FAILED
+    published.lms.before = lambda: None
+    published.sync(at_once=False)
+    assert published.lms.marks() == {}
+    earlier = scores.cells_of(published.book, "first")[1].sent.at - timedelta(minutes=1)
+    with Gradebook(published.book.course) as reopened:
+        with reopened.writing() as db:
+            db.execute(schema.lms_scores.update(), {"sent_at": earlier})
+        sync.sync(reopened, at_once=False)
+    assert published.lms.marks() == SENT
+
+
+def test_one_refusal_holds_up_nobody_else(published):
+    published.lms.before = on_scores(lambda: ("No", 422) if b'"u2"' in request.data else None)
+    published.sync()
+    assert set(published.lms.marks()) == {"u3", "u4"}
+    assert "answered 422" in published.owner.text("/lms/marks/first")
+
+
+def test_a_mark_that_was_taken_by_a_platform_that_then_hung_is_put_right(published, monkeypatch):
+    book, lms, over = published.book, published.lms, threading.Event()
+    published.sync()
+    change(book, "bo", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(client, "WAIT_SECONDS", 1.5)
+        lms.after = lambda: over.wait(60) and None
+        published.sync(at_once=False)
+        over.set()
+    assert lms.marks()["u2"] == (1, 6)
+    assert "did not answer" in published.owner.text("/lms/marks/first")
+    change(book, "bo", 4.5)  # the last mark that the LMS was heard to accept
+    published.sync(at_once=False)
+    assert lms.marks() == SENT
+
+
+def test_a_change_during_a_round_is_not_overtaken(published):
+    def withdraw():
+        published.lms.after = lambda: None
+        change(published.book, "di", True, "excused")
+
+    published.lms.after = withdraw
+    published.sync()
+    assert [score["userId"] for score in published.lms.received] == ["u2", "u3"]
+
+
+def test_untying_takes_the_mark_back_from_the_wrong_person(published):
+    published.sync()
+    published.owner.post("/lms/untie", learner="bo")
+    published.sync()
+    assert set(published.lms.marks()) == {"u3", "u4"}
+    published.owner.post("/lms/tie", user="u2", learner="eve")
+    published.sync()
+    assert published.lms.marks()["u2"] == (6, 6)
+
+
+def test_nothing_is_sent_for_the_dropped_or_for_one_learner_with_two_users(published):
+    book = published.book
+    people.merge(book, *(people.find_learner(book, key) for key in ("fay", "cy")), STAFF)
+    del published.lms.members["u4"]
+    published.sync()
+    assert published.lms.marks() == {"u2": (4.5, 6)}
+    assert [states(book)[key] for key in ("cy", "di")] == [State.TWO_USERS, State.DROPPED]
+
+
+def test_marks_follow_columns_that_are_added_changed_and_deleted(published):
+    lms = published.lms
+    published.add_link()
+    published.sync()
+    assert lms.marks("1") == lms.marks("2") == SENT
+    lms.links["2"] = {"assignment": "second"}
+    published.launch("u2", "2")
+    del lms.columns["1"]
+    published.sync()
+    assert lms.marks("2") == {}
+    assert states(published.book)["bo"] == State.NO_COLUMN
+
+
+def test_a_learners_export_and_erasure_cover_the_lms(published, tmp_path):
+    book, bo = published.book, people.find_learner(published.book, "bo")
+    published.sync()
+    write_data(book, bo, tmp_path / "bo.zip", STAFF)
+    data = zipfile.ZipFile(tmp_path / "bo.zip").read("data.json")
+    assert b'"given": 4.5' in data and b'"u2"' in data and b'"u3"' not in data
+    erase(book, bo, STAFF)
+    with book.reading() as db:
+        assert {row.user_id for row in db.execute(schema.lms_scores.select())} == {"u3", "u4"}
+        assert not db.execute(schema.lms_users.select().filter_by(id="u2")).all()
