@@ -86,7 +86,7 @@ def test_faulty_launches_are_refused_and_change_nothing(pair, monkeypatch):
     refused(pair.send({**used, "state": pair.signed("u1")["state"]}), "Invalid Nonce")
     refused(pair.send({**pair.signed("u1"), "id_token": "a.b"}), "not valid")
     refused(pair.send({}), "used already")
-    for origin in ("http://localhost:1", "null"):
+    for origin in (pair.site.address, "null"):
         refused(pair.send(pair.signed("u1"), origin), "registered address")
     for target, name, value, why in [
         (theirs, "_platform_private_key", key("tool").get_op_key("sign"), "Signature verif"),
@@ -136,7 +136,9 @@ def test_the_dashboard_needs_no_lti_library_and_makes_its_own_key(book):
     loaded = "import sys, gradkit.dashboard.server; sys.exit('pylti1p3' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", loaded]).returncode == 0
     with serving(book.course) as (_, address, link), requests.Session() as owner:
-        assert "This is optional" in (page := owner.get(link) and owner.get(f"{address}/lms")).text
+        owner.get(link)
+        page = owner.get(f"{address}/lms")
+        assert "This is optional" in page.text
         csrf = page.text.partition('name="csrf_token" value="')[2].partition('"')[0]
         settings = {"kind": "moodle", "address": address, "client_id": "1", "csrf_token": csrf}
         owner.post(f"{address}/lms", settings)
@@ -175,5 +177,3 @@ def test_in_a_cross_site_frame_with_third_party_cookies_blocked(pair, chromium, 
     expect(frame.get_by_text("Tia Marsh")).to_be_visible(timeout=30_000)
     page.goto(f"{pair.site.address}/lti/keys")
     assert page.evaluate("document.cookie") == "c=1"  # so it was the frame that was denied it
-
-

@@ -49,7 +49,7 @@ def test_a_drop_signs_them_out_and_loses_no_work(pair):
 
 def test_a_roster_that_is_not_whole_drops_nobody(pair):
     before, ours = listed(pair.book), {"id": "course-1"}
-    elsewhere = {"Link": '<http://localhost:1/more>; rel="next"'}
+    elsewhere = {"Link": f'<http://localhost:{pair.lms.server.port}/course/members>; rel="next"'}
     for page, reply in [
         ("2", ("", 503)),
         ("2", "<html>Sign in</html>"),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gradkit.course.assignments import find_assignment
-from gradkit.exports.common import Destination, Marks, Value, number_text, scaled, write_rows
+from gradkit.exports.common import Destination, Marks, Value, number_text, write_rows
 from gradkit.exports.sent import Sent
 from gradkit.gradebook import Gradebook, class_lists
 from gradkit.gradebook.audit import Signature, login_name
@@ -13,6 +13,7 @@ from gradkit.gradebook.book import set_fact
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.people import Learner, ids_of_kind, import_roster
+from gradkit.gradebook.scaling import scaled
 from gradkit.intake.headings import columns_of, plain
 from gradkit.intake.roster import CanvasColumn, heading_row, lms_number, read_roster
 from gradkit.intake.tables import read_table

@@ -61,13 +61,6 @@ def comments_on(mark: Mark) -> list[str]:
     return [f"{item}: {text}" if item else text for item, text in every if text]
 
 
-def scaled(mark: Mark, points: float) -> float | None:
-    """Out of the LMS's points. One that is worth none there, as a bonus is, keeps its own."""
-    if mark.score is None or not (points and mark.max_score):
-        return mark.score
-    return round(mark.score * points / mark.max_score, 2)
-
-
 def number_text(value: float) -> str:
     return f"{value:.2f}".rstrip("0").rstrip(".")
 

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gradkit.exports.common import Destination, Marks, comments_on, scaled, write_rows
+from gradkit.exports.common import Destination, Marks, comments_on, write_rows
 from gradkit.exports.sent import Sent
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.identity import is_folder_of, name_some
 from gradkit.gradebook.lateness import lateness_at
 from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.people import ids_of_kind
+from gradkit.gradebook.scaling import scaled
 from gradkit.intake.headings import columns_of, grade_headings, plain
 from gradkit.intake.names import MoodleName, moodle_name, squeezed
 from gradkit.intake.roster import PARTICIPANT, heading_row, lms_number

@@ -224,7 +224,7 @@ def _merge(db: Connection, duplicate: int, kept: int, by: Signature) -> None:
                 f"{' '.join(subject).strip()}. Take one back first."
             )
     moved = (aliases, schema.works, decisions, schema.audit, schema.sign_ins)
-    for table in (*moved, schema.regrade_requests, schema.trial_runs):
+    for table in (*moved, schema.regrade_requests, schema.trial_runs, schema.lms_users):
         db.execute(table.update().where(table.c.learner_id == duplicate), {"learner_id": kept})
     kept_work.merge(db, duplicate, kept)
     db.execute(learners.delete().where(learners.c.id == duplicate))

@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from gradkit.records import Note
 
-REVISION = "0006"  # the latest migration
+REVISION = "0007"  # the latest migration
 LAST_WORK_BEFORE_IMPORTS = "last work before imports"  # a fact, in a migrated gradebook
 OLDER_WORKS = "older works"  # which staff say came before those that were graded earlier
 ERASURES = "erasures"  # how many there have been
@@ -331,6 +331,46 @@ trial_runs = Table(
     Column("asked_at", Moment, nullable=False),
     Column("kept", LargeBinary),  # an .npz file, such as trained weights
     sqlite_autoincrement=True,
+)
+
+# Everyone whom a connected LMS has told us of: see integrations/lti/.
+lms_users = Table(
+    "lms_users",
+    metadata,
+    Column("id", Text, primary_key=True),  # the LMS's own
+    Column("learner_id", ForeignKey("learners.id", ondelete="CASCADE"), index=True),
+    Column("name", Text, nullable=False),
+    Column("ids", Json, nullable=False),  # by the kind of alias
+    Column("is_learner", Boolean, nullable=False),  # false for staff, and after a drop
+    Column("listed_as", Text),  # their role on the LMS's roster, if they are on it
+    Column("candidates", Json, nullable=False),  # the learners whom they may be
+    Column("is_held", Boolean, nullable=False),  # staff untied them, so only staff tie them again
+    Column("launched_at", Moment),  # when they last came as a learner
+)
+
+lms_columns = Table(
+    "lms_columns",
+    metadata,
+    Column("path", Text, primary_key=True),  # of its URL, as one LMS may have several host names
+    Column("url", Text, nullable=False),
+    Column("assignment", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("points", Float),
+    Column("listed_for", Text),  # the assignment that the LMS's list last gave it
+)
+
+# The last thing that was sent to each cell of the LMS's gradebook.
+lms_scores = Table(
+    "lms_scores",
+    metadata,
+    Column("path", ForeignKey("lms_columns.path", ondelete="CASCADE"), primary_key=True),
+    Column("user_id", ForeignKey("lms_users.id", ondelete="CASCADE"), primary_key=True),
+    Column("given", Float),  # null empties the cell
+    Column("out_of", Float),
+    Column("sent_at", Moment, nullable=False),
+    Column("is_accepted", Boolean, nullable=False),
+    Column("tries", Integer, nullable=False),
+    Column("fault", Text, nullable=False),
 )
 
 # Each learner's latest change, in order. Triggers keep it, so that no writer can forget to.

@@ -124,6 +124,12 @@ def revoke(book: Gradebook, member: Member, by: Signature) -> None:
         log(db, by, "staff revoked", item=member.name)
 
 
+def sign_out_everywhere(db: Connection, outside_id: str) -> None:
+    """Their next sign-in then shows what the LMS now allows them."""
+    for member in read_staff(db, outside_id=outside_id):
+        _end_sign_ins(db, member)
+
+
 def readmit(book: Gradebook, member: Member, by: Signature) -> None:
     """Let an LMS sign them in again."""
     with book.writing() as db:

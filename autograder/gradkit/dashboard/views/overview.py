@@ -68,6 +68,7 @@ def show() -> str:
 def publish() -> ResponseReturnValue:
     published = request.form["published"] == "yes"
     set_published(site.book, g.assignment.id, published, signature())
+    site.syncing.ask()
     flash("Learners can now see their marks." if published else "Marks are hidden again.")
     return redirect(url_for(".show"))
 

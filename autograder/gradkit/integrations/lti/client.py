@@ -116,7 +116,9 @@ class Client(ServiceConnector):
         form = "application/vnd.ims.lis.v2.lineitemcontainer+json"
         with _understood():
             pages = self._pages(scope, self._course.columns_url, form)
-            return [i for page in pages for i in msgspec.convert(page, list[LineItem], strict=False)]
+            return [
+                i for page in pages for i in msgspec.convert(page, list[LineItem], strict=False)
+            ]
 
     def send(self, column_url: str, user_id: str, score: Score, at: datetime) -> None:
         grade = Grade().set_user_id(user_id).set_timestamp(at.isoformat(timespec="milliseconds"))

@@ -67,7 +67,9 @@ class Handshakes:
         message = _Message(visit, _OnePlatform(ours), session_service=visit, cookie_service=visit)
         message.key_sets = self._key_sets
         # Only the end of its life is checked, as the LMS's clock may be a little ahead of ours.
-        message.set_jwt_verify_options({"verify_aud": False, "verify_iat": False, "require": ["exp"]})
+        message.set_jwt_verify_options(
+            {"verify_aud": False, "verify_iat": False, "require": ["exp"]}
+        )
         try:
             return launch_in(message.validate().get_launch_data())
         except (LtiException, ValueError, KeyError, TypeError, AttributeError) as error:

@@ -92,7 +92,9 @@ def due_cells(book: Gradebook) -> list[Cell]:
         linked = {column.assignment for column in read_columns(db).values()}
     names = [each.id for each in assignments_of(book.course) if each.id in linked]
     due = [cell for name in names for cell in cells_of(book, name) if cell.is_due]
-    return sorted(due, key=lambda cell: cell.sent.tries if cell.state == State.FAILED and cell.sent else 0)
+    return sorted(
+        due, key=lambda cell: cell.sent.tries if cell.state == State.FAILED and cell.sent else 0
+    )
 
 
 def afresh(book: Gradebook, column: Column, user_id: str) -> Cell | None:
@@ -101,7 +103,9 @@ def afresh(book: Gradebook, column: Column, user_id: str) -> Cell | None:
         user = db.execute(_TIES.filter_by(id=user_id)).first()
         if not user or read_columns(db).get(column.path) != column:
             return None
-        rows = db.execute(_TIES.filter_by(learner_id=user.learner_id)) if user.learner_id else [user]
+        rows = (
+            db.execute(_TIES.filter_by(learner_id=user.learner_id)) if user.learner_id else [user]
+        )
         ties = list(map(_Tie._make, rows))
         marks = read_marks(db, book.course, column.assignment, [user.learner_id or 0])
         row = db.execute(select(lms_scores).filter_by(path=column.path, user_id=user_id)).first()
@@ -112,9 +116,13 @@ def afresh(book: Gradebook, column: Column, user_id: str) -> Cell | None:
 
 def record(book: Gradebook, column: Column, user_id: str, sent: Sent) -> bool:
     """False if the user has been erased or the LMS disconnected meanwhile."""
-    row = dict(zip(lms_scores.c.keys(), (column.path, user_id, *sent.score, *sent[1:]), strict=True))
+    row = dict(
+        zip(lms_scores.c.keys(), (column.path, user_id, *sent.score, *sent[1:]), strict=True)
+    )
     with book.writing() as db:
-        if not (db.execute(_TIES.filter_by(id=user_id)).first() and column.path in read_columns(db)):
+        if not (
+            db.execute(_TIES.filter_by(id=user_id)).first() and column.path in read_columns(db)
+        ):
             return False
         db.execute(lms_scores.insert().prefix_with("OR REPLACE"), row)
     return True

@@ -117,7 +117,10 @@ def _store(db: Connection, known: User | None, person: Person, **changes: Any) -
         db.execute(lms_users.insert(), new._asdict())
     elif new != old:
         db.execute(lms_users.update().filter_by(id=new.id), new._asdict())
-        details = {"name": (old.name, new.name), "email": (old.ids.get("email"), new.ids.get("email"))}
+        details = {
+            "name": (old.name, new.name),
+            "email": (old.ids.get("email"), new.ids.get("email")),
+        }
         if changed := {field: now for field, (was, now) in details.items() if now != was}:
             db.execute(learners.update().filter_by(id=new.learner_id), changed)
 
