@@ -112,6 +112,14 @@ def test_a_failure_is_tried_again_after_a_pause_and_a_restart(published, reply):
     assert published.lms.marks() == SENT
 
 
+def test_staff_can_send_everything_again(published):
+    published.sync()
+    published.lms.cells.clear()
+    published.owner.post("/lms/marks/first")
+    published.sync()
+    assert published.lms.marks() == SENT
+
+
 def test_one_refusal_holds_up_nobody_else(published):
     published.lms.before = on_scores(lambda: ("No", 422) if b'"u2"' in request.data else None)
     published.sync()

@@ -90,7 +90,7 @@ def test_only_ids_that_agree_tie_a_user(pair, name, ids, is_tied):
     if not is_tied:
         page = pair.owner.text("/lms")
         assert "This is Quill, Ida" in page and "<img src=x" not in page
-        pair.owner.post("/lms/tie", user="new", chosen="ida")
+        pair.owner.post("/lms/tie", user="new", learner="ida")
         assert "Quill, Ida" in pair.launch("new").text
 
 

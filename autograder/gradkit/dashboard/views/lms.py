@@ -14,7 +14,6 @@ from gradkit.dashboard.views.lti import address_of
 from gradkit.gradebook import people
 from gradkit.gradebook.audit import is_published
 from gradkit.integrations.lti import connection, scores, users
-from gradkit.support.errors import GradkitError
 
 _ENDPOINTS = ("issuer", "login_url", "token_url", "keys_url")
 _QUESTIONS_SHOWN = 20
@@ -32,6 +31,7 @@ def lms_questions() -> int:
 def show() -> str:
     lms = connection.lms_of(site.book)
     names = [each.id for each in assignments_of(site.course)] if lms and lms.course else []
+    due = scores.unconfirmed_assignments(site.book)
     return render_template(
         "lms.html",
         lms=lms,
@@ -40,7 +40,7 @@ def show() -> str:
         tallies={
             name: scores.tally(scores.cells_of(site.book, name))
             for name in names
-            if is_published(site.book, name)
+            if is_published(site.book, name) or name in due
         },
         page=page_of(users.in_doubt(site.book), _QUESTIONS_SHOWN),
         learners={each.id: each for each in people.everyone(site.book)},
@@ -55,6 +55,13 @@ def marks(name: str) -> str:
     return render_template(
         "lms_marks.html", assignment=assignment, tally=scores.tally(cells), page=page_of(cells)
     )
+
+
+@pages.post("/marks/<name>")
+@allow(Access.INSTRUCTOR)
+def send_again(name: str) -> ResponseReturnValue:
+    scores.doubt_all(site.book, assignment_or_404(name).id)
+    return _done("The marks are being sent again.")
 
 
 @pages.post("")
@@ -91,9 +98,7 @@ def sync() -> ResponseReturnValue:
 @pages.post("/tie")
 @allow(Access.INSTRUCTOR)
 def tie() -> ResponseReturnValue:
-    key = request.form.get("chosen") or request.form.get("learner", "").strip()
-    if not (key or "new" in request.form):
-        raise GradkitError("Type the id of the learner whom this user is.")
+    key = request.form.get("learner", "").strip()
     learner = None if "new" in request.form else people.find_learner(site.book, key)
     users.tie(site.book, request.form["user"], learner, signature())
     return _done("Saved. They can now open the course.")

@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from flask import Blueprint, abort, g, redirect, render_template, request, url_for
+from flask import Blueprint, abort, current_app, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gradkit.course.assignments import Scheme, assignments_of
 from gradkit.dashboard import sessions
 from gradkit.dashboard.access import Access, allow
+from gradkit.dashboard.security import POLICY
 from gradkit.dashboard.site import site
 from gradkit.gradebook import staff
 from gradkit.integrations.lti import columns, connection, users
@@ -16,6 +17,8 @@ from gradkit.support.errors import GradkitError
 
 if TYPE_CHECKING:
     from pylti1p3.registration import Registration
+
+    from gradkit.integrations.lti.handshake import Handshakes
 
 _COOKIE = "gradkit-launch"
 _AGAIN = "Open it again from your LMS."
@@ -45,7 +48,7 @@ def keys() -> ResponseReturnValue:
 @allow(Access.ANYONE)
 def login() -> ResponseReturnValue:
     try:
-        url, state = site.handshakes.begin(_ours(), request.values, address_of("launch"))
+        url, state = _handshakes().begin(_ours(), request.values, address_of("launch"))
     except GradkitError as error:
         abort(403, str(error))
     reply = redirect(url, 303)
@@ -63,7 +66,7 @@ def launch() -> ResponseReturnValue:
     if not (began_here or request.origin in g.framed_by):
         abort(403, f"This launch did not come from the LMS's registered address. {_AGAIN}")
     try:
-        launched = site.handshakes.finish(_ours(), request.form)
+        launched = _handshakes().finish(_ours(), request.form)
     except GradkitError as error:
         abort(403, f"{error} {_AGAIN}")
     _require_our_course(launched)
@@ -76,6 +79,12 @@ def launch() -> ResponseReturnValue:
         if launched.column_url:
             columns.note_launch(site.book, launched)
     return _as_learner(launched) if launched.person.role == Role.LEARNER else _as_staff(launched)
+
+
+def _handshakes() -> "Handshakes":
+    from gradkit.integrations.lti.handshake import Handshakes
+
+    return current_app.extensions.setdefault("handshakes", Handshakes())
 
 
 def _ours() -> "Registration":
@@ -132,9 +141,7 @@ def _choices(launched: Launch, back: str) -> ResponseReturnValue:
     schemes = [Scheme.of(site.course, each.id) for each in assignments_of(site.course)]
     ours, url = _ours(), address_of("launch")
     choices = [(scheme, deep_link(ours, launched, scheme, url)) for scheme in schemes]
-    policy = (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; base-uri 'none';"
-        f" form-action {' '.join([connection.origin_of(back), *g.framed_by])}"
-    )
+    targets = " ".join([connection.origin_of(back), *g.framed_by])
+    policy = POLICY.replace("form-action 'self'", f"form-action {targets}")
     page = render_template("lti_choices.html", choices=choices, back=back)
     return page, {"Content-Security-Policy": policy}

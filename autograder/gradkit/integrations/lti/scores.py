@@ -16,7 +16,7 @@ from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_published
 from gradkit.gradebook.marks import Mark, class_marks, read_marks
 from gradkit.gradebook.scaling import scaled
-from gradkit.gradebook.schema import lms_scores, lms_users
+from gradkit.gradebook.schema import lms_columns, lms_scores, lms_users
 from gradkit.grading.uploads import is_finishing
 from gradkit.integrations.lti.columns import Column, read_columns
 
@@ -126,6 +126,20 @@ def record(book: Gradebook, column: Column, user_id: str, sent: Sent) -> bool:
             return False
         db.execute(lms_scores.insert().prefix_with("OR REPLACE"), row)
     return True
+
+
+def doubt_all(book: Gradebook, assignment: str) -> None:
+    """Has its marks sent again, as after someone has typed over them in the LMS."""
+    paths = select(lms_columns.c.path).filter_by(assignment=assignment)
+    theirs = lms_scores.update().where(lms_scores.c.path.in_(paths), lms_scores.c.given.is_not(None))
+    with book.writing() as db:
+        db.execute(theirs, {"is_accepted": False})
+
+
+def unconfirmed_assignments(book: Gradebook) -> set[str]:
+    query = select(lms_columns.c.assignment).join(lms_scores).where(~lms_scores.c.is_accepted)
+    with book.reading() as db:
+        return set(db.scalars(query.distinct()))
 
 
 def tally(cells: list[Cell]) -> dict[State, int]:

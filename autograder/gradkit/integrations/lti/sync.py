@@ -60,6 +60,8 @@ def summary(book: Gradebook) -> list[str]:
             counts = "; ".join(f"{state}: {n}" for state, n in scores.tally(cells).items())
             lines.append(f"{assignment.id} in the LMS ({counts}).")
             lines += {c.sent.fault: None for c in cells if c.sent and c.state == State.FAILED}
+    if scores.due_cells(book):
+        lines.append("A running dashboard goes on trying. So does `gradkit gradebook send`.")
     return lines
 
 
