@@ -8,13 +8,13 @@ from datetime import timedelta
 
 import pytest
 from flask import request
-from gradkit.gradebook.erasing import erase
-from gradkit.gradebook.personal_data import write_data
 
 from gradkit.gradebook import Gradebook, people, schema
 from gradkit.gradebook.audit import set_published
 from gradkit.gradebook.decisions import decide
+from gradkit.gradebook.erasing import erase
 from gradkit.gradebook.marks import mark_of
+from gradkit.gradebook.personal_data import write_data
 from gradkit.integrations.lti import client, scores, sync
 from gradkit.integrations.lti.scores import State
 from tests.dashboard.support import STAFF, wait_until

@@ -19,6 +19,7 @@ from gradkit.gradebook.marks import Mark, class_marks, mark_of
 from gradkit.gradebook.term import class_totals
 from gradkit.gradebook.typed import parse_days, parse_lateness, parse_points
 from gradkit.grading.repairs import write_for_repair
+from gradkit.integrations.lti.connection import lms_of
 from gradkit.report.staff import listings, summary
 from gradkit.report.staff.imports import imports_text, moves_text, questions_text, regrades_text
 from gradkit.report.staff.warnings import warnings_about
@@ -83,6 +84,7 @@ def configure(parser: ArgumentParser) -> None:
     decision("withdraw", "set an attempt aside", _withdraw, "assignment", "attempt")
     publish = signed(add("publish", "let learners see their marks", _publish, "assignment"))
     publish.add_argument("--undo", action="store_true", help="hide them again")
+    add("send", "read a connected LMS's roster, and send it the marks that are due", _send)
     signed(add("data", "write all that is kept about a learner to a zip", _data, "learner", "file"))
     erase = signed(add("erase", "delete a learner and all of their data", _erase, "learner"))
     erase.add_argument("--yes", action="store_true", help="do it; otherwise it is only described")
@@ -197,7 +199,20 @@ def _merge(book: Gradebook, given: Namespace) -> str:
 
 def _publish(book: Gradebook, given: Namespace) -> str:
     audit.set_published(book, given.assignment, not given.undo, _signature(given))
-    return f"Learners can {'no longer' if given.undo else 'now'} see their marks."
+    said = f"Learners can {'no longer' if given.undo else 'now'} see their marks."
+    if not lms_of(book):
+        return said
+    print(said, flush=True)  # sending takes a while, and may fail
+    return _send(book, given)
+
+
+def _send(book: Gradebook, given: Namespace) -> str:
+    from gradkit.integrations.lti.sync import summary, sync
+
+    if not lms_of(book):
+        raise GradkitError("No LMS is connected. Connect one on the dashboard's LMS page.")
+    sync(book)
+    return "\n".join(map(printable, summary(book))) or "No marks are due to the LMS."
 
 
 def _backup(book: Gradebook, given: Namespace) -> str:

@@ -131,7 +131,9 @@ def record(book: Gradebook, column: Column, user_id: str, sent: Sent) -> bool:
 def doubt_all(book: Gradebook, assignment: str) -> None:
     """Has its marks sent again, as after someone has typed over them in the LMS."""
     paths = select(lms_columns.c.path).filter_by(assignment=assignment)
-    theirs = lms_scores.update().where(lms_scores.c.path.in_(paths), lms_scores.c.given.is_not(None))
+    theirs = lms_scores.update().where(
+        lms_scores.c.path.in_(paths), lms_scores.c.given.is_not(None)
+    )
     with book.writing() as db:
         db.execute(theirs, {"is_accepted": False})
 

@@ -83,6 +83,9 @@ def follow_roster(
             came_since = bool(user and user.launched_at and user.launched_at > asked_at)
             said = person or Person(user_id, "", {}, Role.OTHER)
             _store(db, user, said, listed_as=role, is_learner=role == Role.LEARNER or came_since)
+        # Nothing is kept of someone who has left without ever being a learner here.
+        unknown = {"learner_id": None, "listed_as": None, "is_learner": False, "is_held": False}
+        db.execute(lms_users.delete().filter_by(**unknown))
         _settle(db)
 
 
