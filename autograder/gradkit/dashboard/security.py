@@ -17,7 +17,7 @@ from gradkit.dashboard.views import portal
 from gradkit.gradebook import sign_ins
 from gradkit.gradebook.people import Learner, learner_with_link
 
-POLICY = (
+_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self';"
     " media-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'"
 )
@@ -103,7 +103,7 @@ def _learner() -> Learner:
 
 def _add_headers(response: Response) -> Response:
     """A view may set any of them itself, but who may frame it is always `g.framed_by`."""
-    policy = response.headers.get("Content-Security-Policy", POLICY)
+    policy = response.headers.get("Content-Security-Policy", _POLICY)
     ancestors = " ".join(g.get("framed_by") or ["'none'"])
     response.headers["Content-Security-Policy"] = f"{policy}; frame-ancestors {ancestors}"
     for name, value in _HEADERS.items():

@@ -8,7 +8,6 @@ from flask.typing import ResponseReturnValue
 from gradkit.course.assignments import Scheme, assignments_of
 from gradkit.dashboard import sessions
 from gradkit.dashboard.access import Access, allow
-from gradkit.dashboard.security import POLICY
 from gradkit.dashboard.site import site
 from gradkit.gradebook import staff
 from gradkit.integrations.lti import columns, connection, users
@@ -142,6 +141,6 @@ def _choices(launched: Launch, back: str) -> ResponseReturnValue:
     ours, url = _ours(), address_of("launch")
     choices = [(scheme, deep_link(ours, launched, scheme, url)) for scheme in schemes]
     targets = " ".join([connection.origin_of(back), *g.framed_by])
-    policy = POLICY.replace("form-action 'self'", f"form-action {targets}")
+    policy = f"default-src 'self'; base-uri 'none'; form-action {targets}"
     page = render_template("lti_choices.html", choices=choices, back=back)
     return page, {"Content-Security-Policy": policy}

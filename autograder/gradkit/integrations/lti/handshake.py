@@ -115,9 +115,12 @@ class _OnePlatform(ToolConfAbstract[Any]):
     def find_registration_by_issuer(self, iss: str, *_: Any, **__: Any) -> Any:
         return self._ours if iss == self._ours.get_issuer() else None
 
-    def find_deployment(self, iss: str, deployment_id: str) -> Deployment:
+    def find_deployment(self, iss: str, deployment_id: str, *_: Any, **__: Any) -> Deployment:
         """It is checked later, as part of the course's key."""
         return Deployment().set_deployment_id(deployment_id)
+
+    find_registration_by_params = find_registration_by_issuer
+    find_deployment_by_params = find_deployment
 
 
 class _Login(OIDCLogin[Any, Any, Any, Any, Any]):

@@ -59,7 +59,7 @@ def arrive(book: Gradebook, course: LmsCourse, person: Person) -> Learner | None
     """The learner who has launched, or None while staff have to say."""
     with book.writing() as db:
         require_course(db, course)
-        [known] = read_users(db, id=person.id) or [None]
+        known = next(iter(read_users(db, id=person.id)), None)
         _store(db, known, person, is_learner=True, launched_at=datetime.now(UTC))
         if not (known and known.is_learner and known.learner_id):
             _settle(db)
