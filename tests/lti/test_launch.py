@@ -51,7 +51,10 @@ def test_each_role_lands_on_the_assignment_with_its_own_rights(pair):
 
 def test_moodles_non_editing_teacher_is_an_assistant(pair):
     pair.lms.enrol("n", "Nia", TEACHER)
+    assert "Assistant for all sections" in pair.launch("n").text  # on no roster yet
+    pair.sync()
     early = pair.launch("n").url
+    assert requests.get(f"{early}lms", timeout=30).status_code == 200
     pair.lms.enrol("n", "Nia", ["Learner"])  # as its roster has them
     pair.sync()
     assert requests.get(early, timeout=30).status_code == 403

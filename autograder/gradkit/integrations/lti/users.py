@@ -49,9 +49,13 @@ def in_doubt(book: Gradebook) -> list[User]:
 
 
 def staff_role(book: Gradebook, person: Person) -> staff.StaffRole:
-    """Moodle launches a non-editing teacher as an instructor, and lists them as a learner."""
+    """Where there is a roster, it has to agree that they are an instructor.
+
+    Moodle launches a non-editing teacher as one, and lists them as a learner.
+    """
     with book.reading() as db:
-        is_less = read_users(db, id=person.id, listed_as=Role.LEARNER)
+        has_roster = db.scalar(select(lms_users.c.id).where(lms_users.c.listed_as.is_not(None)))
+        is_less = has_roster and not read_users(db, id=person.id, listed_as=Role.INSTRUCTOR)
     return staff.StaffRole(Role.ASSISTANT if is_less else person.role)
 
 
