@@ -18,7 +18,7 @@ from tests.dashboard.support import MARKUP, STAFF, Staff, link_of
 
 OPEN = {"static", "exercise_styles"}
 LESSONS = "portal.lesson"  # tests/site/test_at_a_link.py opens these
-NO_PAGES = (".sign_in", ".fetch")
+NO_PAGES = (".sign_in", ".fetch", "lti.keys", "lti.login")
 
 
 def routes(app, token="none", learner="ann"):
@@ -90,7 +90,7 @@ def test_a_personal_link_opens_no_staff_page(app, book):
 def test_every_staff_form_needs_its_csrf_token(app, staff, book):
     before = contents(book)
     for endpoint, method, address in routes(app):
-        if method != "GET" and not endpoint.startswith("portal."):
+        if method != "GET" and not endpoint.startswith(("portal.", "lti.")):
             reply = staff.client.open(address, method=method)
             assert (reply.status_code, "CSRF" in reply.text) == (400, True), address
     assert contents(book) == before

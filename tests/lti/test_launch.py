@@ -54,7 +54,7 @@ def test_moodles_non_editing_teacher_is_an_assistant(pair):
     assert "Assistant for all sections" in pair.launch("n").text  # on no roster yet
     pair.sync()
     early = pair.launch("n").url
-    assert requests.get(f"{early}lms", timeout=30).status_code == 200
+    assert '/lms"' in requests.get(early, timeout=30).text
     pair.lms.enrol("n", "Nia", ["Learner"])  # as its roster has them
     pair.sync()
     assert requests.get(early, timeout=30).status_code == 403

@@ -22,6 +22,8 @@ from gradkit.dashboard.views import (
     leaderboard,
     learner,
     lectures,
+    lms,
+    lti,
     marking,
     mistakes,
     overview,
@@ -40,6 +42,7 @@ from gradkit.support.errors import GradkitError
 _VIEWS = (
     *(overview, mistakes, heat_map, learner, attachments, marking, leaderboard, similar),
     *(releasing, rubric, requests, term),
+    *(lms, lti),
     *(grading, downloads, course_wide, lectures, portal, team),
 )
 _NOT_TYPED = re.compile(r"csrf_token|once|page|item|tick_.*|counted|work|.*_(was|version)")

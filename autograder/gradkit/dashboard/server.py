@@ -44,6 +44,7 @@ def serve(
             logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a rush is no fault
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
             site.background.resume()
+            site.syncing.start()
             site.lessons.refresh()
             print(f"Sign in: {site.sign_in_link(site.token)}")
             print(

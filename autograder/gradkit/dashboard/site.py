@@ -21,6 +21,7 @@ from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_generated
 from gradkit.gradebook.tokens import new_token
 from gradkit.intake.limits import MEGABYTE
+from gradkit.integrations.lti.sync import Syncing
 from gradkit.support import layout
 
 MAX_DOWNLOAD_BYTES = 1000 * MEGABYTE
@@ -49,6 +50,7 @@ class Site:
         self.lessons = LessonBuilds(book, videos)
         self.trials = Trials(book)
         self.saves = Pacing(SAVES_PER_MINUTE)
+        self.syncing = Syncing(book)
         self.uploading = threading.Lock()
         self.scratch = Path(tempfile.mkdtemp(prefix="exports-", dir=self.course.state))
 
@@ -66,6 +68,7 @@ class Site:
             return None
 
     def close(self) -> None:
+        self.syncing.close()
         self.background.close()
         self.searches.close()
         self.lessons.close()
