@@ -20,12 +20,14 @@ from gradkit.gradebook.term import totals_of
 from gradkit.support.errors import GradkitError
 from gradkit.support.files import replacing
 
-_TABLES = {
-    "ids": schema.aliases,
-    "hand_ins": schema.works,
-    "decisions": schema.decisions,
-    "regrade_requests": schema.regrade_requests,
-    "history": schema.audit,
+_QUERIES = {
+    "ids": select(schema.aliases),
+    "hand_ins": select(schema.works),
+    "decisions": select(schema.decisions),
+    "regrade_requests": select(schema.regrade_requests),
+    "lms_users": select(schema.lms_users),
+    "sent_to_lms": select(schema.lms_scores).join(schema.lms_users),
+    "history": select(schema.audit),
 }
 
 
@@ -61,8 +63,8 @@ def _records(book: Gradebook, learner: Learner) -> dict[str, Any]:
         found["kept_work"] = kept_work.cells_of(db, learner.id)
         runs = select(*schema.trial_runs.c["exercise", "asked_at"]).filter_by(learner_id=learner.id)
         found["trial_runs"] = [{"exercise": name, "asked_at": at} for name, at in db.execute(runs)]
-        for name, table in _TABLES.items():
-            rows = db.execute(select(table).filter_by(learner_id=learner.id))
+        for name, query in _QUERIES.items():
+            rows = db.execute(query.filter_by(learner_id=learner.id))
             found[name] = [{str(key): value for key, value in r._asdict().items()} for r in rows]
     return found
 
