@@ -100,7 +100,7 @@ def give_timings(book):
 def test_every_page_is_accessible_and_fits_a_phone(page, app, book):
     give_timings(book)
     token = link_of(book, "ann").rpartition("/")[2]
-    no_page = ("static", "styles", "media", "fetch", "overview.home")
+    no_page = ("static", "styles", "media", "fetch", "weights", "follow_trial", "overview.home")
     paths = {
         p for name, how, p in routes(app, token) if how == "GET" and not name.endswith(no_page)
     }

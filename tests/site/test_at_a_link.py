@@ -158,6 +158,7 @@ def test_a_learner_changes_device_goes_offline_tries_and_hands_in(visitor, serve
 
     press(cell := type_answer(tablet, "fit", "return np.arange(3.0)"), "Trial run")
     expect(cell.locator(".gk-status")).to_have_text("passed")
+    expect(cell).to_contain_text("Only what you hand in earns a mark")
     weights = served.client.get(f"{link}/weights/fit").data
     assert np.load(io.BytesIO(weights))["w"].tolist() == [0, 1, 2]
     assert mark_for(served, ann).attempts == []

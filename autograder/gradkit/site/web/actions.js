@@ -11,6 +11,7 @@ import * as store from "./store.js";
 /** @typedef {import("./cell.js").Cell} Cell */
 
 const QUICK_MS = 250; // anything faster needs no "Checking…"
+const NOT_A_MARK = "This was a trial run. Only what you hand in earns a mark.";
 
 /** They also hold the data files that this page's answers may open. */
 export const PAGE_CHECKS = checksFor(all("[data-exercise]").map((b) => b.dataset.exercise ?? ""));
@@ -77,6 +78,7 @@ export function offerActions(cell, cells) {
     return busy(isSlow ? "Running it on the server…" : "Checking…", async (isCurrent) => {
       const verdict = await recording(exercise, () => (isSlow ? trial(exercise) : ask("check")));
       show(verdictCard(verdict, exercise, section), isCurrent() ? verdict.marks : []);
+      if (isSlow) outcome.append(note(NOT_A_MARK, "quiet"));
       outcome.classList.toggle("outdated", !isCurrent());
       if (verdict.status === "passed" && isCurrent()) store.keep(cell.key);
       if (!verdict.mayBeLocated || !isCurrent()) return;
