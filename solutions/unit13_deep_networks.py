@@ -151,6 +151,7 @@ class BatchNorm:
         """The gradients (dx, dgamma, dbeta) for the latest call of forward, which was in training.
 
         dout and dx are shaped like that call's x. dgamma and dbeta are sums over the batch.
+        Use a formula: finite differences earn at most half of the points.
         """
         ### BEGIN SOLUTION
         dx_hat = dout * self.gamma

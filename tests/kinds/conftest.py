@@ -9,6 +9,7 @@ import yaml
 from gradkit.authoring.stubs import stub_files
 from gradkit.course import open_course
 from gradkit.judge.judge import Judge
+from gradkit.records.submission import Submission
 from gradkit.suite_store import SuiteStore
 from tests.conftest import ROOT, grading_with
 
@@ -45,6 +46,13 @@ def write_course(folder, solution, checks, settings="", files=None):
         path.parent.mkdir(exist_ok=True)
         path.write_text(text)
     return course
+
+
+def checked(example, code, *exercises):
+    """As `gradkit check` judges it."""
+    with Judge(SuiteStore(example.course)) as judge:
+        work = Submission("", {"lesson.py": code.encode()})
+        return judge.judge(work, exercises or example.course.points).exercises[0]
 
 
 class Example:

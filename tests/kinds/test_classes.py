@@ -7,6 +7,7 @@ import pytest
 from gradkit.learner.checker import Checker
 from gradkit.records.submission import Submission
 from gradkit.verify.prover import Prover
+from tests.kinds.conftest import checked
 
 LAYER = """
 import numpy as np
@@ -175,6 +176,7 @@ def test_the_exception_must_come_from_the_last_step(layer):
     assert [each.idea for each in layer.grade(early).ideas if not each.passed] == ["a matrix"]
 
 
-def test_a_wrong_class_is_to_be_fixed_first(layer):
-    result = layer.grade(layer.changed("self.w * x", "self.w + x"), "scaled_twice")
-    assert result.fix_first == ["Scale"]
+def test_a_wrong_class_is_to_be_fixed_first_but_costs_once(layer):
+    code = layer.changed("self.w * x", "self.w + x")
+    assert checked(layer, code, "scaled_twice").fix_first == ["Scale"]
+    assert layer.grade(code, "scaled_twice").score == 4

@@ -6,23 +6,15 @@ import re
 import msgspec
 import pytest
 
-from gradkit.judge.judge import Judge
-from gradkit.records.submission import Submission
 from gradkit.suite_store import SuiteStore
 from gradkit.support.errors import GradkitError
-from tests.kinds.conftest import blocks, write_course
+from tests.kinds.conftest import blocks, checked, write_course
 
 CHOICE, OWN = "A multiple-choice question", "A question with each learner's own numbers"
 NUMBER = 'from gradkit.authoring import Question\nq = Question("q", within=WITHIN)'
 BARE = """from gradkit.authoring import *
 q = Exercise("q")
 q.idea("the answer")(lambda rng: call())"""
-
-
-def checked(example, code):
-    with Judge(SuiteStore(example.course)) as judge:
-        work = Submission("", {"lesson.py": code.encode()})
-        return judge.judge(work, example.course.points).exercises[0]
 
 
 def own_answer(example, learner, bias=True):
@@ -107,6 +99,7 @@ def test_the_pages_own_numbers_right_wrong_and_empty(example):
     assert question.grade(own_answer(question, " Learner")).score == 4
     assert question.grade(own_answer(question, "learner", bias=False)).mistakes == ["no-bias"]
     assert question.grade(question.stub).status == "not_attempted"
+    assert question.grade(question.changed("39668", "None")).status == "not_attempted"
     assert question.grade("def layer_size(): return 12").hold.reason == "unclear_answer"
 
 

@@ -22,6 +22,7 @@ batch_norm = Exercise(
     ],
     parts=["forward", "backward", "running_mean", "running_var"],
     weights=[4, 4, 1, 1],
+    derivative=True,
     rtol=TOLERANCE,
     atol=TOLERANCE,
 )

@@ -17,8 +17,12 @@ from gradkit.authoring.cases import address_of, record_case
 from gradkit.authoring.data_files import beside_its_data, read_data
 from gradkit.authoring.keys import gives_key_away, record_question, without_key
 from gradkit.authoring.probes import magnified, neighbours
+from gradkit.authoring.released_numbers import no_longer_drawn
+from gradkit.authoring.standalone import as_source
+from gradkit.authoring.steps import call_with
 from gradkit.content import checks_module, describe_fault, solution_module
 from gradkit.course import Course
+from gradkit.execution.worker.calling import invoke
 from gradkit.execution.worker.watching import named_function
 from gradkit.records import Diagnosis, wire
 from gradkit.records.library_values import LibraryArray
@@ -92,7 +96,9 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
     try:
         with warnings.catch_warnings(action="ignore"), beside_its_data(course, suite):
             _fill(suite, checks, reference, secret)
-            _set_aside_unlendable(course, suite)
+            if suite.quiz:
+                suite.quiz.released = no_longer_drawn(course, exercise, suite.quiz.numbers)
+            _set_aside_unlendable(course, suite, with_code=secret is not None)
             suite.version = _version(course, suite)
     except GradkitError:
         raise
@@ -175,15 +181,17 @@ def _check_rules(course: Course, checks: Exercise, needs: tuple[str, ...]) -> No
             raise GradkitError(f"{checks.id} must call {name}, so list that in its `needs` too.")
 
 
-def _set_aside_unlendable(course: Course, suite: Suite) -> None:
+def _set_aside_unlendable(course: Course, suite: Suite, with_code: bool) -> None:
     """A lent function runs in another process, which no object, file or gradient reaches."""
     has_tensors = any(_holds_tensor(case.arguments) for case in suite.cases)
-    earlier = [checks_of(course, name) for name in suite.needs]
-    suite.unlent = tuple(
-        each.id
-        for each in earlier
-        if has_tensors or each.data or inspect.isclass(reference_of(course, each))
-    )
+    for name in suite.needs:  # each comes after its own prerequisites
+        checks = checks_of(course, name)
+        reference = reference_of(course, checks)
+        is_bound = checks.data or inspect.isclass(reference) or {*checks.needs} & {*suite.unlent}
+        if has_tensors or is_bound:
+            suite.unlent += (name,)
+            if with_code and suite.cases:
+                suite.unlent_code[name] = as_source(reference, name)
     suite.needs = tuple(name for name in suite.needs if name not in suite.unlent)
 
 
@@ -196,20 +204,23 @@ def _holds_tensor(value: Any) -> bool:
 def _add_probes(suite: Suite, reference: Callable[..., Any]) -> None:
     """From the largest ordinary public case, since more entries give more evidence."""
     plain = [c for c in suite.cases if c.role == "ordinary" and not (c.hidden or c.measure)]
-    if suite.kind == "object":
-        raise GradkitError(f"{suite.id} is a class. Only a function can have derivative=True.")
+    plain = [case for case in plain if not case.raises]
     if not plain:
         raise GradkitError(f"{suite.id} is a derivative, so it needs an ordinary idea.")
     base = max(plain, key=lambda case: len(case.answers[0]))
     idea = Idea(base.idea, lambda _: Call(()), None, None, 0, "side")
 
     def probe(arguments: list[Any]) -> Case:
-        return record_case(suite, idea, Call(tuple(arguments)), reference, hidden=False)
+        call = call_with(arguments, base.invocation.steps)
+        return record_case(suite, idea, call, reference, hidden=False)
+
+    def result_on(arguments: list[Any]) -> Any:
+        invocation = msgspec.structs.replace(base.invocation, arguments=wire.pack(tuple(arguments)))
+        return wire.unpack(invoke(reference, invocation, False).values[0])
 
     nearby = neighbours(base.arguments)
     suite.neighbours = [probe(arguments) for arguments in nearby]
-    huge = magnified(nearby[0], lambda arguments: reference(*wire.unpack(wire.pack(arguments))))
-    suite.magnified = [probe(arguments) for arguments in huge]
+    suite.magnified = [probe(arguments) for arguments in magnified(nearby[0], result_on)]
 
 
 def _diagnosis(checks: Exercise, mistake: Mistake) -> Diagnosis:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 from gradkit.authoring import Call
@@ -25,6 +25,14 @@ def steps_of(call: Call, made_by: Any) -> tuple[list[Step], list[Any], list[str]
         steps.append(Step(action, name, len(args), "" if action == "set" else label))
         arguments += args
     return steps, arguments, names
+
+
+def call_with(arguments: list[Any], steps: list[Step]) -> Call:
+    """The reverse of `steps_of`."""
+    given = iter(arguments)
+    first = tuple(islice(given, len(arguments) - sum(step.count for step in steps)))
+    taken = tuple((step.action, step.name, tuple(islice(given, step.count))) for step in steps)
+    return Call(first, steps=taken)
 
 
 def _method_parameters(made_by: Any, name: str, given: int) -> list[str]:

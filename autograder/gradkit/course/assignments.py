@@ -19,6 +19,7 @@ class Scheme(NamedTuple):
     units: list[list[str]]  # the exercises of each
     questions: list[str]
     max_score: float
+    has_extra_credit: bool = False  # nbgrader lets a mark exceed its points
 
     @classmethod
     def of(cls, course: Course, name: str) -> "Scheme":
@@ -28,7 +29,8 @@ class Scheme(NamedTuple):
         questions = [item for item in points if item not in exercises]
         policies = assignment.late or settings.late, settings.counts
         units = [[item.id for item in unit.exercises] for unit in course.units_in(assignment)]
-        return cls(assignment, *policies, points, exercises, units, questions, sum(points.values()))
+        most, has_extra = sum(points.values()), bool(course.nbgrader_root)
+        return cls(assignment, *policies, points, exercises, units, questions, most, has_extra)
 
     def most_for(self, item: str) -> float:
         """Of an item or, for any other name, of the whole: rounded as marks are."""

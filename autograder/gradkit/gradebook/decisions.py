@@ -1,5 +1,6 @@
 """What staff decide. Each change is signed, logged, and refused if another came first."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -73,6 +74,7 @@ class Change(NamedTuple):
     value: Any
     expected_version: int  # of the decision as the editor saw it: 0 if there was none
     work_id: int | None = None  # for a score: the attempt that the editor saw
+    is_extra_credit: bool = False  # the score may exceed its points
 
 
 def decide(book: Gradebook, changes: Sequence[Change], by: Signature) -> None:
@@ -198,7 +200,8 @@ def _checked(db: Connection, course: Course, change: Change) -> Any:
             what = f"exercise or question in {change.assignment} called"
             raise unknown(what, item, scheme.points)
         most = scheme.most_for(item)
-        if kind == "score" and not 0 <= round(value, 2) <= most:
+        ceiling = math.inf if change.is_extra_credit else most
+        if kind == "score" and not 0 <= round(value, 2) <= ceiling:
             raise GradkitError(f"The mark must be between 0 and {most:g}, not {value:g}.")
         if kind == "comment" and len(value) > MAX_TEXT:
             raise GradkitError(f"The comment is longer than {MAX_TEXT:,} characters.")

@@ -408,4 +408,5 @@ def _total(
 
 def _is_overmarked(scheme: Scheme, given: dict[str, float]) -> bool:
     """Whether points were lowered beneath a mark that staff had given."""
-    return any(score > scheme.most_for(item) for item, score in given.items())
+    is_over = any(score > scheme.most_for(item) for item, score in given.items())
+    return is_over and not scheme.has_extra_credit

@@ -10,6 +10,7 @@ from gradkit.judge.cases import CaseRun
 from gradkit.judge.compare import Finding
 from gradkit.judge.differences import is_estimated, mark_as_estimated
 from gradkit.judge.holds import Failure
+from gradkit.judge.lent_code import credit_with_lent_code
 from gradkit.judge.near_misses import near_miss
 from gradkit.judge.questions import QuestionAnswer
 from gradkit.judge.required_calls import apply_rules, broken_rules
@@ -44,6 +45,12 @@ class CasesAnswer(Answer):
         return passed and not self._is_estimated
 
     def result(self) -> ExerciseResult:
+        result = self._own_result()
+        if result.status != "passed" and self.suite.unlent_code.keys() & self.cases.uses:
+            return credit_with_lent_code(self.judging, self.cases, result)
+        return result
+
+    def _own_result(self) -> ExerciseResult:
         suite, cases, judging = self.suite, self.cases, self.judging
         if self._is_unwritten():
             return blank_result(suite, "not_attempted", "Not written yet.")

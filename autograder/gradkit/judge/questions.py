@@ -90,7 +90,14 @@ class QuestionAnswer(Answer):
         return held_result(self.suite, hold, f"The answer could not be read. {text}")
 
     def _marked(self, learner: str, answer: Any, shown: str) -> ExerciseResult:
-        key = self.quiz.keys[self.quiz.position_for(learner)]
+        position = self.quiz.position_for(learner)
+        if released := self.quiz.released.get(position):
+            text = (
+                f"The answer is {shown}, and this learner was given: {released}. The question has "
+                "drawn other numbers since it was released, so the key for those is not known."
+            )
+            return held_result(self.suite, Hold("changed_numbers", self.file), text)
+        key = self.quiz.keys[position]
         is_right = self._matches(answer, key.right) or self._passes_by_shortcut(learner, key)
         if not is_right and self._is_of_another_type(answer, key):
             return self._unclear("It is text where a number is expected, or the reverse.")
@@ -131,7 +138,8 @@ class QuestionAnswer(Answer):
     def _told(self, status: Status, learner: str, text: str) -> ExerciseResult:
         result = blank_result(self.suite, status, text)
         if learner:
-            numbers = self.quiz.numbers[self.quiz.position_for(learner)]
+            position = self.quiz.position_for(learner)
+            numbers = self.quiz.released.get(position, self.quiz.numbers[position])
             result.message = f"The numbers for `{excerpt(learner, 80)}` are: {numbers}."
             add_remark(result, text)
         if status in ("passed", "answered"):

@@ -79,6 +79,7 @@ class Judging:
         load.course_data = {name: d for suite in self.suites for name, d in suite.data.items()}
         size = sum(map(len, load.course_data.values()))
         require_room(course.settings.limits, size, "these exercises")
+        self.load = load
         self.worker = context.runner.worker(load)
         cells = {place: code for source in reading.sources for place, code in source.cells}
         self.explainer = Explainer(course.settings.limits, cells, submission.cell_names)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from gradkit.authoring.released_numbers import keep_numbers
 from gradkit.course import Course
 from gradkit.suite_store import SuiteStore, suite_path
 from gradkit.support import layout
@@ -17,6 +18,8 @@ File = tuple[str, bytes]
 
 def recording(course: Course, exercises: Sequence[str]) -> AbstractContextManager[Iterator[File]]:
     """Each exercise's file, made meanwhile on all cores: every likely group of mistakes is run."""
+    suites = SuiteStore(course)
+    keep_numbers(course, (suites[each] for each in exercises))
     return parallel_map(partial(_recorded, course), exercises)
 
 

@@ -54,6 +54,7 @@ class Hold(Struct, frozen=True):
         "passed_check",  # `gradkit submit` saw it pass
         "unclear_answer",  # to a question
         "other_learner",  # it answers a question with the numbers of an id that is not theirs
+        "changed_numbers",  # the question no longer draws the numbers that were released
     ]
     file: str = ""
 

@@ -36,6 +36,7 @@ class Load(Message):
     is_private: bool = False  # the scratch space is shared, so nothing may be written there
     runs_demos: bool = True
     course_data: dict[str, bytes] = {}  # written beside whichever file is run
+    lent_code: dict[str, str] = {}  # prerequisites that are borrowed without asking the judge
 
 
 class Definition(Struct, array_like=True):

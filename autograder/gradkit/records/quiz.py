@@ -19,6 +19,7 @@ class Quiz(Struct):
     choices: list[str] = []
     numbers: list[str] = []  # in words, where learners have their own: each gets one of these
     keys: list[Key] = []  # one for each of `numbers`, or just one
+    released: dict[int, str] = {}  # what learners were given, where `numbers` now differs
 
     def position_for(self, learner: str) -> int:
         digest = hashlib.sha256(plain_spelling(learner).encode()).digest()

@@ -119,6 +119,7 @@ class Suite(Struct, kw_only=True):
     needs: tuple[str, ...] = ()  # prerequisites, and theirs in turn
     same_as: str = ""  # one more that an answer may call, but that is never lent
     unlent: tuple[str, ...] = ()  # prerequisites that could not work from another process
+    unlent_code: dict[str, str] = {}  # their solutions, if it was recorded with the secret
     must_call: tuple[str, ...] = ()
     must_not_call: tuple[str, ...] = ()
     data: dict[str, bytes] = {}  # the course's files that an answer may open, by their paths

@@ -13,7 +13,8 @@ from gradkit.source.written import Prose
 
 Lessons = Callable[[], str]  # the course's own text, which is read only once there is a lead
 
-_BODY = re.compile(r"^[ \t#>`]*(return\b.*[-+*/@(\[].*)|data:image/", re.MULTILINE)
+_ID_ALONE = r"""\W*["'].*["'], *None\W*$"""  # how a learner asks for a question's numbers
+_BODY = re.compile(rf"^[ \t#>`]*(return\b(?!{_ID_ALONE}).*[-+*/@(\[].*)|data:image/", re.MULTILINE)
 _SIMILAR = 0.8  # `sigmod` and `my_sigmoid` are that close to `sigmoid`
 _functions = lru_cache(maxsize=256)(top_level)  # each missing exercise asks again
 

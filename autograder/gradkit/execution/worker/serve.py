@@ -77,7 +77,14 @@ class Server:
             statement_seconds=_TRACING_SLOWDOWN * self.policy.cpu_seconds,
             demo_seconds=_DEMO_SECONDS if load.runs_demos else 0,
         )
-        return Loader(Library(load), site, lambda name: partial(self.ask, name))
+        return Loader(Library(load), site, partial(self._lent, load))
+
+    def _lent(self, load: Load, name: str) -> Any:
+        if name not in load.lent_code:
+            return partial(self.ask, name)
+        scope: dict[str, Any] = {"__name__": __name__}  # dataclasses look their module up
+        exec(load.lent_code[name], scope)
+        return scope[name]
 
     def run(self, request: Run) -> None:
         target = request.target

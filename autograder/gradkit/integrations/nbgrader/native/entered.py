@@ -7,7 +7,8 @@ from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.book import set_fact
 from gradkit.gradebook.decisions import MAX_TEXT, TOTAL, UNDECIDED, Change, Kind, decide
-from gradkit.gradebook.marks import class_marks
+from gradkit.gradebook.marks import Mark, class_marks
+from gradkit.gradebook.work import work_by_id
 from gradkit.integrations.nbgrader.native.database import Database
 from gradkit.integrations.nbgrader.native.master import Assignment
 from gradkit.integrations.nbgrader.native.outline import Outline
@@ -44,16 +45,18 @@ def copy_entries(
     entries |= {key: _Entry(*key, None) for key in before.keys() - entries.keys()}
     if not entries:
         return notes
-    marks = {each.work.id: mark for mark in class_marks(book, name) for each in mark.attempts}
+    marks = _marks_by_student(book, name, works)
     changes, after = [], dict(before)
     for key, (student, kind, item, value, is_current) in entries.items():
-        if not (mark := marks.get(work_id := works.get(student, 0))):
+        if student not in marks:
             continue
+        mark, work_id = marks[student]
         seen = [str(value), work_id if kind == "score" else 0]
         earlier = before.get(key)
         if seen != earlier and (is_current or not earlier or earlier[0] != seen[0]):
             version = mark.decisions.get((kind, item), UNDECIDED).version
-            changes.append(Change(mark.learner.id, name, kind, item, value, version, work_id))
+            change = Change(mark.learner.id, name, kind, item, value, version, work_id)
+            changes.append(change._replace(is_extra_credit=True))
             after[key] = seen
         if value is None:
             after.pop(key, None)
@@ -62,6 +65,21 @@ def copy_entries(
         with book.writing() as db:
             set_fact(db, fact, [[*key, seen] for key, seen in after.items()])
     return notes
+
+
+def _marks_by_student(
+    book: Gradebook, assignment: str, works: dict[str, int]
+) -> dict[str, tuple[Mark, int | None]]:
+    """With the attempt that staff saw. An empty hand-in is none, so an earlier one is."""
+    marks = {mark.learner.id: mark for mark in class_marks(book, assignment)}
+    of_attempts = {each.work.id: mark for mark in marks.values() for each in mark.attempts}
+    found: dict[str, tuple[Mark, int | None]] = {}
+    for student, work_id in works.items():
+        if work_id in of_attempts:
+            found[student] = of_attempts[work_id], work_id
+        elif (work := work_by_id(book, work_id)) and (mark := marks.get(work.learner_id)):
+            found[student] = mark, mark.counted.work.id if mark.counted else None
+    return found
 
 
 def _entries(
@@ -81,11 +99,11 @@ def _entries(
             remarks.setdefault((row.student, item), []).append(text)
         elif row.score is not None and most is not None:
             score = row.score + (row.extra or 0)
-            if not 0 <= score <= most:
+            if score < 0:
                 notes.append(
                     f"{row.student}: nbgrader has {score:g} of {most:g} for {row.cell}. gradkit "
-                    "keeps a mark within its points, so use `nbgrader export` for this total."
+                    "has no marks below 0, so use `nbgrader export` for this total."
                 )
-            yield _Entry(row.student, "score", item, min(max(score, 0), most), not row.is_flagged)
+            yield _Entry(row.student, "score", item, max(score, 0), not row.is_flagged)
     for (student, item), texts in remarks.items():
         yield _Entry(student, "comment", item, "\n\n".join(sorted(texts))[:MAX_TEXT])
