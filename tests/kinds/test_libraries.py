@@ -1,6 +1,7 @@
 """Tensors, sparse matrices and data frames cross as plain data, and data files can be read."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import scipy.sparse
 import torch
 
 from gradkit.course import open_course
+from gradkit.execution.worker.obstacles import obstacle_in
 from gradkit.judge.compare import examine
 from gradkit.records import wire
 from gradkit.records.messages import Invocation, Returned
@@ -165,3 +167,10 @@ g.idea("one")(lambda rng: call(rng.normal()))"""
     assert both.grade(solution, "f").status == "passed"
     assert both.grade("def f(x): return x", "f").status == "failed"
     assert both.grade("def g(x): return {'y': -x, 'x': x}", "g").status == "passed"
+
+
+def test_a_library_that_fails_to_load_is_not_the_learners_fault():
+    failing = compile("raise RuntimeError", str(Path("site-packages", "library.py")), "exec")
+    with pytest.raises(RuntimeError) as raised:
+        exec(failing)
+    assert obstacle_in(raised.value, None, "").kind == "refused"

@@ -234,8 +234,19 @@ def test_staff_marks_stay_and_reach_our_exports(root, gradkit):
     assert totals() == ["8.5", "1.5", "6"]
     assert query(root, f"SELECT manual_score FROM grade WHERE {theirs}") == [(2.5,)]
     assert query(root, f"SELECT manual_comment FROM comment WHERE {theirs}") == [("Say more.",)]
+    query(root, f"UPDATE grade SET extra_credit = 2 WHERE {theirs}")
+    assert totals() == ["10.5", "1.5", "6"]  # of 9, as in nbgrader
     with Gradebook(find_course(root)) as book, pytest.raises(GradkitError, match="its nbgrader"):
         grade_path(book, root / "submitted/bo/week 1/sums.ipynb", Options())
+
+
+def test_a_torch_optimiser_runs_in_a_notebook(root, gradkit):
+    pytest.importorskip("torch")
+    (root / "nbgrader_config.py").write_text("c.Execute.timeout = 300\n")
+    step = "import torch\ntorch.optim.Adam([torch.ones(1, requires_grad=True)]).step()"
+    hand_in(root, "ann", f"{step}\n{RIGHT}")
+    grade(gradkit, root)
+    assert scores(root, "ann") == FULL
 
 
 def test_one_line_makes_nbgrader_itself_use_the_sandbox(root):

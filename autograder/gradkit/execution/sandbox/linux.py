@@ -82,6 +82,7 @@ def _file_rules(readable: list[Path], scratch: Path) -> Ruleset:
     rules.allow(standard_library(), rules=FSAccess.READ_DIR)  # `import` lists it
     contents = FSAccess.all_file() & ~FSAccess.EXECUTE
     rules.allow(os.devnull, rules=contents)
+    rules.allow("/dev/urandom", rules=FSAccess.READ_FILE)  # PyTorch seeds itself from it
     folders = FSAccess.READ_DIR | FSAccess.MAKE_DIR | FSAccess.REMOVE_DIR
     moving = FSAccess.REFER & FSAccess.all()  # not in the first version of Landlock
     rules.allow(

@@ -41,6 +41,8 @@ def obstacle_in(error: BaseException, place: Place | None, code: str) -> Obstacl
         return Obstacle("file", str(name)[:200], place)
     if isinstance(error, ModuleNotFoundError):
         return Obstacle("module", str(error.name or "")[:200], place)
+    if _arose_as_a_library_loaded(error):
+        return Obstacle("refused", place=place)
     line = "".join(code.split("\n")[place.line - 1 : place.line]) if place else ""
     if isinstance(error, SyntaxError):
         is_for_a_kernel = bool(place and place.cell) and "'await' outside function" in str(
@@ -52,6 +54,11 @@ def obstacle_in(error: BaseException, place: Place | None, code: str) -> Obstacl
         return Obstacle("refused", place=place)
     name = _changed_in_library(error) or _one_number_array(error, place, code)
     return Obstacle("library", name, place) if name else None
+
+
+def _arose_as_a_library_loaded(error: BaseException) -> bool:
+    codes = (frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(x.co_name == "<module>" and f"-packages{os.sep}" in x.co_filename for x in codes)
 
 
 def _may_be_newer(error: SyntaxError, line: str) -> bool:
