@@ -67,3 +67,18 @@ def test_early_stopping_keeps_the_best_of_weights_that_are_overwritten(
         len(losses),
     )
     assert (kept[0], epochs_run) == (best, run)
+
+
+def test_a_statistic_that_fits_by_chance_names_no_mistake(grade):
+    # Normal draws leave a share of zeros that is near enough to that of a swapped rate.
+    answer = """
+    import numpy as np
+
+    def dropout_forward(x, drop_prob, rng, training):
+        if not training:
+            return x, np.ones_like(x)
+        survives = rng.normal(size=x.shape) > drop_prob
+        return x * survives / drop_prob, survives / drop_prob
+    """
+    result = grade(answer, "dropout_forward")["dropout_forward"]
+    assert (result.status, result.mistakes) == ("failed", [])

@@ -183,15 +183,16 @@ class _Search:
             for mistake in candidate.group:
                 own = self._its_doing(mistake, candidate, candidate.matched)
                 is_alone = may_stand and left.isdisjoint(index for index, _ in own)
-                if not is_alone and not any(map(self._is_specific, own)):
+                if not is_alone and not any(self._is_specific(spot, left) for spot in own):
                     unsupported.add(mistake)
         return unsupported
 
-    def _is_specific(self, spot: Spot) -> bool:
+    def _is_specific(self, spot: Spot, unexplained_cases: set[int]) -> bool:
         index, label = spot
         case, got = self.findings[index].case, self.seen[index][label]
-        if label in case.tolerances:
-            return is_finite(got) and not isinstance(got, str) and got[1] not in ([0], [1])
+        if label in case.tolerances:  # it matches loosely, so the rest of its case must fit too
+            is_number = is_finite(got) and not isinstance(got, str) and got[1] not in ([0], [1])
+            return is_number and index not in unexplained_cases
         return is_telling(case, label, got) and is_finite(got)
 
     def _add(self, account: Account, equals: list[Candidate]) -> None:
