@@ -117,6 +117,7 @@ def test_a_tensor_exercise_is_lent_a_function_that_gradients_pass_through(made):
     ("backward", "score"),
     [
         ("dy * self.w / np.cosh(self.w * self.x) ** 2", 4),
+        ("1 / 0", 2),  # the forward pass still counts
         (f"({BACKWARD}).astype(np.float32)", 4),
         ("dy * (np.tanh(self.w * (self.x + 1e-6)) - np.tanh(self.w * (self.x - 1e-6))) / 2e-6", 2),
     ],

@@ -54,7 +54,10 @@ def is_estimated(suite: Suite, run: Run) -> bool:
 
 
 def _values(suite: Suite, finding: Finding, result: object) -> dict[str, np.ndarray]:
-    leaves = Aligner(suite, finding.case).leaves(result, finding.case.right_results[0])
+    right = finding.case.right_results[0]
+    if finding.case.invocation.steps and isinstance(result, dict):  # a later step may have crashed
+        right = {label: value for label, value in right.items() if label in result}
+    leaves = Aligner(suite, finding.case).leaves(result, right)
     return {
         label: got.astype(float).ravel() for label, got, _ in leaves if not isinstance(got, str)
     }
