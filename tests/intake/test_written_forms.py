@@ -4,6 +4,7 @@ import base64
 import json
 import re
 
+import jupytext
 import pytest
 
 from gradkit.authoring.notebooks import notebook_of
@@ -97,3 +98,13 @@ def test_a_very_long_answer_says_where_it_goes_on(read, lesson):
     text, kept = read({"a.py": lesson.replace(BLANK, long)})
     [(name, data)] = kept.items()
     assert name in text and data.decode() == long
+
+
+def test_a_jupytext_header_is_no_lead_to_an_answer(read, lesson):
+    notebook = notebook_of(lesson)
+    notebook.metadata["jupytext"] = {"formats": "ipynb,py:percent"}
+    script = jupytext.writes(notebook, fmt="py:percent")
+    assert script.startswith("# ---\n# jupyter:")
+    assert read({f"{UNIT}.py": script})[0] is None
+    noted = script.replace("\n# ---\n", f"\n# ---\n# {PROOF}\n", 1)
+    assert read({f"{UNIT}.py": noted})[0].endswith(f"]\n\n# {PROOF}")

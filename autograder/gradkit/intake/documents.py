@@ -22,6 +22,8 @@ from gradkit.support.printable import listed
 
 _IMAGE = re.compile(r"data:image/(\w{1,10})[\w+.-]*;base64,([A-Za-z0-9+/]+)=*")
 _COMMENTS = re.compile(r'(?:^#.*\n?)+|^"""(?s:.*?)"""', re.MULTILINE)
+# Jupytext's settings, which a script begins with. The learner's own comments may follow at once.
+_JUPYTEXT_HEADER = re.compile(r"^# ?---\n# ?jupyter:\n(?:#  .*\n)*# ?---$", re.M)
 _FEWEST_WORDS = 8  # of a text far from the question; a name or a title has fewer
 BLANK = "[The answer's cell is blank, but it may be here.]"
 _NEVER_ASKED = "[This copy of the lesson lacks the question. It may come from an earlier kit.]"
@@ -118,7 +120,8 @@ def _added_elsewhere(
             is_prose = not _COMMENTS.sub("", code).strip() if is_script else "def " not in code
             is_related = is_prose or any(openings(code, item.id) for item in unit.exercises)
         if is_related:
-            for text in [*([] if is_script else prose), *_COMMENTS.findall(code)]:
+            comments = _COMMENTS.findall(_JUPYTEXT_HEADER.sub("", code, count=1))
+            for text in [*([] if is_script else prose), *comments]:
                 own = added_to(text, lesson)
                 if (
                     len(own.replace("#", "").split()) >= _FEWEST_WORDS
