@@ -86,6 +86,13 @@ def test_one_script_of_answers_is_shared_out(handout):
     }
 
 
+def test_definitions_are_found_as_the_grader_finds_them(handout):
+    triple = 'def triple(x):\n    return 3 * x\n"""\ndef negate(x):\n    return "an old try"\n"""'
+    negate = "negate = lambda x: -x"
+    brought = bring(handout, {"answers.py": f"{triple}\n{negate}\n".encode()})
+    assert dict(brought.texts) == {TRIPLE: triple, NEGATE: negate}
+
+
 def test_what_cannot_be_brought_in_is_named(handout):
     brought = bring(handout, {"a.zip": b"no zip", "b.ipynb": b"{", "proof.pdf": b"%PDF"})
     assert brought.texts == []

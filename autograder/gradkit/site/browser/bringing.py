@@ -21,7 +21,6 @@ from gradkit.source.written import written_answers
 from gradkit.support import layout
 from gradkit.support.printable import listed
 
-_DEFINITION = re.compile(r"^(?:@.*\n)*(?:def|class) +(\w+)", re.MULTILINE)
 _NOTEBOOK_TOOLS = re.compile(r"(?:(?:from gradkit import |import_my_work\(|check\(|#).*\n*)+")
 _ALIKE = 0.5
 
@@ -96,7 +95,7 @@ def _sorted_into(cells: list[Cell], pieces: list[str], is_unit: bool) -> dict[st
     """Code of the learner's own stays with the cell before it, so that it runs in its turn."""
     key_of = {name: cell.key for cell in cells for name in cell.functions}
     if not is_unit:  # a helper module may share a name with a lab's helper, and is not that
-        stubs = {cell.key for cell in cells if "NotImplementedError" in cell.text}
+        stubs = {cell.key for cell in cells if any(each.is_stub for each in top_level(cell.text))}
         key_of = {name: key for name, key in key_of.items() if key in stubs}
     plain = {cell.text: cell.key for cell in cells if not cell.functions and is_unit}
     found: dict[str, str] = {}
@@ -115,11 +114,16 @@ def _sorted_into(cells: list[Cell], pieces: list[str], is_unit: bool) -> dict[st
 
 def _split(piece: str, key_of: dict[str, str]) -> list[tuple[str, str]]:
     """At each function that belongs to another cell than the one before it."""
+    lines = piece.split("\n")
     starts: list[tuple[str, int]] = []
-    for each in _DEFINITION.finditer(piece):
-        if (key := key_of.get(each[1])) and not (starts and starts[-1][0] == key):
-            starts.append((key, each.start() if starts else 0))
-    return [(key, piece[start:end]) for (key, start), (_, end) in pairwise([*starts, ("", None)])]
+    for each in top_level(piece):
+        if (key := key_of.get(each.name)) and not (starts and starts[-1][0] == key):
+            start = each.line - 1 if starts else 0
+            while start and lines[start - 1].startswith("@"):
+                start -= 1
+            starts.append((key, start))
+    bounds = pairwise([*starts, ("", None)])
+    return [(key, "\n".join(lines[start:end])) for (key, start), (_, end) in bounds]
 
 
 def _most_alike(piece: str, plain: dict[str, str], taken: Mapping[str, str]) -> str:
