@@ -71,7 +71,7 @@ export async function openSource(element, lesson, name, files = []) {
     const problem = all.find((each) => each.problem)?.problem ?? "";
     const sentences = [
       own.length && `This is your ${listed(own)}.`,
-      wrong.length && `${listed(wrong)} did not pass when last checked.`,
+      wrong.length && `${own.length > 1 ? listed(wrong) : "It"} did not pass when last checked.`,
       missing.length &&
         `Write ${listed(missing)}, and ${own.length ? "the rest" : "this"} will run on your own code.`,
       more,

@@ -68,6 +68,37 @@ def test_bad_code_is_stopped_and_loses_nothing(visitor, address):
     assert worker.evaluate("self.origin") == "null"  # so it has no cookie, storage or cache
 
 
+def test_sleep_wide_integers_and_a_stuck_step_each_get_a_fair_outcome_in_sight(visitor, address):
+    page = visitor().new_page()
+    page.goto(address + LESSON)
+    cell = cell_of(page, "triple")
+
+    def outcome(body, button="Check"):
+        press(type_answer(page, "triple", body), button)
+        return expect(cell.locator(".outcome:not(.outdated)"))
+
+    outcome("import time; time.sleep(60)").to_contain_text("Is there a call of sleep?")
+    expect(cell.locator(".gk-status")).to_have_text("timeout")
+    outcome("import time; time.sleep(0.01); return 3 * x").to_contain_text("passed")
+    outcome("np.random.seed(np.random.randint(2**32)); return 3 * x").to_contain_text("32 bits")
+    expect(cell.locator(".gk-status")).to_have_text("could not grade")
+    outcome("return x**3").to_contain_text("It cubes")
+    outcome("return x\nnp.arange(3) * 2**40", "Run").to_contain_text("32 bits")
+    outcome("import time; time.sleep(60)", "Run").to_contain_text("Is there a call of sleep?")
+
+    press(cell, "Reset")
+    type_answer(page, "triple", "return x**3")
+    cell.get_by_role("button", name="Check").evaluate("b => b.scrollIntoView({block: 'end'})")
+    page.keyboard.press("Shift+Enter")
+    expect(cell.get_by_text("It cubes")).to_be_in_viewport(ratio=1, timeout=30_000)
+
+    page.clock.install()
+    press(type_answer(page, "triple", "return sum(range(10**15))"), "Check")  # one endless step
+    while "very long step" not in cell.text_content():
+        page.clock.run_for(13_000)
+    expect(cell.get_by_role("img", name="not right yet")).to_be_visible()
+
+
 def test_work_survives_two_tabs_a_reset_and_a_new_release(visitor, built, tmp_path):
     root = shutil.copytree(built, tmp_path / "copy")
     context = support.without_python(visitor())

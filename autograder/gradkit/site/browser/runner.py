@@ -1,6 +1,7 @@
 """The runner for a browser. A worker shares the judge's interpreter, so it is only for `check`."""
 
 import os
+import re
 import sys
 import tempfile
 import time
@@ -24,6 +25,7 @@ from gradkit.records.messages import (
     Definitions,
     Load,
     Message,
+    Raised,
     Ready,
     Response,
     Run,
@@ -32,6 +34,11 @@ from gradkit.records.messages import (
 from gradkit.site.browser.alarm import Alarm, OutOfTime
 
 SLOWDOWN = 2  # WebAssembly is slower, and a right answer must not run out of time for that
+# NumPy's own integers have 32 bits here, and 64 where work is graded.
+_NARROW_INTEGERS = re.compile(
+    r"out of bounds for int32|too large to convert to C long"
+    r"|from dtype\('int64'\) to dtype\('int32'\) according to the rule 'safe'"
+)
 _DECODER = msgpack.Decoder(Response)
 
 
@@ -39,6 +46,8 @@ class BrowserRunner:
     def __init__(self, course: Course, alarm: Alarm) -> None:
         limits = course.settings.limits
         self.alarm = alarm
+        self.idle_seconds = limits.idle_seconds
+        self.short_of_bits: set[str] = set()  # functions that met the limit of 32-bit integers
         self.policy = Policy(
             sandboxed=False,
             scratch=tempfile.mkdtemp(),
@@ -52,7 +61,7 @@ class BrowserRunner:
         calling.stand_in_for_notebook_tools()
 
     def worker(self, load: Load) -> "BrowserWorker":
-        return BrowserWorker(load, self.policy, self.alarm)
+        return BrowserWorker(load, self)
 
     def close(self) -> None:
         scratch.empty(Path(self.policy.scratch))
@@ -61,19 +70,21 @@ class BrowserRunner:
 class BrowserWorker:
     """It is also its server's line to the judge. A kit lends nothing and follows no call."""
 
-    def __init__(self, load: Load, policy: Policy, alarm: Alarm) -> None:
+    def __init__(self, load: Load, runner: BrowserRunner) -> None:
         self.load = load
-        self.policy = policy
-        self.alarm = alarm
+        self.runner = runner
+        self.policy = runner.policy
+        self.alarm = runner.alarm
         self.ready: Ready | None = None
         self._server: Server | None = None
         self._replies: list[Any] = []
-        self._seconds = 0.0  # for each call of the current request
+        self._seconds = self._idle = 0.0  # for each call of the current request
 
     def start(self) -> Definitions:
         scratch.empty(Path(self.policy.scratch))
         self._server = Server(self, self.policy)
-        (reply,) = self._exchange(self._server, self.load, self.policy.cpu_seconds)
+        watch = Watch(self.policy.cpu_seconds, self.runner.idle_seconds)
+        (reply,) = self._exchange(self._server, self.load, watch)
         if isinstance(reply, Stopped):
             raise WorkerLost(reply)
         return reply
@@ -84,7 +95,9 @@ class BrowserWorker:
         if self._server is None:
             self.start()
         assert self._server
-        replies = self._exchange(self._server, request, allowance().cpu_seconds)
+        replies = self._exchange(self._server, request, allowance())
+        if any(is_short_of_bits(each) for each in replies):
+            self.runner.short_of_bits.add(request.target.function)
         self.ready = replies.pop(0) if isinstance(replies[0], Ready) else None
         yield from replies
 
@@ -99,25 +112,31 @@ class BrowserWorker:
         self._server = None
 
     def send(self, message: Message) -> None:
-        if self.alarm.has_rung:  # the server has taken the alarm for the answer's own exception
+        if self.alarm.rung_for:  # the server has taken the alarm for the answer's own exception
             raise OutOfTime
         self._replies.append(_DECODER.decode(msgpack.encode(message)))
-        self.alarm.signal_in(SLOWDOWN * self._seconds)
+        self.alarm.allow(SLOWDOWN * self._seconds, self._idle)
 
     def receive(self) -> Answer:
         return Answer(None)
 
-    def _exchange(self, server: Server, request: Load | Run, seconds: float) -> list[Any]:
-        self._replies, self._seconds = [], seconds
+    def _exchange(self, server: Server, request: Load | Run, watch: Watch) -> list[Any]:
+        seconds, idle = watch.cpu_seconds, watch.idle_seconds
+        self._replies, self._seconds, self._idle = [], seconds, idle
         loading = SLOWDOWN * seconds + 4 * self.policy.cpu_seconds  # it limits statements itself
         try:
             own_files = server.loader.library.cells
-            with restoring(self.policy.scratch), self.alarm.limiting(own_files, loading):
+            with restoring(self.policy.scratch), self.alarm.limiting(own_files, loading, idle):
                 server.answer(request)
         except OutOfTime:
             self.close()
-            self._replies.append(Stopped("cpu", seconds))
+            is_idle = self.alarm.rung_for == "idle"
+            self._replies.append(Stopped("idle", idle) if is_idle else Stopped("cpu", seconds))
         return self._replies
+
+
+def is_short_of_bits(reply: object) -> bool:
+    return isinstance(reply, Raised) and bool(_NARROW_INTEGERS.search(reply.text))
 
 
 @contextmanager

@@ -15,7 +15,9 @@ from gradkit.diagnosis.wording import remark_text
 from gradkit.execution.worker import calling
 from gradkit.records import Place
 from gradkit.records.messages import Stopped
-from gradkit.site.browser.alarm import Alarm, OutOfTime
+from gradkit.site.browser.alarm import Alarm, OutOfTime, Overslept
+from gradkit.site.browser.checking import SHORT_OF_BITS
+from gradkit.site.browser.runner import is_short_of_bits
 from gradkit.site.browser.work import Work
 from gradkit.support import layout
 
@@ -69,7 +71,7 @@ def run_cell(work: Work, key: str, alarm: Alarm) -> list[Step]:
 
     sys.stdin = io.StringIO()
     work.lay_out_data(file)
-    with work.importable(), alarm.limiting({*work.scripts, "<example>"}, SECONDS):
+    with work.importable(), alarm.limiting({*work.scripts, "<example>"}, SECONDS, SECONDS):
         if (earlier := attempt(Step(""), above)).error:
             return [earlier]
         steps = [attempt(Step(""), lambda: execute(key, shows_value=True))]
@@ -94,7 +96,10 @@ def described(error: BaseException, work: Work) -> tuple[str, Place | None]:
     data = work.handout.course.root / layout.DATA
     if isinstance(error, FileNotFoundError) and str(error.filename).startswith(str(data)):
         return "The course's data set is not part of the site, so this runs only in the kit.", None
-    failure = Stopped("cpu", SECONDS) if isinstance(error, OutOfTime) else raised
+    if is_short_of_bits(raised):
+        return SHORT_OF_BITS, raised.place
+    stopped = Stopped("idle" if isinstance(error, Overslept) else "cpu", SECONDS)
+    failure = stopped if isinstance(error, OutOfTime) else raised
     return remark_text(explainer.crash(failure, hidden=False)), raised.place
 
 

@@ -14,12 +14,12 @@ import numpy as np
 from gradkit.course import open_course
 from gradkit.course.settings import Assignment
 from gradkit.diagnosis.slips import with_suspects
-from gradkit.learner.checker import Checker
 from gradkit.records import ExerciseResult, Place
 from gradkit.report.page import render_card
 from gradkit.site.browser import running
 from gradkit.site.browser.alarm import Alarm
-from gradkit.site.browser.runner import BrowserRunner, restoring
+from gradkit.site.browser.checking import BrowserChecker
+from gradkit.site.browser.runner import restoring
 from gradkit.site.browser.work import KIT_EXPLORERS, OWN_FILE, Handout, Work
 from gradkit.source.local import packed_name
 from gradkit.support import layout
@@ -57,7 +57,7 @@ class Session:
     def __init__(self, root: str, signal_in: Callable[[float], None]) -> None:
         self.course = open_course(Path(root))
         self.alarm = Alarm(signal_in)
-        self.checker = Checker(self.course, BrowserRunner(self.course, self.alarm))
+        self.checker = BrowserChecker(self.course, self.alarm)
         self.handout = Handout(self.course)
         self.work = Work(self.handout, {})
         self._latest: tuple[Work, ExerciseResult] | None = None
@@ -92,7 +92,7 @@ class Session:
         try:
             with restoring(work.folder), work.importable():
                 sys.stdout = sys.stderr = io.StringIO()
-                with self.alarm.limiting({str(module.__file__)}, running.SECONDS):
+                with self.alarm.limiting({str(module.__file__)}, running.SECONDS, running.SECONDS):
                     return getattr(module, function)(ExploredWork(work), **values)
         except BaseException as error:
             raise GradkitError(running.described(error, work)[0]) from None

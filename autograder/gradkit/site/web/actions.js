@@ -12,6 +12,7 @@ import * as store from "./store.js";
 
 const QUICK_MS = 250; // anything faster needs no "Checking…"
 const NOT_A_MARK = "This was a trial run. Only what you hand in earns a mark.";
+const REVEALED_PX = 300; // of an outcome, which is enough for its first message
 
 /** They also hold the data files that this page's answers may open. */
 export const PAGE_CHECKS = checksFor(all("[data-exercise]").map((b) => b.dataset.exercise ?? ""));
@@ -38,7 +39,7 @@ export function offerActions(cell, cells) {
   /** @type {(doing: string, act: (isCurrent: () => boolean) => Promise<void>) => Promise<void>} */
   async function busy(doing, act) {
     if (outcome.ariaBusy === "true") return;
-    const own = ++turn;
+    const [own, scrolled] = [++turn, scrollY];
     outcome.ariaBusy = "true";
     const waiting = setTimeout(() => {
       show(note(python.isReady() ? doing : "Starting Python…", "waiting"));
@@ -52,6 +53,7 @@ export function offerActions(cell, cells) {
     clearTimeout(waiting);
     if (document.activeElement === stop) cell.editor.view.focus();
     stop.hidden = true;
+    if (turn === own && scrollY === scrolled) reveal(outcome); // unless the learner has moved on
     outcome.ariaBusy = "false";
     events.dispatchEvent(new Event("work"));
   }
@@ -109,6 +111,13 @@ export function offerActions(cell, cells) {
     outcome.classList.add("outdated");
   });
   offerHints(cell);
+}
+
+/** An answer's last line is often the last on the screen. @param {HTMLElement} outcome */
+function reveal(outcome) {
+  const { top, height } = outcome.getBoundingClientRect();
+  const below = top + Math.min(height + 16, REVEALED_PX, innerHeight / 2) - innerHeight;
+  if (below > 0) scrollBy({ top: below });
 }
 
 /** @param {Cell} cell */

@@ -3,6 +3,7 @@
 import { course } from "./course.js";
 import { all, one } from "./dom.js";
 import { host } from "./host.js";
+import { Stuck } from "./python.js";
 import * as store from "./store.js";
 
 /** @param {string} verdict */
@@ -26,8 +27,13 @@ export function status(id) {
 export async function recording(id, judge) {
   const answer = () => store.get(course.exercises[id].cell);
   const before = answer();
-  const verdict = await judge();
-  if (answer() === before) store.put(`status/${id}`, verdict.status);
+  const record = (/** @type {string} */ text) =>
+    answer() === before && store.put(`status/${id}`, text);
+  const verdict = await judge().catch((error) => {
+    if (error instanceof Stuck) record("timeout");
+    throw error;
+  });
+  record(verdict.status);
   return verdict;
 }
 

@@ -18,6 +18,13 @@ const SILENT_SECONDS = 12;
 const STARTING_SECONDS = 90;
 const SAFE = "Your work is saved.";
 
+const STUCK =
+  "It ran out of time inside one very long step, such as building a huge array or range, so " +
+  `Python was restarted. ${SAFE}`;
+
+/** The learner's code did not give way, so no judge could report on it. */
+export class Stuck extends Error {}
+
 /** @param {string} name */
 async function download(name) {
   const response = await fetch(url(name), { cache: "force-cache" }).catch(() => null);
@@ -71,8 +78,8 @@ class Interpreter {
     // Ticks are counted, so that a computer's sleep is not taken for a worker's silence.
     const watch = setInterval(() => {
       if (++this.silence < (this.isReady ? SILENT_SECONDS : STARTING_SECONDS)) return;
-      const cause = "It was stuck in one very long step, such as a huge array or a call of sleep";
-      this.close(`${this.isReady ? cause : "Python did not start"}, and was stopped. ${SAFE}`);
+      if (this.isReady) this.close(STUCK, Stuck);
+      else this.close(`Python did not start, and was stopped. ${SAFE}`);
     }, 1000);
     return new Promise((resolve, reject) => {
       this.waiting = { resolve, reject };
@@ -80,10 +87,10 @@ class Interpreter {
     }).finally(() => clearInterval(watch));
   }
 
-  /** @param {string} why */
-  close(why) {
+  /** @type {(why: string, Kind?: new (why: string) => Error) => void} */
+  close(why, Kind = Error) {
     this.worker.terminate();
-    this.end ??= new Error(why);
+    this.end ??= new Kind(why);
     this.waiting?.reject(this.end);
   }
 }
