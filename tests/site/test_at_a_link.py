@@ -199,10 +199,22 @@ def test_two_devices_that_write_one_cell_lose_neither_text(visitor, served):
         press(cell, "Earlier versions")
         expect(cell.locator(".earlier")).to_contain_text("on the train")
 
+    tab = opened(away, served.address + link + LESSON)
+    type_answer(tab, "negate", "return 'in a second tab'")
+    is_saved(tab)
+    away.set_offline(True)
+    type_answer(tab, "negate", "return 'its last words'")
+    tab.close()
+    expect(cell_of(first, "negate")).to_contain_text("its last words")
+    away.set_offline(False)
+    is_saved(first)
+    look_again(second)
+    expect(cell_of(second, "negate")).to_contain_text("its last words")
+
     longer = mark_of(served.book, "first", bo.id).change(
         "extension", "", datetime(2099, 6, 15, tzinfo=UTC)
     )
-    decide(served.book, [longer], STAFF)
+    decide(served.book, [longer], STAFF._replace(why="illness"))
     second.goto(f"{served.address}{link}/site/")
     expect(second.locator("time")).to_contain_text("2099")
 
