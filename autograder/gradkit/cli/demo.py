@@ -1,5 +1,6 @@
 """`gradkit demo`"""
 
+import dataclasses
 import sys
 import time
 from argparse import ArgumentParser, Namespace
@@ -9,14 +10,14 @@ from shutil import which
 from sysconfig import get_path
 
 from gradkit import demo
+from gradkit.cli import judging
 from gradkit.course import find_course
 from gradkit.gradebook import Gradebook, results
-from gradkit.grading import Batch, Options, judge_queued, receive
+from gradkit.grading import Batch, judge_queued, receive
 from gradkit.records import ExerciseResult
 from gradkit.report.staff import summary
 from gradkit.report.terminal import result_text, styled
 from gradkit.site import toolchain
-from gradkit.support.progress import progress_bar
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,9 +36,9 @@ def run(arguments: Namespace) -> int:
         print(
             f"Grading their {count} submissions, and training their networks on MNIST.", flush=True
         )
-        with progress_bar("Grading", count, "submissions") as advance_to:
+        with judging.options_with(None, None) as options:
             # These are our own samples, so the demo also runs where there is no sandbox.
-            judge_queued(book, Options(sandboxed=False, on_progress=lambda n, _: advance_to(n)))
+            judge_queued(book, dataclasses.replace(options, sandboxed=False))
         title = max(reversed(batches), key=lambda each: len(batches[each].received) > 2)
         print(f"\n{styled(title, '1;4')}\n{summary.class_text(book, batches[title])}")
         _show_feedback(book, list(batches.values()))

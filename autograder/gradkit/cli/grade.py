@@ -1,7 +1,9 @@
 """`gradkit grade`"""
 
+import dataclasses
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -41,6 +43,8 @@ def run(arguments: Namespace) -> int:
     answers = questions.answers_from(arguments)
     with Gradebook(course) as book:
         with judging.options_from(arguments) as options:
+            if not arguments.json:
+                options = dataclasses.replace(options, on_quick_marks=partial(_preview, book))
             batch = grade_path(book, arguments.path, options, None, only, answers)
         if is_nbgrader_course(arguments.path):
             batch.notes.extend(_write_to_nbgrader(book, arguments.path, batch))
@@ -65,6 +69,11 @@ def _grade_by_own_tests(arguments: Namespace) -> int:
         file=sys.stderr if arguments.json else sys.stdout,
     )
     return 0
+
+
+def _preview(book: Gradebook, batch: Batch) -> None:
+    if len(batch.received) > 1:
+        print(f"Before training:\n{summary.class_text(book, batch)}\n", flush=True)
 
 
 def _present(book: Gradebook, batch: Batch, arguments: Namespace) -> None:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from gradkit.grading import Options
 from gradkit.support.errors import GradkitError
-from gradkit.support.progress import progress_bar
+from gradkit.support.progress import note_progress, progress_bar
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -24,14 +24,25 @@ def options_from(arguments: Namespace) -> AbstractContextManager[Options]:
 @contextmanager
 def options_with(jobs: int | None, scheduler: str | None) -> Iterator[Options]:
     with ExitStack() as stack:
-        bars = []
+        bars, labels = [], ["Grading"]
 
         def show(done: int, total: int) -> None:
             # The bar runs a thread, so it waits until the judges have been forked.
             if done == 1:
                 stack.close()
-                bars.append(stack.enter_context(progress_bar("Grading", total, "submissions")))
+                bar = progress_bar(labels[-1], total, "submissions", forecast=True)
+                bars.append(stack.enter_context(bar))
             if done:
                 bars[-1](done)
+            if done == total:
+                stack.close()
 
-        yield Options(jobs, scheduler, on_progress=show)
+        def announce_training(count: int) -> None:
+            labels.append("Training")
+            if count > 1:
+                note_progress(
+                    f"The quick exercises' marks are saved. {count} submissions now train. "
+                    "If you stop this, the same command carries on from there."
+                )
+
+        yield Options(jobs, scheduler, on_progress=show, on_training=announce_training)

@@ -7,6 +7,7 @@ whole class's marks.
 import multiprocessing
 import signal
 import threading
+import time
 import traceback
 from collections import deque
 from collections.abc import Callable
@@ -24,6 +25,7 @@ from gradkit.gradebook import Gradebook, results
 from gradkit.grading import Options
 from gradkit.support.errors import GradkitError
 from gradkit.support.parallel import available_cores
+from gradkit.support.progress import time_left
 
 _RUNS_KEPT = 12
 
@@ -36,6 +38,8 @@ class Run:
     state: Literal["waiting", "running", "done", "failed"] = "waiting"
     done: int = 0
     total: int = 0
+    is_training: bool = False
+    time_left: str = ""
     lines: list[str] = field(default_factory=list)
     asked_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
@@ -105,8 +109,12 @@ class Lane:
     def _follow(self, run: Run) -> bool:
         pipe = self._pipe()
         pipe.send((run.task, run.arguments))
-        while (message := pipe.recv())[0] == "progress":
+        started = time.monotonic()
+        while (message := pipe.recv())[0] in ("progress", "training"):
+            run.is_training |= message[0] == "training"
             run.done, run.total = message[1:]
+            started = started if run.done else time.monotonic()
+            run.time_left = time_left(run.done, run.total, time.monotonic() - started)
         run.lines = message[1]
         return message[0] == "done"
 
@@ -137,7 +145,11 @@ class Lane:
 
 def _serve_tasks(course: Course, processes: int, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    options = Options(processes, on_progress=lambda *figures: pipe.send(("progress", *figures)))
+    options = Options(
+        processes,
+        on_progress=lambda *figures: pipe.send(("progress", *figures)),
+        on_training=lambda count: pipe.send(("training", 0, count)),
+    )
     with suppress(EOFError, ConnectionError):  # the server has gone
         while True:
             task, arguments = pipe.recv()

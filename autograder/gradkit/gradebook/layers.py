@@ -36,12 +36,12 @@ def laid(course: Course, hand_ins: Sequence[Submission]) -> Submission:
     """The state that these make, oldest first. All but its files are the last one's."""
     if len(hand_ins) == 1:
         return hand_ins[0]
-    return reduce(lambda old, new: _over(course, old, new), map(_unwrapped, hand_ins))
+    return reduce(lambda old, new: _over(course, old, new), map(unwrapped, hand_ins))
 
 
 def places_over(old: Submission, new: Submission) -> dict[str, bool]:
     """Each of the new files, and whether it takes the place of an old one."""
-    old, new = _unwrapped(old), _unwrapped(new)
+    old, new = unwrapped(old), unwrapped(new)
     before = set(map(_module, old.files))
     places = _places(old.files, new.files)
     code = {path: _module(places[path]) in before for path in places if _is_importable(path)}
@@ -97,7 +97,7 @@ def _over(course: Course, old: Submission, new: Submission) -> Submission:
     return replace(new, files=files, attachments=attachments, ages=ages, unreadable=unreadable)
 
 
-def _unwrapped(hand_in: Submission) -> Submission:
+def unwrapped(hand_in: Submission) -> Submission:
     """Without the zips and folders around all of its code, whose names change with each sending."""
     levels = zip(*(path.split("/")[:-1] for path in hand_in.files), strict=False)
     shared = [names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels)]

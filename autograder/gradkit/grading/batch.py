@@ -9,7 +9,7 @@ from concurrent.futures import (
     ProcessPoolExecutor,
     wait,
 )
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -18,7 +18,7 @@ from typing import Any
 from gradkit.execution.processes import ProcessRunner
 from gradkit.judge.judge import Judge
 from gradkit.judge.verdict import held_result
-from gradkit.records import Hold, Note, SubmissionResult
+from gradkit.records import ExerciseResult, Hold, Note, SubmissionResult
 from gradkit.records.submission import Submission
 from gradkit.suite_store import SuiteStore
 from gradkit.support.errors import GradkitError
@@ -32,6 +32,7 @@ class Job:
     submission: Submission
     exercises: list[str]
     tag: Any = None  # the caller's own; it never leaves this process
+    trained: dict[str, ExerciseResult] = field(default_factory=dict)  # see `Judge.judge`
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,12 @@ def _in_turn(
 ) -> Iterator[tuple[Job, SubmissionResult | None]]:
     with setup.judge(show_progress=True) as judge:
         for job in jobs:
-            yield job, _judge_or_none(judge, job.submission, job.exercises)
+            yield job, _judge_or_none(judge, job)
 
 
-def _judge_or_none(
-    judge: Judge, submission: Submission, exercises: list[str]
-) -> SubmissionResult | None:
+def _judge_or_none(judge: Judge, job: Job) -> SubmissionResult | None:
     try:
-        return judge.judge(submission, exercises)
+        return judge.judge(job.submission, job.exercises, job.trained)
     except Exception:  # it is tried again, and reported if it happens again
         return None
 
@@ -94,7 +93,7 @@ def _again_alone(setup: JudgeSetup, job: Job, first: SubmissionResult | None) ->
     exercises = [each.id for each in first.exercises if each.stalled] if first else job.exercises
     with setup.judge() as judge:
         try:
-            second = judge.judge(job.submission, exercises)
+            second = judge.judge(job.submission, exercises, job.trained)
         except Exception as error:
             message = f"The grader failed on this submission ({type(error).__name__})."
             blanks = [
@@ -119,7 +118,7 @@ def _spread(
         while True:
             for job in islice(jobs, processes * _QUEUED_PER_PROCESS - len(running)):
                 try:
-                    running[executor.submit(_judge_here, job.submission, job.exercises)] = job
+                    running[executor.submit(_judge_here, replace(job, tag=None))] = job
                 except BrokenExecutor:
                     executor = make_executor()
                     yield job, None
@@ -148,10 +147,10 @@ def prepare_process(setup: JudgeSetup) -> None:
     _this_process["setup"] = setup
 
 
-def _judge_here(submission: Submission, exercises: list[str]) -> SubmissionResult | None:
+def _judge_here(job: Job) -> SubmissionResult | None:
     if "judge" not in _this_process:
         _this_process["judge"] = _this_process["setup"].judge()
-    result = _judge_or_none(_this_process["judge"], submission, exercises)
+    result = _judge_or_none(_this_process["judge"], job)
     if result is None:
         prepare_process(_this_process["setup"])  # the fault may have been the judge's own
     return result

@@ -17,6 +17,8 @@ from gradkit.gradebook.schema import aliases, attempts, learners, works
 from gradkit.gradebook.versions import fresh_suites, versions_of
 from gradkit.grading.batch import Job, JudgeSetup, judge_all
 from gradkit.grading.earlier_work import with_earlier_work
+from gradkit.grading.receiving import Batch
+from gradkit.grading.training import Training, Wanted
 from gradkit.records import SubmissionResult
 from gradkit.suite_store import SuiteStore
 from gradkit.support.parallel import available_cores
@@ -25,7 +27,7 @@ from gradkit.support.parallel import available_cores
 _SECONDS_BETWEEN_SAVES = 0.5
 
 
-def _unreported(done: int, total: int) -> None:
+def _unreported(*news: object) -> None:
     pass
 
 
@@ -35,7 +37,9 @@ class Options:
     scheduler: str | None = None  # a Dask scheduler's address
     protected: tuple[Path, ...] = ()
     sandboxed: bool = True  # False only for our own samples
-    on_progress: Callable[[int, int], None] = _unreported  # works done, and in all
+    on_progress: Callable[[int, int], None] = _unreported  # works done, and in all, by round
+    on_training: Callable[[int], None] = _unreported  # so many works are about to train
+    on_quick_marks: Callable[[Batch], None] = _unreported  # of a download, just before that
 
 
 class _Tag(NamedTuple):
@@ -82,16 +86,41 @@ def judge_works(
 ) -> set[int]:
     """Judge each work on those of its exercises that have no score. Returns the works judged.
 
+    The quick exercises of all works are judged and saved before any training starts.
     With `redo`, scores from other checks than today's are replaced too.
     """
     suites = fresh_suites(book)
     versions = versions_of(suites, (each for names in wanted.values() for each in names))
     to_do = results.left_to_judge(book, wanted, versions, redo)
+    setup = JudgeSetup(suites, options.protected, options.sandboxed)
+    training = Training(book, setup, to_do)
+
+    def run(chosen: Wanted) -> None:
+        jobs = (
+            replace(job, exercises=chosen[job.tag.work_id], trained=training.known(*job.tag))
+            # From all of a work's exercises, so that each round is given the same files.
+            for job in _jobs(book, suites, {work_id: to_do[work_id] for work_id in chosen})
+        )
+        _save_as_they_come(book, _judged(setup, jobs, len(chosen), options), training)
+
+    rounds = training.rounds()
+    run(rounds.quick)
+    if rounds.training:
+        options.on_training(len(rounds.training))
+    run(rounds.training)
+    run(rounds.repeats)
+    return set(to_do)
+
+
+def _save_as_they_come(
+    book: Gradebook, judged: Iterator[tuple[_Tag, SubmissionResult]], training: Training
+) -> None:
     unsaved: dict[int, SubmissionResult] = {}
     beneath: dict[int, list[int]] = {}
     saved_at = time.monotonic()
     try:
-        for tag, result in _judged(book, suites, to_do, options):
+        for tag, result in judged:
+            training.note(*tag, result.exercises)
             unsaved[tag.work_id], beneath[tag.work_id] = result, tag.beneath
             if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
                 results.save(book, unsaved, beneath)
@@ -99,7 +128,6 @@ def judge_works(
     finally:
         if unsaved:
             results.save(book, unsaved, beneath)
-    return set(to_do)
 
 
 def _jobs(book: Gradebook, suites: SuiteStore, wanted: Mapping[int, list[str]]) -> Iterator[Job]:
@@ -122,20 +150,18 @@ def _ids_of_sender(book: Gradebook, work_id: int) -> tuple[str, ...]:
 
 
 def _judged(
-    book: Gradebook, suites: SuiteStore, wanted: Mapping[int, list[str]], options: Options
+    setup: JudgeSetup, jobs: Iterator[Job], total: int, options: Options
 ) -> Iterator[tuple[_Tag, SubmissionResult]]:
-    if not wanted:
+    if not total:
         return
-    setup = JudgeSetup(suites, options.protected, options.sandboxed)
-    jobs = _jobs(book, suites, wanted)
-    processes, executor = min(options.processes or available_cores(), len(wanted)), None
+    processes, executor = min(options.processes or available_cores(), total), None
     with ExitStack() as stack:
         if options.scheduler:
             from gradkit.grading.cluster import Cluster
 
             executor = stack.enter_context(Cluster(options.scheduler, setup))
             processes = options.processes or executor.width
-        options.on_progress(0, len(wanted))
+        options.on_progress(0, total)
         for done, (job, result) in enumerate(judge_all(setup, jobs, processes, executor), 1):
             yield job.tag, result
-            options.on_progress(done, len(wanted))
+            options.on_progress(done, total)

@@ -44,7 +44,12 @@ def judge_batch(book: Gradebook, batch: Batch, options: Options) -> Batch:
     wanted, theirs = wanted_by(batch.received), {each.learner_id for each in batch.received}
     for work_id, exercises in results.queued(book, theirs).items():
         wanted.setdefault(work_id, exercises)
-    judged = judge_works(book, wanted, options)
+
+    def on_training(count: int) -> None:
+        options.on_quick_marks(batch)
+        options.on_training(count)
+
+    judged = judge_works(book, wanted, replace(options, on_training=on_training))
     if kept := {each: names for each, names in wanted.items() if each not in judged}:
         versions = versions_of(
             fresh_suites(book), (each for names in kept.values() for each in names)

@@ -1,11 +1,13 @@
 """What the judging of every submission draws on."""
 
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 from gradkit.course import Course
 from gradkit.diagnosis.sketches import Predictor
 from gradkit.execution.reference import TrustedCode
 from gradkit.execution.runner import Runner
+from gradkit.records import ExerciseResult
 from gradkit.records.messages import Source
 from gradkit.records.suite import Case, Suite, Varied
 from gradkit.support import layout
@@ -33,6 +35,7 @@ class Context:
         self.runner = runner
         self.show_progress = show_progress
         self.kept: dict[str, bytes] = {}  # by exercise: the latest `Verdict.kept`, as an .npz file
+        self.trained: Mapping[str, ExerciseResult] = {}  # by exercise: trials that need not run
         self.provided = _provided_modules(self.course)
         self.trusted = TrustedCode(self.course, runner)
         may_lend = suites.has_hidden_cases and not self.course.is_kit

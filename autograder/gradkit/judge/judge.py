@@ -1,6 +1,6 @@
 """The one judge behind every interface."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -8,7 +8,7 @@ from gradkit.execution.runner import Runner
 from gradkit.judge.context import Context, SuiteSource
 from gradkit.judge.kinds import KINDS
 from gradkit.judge.submission import Judging
-from gradkit.records import SubmissionResult, WrittenAnswer
+from gradkit.records import ExerciseResult, SubmissionResult, WrittenAnswer
 from gradkit.records.submission import Submission
 
 
@@ -33,9 +33,17 @@ class Judge(Context):
             runner = ProcessRunner(suites.course, suites.has_hidden_cases, protected)
         super().__init__(suites, runner, show_progress)
 
-    def judge(self, submission: Submission, exercises: Iterable[str]) -> SubmissionResult:
-        """Results in the order given. Written answers come from the same exercises' units."""
-        chosen = list(exercises)
+    def judge(
+        self,
+        submission: Submission,
+        exercises: Iterable[str],
+        trained: Mapping[str, ExerciseResult] | None = None,
+    ) -> SubmissionResult:
+        """Results in the order given. Written answers come from the same exercises' units.
+
+        `trained` holds what trials have already given on the same code.
+        """
+        chosen, self.trained = list(exercises), trained or {}
         judging = Judging(self, submission, chosen, KINDS)
         results = judging.results()
         written = [

@@ -4,6 +4,7 @@ import hashlib
 import io
 import math
 from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,10 +24,17 @@ from gradkit.support.progress import progress_bar
 from gradkit.trial import CallFailed, Reply
 
 T = TypeVar("T")
+_NOT_RUN_AGAIN = "Another attempt has the same code for this, so its result is used here too."
 
 
 def run_trial(judging: Judging, suite: Suite, file: str) -> tuple[ExerciseResult, list[Raised]]:
     """With what was raised in the run that counts."""
+    earlier = judging.context.trained.get(suite.id)
+    if earlier and judging.candidates(suite.function) == [file]:
+        result = deepcopy(earlier)
+        if _NOT_RUN_AGAIN not in result.message:
+            add_remark(result, _NOT_RUN_AGAIN)
+        return result, []
     session = TrialSession(judging, suite, file, borrowed=())
     result = _run_once(session)
     may_borrow = suite.needs and judging.context.lender and not suite.timed

@@ -3,20 +3,22 @@
 import hashlib
 import math
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gradkit.diagnosis.dependence import Runner
 from gradkit.diagnosis.failures import Explainer, status_of
-from gradkit.diagnosis.points import explanation_of
 from gradkit.diagnosis.sketches import Predictor, sketches_of
-from gradkit.diagnosis.survey import Tools
 from gradkit.diagnosis.wording import add_remark, explain
 from gradkit.judge.compare import Finding
 from gradkit.judge.scoring import BANDS, judged_ideas, may_be_near_miss, share_earned
 from gradkit.records import ExerciseResult, Explanation, Hold, IdeaResult, Status
 from gradkit.records.messages import Raised, Returned, Stopped
 from gradkit.records.suite import UNCHANGED, Case, Suite, Varied
+
+if TYPE_CHECKING:  # a right answer need not load the diagnosis
+    from gradkit.diagnosis.dependence import Runner
+    from gradkit.diagnosis.survey import Tools
 
 
 def marks(points: float, share: float) -> float:
@@ -56,7 +58,7 @@ def conclude(
     explainer: Explainer,
     predictor: Callable[[Suite], Predictor],
     vary: Callable[[Case], Varied],
-    run: Runner,
+    run: "Runner",
     near_miss: Callable[[], str] | None = None,
 ) -> ExerciseResult:
     share = share_earned(suite, findings, predictor)
@@ -71,6 +73,8 @@ def conclude(
         version=suite.version,
     )
     if share < 1:
+        from gradkit.diagnosis.survey import Tools
+
         _explain(result, suite, findings, Tools(explainer, predictor(suite), vary, run))
         if merit:
             add_remark(result, merit)
@@ -79,7 +83,9 @@ def conclude(
     return result
 
 
-def _explain(result: ExerciseResult, suite: Suite, findings: list[Finding], tools: Tools) -> None:
+def _explain(result: ExerciseResult, suite: Suite, findings: list[Finding], tools: "Tools") -> None:
+    from gradkit.diagnosis.points import explanation_of
+
     wrong = [finding for finding in findings if not finding.passed]
     explanation, result.example = explanation_of(suite, findings, tools)
     result.status = _status(wrong)

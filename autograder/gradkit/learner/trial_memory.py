@@ -1,9 +1,6 @@
 """Remembers each slow trial's result, for as long as the code that it ran stays the same."""
 
-import ast
 import contextlib
-import hashlib
-import re
 from functools import cached_property
 from pathlib import Path
 
@@ -11,13 +8,16 @@ import msgspec
 
 from gradkit.course import Course
 from gradkit.diagnosis.wording import add_remark
+from gradkit.execution.loading.fingerprint import fingerprint
 from gradkit.execution.loading.library import Library
 from gradkit.learner.workspace import write
 from gradkit.records import ExerciseResult
 from gradkit.records.messages import Load
 from gradkit.records.submission import Submission
 from gradkit.records.suite import Suite
+from gradkit.source.attachments import data_files
 from gradkit.source.cells import read_sources
+from gradkit.source.definitions import quoted_words
 from gradkit.support import layout
 
 
@@ -66,25 +66,20 @@ class TrialMemory:
         return self.course.state / "trials" / f"{suite.id}.json"
 
     def _key(self, suite: Suite) -> str:
-        """From syntax trees, so that comments, labs and other exercises may change freely."""
         order = list(self.course.points)
         called = self._named_in_public_checks.intersection(order[: order.index(suite.id)])
-        library, code = self._library, {suite.version}
-        for name in {suite.function, *suite.may_call, *called}:
-            for definition in library.definitions(name):
-                plan = library.plan(library.script(definition.file), [name], ())
-                trees = [ast.dump(each.node) for one in plan.values() for each in one.statements]
-                code.add(repr([definition, *trees]))
-        return hashlib.sha256(repr(sorted(code)).encode()).hexdigest()
+        functions = {suite.function, *suite.may_call, *called}
+        return f"{suite.version} {fingerprint(self._library, functions)}"
 
     @cached_property
     def _library(self) -> Library:
         units = [unit.id for unit in self.course.settings.units]
-        return Library(Load(read_sources(self.work).sources, [], units))
+        data = data_files(self.work.attachments)
+        return Library(Load(read_sources(self.work).sources, [], units, data))
 
     @cached_property
     def _named_in_public_checks(self) -> set[str]:
         """A trial may call other exercises than its own, which it then names in a string."""
         folder = layout.KIT_PUBLIC_CHECKS if self.course.is_kit else layout.PUBLIC_CHECKS
         texts = (path.read_text("utf-8") for path in (self.course.root / folder).rglob("*.py"))
-        return {name for text in texts for name in re.findall(r"""["'](\w+)["']""", text)}
+        return {name for text in texts for name in quoted_words(text)}

@@ -37,6 +37,7 @@ class Load(Message):
     runs_demos: bool = True
     course_data: dict[str, bytes] = {}  # written beside whichever file is run
     lent_code: dict[str, str] = {}  # prerequisites that are borrowed without asking the judge
+    fingerprinted: dict[str, list[str]] = {}  # groups of functions, each under a name
 
 
 class Definition(Struct, array_like=True):
@@ -53,6 +54,7 @@ class SyntaxProblem(Struct, array_like=True):
 class Definitions(Message):
     definitions: dict[str, list[Definition]]
     problems: list[SyntaxProblem]
+    fingerprints: dict[str, str] = {}  # of each group's code
 
 
 class Target(Struct, frozen=True, array_like=True):

@@ -122,6 +122,10 @@ def imported_modules(data: bytes) -> set[str]:
     return set(re.findall(r"\w+", as_identifier(" ".join(lists))))
 
 
+def quoted_words(code: str) -> list[str]:
+    return re.findall(r"""["'](\w+)["']""", code)
+
+
 def as_identifier(text: str) -> str:
     """As Python reads names, so that `é` is one letter however a file system spells it."""
     return unicodedata.normalize("NFKC", text)

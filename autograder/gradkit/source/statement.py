@@ -95,6 +95,11 @@ class Statement:
         return name not in self._attributes or name in self._globals
 
     @cached_property
+    def tree(self) -> str:
+        """Its meaning, without comments, layout or position."""
+        return ast.dump(self.node)
+
+    @cached_property
     def nodes(self) -> list[ast.AST]:
         return list(ast.walk(self.node))
 

@@ -1,13 +1,26 @@
 """The progress bar for long work."""
 
+import math
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+_FEWEST_TO_FORECAST = 5
+_SECONDS_BEFORE_FORECAST = 5
+
+
+def time_left(done: float, total: float, seconds: float) -> str:
+    """At the pace so far. It is empty until enough is done to tell."""
+    if not _FEWEST_TO_FORECAST <= done < total or seconds < _SECONDS_BEFORE_FORECAST:
+        return ""
+    minutes = math.ceil(seconds / done * (total - done) / 60)
+    return f"about {minutes} minutes left" if minutes > 1 else "under a minute left"
 
 
 @contextmanager
 def progress_bar(
-    label: str, total: float, unit: str, shown: bool = True
+    label: str, total: float, unit: str, shown: bool = True, forecast: bool = False
 ) -> Iterator[Callable[[float], None]]:
     """Yield a function that moves the bar to a position. Only a terminal gets to see it."""
     if not (shown and sys.stderr.isatty()):
@@ -15,10 +28,13 @@ def progress_bar(
         return
     from tqdm import tqdm
 
-    form = "{desc} {bar} {n:.0f} of {total:.0f} {unit}"
+    form = "{desc} {bar} {n:.0f} of {total:.0f} {unit}{postfix}"
+    started = time.monotonic()
     with tqdm(desc=label, total=total, unit=unit, bar_format=form, leave=False) as bar:
 
         def advance_to(position: float) -> None:
+            if forecast:
+                bar.set_postfix_str(time_left(position, total, time.monotonic() - started), False)
             bar.update(min(position, total) - bar.n)
 
         yield advance_to

@@ -11,8 +11,8 @@ from gradkit.source.needs import FILE_USE
 from gradkit.source.script import Script
 from gradkit.source.statement import Import, Statement
 
-_REFLECTION = ("exec", "eval", "globals", "vars", "__import__", "__name__", "builtins")
-_IMPORTERS = frozenset({"importlib", "import_module", "runpy", "pickle", "inspect", "modules"})
+REFLECTION = ("exec", "eval", "globals", "vars", "__import__", "__name__", "builtins")
+IMPORTERS = frozenset({"importlib", "import_module", "runpy", "pickle", "inspect", "modules"})
 
 
 class HandOver(BaseException):
@@ -74,10 +74,10 @@ class Shortcut(Execution):
         needs = self.plan[script.name]
         if self.library.course_data:  # any library's function may be what opens it
             return False
-        if needs.mentioned & (FILE_USE | _IMPORTERS) or script.memo.get("imports act"):
+        if needs.mentioned & (FILE_USE | IMPORTERS) or script.memo.get("imports act"):
             return False
         unbound = [name for name in SHELL_NAMES if name not in script.sources_of]
-        suspects = needs.mentioned.intersection((*_REFLECTION, *unbound))
+        suspects = needs.mentioned.intersection((*REFLECTION, *unbound))
         for each in needs.statements:
             if any(map(each.reads, suspects)):
                 return False

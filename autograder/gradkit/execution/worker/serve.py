@@ -66,7 +66,13 @@ class Server:
         calling.seed_everything()
         if isinstance(request, Load):
             self.loader = self._loader_for(request)
-            self.channel.send(self.loader.library.look_for(request.wanted))
+            library = self.loader.library
+            found = library.look_for(request.wanted)
+            for group, functions in request.fingerprinted.items():
+                from gradkit.execution.loading.fingerprint import fingerprint
+
+                found.fingerprints[group] = fingerprint(library, functions)
+            self.channel.send(found)
         else:
             self.run(request)
 

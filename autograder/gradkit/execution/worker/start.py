@@ -68,6 +68,7 @@ def _enter(judge: int) -> Policy:
     os.chdir(policy.scratch)
     if policy.sandboxed:  # a confined worker can no longer read the engine's files
         importlib.import_module("gradkit.execution.worker.editing")
+        importlib.import_module("gradkit.execution.loading.fingerprint")
     else:
         os.environ["TMPDIR"] = policy.scratch
     return policy

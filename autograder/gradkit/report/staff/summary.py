@@ -42,7 +42,7 @@ def class_text(book: Gradebook, batch: Batch) -> str:
     outcomes = outcomes_of(book, (each.work_id for each in shown))
     rows, people = [], _people(book)
     for each in shown:
-        mine = [outcomes[each.work_id][exercise] for exercise in each.exercises]
+        mine = [outcomes[each.work_id].get(name, ("pending", None)) for name in each.exercises]
         scores = [score for _, score in mine if score is not None]
         possible = sum(book.course.points[exercise] for exercise in each.exercises)
         statuses = Counter(status.replace("_", " ") for status, _ in mine)
