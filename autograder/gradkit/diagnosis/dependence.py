@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from gradkit.diagnosis.conditions import facts_of
 from gradkit.diagnosis.examples import show
-from gradkit.diagnosis.patterns import general, name_of
+from gradkit.diagnosis.patterns import name_of
+from gradkit.diagnosis.wording import general
 from gradkit.judge.compare import Aligner, Finding, Leaf, agree, close, expected_leaves
 from gradkit.records import Diagnosis, Window, wire
 from gradkit.records.messages import CallResult, Returned

@@ -13,6 +13,7 @@ import numpy as np
 from gradkit.diagnosis.examples import show_leaf
 from gradkit.diagnosis.factors import explain_factor
 from gradkit.diagnosis.naming import Spot
+from gradkit.diagnosis.wording import general
 from gradkit.judge.compare import RESULT, Finding, agree, close, expected_leaves, form_of
 from gradkit.records import Diagnosis
 from gradkit.records.messages import Returned
@@ -53,10 +54,6 @@ class WrongArray(NamedTuple):
 
 def name_of(label: str) -> str:
     return RESULT if label == RESULT else f"`{label}`"
-
-
-def general(id: str, title: str, explanation: str) -> Diagnosis:
-    return Diagnosis(id, title[0].upper() + title[1:], explanation, known=False)
 
 
 def find_patterns(suite: Suite, findings: list[Finding], spots: set[Spot]) -> list[Diagnosis]:

@@ -10,9 +10,10 @@ from gradkit.diagnosis.examples import example_of
 from gradkit.diagnosis.extent import has_plain_condition, say_when
 from gradkit.diagnosis.failures import UNREADABLE, UNWRITTEN
 from gradkit.diagnosis.naming import Spot
-from gradkit.diagnosis.patterns import changed_arguments, find_patterns, general, some_parts
+from gradkit.diagnosis.patterns import changed_arguments, find_patterns, some_parts
 from gradkit.diagnosis.stages import first_wrong_addition, first_wrong_item
 from gradkit.diagnosis.survey import Survey, Tools, has_returned
+from gradkit.diagnosis.wording import general
 from gradkit.judge.compare import Finding, expected_leaves
 from gradkit.records import Diagnosis, Example, Explanation, Point, Window
 from gradkit.records.messages import Raised, Returned

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gradkit.diagnosis.patterns import general
+from gradkit.diagnosis.wording import general
 from gradkit.judge.compare import Finding
 from gradkit.records import Diagnosis
 from gradkit.records.suite import Suite, Variation

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from gradkit.records import Example, ExerciseResult, Explanation, Point, Remark, Window
+from gradkit.records import Diagnosis, Example, ExerciseResult, Explanation, Point, Remark, Window
 
 _WIDTH = 92
 _GAP = "   "
@@ -14,6 +14,10 @@ def explain(result: ExerciseResult, explanation: Explanation) -> None:
     result.explanation = explanation
     example = None if result.status == "timeout" else result.example
     result.message = "\n".join(filter(None, _lines(explanation, example)))
+
+
+def general(id: str, title: str, explanation: str) -> Diagnosis:
+    return Diagnosis(id, title[0].upper() + title[1:], explanation, known=False)
 
 
 def add_remark(result: ExerciseResult, text: str) -> None:

@@ -11,11 +11,9 @@ from gradkit.judge.compare import Finding
 from gradkit.judge.differences import is_estimated, mark_as_estimated
 from gradkit.judge.holds import Failure
 from gradkit.judge.lent_code import credit_with_lent_code
-from gradkit.judge.near_misses import near_miss
 from gradkit.judge.questions import QuestionAnswer
 from gradkit.judge.required_calls import apply_rules, broken_rules
 from gradkit.judge.submission import Answer, Judging
-from gradkit.judge.trials import run_trial
 from gradkit.judge.verdict import blank_result, conclude, fix_first_text
 from gradkit.records import ExerciseResult
 from gradkit.records.messages import Obstacle, Raised
@@ -75,6 +73,8 @@ class CasesAnswer(Answer):
         return result
 
     def _near_miss(self) -> str:
+        from gradkit.judge.near_misses import near_miss
+
         def is_in_code(name: str) -> bool:
             cells = self.judging.explainer.cells.values()
             return name.isidentifier() and any(name in re.findall(r"\w+", code) for code in cells)
@@ -143,6 +143,8 @@ class TrialAnswer(Answer):
         self.raised: list[Raised] = []
 
     def result(self) -> ExerciseResult:
+        from gradkit.judge.trials import run_trial
+
         result, self.raised = run_trial(self.judging, self.suite, self.file)
         return result
 

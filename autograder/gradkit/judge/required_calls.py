@@ -1,8 +1,7 @@
 """What an answer earns if it calls a function that it must not, or leaves out one that it must."""
 
 from gradkit.diagnosis.failures import Explainer
-from gradkit.diagnosis.patterns import general
-from gradkit.diagnosis.wording import explain
+from gradkit.diagnosis.wording import explain, general
 from gradkit.judge.compare import Finding
 from gradkit.judge.verdict import marks
 from gradkit.records import ExerciseResult, Explanation, Place, Point, Remark

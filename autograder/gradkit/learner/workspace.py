@@ -25,8 +25,10 @@ def hand_out(root: Path) -> list[str]:
     before, released = _digests_in(folder / _RECORD), released_digests(root)
     offered, notes = dict(before), []
     for stub in _stubs(root):
-        data, own = stub.read_bytes(), folder / stub.name
-        digest, earlier = released.get(stub.name), before.get(stub.name)
+        own, digest, earlier = folder / stub.name, released.get(stub.name), before.get(stub.name)
+        if digest == earlier and _is_older(stub, own):
+            continue  # it has nothing new, and a notebook's figures are slow to read
+        data = stub.read_bytes()
         if digest is None or digest != stub_digest(data):
             notes += _rescue(stub, own, untouched=(digest, earlier))
             continue
@@ -46,6 +48,12 @@ def hand_out(root: Path) -> list[str]:
     if offered != before:
         write(folder / _RECORD, digest_list(offered))
     return notes + _hand_out_data(root)
+
+
+def _is_older(stub: Path, own: Path) -> bool:
+    """A file that is moved into place keeps its own time, but has a new `st_ctime`."""
+    times = stub.stat()
+    return own.exists() and max(times.st_mtime_ns, times.st_ctime_ns) < own.stat().st_mtime_ns
 
 
 def _hand_out_data(root: Path) -> list[str]:

@@ -54,6 +54,13 @@ class _Effects(NamedTuple):
 
 def needs_of(script: Script, wanted: Collection[str], given: Collection[str] = ()) -> Needs:
     """`given` names come from elsewhere, so their statements are not needed."""
+    found, key = script.memo.setdefault("needs", {}), (frozenset(wanted), frozenset(given))
+    if key not in found:
+        found[key] = _needs_of(script, wanted, given)
+    return found[key]
+
+
+def _needs_of(script: Script, wanted: Collection[str], given: Collection[str]) -> Needs:
     lent, has_signs = set(given), _has_signs(script)
     active = [each for each in script.statements if not _only_defines(each)]
     roots, changers = set(wanted), set[Statement]()

@@ -1,6 +1,7 @@
 """Chooses how a function is loaded: by the shortcut, or by a real run of its file."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
@@ -14,12 +15,12 @@ from gradkit.records.messages import Obstacle, Target
 from gradkit.source.needs import SETTINGS, changed_by, needs_of, reached_names
 from gradkit.source.parsing import magic_call
 from gradkit.source.script import Script
-from gradkit.source.statement import Statement
+from gradkit.source.statement import Import, Statement
 
 _MAX_REPORTED = 20
 
 
-class Loaded(Struct):
+class Loaded(Struct, dict=True):
     execution: Execution
     plan: Plan
     value: Any = None
@@ -27,15 +28,22 @@ class Loaded(Struct):
 
     def uses(self, name: str) -> bool:
         """Whether the code may call `name`. `np.tanh` is no use of the learner's `tanh`."""
-        statements = [each for needs in self.plan.values() for each in needs.statements]
-        imports = [one for each in statements for one in each.import_list]
-        own = [each for each in imports if self.execution.library.may_be_own(each)]
+        statements, own = self._statements, self._own_imports
         if any(each.name == name for each in own) or any(each.reads(name) for each in statements):
             return True
         takes_module = any(each.name in ("", *self.execution.library.own_names) for each in own)
         return takes_module and any(name in needs.mentioned for needs in self.plan.values())
 
-    @property
+    @cached_property
+    def _statements(self) -> list[Statement]:
+        return [each for needs in self.plan.values() for each in needs.statements]
+
+    @cached_property
+    def _own_imports(self) -> list[Import]:
+        imports = (one for each in self._statements for one in each.import_list)
+        return list(filter(self.execution.library.may_be_own, imports))
+
+    @cached_property
     def modules(self) -> list[str]:
         """The learner's own that it may import."""
         return sorted(set(map(module_name, list(self.plan)[1:])))
