@@ -45,6 +45,7 @@ def _fork_on_request(
     judge: socket.socket, workers: set[int], policy: Policy, confine: Callable[[], None]
 ) -> None:
     """A request of 0 with a descriptor starts a worker; a process id ends one."""
+    started = 0
     while True:
         request, fds, _, _ = socket.recv_fds(judge, 8, 1)
         if not request:
@@ -52,14 +53,15 @@ def _fork_on_request(
         if fds:
             reply = os.fork() or _become_worker(fds[0], policy, confine)
             workers.add(reply)
+            started += 1
             os.close(fds[0])
         else:
             pid = int.from_bytes(request, "big")
             workers.remove(pid)
             reply = _end(pid, policy)
         judge.sendall(reply.to_bytes(8, "big", signed=True))
-        if fds and policy.notebook_imports is None:
-            warm_up()  # only now, so that the first worker need not wait for it
+        if fds and started > 1 and policy.notebook_imports is None:
+            warm_up()  # only now: most checks need one worker, and would wait for this to end it
 
 
 def _end(pid: int, policy: Policy) -> int:
