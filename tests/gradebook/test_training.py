@@ -105,7 +105,7 @@ def test_a_file_that_the_code_opens_counts(room):
 
 def test_a_changed_trial_runs_again(room):
     trained(room, hand_in("ada", WORK))
-    room.edit("autograder/checks/public/long_run.py", "== 3", "== 4")
+    room.edit("autograder/checks/public/long_run.py", "== 3", "== 3.5")
     assert trained(room, hand_in("ada", WORK + "# again"))[0] == ["failed"]
 
 
