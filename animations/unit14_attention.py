@@ -159,7 +159,7 @@ class Attention(vo.Lecture):
         weights = table(free, "weights", 3.3, 0.2, ".2f", 1.2, full=1)
         names = [above(scores, "scores", INK), above(weights, "weights", INK)]
         names += [below(scores, "keys"), Label("queries", MUTED, 26).next_to(scores, LEFT)]
-        later = list(zip(*np.triu_indices(len(Q), 1), strict=True))
+        later = np.transpose(np.triu_indices(len(Q), 1)).tolist()
         with self.saying("All tokens ask at once. Each has a row of scores, and a row of weights."):
             self.wipe()
             self.play(FadeIn(scores, names[0], *names[2:]))

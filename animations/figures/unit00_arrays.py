@@ -30,7 +30,7 @@ class Sheet:
         for (i, j), colour in np.ndenumerate(np.broadcast_to(np.array(colours), rows.shape)):
             self.axes.add_patch(Rectangle((x + j, top + i), 1, 1, fc=colour, ec="white", lw=3))
             ink = "#6B7280" if colour == GREY else "#1B1F27"
-            self.write(x + j + 0.5, top + i + 0.5, f"{round(rows[i, j], 2):g}", 14, ink)
+            self.write(x + j + 0.5, top + i + 0.5, f"{rows[i, j].round(2):g}", 14, ink)
         self.write(x + rows.shape[1] / 2, top + len(rows) + 0.35, note.format(values.shape), 12)
 
 

@@ -58,7 +58,11 @@ class NetworkReplay(Replay):
                 self.play(pulse(edges, ACTIVATION, run_time=0.7))
             self.play(net.neurons[-1].animate.set_stroke(FOCUS, 6))
             return super().gather()
-        *sender, receiver = self.index
+        ends = zip(self.index, net.drawn[layer + 2 - len(self.index) :], strict=False)
+        places = [drawn.tolist().index(i) for i, drawn in ends if i in drawn]
+        if len(places) < len(self.index):  # a wide layer does not draw all of its neurons
+            return super().gather()
+        *sender, receiver = places
         lit = [net.neurons[layer + 1][receiver].animate.set_fill(GRADIENT).set_stroke(FOCUS, 5)]
         sparks = []
         for i in sender:

@@ -91,5 +91,6 @@ def test_a_submission_cannot_read_the_installed_course(site, tmp_path):
         if submission["learner"] == "control":
             assert result["status"] == "passed"
         else:
-            assert (result["score"], "does not allow" in result["message"]) == (0, True)
+            assert (result["status"], result["score"]) == ("could_not_grade", None)
+            assert "does not allow" in result["message"]
     assert not secrets
