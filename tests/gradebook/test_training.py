@@ -4,7 +4,9 @@ import pytest
 
 from gradkit import grading
 from gradkit.gradebook import results
+from gradkit.grading.training import _may_call
 from gradkit.records.submission import Submission
+from gradkit.suite_store import SuiteStore
 from gradkit.support.progress import time_left
 from tests.gradebook.classroom import RIGHT, Classroom, write_class
 from tests.kit.test_slow_trials import CHECKS, TRIAL
@@ -112,3 +114,11 @@ def test_a_changed_trial_runs_again(room):
 def test_the_time_left_follows_the_pace_so_far():
     assert time_left(2, 300, 40) == time_left(300, 300, 6000) == ""
     assert time_left(30, 300, 600) == "about 90 minutes left"
+
+
+def test_a_function_named_in_a_module_that_the_trial_imports_counts(room):
+    public = room.root / "autograder/checks/public"
+    (public / "names.py").write_text('LATER = "later"\n')
+    (public / "long_run.py").write_text(f"import public.names\n{TRIAL}")
+    room.edit("course.yml", "{id: long_run}\n", "{id: long_run}\n      - {id: later}\n")
+    assert "later" in _may_call(SuiteStore(room.book.course), "long_run", ["long_run"])

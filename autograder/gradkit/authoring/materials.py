@@ -30,7 +30,7 @@ class Materials(NamedTuple):
 def materials_of(course: Course, stubs: Sequence[str], suites: Sequence[Suite]) -> Materials:
     """`stubs` are the scripts as learners get them, so a solution's own files stay behind."""
     addresses = [a for suite in suites for a in (suite.trial, *(c.measure for c in suite.cases))]
-    public = _public_checks(course.root / layout.PUBLIC_CHECKS, "\n".join([*stubs, *addresses]))
+    public = public_checks_named(course, "\n".join([*stubs, *addresses]))
     in_lessons = _data_named(course.root, "\n".join(stubs))
     in_lessons |= {name: course.root / name for suite in suites for name in suite.data}
     in_checks = _data_named(course.root, "\n".join(p.read_text("utf-8") for p in public.values()))
@@ -54,8 +54,9 @@ def figures_in(course: Course, stub: str) -> Iterator[tuple[str, Path]]:
         yield name, path
 
 
-def _public_checks(folder: Path, text: str) -> dict[str, Path]:
+def public_checks_named(course: Course, text: str) -> dict[str, Path]:
     """Those that `text` names, and all that they import."""
+    folder = course.root / layout.PUBLIC_CHECKS
     modules = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*.py"))}
     wanted, found = _public_names(text), dict[str, Path]()
     while new := {

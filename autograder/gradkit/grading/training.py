@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from gradkit.authoring.materials import public_checks_named
 from gradkit.execution.runner import WorkerLost
 from gradkit.gradebook import Gradebook, results, work
 from gradkit.gradebook.book import among
@@ -22,7 +23,6 @@ from gradkit.source.attachments import data_files
 from gradkit.source.cells import read_sources
 from gradkit.source.definitions import quoted_words
 from gradkit.suite_store import SuiteStore
-from gradkit.support import layout
 
 Wanted = Mapping[int, list[str]]  # exercises by work id
 
@@ -112,10 +112,10 @@ class Training:
 
 
 def _may_call(suites: SuiteStore, trial: str, trials: Collection[str]) -> list[str]:
-    """The functions of every earlier quick exercise, and of any that the trial's module names."""
+    """The functions of every earlier quick exercise, and of any that the trial's code names."""
     suite, order = suites[trial], list(suites.course.points)
-    module = suite.trial.partition(":")[0].replace(".", "/")
-    text = (suites.course.root / layout.CHECKS / f"{module}.py").read_text("utf-8")
+    paths = public_checks_named(suites.course, suite.trial).values()
+    text = "\n".join(path.read_text("utf-8") for path in paths)
     earlier = set(order[: order.index(trial)]).difference(trials)
     named = set(quoted_words(text)) & {*order, *(suites[each].function for each in trials)}
     return sorted({suite.function, *suite.may_call, *earlier, *named})
