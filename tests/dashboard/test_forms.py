@@ -18,7 +18,9 @@ from tests.dashboard.test_staff import FIRST, mark
 def test_every_form_that_posts_carries_its_token():
     for path in Path(dashboard.__file__).with_name("templates").glob("*.html"):
         for form in re.findall(r'<form[^>]*method="post".*?</form>', path.read_text(), re.DOTALL):
-            assert re.search(r"\b(csrf|once|mark_fields)\(", form), path.name
+            goes_to_the_lms = 'action="{{ back }}"' in form  # which must never get our token
+            has_token = bool(re.search(r"\b(csrf|once|mark_fields)\(", form))
+            assert has_token != goes_to_the_lms, path.name
 
 
 def test_requests_that_cross_act_once_and_get_the_same_file(app, book):

@@ -2,8 +2,8 @@
 
 from gradkit.diagnosis.conditions import Observation, exact_condition
 from gradkit.diagnosis.naming import Spot
+from gradkit.diagnosis.observations import Observations, has_returned
 from gradkit.diagnosis.patterns import name_of
-from gradkit.diagnosis.survey import Survey, has_returned
 from gradkit.judge.compare import expected_leaves
 from gradkit.records import Point
 
@@ -11,68 +11,77 @@ _MAX_IDEAS_LISTED = 3
 _MAX_PARTS_LISTED = 2
 
 
-def has_plain_condition(survey: Survey, spots: set[Spot]) -> bool:
-    return bool(exact_condition(survey.suite, _observations(survey, spots), may_join=False))
+def has_plain_condition(observations: Observations, spots: set[Spot]) -> bool:
+    return bool(
+        exact_condition(observations.suite, _observations(observations, spots), may_join=False)
+    )
 
 
-def say_when(survey: Survey, point: Point, spots: set[Spot], is_only: bool) -> None:
-    seen, subject = _observations(survey, spots), _subject(survey, point, spots, is_only)
-    tried = "tried" if len(seen) == len(survey.findings) else "that could show it"
+def say_when(observations: Observations, point: Point, spots: set[Spot], is_only: bool) -> None:
+    seen, subject = (
+        _observations(observations, spots),
+        _subject(observations, point, spots, is_only),
+    )
+    tried = "tried" if len(seen) == len(observations.findings) else "that could show it"
     # One idea's own name says more than a condition that happens to fit its cases. After a
     # time-out, some cases were not really tried.
-    may_claim = len(point.ideas) > 1 and survey.may_run
-    if may_claim and (condition := exact_condition(survey.suite, seen)):
+    may_claim = len(point.ideas) > 1 and observations.may_run
+    if may_claim and (condition := exact_condition(observations.suite, seen)):
         point.condition = f"On the {len(seen)} inputs {tried}, {subject} exactly when {condition}."
     elif is_only or not point.is_named:
-        words = f"{subject} {_extent(survey, point.ideas, spots, seen, tried)}."
+        words = f"{subject} {_extent(observations, point.ideas, spots, seen, tried)}."
         point.extent = words[0].upper() + words[1:]
 
 
-def _observations(survey: Survey, spots: set[Spot]) -> list[Observation]:
+def _observations(observations: Observations, spots: set[Spot]) -> list[Observation]:
     """Without the cases that do not test this, or where another fault could hide it."""
     showing, labels = {index for index, _ in spots}, {label for _, label in spots}
-    is_crash = _is_crash(survey, spots)
-    is_named = spots <= survey.account.explained
-    hiding = {index for index, label in survey.unexplained() if is_named and label in labels}
+    is_crash = _is_crash(observations, spots)
+    is_named = spots <= observations.account.explained
+    hiding = {index for index, label in observations.unexplained() if is_named and label in labels}
 
     def could_show(index: int) -> bool:
-        finding = survey.findings[index]
+        finding = observations.findings[index]
         case = finding.case
-        if case.invocation.steps and labels.isdisjoint(expected_leaves(survey.suite, case)):
+        if case.invocation.steps and labels.isdisjoint(expected_leaves(observations.suite, case)):
             return False  # it never takes the step that fails
         is_tested = not case.measure or not labels.isdisjoint(case.right_traits)
         return has_returned(finding) and (is_crash or (is_tested and index not in hiding))
 
     return [
         Observation(finding.case, index in showing)
-        for index, finding in enumerate(survey.findings)
+        for index, finding in enumerate(observations.findings)
         if index in showing or could_show(index)
     ]
 
 
-def _is_crash(survey: Survey, spots: set[Spot]) -> bool:
-    return not any(has_returned(survey.findings[index]) for index, _ in spots)
+def _is_crash(observations: Observations, spots: set[Spot]) -> bool:
+    return not any(has_returned(observations.findings[index]) for index, _ in spots)
 
 
-def _subject(survey: Survey, point: Point, spots: set[Spot], is_only: bool) -> str:
+def _subject(observations: Observations, point: Point, spots: set[Spot], is_only: bool) -> str:
     if point.is_named:
         return "it is wrong" if is_only else "this happens"
     if point.crash:
-        return "this happens" if _is_crash(survey, spots) else "it fails"
+        return "this happens" if _is_crash(observations, spots) else "it fails"
     parts = {label.partition("[")[0] for _, label in spots}
-    names = [name_of(part) for part in survey.suite.parts if part in parts]
+    names = [name_of(part) for part in observations.suite.parts if part in parts]
     if len(names) == len(parts) <= _MAX_PARTS_LISTED:
         return f"{' and '.join(names)} {'are' if names[1:] else 'is'} wrong"
     return "it is wrong" if is_only else "the result is wrong"
 
 
 def _extent(
-    survey: Survey, ideas: list[str], spots: set[Spot], seen: list[Observation], tried: str
+    observations: Observations,
+    ideas: list[str],
+    spots: set[Spot],
+    seen: list[Observation],
+    tried: str,
 ) -> str:
     if all(each.is_wrong for each in seen):
         return f"on every input {tried}"
     right = [idea for idea in dict.fromkeys(each.case.idea for each in seen) if idea not in ideas]
-    cases = (survey.graded[index].case for index in survey.cases(spots))
+    cases = (observations.graded[index].case for index in observations.cases(spots))
     public = {case.idea for case in cases if not case.hidden}
     if len(ideas) <= _MAX_IDEAS_LISTED:
         names = (idea + " (a hidden case)" * (idea not in public) for idea in ideas)

@@ -10,9 +10,9 @@ from gradkit.diagnosis.examples import example_of
 from gradkit.diagnosis.extent import has_plain_condition, say_when
 from gradkit.diagnosis.failures import UNREADABLE, UNWRITTEN
 from gradkit.diagnosis.naming import Spot
+from gradkit.diagnosis.observations import Observations, Tools, has_returned
 from gradkit.diagnosis.patterns import changed_arguments, find_patterns, some_parts
 from gradkit.diagnosis.stages import first_wrong_addition, first_wrong_item
-from gradkit.diagnosis.survey import Survey, Tools, has_returned
 from gradkit.diagnosis.wording import general
 from gradkit.judge.compare import Finding, expected_leaves
 from gradkit.records import Diagnosis, Example, Explanation, Point, Window
@@ -33,20 +33,25 @@ _WRONG_WINDOW = general(
 def explanation_of(
     suite: Suite, findings: list[Finding], tools: Tools
 ) -> tuple[Explanation, Example | None]:
-    survey = Survey(suite, findings, tools)
-    groups = _unexplained_groups(survey)
-    named = [(x, Point([each])) for each, x in survey.account.named.items() if survey.cases(x)]
+    observations = Observations(suite, findings, tools)
+    groups = _unexplained_groups(observations)
+    named = [
+        (x, Point([each]))
+        for each, x in observations.account.named.items()
+        if observations.cases(x)
+    ]
     is_only = len(groups) + len(named) == 1
-    unnamed = [(x, _described(survey, x, x is groups[0], is_only)) for x in groups]
+    unnamed = [(x, _described(observations, x, x is groups[0], is_only)) for x in groups]
     # Whatever spoils more comes first, but the unexplained stay together and in their order.
-    spoiled = len(survey.cases(set().union(*groups)))
+    spoiled = len(observations.cases(set().union(*groups)))
     ranked = sorted(
-        unnamed + named, key=lambda x: -(len(survey.cases(x[0])) if x[1].is_named else spoiled)
+        unnamed + named,
+        key=lambda x: -(len(observations.cases(x[0])) if x[1].is_named else spoiled),
     )
     for rank, (spots, point) in enumerate(ranked):
-        point.ideas = list(dict.fromkeys(findings[i].case.idea for i in survey.cases(spots)))
+        point.ideas = list(dict.fromkeys(findings[i].case.idea for i in observations.cases(spots)))
         if (rank == 0 or not point.is_named) and any(map(_depends_on_input, findings)):
-            say_when(survey, point, spots, is_only)
+            say_when(observations, point, spots, is_only)
     points = [point for _, point in ranked]
     for diagnosis in changed_arguments(suite, findings):
         extent = "" if points else "The returned values are right."
@@ -55,92 +60,98 @@ def explanation_of(
     if not ranked:
         return explanation, None
     spots, point = (unnamed or ranked)[0]
-    shown = survey.example(spots)
+    shown = observations.example(spots)
     if shown is None or not _depends_on_input(findings[shown]):
         return explanation, None
     explanation.illustrated = [each is point for each in points].index(True) + 1
-    if unnamed and (window := _window(survey, shown, spots)):
+    if unnamed and (window := _window(observations, shown, spots)):
         explanation.window = window
         point.diagnoses = [x for x in point.diagnoses if x.id != "border-only"] or [_WRONG_WINDOW]
-    return explanation, example_of(suite, findings[shown], survey.labels(shown, spots))
+    return explanation, example_of(suite, findings[shown], observations.labels(shown, spots))
 
 
-def _unexplained_groups(survey: Survey) -> list[set[Spot]]:
+def _unexplained_groups(observations: Observations) -> list[set[Spot]]:
     """A crash, or a part's values, is set apart unless one plain condition covers them all."""
-    spots, parts = survey.unexplained(), survey.suite.parts
-    if not survey.cases(spots):
+    spots, parts = observations.unexplained(), observations.suite.parts
+    if not observations.cases(spots):
         return []
-    crashed = survey.crashed(spots)
-    if not (crashed or parts) or has_plain_condition(survey, spots):
+    crashed = observations.crashed(spots)
+    if not (crashed or parts) or has_plain_condition(observations, spots):
         return [spots]
     crash: set[Spot] = set()
     if crashed:
-        kind = _kind(survey.graded[crashed[0]])
-        crash = {spot for spot in spots if _kind(survey.findings[spot[0]]) == kind}
-        if not has_plain_condition(survey, crash):
+        kind = _kind(observations.graded[crashed[0]])
+        crash = {spot for spot in spots if _kind(observations.findings[spot[0]]) == kind}
+        if not has_plain_condition(observations, crash):
             return [spots]
     by_cases: dict[tuple[int, ...], set[Spot]] = {}
     for part in parts or [""]:
         own = {spot for spot in spots - crash if _part_of(parts, spot[1]) == part}
-        by_cases.setdefault(tuple(survey.cases(own)), set()).update(own)
+        by_cases.setdefault(tuple(observations.cases(own)), set()).update(own)
     others = [by_cases[cases] for cases in sorted(by_cases, key=len, reverse=True)]
-    others.sort(key=lambda each: survey.smallest(survey.cases(each)) is None)
-    groups = [each for each in (crash, *others) if survey.cases(each)]
+    others.sort(key=lambda each: observations.smallest(observations.cases(each)) is None)
+    groups = [each for each in (crash, *others) if observations.cases(each)]
     last = _MAX_UNNAMED_POINTS - 1
     return [*groups[:last], set().union(*groups[last:])] if groups[last:] else groups
 
 
-def _described(survey: Survey, spots: set[Spot], gives_example: bool, is_only: bool) -> Point:
-    if gives_example and (crashed := survey.crashed(spots)):
-        finding = survey.graded[crashed[0]]
+def _described(
+    observations: Observations, spots: set[Spot], gives_example: bool, is_only: bool
+) -> Point:
+    if gives_example and (crashed := observations.crashed(spots)):
+        finding = observations.graded[crashed[0]]
         assert not isinstance(finding.outcome, Returned)
-        crash = survey.tools.explainer.crash(finding.outcome, finding.case.hidden)
-        crash.details += islice(_further_crashes(survey, crashed), _MAX_FURTHER_CRASHES)
+        crash = observations.tools.explainer.crash(finding.outcome, finding.case.hidden)
+        crash.details += islice(_further_crashes(observations, crashed), _MAX_FURTHER_CRASHES)
         return Point(crash=crash)
     found: dict[str, Diagnosis] = {}
-    for diagnosis in _descriptions(survey, spots):
+    for diagnosis in _descriptions(observations, spots):
         found.setdefault(diagnosis.id, diagnosis)
     # Values cannot be compared by hand until the shape is right.
     diagnoses = sorted(found.values(), key=lambda x: x.id != "wrong-shape")[:_MAX_DESCRIPTIONS]
     if is_only and "first-wrong-stage" not in found:
-        diagnoses += some_parts(survey.suite, survey.graded)
+        diagnoses += some_parts(observations.suite, observations.graded)
     return Point(diagnoses)
 
 
-def _further_crashes(survey: Survey, crashed: list[int]) -> Iterator[str]:
+def _further_crashes(observations: Observations, crashed: list[int]) -> Iterator[str]:
     """A crash on another line is usually another fault."""
-    first = survey.graded[crashed[0]].outcome
+    first = observations.graded[crashed[0]].outcome
     places = {first.place} if isinstance(first, Raised) else set()
-    for finding in (survey.graded[index] for index in crashed):
+    for finding in (observations.graded[index] for index in crashed):
         raised = finding.outcome
         if isinstance(raised, Raised) and raised.place not in places and not finding.case.hidden:
             places.add(raised.place)
-            if quote := survey.tools.explainer.quote(raised.place):
+            if quote := observations.tools.explainer.quote(raised.place):
                 yield f"It also stops at {quote.where} ({finding.case.idea}): {quote.source}"
 
 
-def _descriptions(survey: Survey, spots: set[Spot]) -> Iterator[Diagnosis]:
+def _descriptions(observations: Observations, spots: set[Spot]) -> Iterator[Diagnosis]:
     """The most specific first."""
-    suite, graded = survey.suite, survey.graded
+    suite, graded = observations.suite, observations.graded
     public = [
-        i for i in survey.cases(spots) if has_returned(graded[i]) and not graded[i].case.hidden
+        i
+        for i in observations.cases(spots)
+        if has_returned(graded[i]) and not graded[i].case.hidden
     ]
     if public:
-        base = min(public, key=lambda index: (_plainness(graded[index]), survey.size(index)))
-        varied = survey.varied(base)
+        base = min(public, key=lambda index: (_plainness(graded[index]), observations.size(index)))
+        varied = observations.varied(base)
         stage = first_wrong_item(suite, [graded[index] for index in public])
         yield from filter(None, [stage or first_wrong_addition(suite, graded[base], varied)])
-        if not survey.account.named:  # or what it ignores may be that mistake's doing
-            yield from misused_arguments(suite, graded[base], survey.labels(base, spots), varied)
+        if not observations.account.named:  # or what it ignores may be that mistake's doing
+            yield from misused_arguments(
+                suite, graded[base], observations.labels(base, spots), varied
+            )
     yield from find_patterns(suite, graded, spots)
 
 
-def _window(survey: Survey, index: int, spots: set[Spot]) -> Window | None:
-    finding, tools = survey.graded[index], survey.tools
-    first = next(iter(expected_leaves(survey.suite, finding.case)))
-    if not survey.may_run or not has_returned(finding) or (index, first) not in spots:
+def _window(observations: Observations, index: int, spots: set[Spot]) -> Window | None:
+    finding, tools = observations.graded[index], observations.tools
+    first = next(iter(expected_leaves(observations.suite, finding.case)))
+    if not observations.may_run or not has_returned(finding) or (index, first) not in spots:
         return None
-    return wrong_window(survey.suite, finding, tools.vary(finding.case).links, tools.run)
+    return wrong_window(observations.suite, finding, tools.vary(finding.case).links, tools.run)
 
 
 def _part_of(parts: list[str], label: str) -> str:

@@ -18,7 +18,7 @@ from gradkit.records.suite import UNCHANGED, Case, Suite, Varied
 
 if TYPE_CHECKING:  # a right answer need not load the diagnosis
     from gradkit.diagnosis.dependence import Runner
-    from gradkit.diagnosis.survey import Tools
+    from gradkit.diagnosis.observations import Tools
 
 
 def marks(points: float, share: float) -> float:
@@ -73,7 +73,7 @@ def conclude(
         version=suite.version,
     )
     if share < 1:
-        from gradkit.diagnosis.survey import Tools
+        from gradkit.diagnosis.observations import Tools
 
         _explain(result, suite, findings, Tools(explainer, predictor(suite), vary, run))
         if merit:

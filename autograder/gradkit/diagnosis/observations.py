@@ -21,7 +21,7 @@ class Tools(NamedTuple):
     run: Runner  # calls the answer again, in a process that has seen no hidden case
 
 
-class Survey:
+class Observations:
     """Cases go by their positions in `findings`, which starts with the graded ones."""
 
     def __init__(self, suite: Suite, graded: list[Finding], tools: Tools) -> None:
