@@ -1,13 +1,11 @@
 """A small nbgrader course that knows nothing of gradkit, and invented learners for it."""
 
 import json
-import os
 import shutil
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 CONFIG = 'c.Execute.timeout = 2\nc.LateSubmissionPlugin.penalty_method = "zero"\n'
@@ -43,11 +41,8 @@ CELLS = [
 
 
 def nbgrader(folder, *words):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = [sys.executable, "-m", "nbgrader", *words]
-    done = subprocess.run(
-        command, cwd=folder, capture_output=True, text=True, env=os.environ | {"PATH": path}
-    )
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
