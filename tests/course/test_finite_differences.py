@@ -95,6 +95,18 @@ def estimates(solution, h):
 
         return each_argument(loss, q, k, v)
 
+    class BatchNorm(solution("BatchNorm")):
+        def forward(self, x, training):
+            self.x = x
+            return super().forward(x, training)
+
+        def backward(self, dout):
+            def loss(x, gamma, beta):
+                x_hat = (x - x.mean(axis=0)) / np.sqrt(x.var(axis=0) + self.eps)
+                return (dout * (gamma * x_hat + beta)).sum()
+
+            return each_argument(loss, self.x, self.gamma, self.beta)
+
     activations = ("sigmoid", "tanh", "relu", "leaky_relu", "softplus", "selu")
     return {
         **{f"{name}_grad": entrywise(name) for name in activations},
@@ -105,6 +117,7 @@ def estimates(solution, h):
         "softmax_cross_entropy": with_loss,
         "tiny_backprop": tiny,
         "mlp_backprop": network,
+        "BatchNorm": BatchNorm,
         "layer_norm_backward": layer_norm,
         "residual_backward": residual,
         "embedding_backward": embedding,

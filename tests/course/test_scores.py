@@ -105,7 +105,9 @@ def test_the_checks_ask_only_what_the_docstring_says(course):
     suites = SuiteStore(course)
     for exercise in course.points:
         checks = checks_of(course, exercise)
-        text = reference_of(course, checks).__doc__
+        reference = reference_of(course, checks)
+        methods = filter(callable, vars(reference).values())
+        text = "".join(each.__doc__ or "" for each in (reference, *methods))
         if "arguments left unchanged" in suites[exercise].ideas:
             assert "unchanged" in text or "a new array" in text, exercise
         assert not checks.derivative or "finite differences" in text, exercise
