@@ -45,7 +45,7 @@ def write_download(course: Course, size: int) -> None:
     (course.root / "worksheet.csv").write_text("\n".join(rows))
 
 
-def class_doors(root: Path, size: int) -> Iterator[Row]:
+def class_commands(root: Path, size: int) -> Iterator[Row]:
     def run(*words: str) -> float:
         return timed([*GRADKIT, *words], root).seconds
 
@@ -59,11 +59,11 @@ def class_doors(root: Path, size: int) -> Iterator[Row]:
     yield "regrade, one check changed", run("regrade")
     yield "gradebook marks", run("gradebook", "marks", HOMEWORK)
     for form in ("csv", "xlsx", "canvas", "moodle", "feedback"):
-        worksheet = ["--worksheet", "worksheet.csv"] * (form == "moodle")
-        yield f"export {form}", run("export", form, "--assignment", HOMEWORK, *worksheet)
+        needed = {"moodle": ["--worksheet", "worksheet.csv"], "canvas": ["--points", "100"]}
+        yield f"export {form}", run("export", form, "--assignment", HOMEWORK, *needed.get(form, []))
 
 
-def course_doors(root: Path, whole: bool) -> Iterator[Row]:
+def course_commands(root: Path, whole: bool) -> Iterator[Row]:
     """The training trials are left out: their time is the learner's own."""
     course, kit = open_course(root), root / "kit"
     chosen = [each for each in course.points if whole or course.unit_of[each].id == UNIT]
@@ -125,12 +125,12 @@ def main() -> None:
     columns = []
     for size in sizes:
         with tempfile.TemporaryDirectory() as scratch:
-            columns.append(list(class_doors(fresh_course(scratch), size)))
+            columns.append(list(class_commands(fresh_course(scratch), size)))
     print_table([f"{size:,} learners" for size in sizes], columns)
     columns = []
     for whole in (False, True):
         with tempfile.TemporaryDirectory() as scratch:
-            columns.append(list(course_doors(fresh_course(scratch), whole)))
+            columns.append(list(course_commands(fresh_course(scratch), whole)))
     print_table(["One unit or assignment", "The whole course"], columns)
 
 
