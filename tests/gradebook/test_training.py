@@ -4,6 +4,7 @@ import pytest
 
 from gradkit import grading
 from gradkit.gradebook import results
+from gradkit.gradebook.versions import fresh_suites
 from gradkit.grading.training import _may_call
 from gradkit.records.submission import Submission
 from gradkit.suite_store import SuiteStore
@@ -122,3 +123,13 @@ def test_a_function_named_in_a_module_that_the_trial_imports_counts(room):
     (public / "long_run.py").write_text(f"import public.names\n{TRIAL}")
     room.edit("course.yml", "{id: long_run}\n", "{id: long_run}\n      - {id: later}\n")
     assert "later" in _may_call(SuiteStore(room.book.course), "long_run", ["long_run"])
+
+
+def test_a_suites_version_follows_a_module_that_its_trial_imports(room):
+    public = room.root / "autograder/checks/public"
+    (public / "long_run.py").write_text(f"import public.limits\n{TRIAL}")
+    versions = set()
+    for limit in (1, 2):
+        (public / "limits.py").write_text(f"LIMIT = {limit}\n")
+        versions.add(fresh_suites(room.book)["long_run"].version)
+    assert len(versions) == 2

@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ from gradkit.authoring import Call, Exercise, Idea, Mistake, Question
 from gradkit.authoring.cases import address_of, record_case
 from gradkit.authoring.data_files import beside_its_data, read_data
 from gradkit.authoring.keys import gives_key_away, record_question, without_key
+from gradkit.authoring.materials import public_checks_named
 from gradkit.authoring.probes import magnified, neighbours
 from gradkit.authoring.released_numbers import no_longer_drawn
 from gradkit.authoring.standalone import as_source
@@ -269,11 +269,7 @@ def _version(course: Course, suite: Suite) -> str:
     )
     digest.update(msgspec.msgpack.encode(without_hints))
     addresses = {suite.trial, *(case.measure for case in suite.cases)} - {""}
-    modules = sorted({address.partition(":")[0] for address in addresses})
-    for module in modules:  # grows as imports are found
-        path = course.root / layout.CHECKS / f"{module.replace('.', '/')}.py"
-        source = path.read_text(encoding="utf-8")
-        digest.update(source.encode())
-        imported = re.findall(r"^from (public\.\w+)", source, re.MULTILINE)
-        modules += [name for name in imported if name not in modules]
+    used = public_checks_named(course, "\n".join(addresses)) if addresses else {}
+    for name in sorted(used):
+        digest.update(used[name].read_text("utf-8").encode())
     return digest.hexdigest()[:16]
