@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gradkit.diagnosis.conditions import facts_of
 from gradkit.diagnosis.factors import explain_factor
+from gradkit.diagnosis.remembering import once_per_behaviour
 from gradkit.diagnosis.sketches import (
     Predictor,
     alike,
@@ -44,6 +45,7 @@ class Account(NamedTuple):
     groups: list[Group]
 
 
+@once_per_behaviour
 def name_mistakes(suite: Suite, findings: list[Finding], predict: Predictor) -> Account:
     """The fewest known mistakes that explain the most."""
     if not any(finding.wrong for finding in findings):

@@ -21,11 +21,16 @@ def sketch(leaf: Leaf) -> Sketch:
 
 
 def sketches_of(finding: Finding) -> Wrong:
-    return {label: sketch(mismatch.got) for label, mismatch in finding.wrong.items()}
+    sketches = {}
+    for label, mismatch in finding.wrong.items():
+        sketches[label] = mismatch.sketch = mismatch.sketch or sketch(mismatch.got)
+    return sketches
 
 
 def alike(suite: Suite, case: Case, label: str, got: Sketch | None, known: Sketch | None) -> bool:
     """Whether two sketches show the same value. None stands for the right one."""
+    if got is known:
+        return True
     if not isinstance(got, tuple) or not isinstance(known, tuple):
         return got == known
     if got[0] != known[0]:

@@ -13,11 +13,15 @@ from msgspec.structs import replace
 from gradkit.records import wire
 from gradkit.records.library_values import INDEX, VALUES, Table
 from gradkit.records.messages import CallResult, Raised, Returned, Stopped
-from gradkit.records.suite import Case, Suite
+from gradkit.records.suite import Case, Sketch, Suite
 
 RESULT = "the result"
 _SINGLE_PRECISION_SLACK = 1e-5
 _SHOWN_TEXT = 80
+_REMEMBERED_REPLIES = 128  # for each case
+_REMEMBERED_BYTES = 4096  # of one reply
+_MAY_BE_NUMBERS = (np.ndarray, float, int, list, tuple, np.number, np.bool_)
+_CONTAINERS = (dict, list, tuple)
 
 # An array, or in words whatever came in its place.
 Leaf = np.ndarray | str
@@ -26,10 +30,14 @@ Leaf = np.ndarray | str
 class Mismatch(Struct):
     got: Leaf
     expected: Leaf
+    sketch: Sketch | None = None  # of `got`, once `sketches_of` has needed it
 
 
 class Finding(Struct):
-    """How a case went. A label names one array of the result, such as `dw`, or one trait."""
+    """How a case went. A label names one array of the result, such as `dw`, or one trait.
+
+    Equal replies share `wrong` and `result`, so nothing may change them.
+    """
 
     case: Case
     outcome: CallResult
@@ -61,19 +69,36 @@ def examine(
             outcome = replace(outcome, changed=[])
         if not case.measure and len(outcome.values) == 1 and outcome.values[0] in case.answers:
             return Finding(case, outcome)
-        try:
-            results = [wire.unpack(value) for value in outcome.values]
-        except wire.Malformed:
-            results = []
-        if len(results) == case.invocation.times:
-            result = results if len(results) > 1 else results[0]
-            with np.errstate(all="ignore"):
-                return _examine_result(suite, Finding(case, outcome, result=result), find_measure)
+        if finding := _examine_once(suite, case, outcome, find_measure):
+            return finding
         outcome = Stopped("garbled")
     words = f"raised {outcome.kind}" if isinstance(outcome, Raised) else "stopped"
     finding = Finding(case, outcome, _all_wrong(suite, case, words))
     if isinstance(outcome, Raised) and not case.measure and (earlier := _earlier_results(outcome)):
         _credit_earlier_steps(suite, finding, earlier)
+    return finding
+
+
+def _examine_once(
+    suite: Suite, case: Case, outcome: Returned, find_measure: Callable[[str], Any]
+) -> Finding | None:
+    """Learners and known mistakes mostly return the same few results. None if it is garbled."""
+    earlier, values = case.memo.setdefault("replies", {}), tuple(outcome.values)
+    if known := earlier.get(values):
+        return Finding(case, outcome, *known)
+    try:
+        results = [wire.unpack(value) for value in values]
+    except wire.Malformed:
+        return None
+    if len(results) != case.invocation.times:
+        return None
+    finding = Finding(case, outcome, result=results if len(results) > 1 else results[0])
+    with np.errstate(all="ignore"):
+        _examine_result(suite, finding, find_measure)
+    if sum(map(len, values)) <= _REMEMBERED_BYTES:
+        if len(earlier) >= _REMEMBERED_REPLIES:
+            earlier.clear()
+        earlier[values] = finding.wrong, finding.misfit, finding.result
     return finding
 
 
@@ -113,7 +138,7 @@ def _credit_earlier_steps(suite: Suite, finding: Finding, earlier: dict[str, Any
 
 def incomparable(value: Any, is_argument: bool = False) -> str:
     """In words, the first thing in it of which no more than the type could be told."""
-    if isinstance(value, dict | list | tuple):
+    if isinstance(value, _CONTAINERS):
         items = value.values() if isinstance(value, dict) else value
         return next(filter(None, (incomparable(item, is_argument) for item in items)), "")
     is_complex = isinstance(value, np.ndarray) and value.dtype.kind == "c"
@@ -122,6 +147,12 @@ def incomparable(value: Any, is_argument: bool = False) -> str:
 
 
 def expected_leaves(suite: Suite, case: Case) -> dict[str, Leaf]:
+    if "leaves" not in case.memo:
+        case.memo["leaves"] = _expected_leaves(suite, case)
+    return dict(case.memo["leaves"])
+
+
+def _expected_leaves(suite: Suite, case: Case) -> dict[str, Leaf]:
     if case.measure:
         return {name: as_leaf(value) for name, value in case.right_traits.items()}
     right = case.right_results[0]
@@ -195,7 +226,7 @@ class Aligner:
     def leaves(self, got: Any, right: Any, path: str = "") -> Iterator[tuple[str, Leaf, Leaf]]:
         if isinstance(got, Table) or isinstance(right, Table):
             got = _conformed(got, right)
-        if not isinstance(right, dict | list | tuple) or not right:
+        if not isinstance(right, _CONTAINERS) or not right:
             yield path or RESULT, as_leaf(got), as_leaf(right)
             return
         keys = list(right) if isinstance(right, dict) else range(len(right))
@@ -242,7 +273,7 @@ class _Misfit(Struct):
 def as_leaf(value: Any) -> Leaf:
     if isinstance(value, _Misfit):
         return value.words
-    if isinstance(value, np.ndarray | np.number | np.bool_ | list | tuple | int | float):
+    if isinstance(value, _MAY_BE_NUMBERS):
         try:
             array = np.asarray(value)
         except ValueError:
@@ -257,7 +288,7 @@ def as_leaf(value: Any) -> Leaf:
 
 def arrays_in(value: Any) -> Iterator[np.ndarray]:
     """The numbers in a nested argument or result."""
-    if isinstance(value, dict | list | tuple):
+    if isinstance(value, _CONTAINERS):
         for item in value.values() if isinstance(value, dict) else value:
             yield from arrays_in(item)
     elif not isinstance(leaf := as_leaf(value), str):
@@ -305,7 +336,7 @@ def close(got: np.ndarray, expected: np.ndarray, rtol: float, atol: float) -> np
     size = np.abs(expected, dtype=float)
     if got.dtype.kind in "iu" and expected.dtype.kind in "iu":
         rtol = 0  # a count of a million that is out by one has no rounding to blame
-    if np.float32 in (got.dtype, expected.dtype) and size.size:
+    if np.float32 in (got.dtype.type, expected.dtype.type) and size.size:
         # Single precision loses digits where terms cancel, which is no mistake.
         atol = max(atol, _SINGLE_PRECISION_SLACK * min(size.max(), 100))
     return np.abs(np.subtract(got, expected, dtype=float)) <= atol + rtol * size

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from gradkit.diagnosis.remembering import once_per_behaviour
 from gradkit.diagnosis.sketches import Predictor, alike, sketches_of
 from gradkit.judge.compare import Finding, expected_leaves
 from gradkit.judge.resemblance import is_effortless, is_informative, resembles
@@ -49,12 +50,22 @@ def share_earned(
     suite: Suite, findings: list[Finding], predictor: Callable[[Suite], Predictor]
 ) -> float:
     """From 0 to 1, and 1 only if every idea is right."""
-    kept = _KEPT_IF_AN_ARGUMENT_CHANGES if any(each.changed for each in findings) else 1
     if all(finding.passed for finding in findings):
-        return kept
+        return _kept(findings)
+    return _share_of_wrong_answer(suite, findings, predictor)
+
+
+def _kept(findings: list[Finding]) -> float:
+    return _KEPT_IF_AN_ARGUMENT_CHANGES if any(each.changed for each in findings) else 1
+
+
+@once_per_behaviour
+def _share_of_wrong_answer(
+    suite: Suite, findings: list[Finding], predictor: Callable[[Suite], Predictor]
+) -> float:
     if is_effortless(findings):  # such answers look alike, whatever their cause
         return 0
-    share = kept * share_of_values(suite, findings)
+    share = _kept(findings) * share_of_values(suite, findings)
     # Values alone cannot always tell a slip from a missing idea. The course may have said which.
     predict = predictor(suite)
     if _acts_like("central", suite, findings, predict):

@@ -66,6 +66,11 @@ class Case(Struct, dict=True):
         return {}
 
     @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """For what the judge works out once about this case, whoever's answer it meets."""
+        return {}
+
+    @cached_property
     def _recordings(self) -> tuple[dict[Group, dict[str, int]], list[Raw]]:
         recordings = msgpack.decode(self.recorded, type=Recordings)
         return dict(recordings.groups), recordings.sketches

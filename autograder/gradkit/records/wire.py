@@ -15,6 +15,7 @@ MAX_DEPTH = 16
 _ARRAY, _TUPLE, _RNG, _CODE, _OPAQUE, _THROWN, _LIBRARY_ARRAY, _TABLE = range(8)
 _NUMERIC_TYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
 _NUMERIC_DTYPES = frozenset(_NUMERIC_TYPES.values())
+_PLAIN = frozenset({np.ndarray, int, float})
 _ITEM_BYTES = 16  # charged for every value, so that a million empty lists also count
 
 
@@ -60,12 +61,10 @@ def unpack_real(data: bytes) -> Any:
 
 
 def _real(value: Any) -> Any:
-    if type(value) is np.ndarray:
-        return value
-    if isinstance(value, LibraryArray | Table):
+    if isinstance(value, (list, tuple)):
+        return type(value)([each if type(each) in _PLAIN else _real(each) for each in value])
+    if isinstance(value, (LibraryArray, Table)):
         return as_real(value)
-    if isinstance(value, list | tuple):
-        return type(value)(map(_real, value))
     return {key: _real(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
@@ -79,6 +78,9 @@ def unpack(data: bytes | memoryview) -> Any:
 # Cases are tiny and their shapes repeat, so headers would cost more than the numbers do.
 @lru_cache(maxsize=1024)
 def _write_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
+    """Empty for a type that cannot be sent as it is."""
+    if dtype not in _NUMERIC_DTYPES:
+        return b""
     header = msgpack.encode((dtype.str, shape))
     return bytes([len(header)]) + header
 
@@ -95,20 +97,22 @@ class _Packer:
     def __init__(self, room: float) -> None:
         self.room = room
 
-    def charge(self, size: int, what: str | np.ndarray = "a very long collection") -> None:
+    def charge(self, size: int, what: str | np.ndarray) -> None:
         self.room -= size
         if self.room < 0:
             raise TooLarge(what if isinstance(what, str) else f"an array of shape {what.shape}")
 
     def plain(self, value: Any, depth: int) -> Any:
-        self.charge(_ITEM_BYTES)
+        self.room -= _ITEM_BYTES  # `charge` is written out here, as this runs for every value
+        if self.room < 0:
+            raise TooLarge("a very long collection")
         kind = type(value)
-        if value is None or kind in (bool, float) or (kind is int and abs(value) < 2**63):
+        if kind is np.ndarray and depth <= MAX_DEPTH:
+            return self.array(value, depth)
+        if value is None or kind is float or kind is bool or (kind is int and abs(value) < 2**63):
             return value
         if depth > MAX_DEPTH:
             return msgpack.Ext(_OPAQUE, b"deeply nested value")
-        if kind is np.ndarray:
-            return self.array(value, depth)
         if kind is list:
             return [self.plain(item, depth + 1) for item in value]
         if isinstance(value, tuple):
@@ -117,7 +121,7 @@ class _Packer:
 
     def unusual(self, value: Any, depth: int) -> Any:
         kind = type(value)
-        if isinstance(value, np.integer | np.bool_ | np.float64):
+        if isinstance(value, (np.float64, np.integer, np.bool_)):
             return self.plain(value.item(), depth)
         if kind is LibraryArray:
             pair = [self.array(np.asarray(value), depth), value.origin]
@@ -148,13 +152,13 @@ class _Packer:
         return msgpack.Ext(_OPAQUE, name[:80].encode(errors="replace"))
 
     def array(self, array: np.ndarray, depth: int) -> Any:
-        if array.dtype not in _NUMERIC_DTYPES:
+        if not (header := _write_header(array.dtype, array.shape)):
             self.charge(array.size, array)
             if array.dtype.kind not in "fiu":
                 return self.plain(array.tolist(), depth + 1)
-            array = array.astype(float)  # long doubles and foreign byte orders
+            return self.array(array.astype(float), depth)  # long doubles and foreign byte orders
         self.charge(array.nbytes, array)
-        return msgpack.Ext(_ARRAY, _write_header(array.dtype, array.shape) + array.tobytes())
+        return msgpack.Ext(_ARRAY, header + array.tobytes())
 
 
 def _from_extension(code: int, data: memoryview) -> Any:
