@@ -97,7 +97,7 @@ def _present(
         if (is_printed or arguments.json or arguments.report) and (found := checker.suspects(each)):
             located[each.id] = with_suspects(each, found)
             if is_printed:
-                print(terminal.suspects_text(each.id, found), flush=True)
+                print(terminal.suspects_text(each, found), flush=True)
     result = replace(result, exercises=[located.get(each.id, each) for each in result.exercises])
     if arguments.json:
         terminal.print_json([result])

@@ -103,7 +103,7 @@ def _present_one(book: Gradebook, work_id: int, result: SubmissionResult, as_jso
     for each, suspects in suspects_in(book, Options(), work_id, result.exercises):
         located[each.id] = with_suspects(each, suspects)
         if not as_json:
-            print(terminal.suspects_text(each.id, suspects), flush=True)
+            print(terminal.suspects_text(each, suspects), flush=True)
     if as_json:
         exercises = [located.get(each.id, each) for each in result.exercises]
         terminal.print_json([replace(result, exercises=exercises)])

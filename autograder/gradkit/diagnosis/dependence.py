@@ -17,7 +17,7 @@ from gradkit.records.suite import Case, Link, Suite, Variation
 
 _MAX_PLANE = 64
 
-Runner = Callable[[list[Case]], list[Finding]]
+RunCases = Callable[[list[Case]], list[Finding]]
 Cell = tuple[int, int]
 
 
@@ -103,7 +103,7 @@ def links_of(suite: Suite, before: Leaf, after: dict[Cell, Leaf | None]) -> list
     return links
 
 
-def wrong_window(suite: Suite, base: Finding, right: list[Link], run: Runner) -> Window | None:
+def wrong_window(suite: Suite, base: Finding, right: list[Link], run: RunCases) -> Window | None:
     """The first entry that is tied to other entries than it should be."""
     label, expected = next(iter(expected_leaves(suite, base.case).items()))
     got = base.wrong[label].got if label in base.wrong else None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from gradkit.diagnosis.dependence import Runner
+from gradkit.diagnosis.dependence import RunCases
 from gradkit.diagnosis.failures import Explainer
 from gradkit.diagnosis.naming import Spot, name_mistakes
 from gradkit.diagnosis.sketches import Predictor, is_finite, is_telling, sketch
@@ -18,7 +18,7 @@ class Tools(NamedTuple):
     explainer: Explainer
     predict: Predictor
     vary: Callable[[Case], Varied]
-    run: Runner  # calls the answer again, in a process that has seen no hidden case
+    run: RunCases  # calls the answer again, in a process that has seen no hidden case
 
 
 class Observations:

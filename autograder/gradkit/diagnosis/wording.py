@@ -52,18 +52,35 @@ def transition(points: Sequence[Point], index: int) -> str:
 
 
 def remark_text(remark: Remark) -> str:
-    quote = [f"{remark.quote.where}:", f"  {remark.quote.source}"] if remark.quote else []
-    return "\n  ".join([remark.text, *quote, *remark.details])
+    quote = remark.quote
+    lines = [f"{quote.where}:", f"  {quote.source}"] if quote else []
+    return "\n  ".join([remark.text, *lines, *remark.details])
+
+
+def crash_under(explanation: Explanation, crash: Remark) -> Remark:
+    """Without its line, if one of the suspects above it has quoted that."""
+    is_quoted = any(each.quote == crash.quote for each in explanation.suspects)
+    return Remark(crash.text, None, crash.details) if is_quoted else crash
+
+
+def suspects_after(result: ExerciseResult, suspects: Sequence[Remark]) -> list[Remark]:
+    """For printing after the message. A line that it has quoted goes by its place alone."""
+    points = result.explanation.points if result.explanation else []
+    quoted = [point.crash.quote for point in points if point.crash]
+    return [
+        Remark(each.text, None, [f"That is {each.quote.where}, shown above.", *each.details])
+        if each.quote and each.quote in quoted
+        else each
+        for each in suspects
+    ]
 
 
 def _lines(explanation: Explanation, example: Example | None) -> Iterator[str]:
     yield from map(remark_text, explanation.suspects)
-    quoted = [each.quote for each in explanation.suspects]
     for index, point in enumerate(explanation.points):
         yield transition(explanation.points, index)
-        if crash := point.crash:
-            quote = None if crash.quote in quoted else crash.quote
-            yield remark_text(Remark(crash.text, quote, crash.details))
+        if point.crash:
+            yield remark_text(crash_under(explanation, point.crash))
         for number, diagnosis in enumerate(point.diagnoses):
             yield f"{'Mistake: ' * diagnosis.known}{diagnosis.title.rstrip('.')}."
             if index == number == 0:

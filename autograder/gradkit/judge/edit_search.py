@@ -132,7 +132,7 @@ class EditSearch:
             batch = range(start, min(start + _BATCH, count))
             cheapest = self._baselines[0]
             findings = self._run([(cheapest.case, edit, cheapest.max_steps) for edit in batch])
-            last = self.survey.slip
+            last = self.survey
             for edit, finding in zip(batch, findings, strict=False):
                 if is_right(finding) and (repair := self._confirmed(edit)):
                     if repair.slip.kind == "signature" and not may_be_signature:
@@ -154,7 +154,7 @@ class EditSearch:
                 self._baselines.insert(0, self._baselines.pop(index))
                 return None
             after.update(_trace_of(finding).lines)
-        slip = self.survey.slip
+        slip = self.survey.slips[0]
         further = [(case, edit, _STEPS_OF_THE_ANSWER) for case in self._variations]
         if slip is None or (further and not all(map(is_right, self._run(further)))):
             return None
@@ -176,6 +176,7 @@ class EditSearch:
         while True:
             rest = calls[len(findings) :]
             search = Search(failing, [edit for _, edit, _ in rest], [steps for *_, steps in rest])
+            search.described = [edit for _, edit, _ in calls if edit is not None and not calls[1:]]
             invocations = [case.invocation for case, *_ in rest]
             outcomes = list(
                 self.worker.run(

@@ -12,7 +12,7 @@ from itertools import islice
 import numpy as np
 from msgspec.structs import replace
 
-from gradkit.diagnosis.dependence import Runner, with_arguments
+from gradkit.diagnosis.dependence import RunCases, with_arguments
 from gradkit.judge.compare import Finding, Leaf, agree, arrays_in, as_leaf, expected_leaves
 from gradkit.judge.resemblance import is_informative
 from gradkit.records import wire
@@ -27,7 +27,7 @@ _ONLY_NUMBERS = (
 
 
 def near_miss(
-    suite: Suite, findings: list[Finding], run: Runner, is_in_code: Callable[[str], bool]
+    suite: Suite, findings: list[Finding], run: RunCases, is_in_code: Callable[[str], bool]
 ) -> str:
     """What the answer does get right, as a sentence. It is empty if nothing was found."""
     if suite.kind != "cases" or any(isinstance(each.outcome, Stopped) for each in findings):
@@ -56,7 +56,7 @@ def _is_plain(suite: Suite, case: Case) -> bool:
     return any(is_informative(case, leaf) for leaf in expected_leaves(suite, case).values())
 
 
-def _holders_of_result(suite: Suite, cases: list[Case], run: Runner) -> list[str]:
+def _holders_of_result(suite: Suite, cases: list[Case], run: RunCases) -> list[str]:
     """For each part of the result, a variable that ends up holding it on every case."""
     holders: dict[str, set[str]] = {}
     # Most answers are ruled out by the first case.
@@ -86,7 +86,7 @@ def _variables(finding: Finding) -> Iterator[tuple[str, Leaf]]:
                 yield name, leaf
 
 
-def _is_right_on_numbers(cases: list[Case], run: Runner) -> bool:
+def _is_right_on_numbers(cases: list[Case], run: RunCases) -> bool:
     """For a function that works entry by entry."""
     singles = [list(_entries(case)) for case in cases]
     if not all(singles):

@@ -17,7 +17,7 @@ from gradkit.records.messages import Raised, Returned, Stopped
 from gradkit.records.suite import UNCHANGED, Case, Suite, Varied
 
 if TYPE_CHECKING:  # a right answer need not load the diagnosis
-    from gradkit.diagnosis.dependence import Runner
+    from gradkit.diagnosis.dependence import RunCases
     from gradkit.diagnosis.observations import Tools
 
 
@@ -58,7 +58,7 @@ def conclude(
     explainer: Explainer,
     predictor: Callable[[Suite], Predictor],
     vary: Callable[[Case], Varied],
-    run: "Runner",
+    run: "RunCases",
     near_miss: Callable[[], str] | None = None,
 ) -> ExerciseResult:
     share = share_earned(suite, findings, predictor)

@@ -119,7 +119,7 @@ def _display(
     if ipython is None or ipython.get_ipython() is None:
         print(result_text(result), flush=True)
         if suspects := find_suspects():
-            print(suspects_text(result.id, suspects))
+            print(suspects_text(result, suspects))
         return
     from IPython.display import display
 

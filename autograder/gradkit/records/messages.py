@@ -100,12 +100,21 @@ class Followed(Struct, frozen=True, array_like=True):
     label: str
 
 
+class Kept(Struct, array_like=True):
+    """An edit that stays in place while further ones are tried."""
+
+    edit: int
+    failing: list[tuple[Invocation, int]]  # as in `Search`, once it is made
+
+
 class Search(Struct, array_like=True):
     """Makes each invocation of a `Run` call the code with one small edit, or with None as it is."""
 
     failing: list[tuple[Invocation, int]]  # with their steps; the lines that they run are edited
     edits: list[int | None]  # one for each invocation; the likeliest is number 0
     max_steps: list[int]  # likewise
+    described: list[int] = []  # the edits whose slips the survey is to give
+    kept: list[Kept] = []  # made first, in this order; the code's edits are then numbered afresh
 
 
 class Run(Message):

@@ -15,22 +15,26 @@ SlipKind = Literal[
     "comparison",
     "extra",
     "function",
+    "guard",
     "in place",
     "indent",
     "index",
     "keyword",
     "loop variable",
+    "meaning",
     "missing",
     "name",
     "number",
     "operator",
     "order",
+    "overwritten",
     "position",
     "return",
     "sign",
     "signature",
     "value",
 ]
+SymptomKind = Literal["changes an argument", "overflows", "divides by zero"]
 
 
 class Slip(Struct, array_like=True):
@@ -40,6 +44,7 @@ class Slip(Struct, array_like=True):
     kind: SlipKind
     rarity: float
     added_waste: int  # how much more code has no effect after the edit
+    renumbers_lines: bool
 
 
 class Signature(Struct, array_like=True):
@@ -49,14 +54,41 @@ class Signature(Struct, array_like=True):
     takes_any_number: bool
 
 
+class Symptom(Struct, array_like=True):
+    """The first line on which a failing call does this."""
+
+    kind: SymptomKind
+    call: int  # among the failing ones
+    place: Place
+
+
+class Length(Struct, array_like=True):
+    """A variable that an array of the result takes one of its lengths from."""
+
+    place: Place  # where it is worked out
+    name: str
+    values: list[int | None]  # at the end of each failing call
+
+
+class Origin(Struct, array_like=True):
+    """How one part of the result comes about."""
+
+    lines: list[Place]  # all that compute something which it depends on
+    lengths: list[Length]
+
+
 class Survey(Struct, array_like=True):
-    """What the worker makes of the code, and of the last edit that was asked for."""
+    """What the worker makes of the code, and of the edits that were asked for."""
 
     edits: int = 0  # how many there are
-    slip: Slip | None = None
+    rarity: float = 0  # of the last one that is tried
+    slips: list[Slip] = []
     signature: Signature | None = None
     reused_variables: list[tuple[Place, str]] = []  # an inner loop, and the name that it takes over
     has_unread_values: bool = False
+    unread_parameters: list[int] = []  # by position
+    symptoms: list[Symptom] = []
+    origins: list[Origin] = []  # one for each returned value; none if the flow is not plain
 
 
 class Trace(Struct, array_like=True):

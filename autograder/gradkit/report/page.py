@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from gradkit.course import Course
-from gradkit.diagnosis.wording import transition
+from gradkit.diagnosis.wording import crash_under, transition
 from gradkit.records import ExerciseResult, IdeaResult, SubmissionResult
 from gradkit.records.suite import UNCHANGED
 from gradkit.report.pictures import picture_svg
@@ -65,7 +65,9 @@ def _template(name: str) -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters.update(prose=_prose, picture=picture_svg, telling_ideas=_telling_ideas)
-    environment.globals.update(score_text=score_text, transition=transition)
+    environment.globals.update(
+        score_text=score_text, transition=transition, crash_under=crash_under
+    )
     return environment.get_template(f"{name}.html.jinja")
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from gradkit.diagnosis.wording import remark_text
+from gradkit.diagnosis.wording import remark_text, suspects_after
 from gradkit.records import ExerciseResult, Remark, Status, SubmissionResult
 
 _LOOK: dict[Status, tuple[str, str]] = {
@@ -50,10 +50,10 @@ def result_text(result: ExerciseResult) -> str:
     return f"{result_line(result)}\n{textwrap.indent(result.message, '    ')}"
 
 
-def suspects_text(exercise: str, suspects: list[Remark]) -> str:
+def suspects_text(result: ExerciseResult, suspects: list[Remark]) -> str:
     """It follows the verdict, once the search has ended."""
-    lines = textwrap.indent("\n".join(map(remark_text, suspects)), "  ")
-    return f"\n{styled(f'Where to look in {exercise}', '1')}\n{lines}"
+    lines = textwrap.indent("\n".join(map(remark_text, suspects_after(result, suspects))), "  ")
+    return f"\n{styled(f'Where to look in {result.id}', '1')}\n{lines}"
 
 
 def submission_text(result: SubmissionResult) -> str:

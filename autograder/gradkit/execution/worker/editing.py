@@ -5,28 +5,28 @@ import __future__
 import ast
 import inspect
 import textwrap
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from types import CodeType, FrameType, FunctionType, ModuleType
-from typing import Any
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
 
-import numpy as np
+from msgspec.structs import replace
 
 from gradkit.execution.worker import calling
+from gradkit.execution.worker.sightings import Sightings, fresh_surroundings, place_of
 from gradkit.execution.worker.stepping import Stepper
 from gradkit.records import Place
-from gradkit.records.messages import Invocation, Raised, Returned, Search
-from gradkit.records.search import Signature, Slip, Survey
-from gradkit.source.edits import edits_of
+from gradkit.records.messages import Invocation, Kept, Raised, Returned, Search
+from gradkit.records.search import Length, Origin, Signature, Slip, Survey
+from gradkit.source.edits import edits_of, flow
 from gradkit.source.edits.names import names_in
-from gradkit.source.edits.piece import WHOLE_NUMBER, Edit, Piece
+from gradkit.source.edits.piece import Edit, Piece
 from gradkit.source.edits.statements import reused_variables
 from gradkit.source.edits.waste import waste_in
 from gradkit.source.parsing import parse_cell
 
 _MAX_NODES = 3000  # in all the code that is edited: some three hundred lines
-_OUTPUT_BYTES = 2**20
 _CRASH_LINE_BONUS = 0.25
 
 
@@ -41,11 +41,16 @@ class _Part:
     def place(self, line: int) -> Place:
         return self.start.at(self.start.line + line - 1)
 
-    def compiled(self, edit: Edit) -> CodeType:
-        text = "\n" * (self.start.line - 1) + edit.applied_to(self.piece.text)
-        return compile(
-            text, self.start.cell_name, "exec", __future__.annotations.compiler_flag, True
-        )
+    def edited(self, edit: Edit) -> "_Rewrite":
+        text = edit.applied_to(self.piece.text)
+        padded, flags = "\n" * (self.start.line - 1) + text, __future__.annotations.compiler_flag
+        return _Rewrite(self, text, compile(padded, self.start.cell_name, "exec", flags, True))
+
+
+class _Rewrite(NamedTuple):
+    part: _Part
+    text: str
+    code: CodeType
 
 
 class Editor:
@@ -57,105 +62,118 @@ class Editor:
         cells: calling.Cells,
         failing: list[tuple[Invocation, int]],
         spared: Collection[str],
+        kept: Sequence[_Rewrite] = (),
     ) -> None:
         self.function = function
         self.cells = cells
-        self.types: dict[str, str] = {}
-        self.namespaces: dict[str, dict[str, Any]] = {}  # by cell
-        self.crashes: set[tuple[str, int]] = set()
-        runs = [self._observe(invocation, steps) for invocation, steps in failing]
+        self.spared = spared
+        self.kept = kept
+        self.namespaces = {each.part.start.cell_name: each.part.namespace for each in kept}
+        self.further: dict[int, Editor] = {}  # by the edit that each keeps
+        self.seen = Sightings(cells, self.namespaces)
+        for invocation, steps in failing:
+            with self._edited(None) as current:
+                self.seen.add(current, invocation, steps)
         self.parts: list[_Part] = []
         self.edits: list[tuple[_Part, Edit]] = []
-        if runs:
+        if runs := self.seen.lines:
             with suppress(SyntaxError, RecursionError):
-                self.parts = list(self._parts(set.intersection(*runs), set.union(*runs), spared))
+                self.parts = list(self._parts(set.intersection(*runs), set.union(*runs)))
                 self.edits = self._likeliest_first()
+        self._survey = self._first_survey()
+
+    def after(self, kept: Sequence[Kept]) -> "Editor":
+        if not kept:
+            return self
+        number, failing = kept[0].edit, kept[0].failing
+        if number not in self.further:
+            part, edit = self.edits[number]
+            rewrites = [*self.kept, part.edited(edit)]
+            self.further[number] = Editor(self.function, self.cells, failing, self.spared, rewrites)
+        return self.further[number].after(kept[1:])
 
     def survey(self, search: Search) -> Survey:
+        last = search.edits[-1] if search.edits else None
+        rarity = 0 if last is None else self.edits[last][1].rarity
+        return replace(self._survey, rarity=rarity, slips=list(map(self._slip, search.described)))
+
+    def _first_survey(self) -> Survey:
         loops = ((part, x) for part in self.parts for x in part.piece.statements)
-        return Survey(
-            len(self.edits),
-            self._slip(search.edits[-1]) if search.edits else None,
-            self._signature(),
-            [
+        survey = Survey(
+            edits=len(self.edits),
+            signature=self._signature(),
+            reused_variables=[
                 (part.place(loop.lineno), name)
                 for part, loop in loops
                 if isinstance(loop, ast.For)
                 for name in reused_variables(part.piece, loop)
             ][:1],
-            any(part.piece.unread for part in self.parts),
+            has_unread_values=any(part.piece.unread for part in self.parts),
+            symptoms=self.seen.symptoms,
         )
+        for part in self.parts:
+            function = part.piece.tree.body[0]
+            is_answer = survey.signature and part.start == survey.signature.place
+            if is_answer and isinstance(function, ast.FunctionDef):
+                others = [name for x in self.parts for name in _bound_by(x.piece.tree.body[0])]
+                survey.unread_parameters = flow.unread_parameters(function)
+                survey.origins = [self._origin(part, x) for x in flow.slices(function, others)]
+        return survey
+
+    def _origin(self, part: _Part, found: flow.Slice) -> Origin:
+        lengths = [
+            Length(part.place(line), name, [each.get(name) for each in self.seen.whole_numbers])
+            for name, line in found.lengths.items()
+        ]
+        return Origin(list(map(part.place, found.lines)), lengths)
 
     def call(self, invocation: Invocation, edit: int | None, max_steps: int) -> Returned | Raised:
-        calling.fresh_surroundings(_OUTPUT_BYTES)
+        fresh_surroundings()
         stepper = Stepper(self.cells, max_steps)
         reply: Returned | Raised
         try:
             with self._edited(edit) as function, stepper:
                 reply = calling.invoke(function, invocation, True)
         except BaseException as error:
-            reply = Raised(type(error).__name__)
+            reply = Raised(type(error).__name__, place=place_of(error, self.cells))
         reply.trace = stepper.trace
         return reply
 
     @contextmanager
     def _edited(self, index: int | None) -> Iterator[Callable[..., Any]]:
-        """Runs the edited statement in place of the old one, and afterwards puts all back."""
-        if index is None:
-            yield self.function
-            return
-        part, edit = self.edits[index]
-        code = part.compiled(edit)
-        spaces = list({id(each): each for each in self.namespaces.values()}.values())
-        saved = [dict(each) for each in spaces]
-        before, function = dict(part.namespace), self.function
+        """Runs the edited statements in place of the old ones, and afterwards puts all back."""
+        rewrites = list(self.kept)
+        if index is not None:
+            part, edit = self.edits[index]
+            rewrites.append(part.edited(edit))
+        spaces = list({id(x): x for x in self.namespaces.values()}.values()) if rewrites else []
+        saved, function = [dict(each) for each in spaces], self.function
         try:
-            exec(code, part.namespace)
-            for name in _bound_by(part.piece.tree.body[0]):
-                old, new = before.get(name), part.namespace[name]
-                function = new if old is self.function else function
-                for space in spaces if callable(old) else ():  # other files may have imported it
-                    space.update({key: new for key, value in space.items() if value is old})
+            for part, _, code in rewrites:
+                before = dict(part.namespace)
+                exec(code, part.namespace)
+                for name in _bound_by(part.piece.tree.body[0]):
+                    old, new = before.get(name), part.namespace[name]
+                    function = new if old is function else function
+                    for space in spaces if callable(old) else ():  # others may have imported it
+                        space.update({key: new for key, value in space.items() if value is old})
             yield function
         finally:
             for space, values in zip(spaces, saved, strict=True):
                 space.clear()
                 space.update(values)
 
-    def _observe(self, invocation: Invocation, max_steps: int) -> set[tuple[str, int]]:
-        def note(frame: FrameType) -> None:
-            self.namespaces[frame.f_code.co_filename] = frame.f_globals
-            read = {name: frame.f_globals.get(name) for name in frame.f_code.co_names}
-            data = {name: value for name, value in read.items() if _is_data(value)}
-            for name, value in (data | dict(frame.f_locals)).items():
-                self.types.setdefault(name, _type_of(value))
-
-        calling.fresh_surroundings(_OUTPUT_BYTES)
-        stepper = Stepper(self.cells, max_steps, note)
-        try:
-            with stepper:
-                calling.invoke(self.function, invocation, False)
-        except BaseException as error:
-            entry, last = error.__traceback__, None
-            while entry:
-                if (cell := entry.tb_frame.f_code.co_filename) in self.cells:
-                    last = cell, entry.tb_lineno
-                entry = entry.tb_next
-            self.crashes.update([last] if last and isinstance(error, Exception) else [])
-        return set(stepper.trace.lines)
-
-    def _parts(
-        self, always: set[tuple[str, int]], ever: set[tuple[str, int]], spared: Collection[str]
-    ) -> Iterator[_Part]:
+    def _parts(self, always: set[tuple[str, int]], ever: set[tuple[str, int]]) -> Iterator[_Part]:
         """The definitions that ran, and then the constants that they read."""
         found: list[_Part] = []
+        rewritten = {each.part.start: each.text for each in self.kept}
         files = {self.cells[cell][0].file: space for cell, space in self.namespaces.items()}
         statements = [
             (place, code, node)
             for place, code in self.cells.values()
             if place.file in files
             for node in parse_cell(code)[0]
-            if set(spared).isdisjoint(_bound_by(node))
+            if set(self.spared).isdisjoint(_bound_by(node))
         ]
 
         def part(place: Place, code: str, node: ast.stmt, whole: bool) -> _Part:
@@ -167,15 +185,17 @@ class Editor:
                 if whole or (place.cell_name, first + number - 1) in always
             ]
             space, text = files[place.file], textwrap.dedent("\n".join(lines)) + "\n"
-            used = set(names_in(node))
+            text, used = rewritten.get(place.at(first), text), set(names_in(node))
             outer = [name for name in space if name in used or _is_own_tool(space[name])]
-            return _Part(Piece(text, suspect, self.types, outer), place.at(first), space)
+            return _Part(Piece(text, suspect, self.seen.types, outer), place.at(first), space)
 
         for place, code, node in statements:
             span = range(node.lineno, (node.end_lineno or 0) + 1)
             if _bound_by(node) and any((place.cell_name, line) in ever for line in span):
                 found.append(part(place, code, node, whole=False))
-        read = {name for each in found for name in names_in(each.piece.tree) if name in self.types}
+        read = {
+            name for each in found for name in names_in(each.piece.tree) if name in self.seen.types
+        }
         for place, code, node in statements:
             is_shared = any(self._is_global(name, found) for name in read & {*_bound_by(node)})
             if isinstance(node, ast.Assign) and is_shared and _is_formula(node.value):
@@ -196,7 +216,7 @@ class Editor:
         found = []
         for part in self.parts:
             for edit in edits_of(part.piece):
-                crashed = (part.start.cell_name, part.place(edit.line).line) in self.crashes
+                crashed = part.place(edit.line) in self.seen.crashes
                 found.append(
                     (part, edit._replace(rarity=edit.rarity - _CRASH_LINE_BONUS * crashed))
                 )
@@ -209,16 +229,13 @@ class Editor:
                 distinct.append((part, edit))
         return distinct
 
-    def _slip(self, index: int | None) -> Slip | None:
-        if index is None:
-            return None
+    def _slip(self, index: int) -> Slip:
         part, edit = self.edits[index]
-        added = 0
+        text, added = edit.applied_to(part.piece.text), 0
         with suppress(SyntaxError):
-            added = waste_in(ast.parse(edit.applied_to(part.piece.text))) - waste_in(
-                part.piece.tree
-            )
-        return Slip(part.place(edit.line), edit.kind, edit.rarity, added)
+            added = waste_in(ast.parse(text)) - part.piece.waste
+        renumbers = edit.kind == "position" or text.count("\n") != part.piece.text.count("\n")
+        return Slip(part.place(edit.line), edit.kind, edit.rarity, added, renumbers)
 
     def _signature(self) -> Signature | None:
         function = self.function
@@ -251,17 +268,5 @@ def _is_formula(node: ast.expr) -> bool:
     return not any(isinstance(each, ast.Call | ast.Lambda) for each in ast.walk(node))
 
 
-def _is_data(value: Any) -> bool:
-    return isinstance(value, int | float | np.ndarray | np.number | list | tuple)
-
-
 def _is_own_tool(value: Any) -> bool:
     return isinstance(value, FunctionType | ModuleType)
-
-
-def _type_of(value: Any) -> str:
-    if isinstance(value, np.ndarray):
-        return f"array{value.ndim}"
-    if isinstance(value, int | np.integer):
-        return WHOLE_NUMBER
-    return "float" if isinstance(value, float | np.floating) else type(value).__name__

@@ -124,9 +124,10 @@ class Server:
         with loaded.execution.active():
             if not (self.editor and self.editor.function is function and self.editor.parts):
                 self.editor = Editor(function, cells, search.failing, request.prerequisites)
-            self.channel.send(Ready([], [], survey=self.editor.survey(search)))
+            editor = self.editor.after(search.kept)
+            self.channel.send(Ready([], [], survey=editor.survey(search)))
             for call in zip(request.invocations, search.edits, search.max_steps, strict=True):
-                self.channel.send(self.editor.call(*call))
+                self.channel.send(editor.call(*call))
 
     def call(self, loaded: Loaded, invocation: Invocation, request: Run) -> Returned | Raised:
         cells = self.loader.library.cells

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from gradkit.records.search import SlipKind
-from gradkit.source.edits.waste import unread_stores
+from gradkit.source.edits.waste import unread_stores, waste_in
 
 Change = tuple[int, int, str]  # the text from one offset to another, and what replaces it
 WHOLE_NUMBER = "int"
@@ -67,6 +67,10 @@ class Piece:
     @cached_property
     def unread_stores(self) -> list[ast.Name | ast.arg]:
         return unread_stores(self.tree)
+
+    @cached_property
+    def waste(self) -> int:
+        return waste_in(self.tree)
 
     @cached_property
     def unread(self) -> set[str]:

@@ -41,7 +41,7 @@ def _unread_in(
     for index, statement in enumerate(block):
         later = [*block[index + 1 :], *after]
         if isinstance(statement, ast.Assign | ast.AugAssign):
-            if _is_placeholder(statement.value):
+            if is_placeholder(statement):
                 continue
             for name in _targets(statement):
                 if not _is_read(name.id, later, looping):
@@ -54,9 +54,18 @@ def _unread_in(
             looping = looping | _reads(statement)
 
 
-def _is_placeholder(value: ast.expr) -> bool:
+def is_placeholder(statement: ast.stmt) -> bool:
+    """Such as `dx, dw = None, None`."""
+    if not isinstance(statement, ast.Assign):
+        return False
+    value = statement.value
     parts = value.elts if isinstance(value, ast.Tuple) else [value]
     return all(isinstance(each, ast.Constant) and each.value is None for each in parts)
+
+
+def is_read_in(name: str, block: list[ast.stmt]) -> bool:
+    """Whether the value that it has on entering the block is read there."""
+    return _is_read(name, block, set())
 
 
 def _is_read(name: str, later: list[ast.stmt], looping: set[str]) -> bool:
