@@ -1,6 +1,6 @@
 """Runs the benchmarks, one after another: `python -m benchmarks [NAME...]`.
 
-All of them take about an hour, most of it the peers'. Leave the machine alone meanwhile. Each is
+All of them take about two hours on two cores. Leave the machine alone meanwhile. Each is
 also a module with options of its own, such as `python -m benchmarks.cnn --help`.
 """
 
@@ -11,7 +11,7 @@ from benchmarks.timing import ENVIRONMENT
 
 NAMES = (
     *("check", "grading", "cnn", "commands", "dashboard", "marking", "render", "site"),
-    *("cnn_verdicts", "durability", "diagnosis", "nbgrader"),
+    *("cnn_verdicts", "durability", "diagnosis", "nbgrader", "whole_class"),
 )
 
 

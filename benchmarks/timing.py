@@ -38,13 +38,13 @@ def timed(
                 output, errors = process.communicate(timeout=_SAMPLE_SECONDS if memory else None)
                 break
             except subprocess.TimeoutExpired:
-                peak = max(peak, _megabytes(process.pid))
+                peak = max(peak, megabytes(process.pid))
     if process.returncode not in statuses:
         sys.exit(f"{words} gave status {process.returncode}:\n{output[-2000:]}{errors[-2000:]}")
     return Timing(time.perf_counter() - start, peak, output)
 
 
-def _megabytes(pid: int) -> float:
+def megabytes(pid: int) -> float:
     total = 0
     try:
         for process in [parent := psutil.Process(pid), *parent.children(recursive=True)]:
