@@ -3,6 +3,7 @@
 import pytest
 
 from gradkit import grading
+from gradkit.cli.judging import options_with
 from gradkit.gradebook import results
 from gradkit.gradebook.versions import fresh_suites
 from gradkit.grading.training import _may_call
@@ -133,3 +134,17 @@ def test_a_suites_version_follows_a_module_that_its_trial_imports(room):
         (public / "limits.py").write_text(f"LIMIT = {limit}\n")
         versions.add(fresh_suites(room.book)["long_run"].version)
     assert len(versions) == 2
+
+
+def test_the_terminal_counts_the_wait_for_the_first_result_in_its_estimate(monkeypatch, capsys):
+    clock = [0.0]
+    monkeypatch.setattr("time.monotonic", lambda: clock[0])
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    estimates = []
+    monkeypatch.setattr("tqdm.tqdm.set_postfix_str", lambda _, text, __: estimates.append(text))
+    with options_with(8, None) as options:
+        options.on_progress(0, 80)
+        clock[0] = 60  # eight judges finish their first submissions together
+        for done in range(1, 9):
+            options.on_progress(done, 80)
+    assert estimates[-1] == "about 9 minutes left"

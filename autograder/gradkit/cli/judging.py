@@ -1,5 +1,6 @@
 """The options that `grade` and `regrade` share."""
 
+import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -25,12 +26,16 @@ def options_from(arguments: Namespace) -> AbstractContextManager[Options]:
 def options_with(jobs: int | None, scheduler: str | None) -> Iterator[Options]:
     with ExitStack() as stack:
         bars, labels = [], ["Grading"]
+        started = 0.0
 
         def show(done: int, total: int) -> None:
+            nonlocal started
+            if not done:
+                started = time.monotonic()
             # The bar runs a thread, so it waits until the judges have been forked.
             if done == 1:
                 stack.close()
-                bar = progress_bar(labels[-1], total, "submissions", forecast=True)
+                bar = progress_bar(labels[-1], total, "submissions", started=started)
                 bars.append(stack.enter_context(bar))
             if done:
                 bars[-1](done)

@@ -7,6 +7,8 @@ from msgspec import msgpack
 
 from gradkit.records.messages import Message, Request
 
+_ENCODER = msgpack.Encoder()
+
 
 class Oversized(Exception):
     """The other side announced a message larger than the limit."""
@@ -29,8 +31,9 @@ class Channel:
         self.decoder = msgpack.Decoder(incoming)
 
     def send(self, message: Message) -> None:
-        body = msgpack.encode(message)
-        rest = memoryview(len(body).to_bytes(4, "big") + body)
+        _ENCODER.encode_into(message, buffer := bytearray(4), 4)
+        buffer[:4] = (len(buffer) - 4).to_bytes(4, "big")
+        rest = memoryview(buffer)
         while rest:
             rest = rest[os.write(self.write_fd, rest) :]
 

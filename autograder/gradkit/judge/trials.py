@@ -145,7 +145,8 @@ class TrialSession:
         if not files:
             raise CallFailed("not_attempted", f"`{function}` is not written yet.")
         target = Target(function, files[0], self.borrowed, self.whole_file)
-        invocation = Invocation(wire.pack(args), MAX_REPLY_BYTES)
+        # A tuple is packed twice over, and these arguments may hold a whole data set.
+        invocation = Invocation(wire.pack(list(args)), MAX_REPLY_BYTES)
         request = Run(target, [invocation], watch_arguments=False, profile=profile)
         watch = allowance(context.course.settings.limits, cpu_seconds, target)
         shown = bool(label) and context.show_progress

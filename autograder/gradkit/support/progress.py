@@ -20,20 +20,22 @@ def time_left(done: float, total: float, seconds: float) -> str:
 
 @contextmanager
 def progress_bar(
-    label: str, total: float, unit: str, shown: bool = True, forecast: bool = False
+    label: str, total: float, unit: str, shown: bool = True, started: float | None = None
 ) -> Iterator[Callable[[float], None]]:
-    """Yield a function that moves the bar to a position. Only a terminal gets to see it."""
+    """Yield a function that moves the bar to a position. Only a terminal gets to see it.
+
+    Given the `time.monotonic()` at which the work `started`, the bar also shows the time left.
+    """
     if not (shown and sys.stderr.isatty()):
         yield lambda position: None
         return
     from tqdm import tqdm
 
     form = "{desc} {bar} {n:.0f} of {total:.0f} {unit}{postfix}"
-    started = time.monotonic()
     with tqdm(desc=label, total=total, unit=unit, bar_format=form, leave=False) as bar:
 
         def advance_to(position: float) -> None:
-            if forecast:
+            if started is not None:
                 bar.set_postfix_str(time_left(position, total, time.monotonic() - started), False)
             bar.update(min(position, total) - bar.n)
 
