@@ -11,13 +11,14 @@
 # |---|---|---|
 # | 1. Skip what nobody uses | `without_waste` | 1.4 |
 # | 2. Pool first | `pool_first` | 1.7 |
-# | 3. Put the batch last, and remember the winners | `batch_last` | 5.7 |
-# | 4. Copy 5 times, not 25 | `shared_strips` | 7.4 |
-# | 5. Strips on the way back | `cnn_loss_and_grads` | 8.9 |
+# | 3. Put the batch last, and remember the winners | `batch_last` | 6.1 |
+# | 4. Copy 5 times, not 25 | `shared_strips` | 6.9 |
+# | 5. Let the products do the adding | `products_that_add` | 9.3 |
+# | 6. The dense layers, after all | `cnn_loss_and_grads` | 9.8 |
 #
-# Each step includes those before it, and a sixth tunes the training loop. The figures are ratios
+# Each step includes those before it, and a seventh tunes the training loop. The figures are ratios
 # of processor time on one thread of a shared AMD EPYC. Yours will differ: with its matrix products
-# held to the older AVX2 instructions, the same computer ends between 5 and 5.5.
+# held to the older AVX2 instructions, the same computer ends near 5.3, and step 6 gains nothing.
 #
 # The plain network spends little of its time multiplying, and most of it moving numbers about. So
 # every step either moves fewer numbers, or moves them in longer runs.
@@ -37,16 +38,16 @@ from lab_tools import ACTIVATION, panels, show
 from unit02_activations import relu
 from unit03_losses import softmax_cross_entropy
 from unit04_backprop import dense_backward, dense_forward, relu_backward
-from unit05_optimisation import adam_step, minibatches
+from unit05_optimisation import minibatches
 from unit07_regularisation import dropout_mask
 from unit09_pooling import flatten
 from unit11_mnist_cnn import Params, col2im, fast_pool_backward, fast_pool_forward, im2col, init_cnn
 
 # %% [markdown]
-# ## What to leave alone
+# ## What to leave until last
 #
-# The dense layers do a tenth of the multiplications, and each is one matrix product already. All
-# the versions share them as they are: from the last feature maps to the loss, and back again.
+# The dense layers do a tenth of the multiplications, and each is one matrix product already. Steps
+# 1 to 5 share them as they are: from the last feature maps to the loss, and back again.
 
 # %%
 ### BEGIN SOLUTION
@@ -169,9 +170,12 @@ def pool_first(
 # ## Step 3: put the batch last, and remember the winners
 #
 # NumPy is quickest along the last axis, where numbers lie side by side in memory. im2col copies
-# runs of 5, one row of a window at a time. Store the images as `(H, W, C, N)` instead, and every
-# copy and comparison handles at least 64 neighbours. The table becomes `(OH, OW, KW * KH * C, N)`:
-# a small matrix for each position. Given more than two axes, `@` multiplies them one by one.
+# runs of 5, one row of a window at a time. Store the images as `(W, C, H, N)` instead, and every
+# copy and comparison handles at least 64 neighbours.
+#
+# The table becomes a stack of small matrices, and `@` multiplies a stack one matrix at a time. Each
+# column of the output gets two: one for its even rows, which are the tops of the pool's windows,
+# and one for its odd rows, which are their bottoms.
 #
 # The pool has to be written again for this layout, so let it keep notes. Play each window as a
 # knockout in two rounds, top against bottom and then left against right, and record who won. The
@@ -185,25 +189,29 @@ def pool_first(
 ### BEGIN SOLUTION
 
 
+def _rows_read(height: int, k: int) -> np.ndarray:
+    """Entry [r, odd, i] is the image's row that filter row r reads for output row 2 * i + odd."""
+    output_rows = np.arange(height - k + 1).reshape(-1, 2).T
+    return np.arange(k)[:, None, None] + output_rows
+
+
 def _copied_patches(a: np.ndarray, k: int) -> np.ndarray:
-    """Every k x k window, as (OH, OW, KW * KH * C, N)."""
-    height, width, channels, n = a.shape
-    oh, ow = height - k + 1, width - k + 1
-    patches = np.empty((oh, ow, k, k, channels, n), a.dtype)
-    for row, column in np.ndindex(k, k):
-        patches[:, :, column, row] = a[row : row + oh, column : column + ow]
-    return patches.reshape(oh, ow, -1, n)
+    """Every k x k window, as (2, OW, KW * C * KH, OH / 2 * N)."""
+    width, channels, height, _ = a.shape
+    strips = a.take(_rows_read(height, k), axis=2)
+    patches = np.stack([strips[j : j + k] for j in range(width - k + 1)])
+    return patches.reshape(len(patches), k * channels * k, 2, -1).transpose(2, 0, 1, 3)
 
 
 def _conv_pool_relu(
     patches: np.ndarray, w: np.ndarray, b: np.ndarray
 ) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
-    """The activations, and the three yes-or-no decisions that made each of them."""
-    filters = w.transpose(0, 3, 2, 1).reshape(len(w), -1)
-    top, bottom = filters @ patches[0::2], filters @ patches[1::2]
+    """The (W, C, H * N) activations, and the three yes-or-no decisions that made each of them."""
+    filters = w.transpose(0, 3, 1, 2).reshape(len(w), -1)
+    top, bottom = np.matmul(filters, patches, order="C")
     top_won = top >= bottom
     higher = np.maximum(top, bottom, out=bottom)
-    left, right = higher[:, 0::2], higher[:, 1::2]
+    left, right = higher[0::2], higher[1::2]
     a = np.maximum(left, right)
     a += b[:, None]
     active = a > 0
@@ -216,36 +224,34 @@ def _pool_relu_backward(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The gradients of the convolution's output and of its bias."""
     top_won, left_won, active = decisions
-    height, width, filters, n = da.shape
-    dpooled = da * active
-    dz = np.empty((2 * height, 2 * width, filters, n), da.dtype)
-    top, bottom = dz[0::2], dz[1::2]
-    left, right = bottom[:, 0::2], bottom[:, 1::2]
+    dpooled = da.reshape(active.shape) * active
+    top, bottom = dz = np.empty((2, *top_won.shape), dpooled.dtype)
+    left, right = bottom[0::2], bottom[1::2]
     np.multiply(dpooled, left_won, out=left)
     np.subtract(dpooled, left, out=right)
     np.multiply(bottom, top_won, out=top)
     bottom -= top
-    return dz, dpooled.sum(axis=(0, 1)).sum(axis=1)
+    return dz, np.einsum("wfi->f", dpooled)
 
 
 def _conv_dw(dz: np.ndarray, patches: np.ndarray, w: np.ndarray) -> np.ndarray:
     filters, channels, k, _ = w.shape
-    oh, ow, _, n = dz.shape
-    # BLAS has a quicker routine for small results, so large windows go one strip at a time.
-    pieces = patches.reshape(oh, ow, k if channels > 1 else 1, -1, n)
-    dw = (pieces @ dz[:, :, None].swapaxes(3, 4)).sum(axis=(0, 1))
-    return dw.reshape(k, k, channels, filters).transpose(3, 2, 1, 0)
+    # BLAS has a quicker routine for small results, so large windows go one column at a time.
+    pieces = patches.reshape(*dz.shape[:2], k if channels > 1 else 1, -1, dz.shape[3])
+    dw = (dz[:, :, None] @ pieces.swapaxes(3, 4)).sum(axis=(0, 1))
+    return dw.swapaxes(0, 1).reshape(filters, k, channels, k).transpose(0, 2, 3, 1)
 
 
-def _scattered_dx(dz: np.ndarray, w: np.ndarray) -> np.ndarray:
+def _scattered_dx(dz: np.ndarray, w: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """The gradient of every window, added back to the images as by col2im."""
-    oh, ow, _, n = dz.shape
-    filters, channels, k, _ = w.shape
+    width, channels, height, n = shape
+    filters, _, k, _ = w.shape
+    oh, ow = height - k + 1, width - k + 1
     weights = w.transpose(2, 3, 1, 0).reshape(-1, filters)
-    dpatches = (weights @ dz).reshape(oh, ow, k, k, channels, n)
-    da = np.zeros((oh + k - 1, ow + k - 1, channels, n), dz.dtype)
-    for row, column in np.ndindex(k, k):
-        da[row : row + oh, column : column + ow] += dpatches[:, :, row, column]
+    dpatches = (weights @ dz).reshape(2, ow, k, k, channels, -1, n)
+    da = np.zeros(shape, dz.dtype)
+    for odd, row, column in np.ndindex(2, k, k):
+        da[column : column + ow, :, odd + row : row + oh : 2] += dpatches[odd, :, row, column]
     return da
 
 
@@ -254,20 +260,23 @@ def _batch_last_network(
     x: np.ndarray,
     labels: np.ndarray,
     mask: np.ndarray,
-    patches_of: Callable[[np.ndarray, int], np.ndarray],
-    conv_dx: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    patches_of: Callable[..., np.ndarray] = _copied_patches,
+    conv_dx: Callable[..., np.ndarray] = _scattered_dx,
+    head: Callable[..., tuple[float, Params, np.ndarray]] = _dense_head,
 ) -> tuple[float, Params]:
-    """The last two arguments are the parts that steps 4 and 5 replace."""
-    patches1 = patches_of(x.transpose(2, 3, 1, 0).copy(), 5)
-    a1, decisions1 = _conv_pool_relu(patches1, params["conv1_w"], params["conv1_b"])
+    """The last three arguments are the parts that steps 4, 5 and 6 replace."""
+    w1, w2, n = params["conv1_w"], params["conv2_w"], len(x)
+    patches1 = patches_of(x.transpose(3, 1, 2, 0).copy(), 5)
+    a1, decisions1 = _conv_pool_relu(patches1, w1, params["conv1_b"])
+    a1 = a1.reshape(12, 8, 12, n)
     patches2 = patches_of(a1, 5)
-    a2, decisions2 = _conv_pool_relu(patches2, params["conv2_w"], params["conv2_b"])
-    loss, grads, dmaps = _dense_head(params, a2.transpose(3, 2, 0, 1), labels, mask)
+    a2, decisions2 = _conv_pool_relu(patches2, w2, params["conv2_b"])
+    loss, grads, dmaps = head(params, a2.reshape(4, 16, 4, n).transpose(3, 1, 2, 0), labels, mask)
 
-    dz2, grads["conv2_b"] = _pool_relu_backward(dmaps.transpose(2, 3, 1, 0).copy(), decisions2)
-    grads["conv2_w"] = _conv_dw(dz2, patches2, params["conv2_w"])
-    dz1, grads["conv1_b"] = _pool_relu_backward(conv_dx(dz2, params["conv2_w"]), decisions1)
-    grads["conv1_w"] = _conv_dw(dz1, patches1, params["conv1_w"])
+    dz2, grads["conv2_b"] = _pool_relu_backward(dmaps.transpose(3, 1, 2, 0), decisions2)
+    grads["conv2_w"] = _conv_dw(dz2, patches2, w2)
+    dz1, grads["conv1_b"] = _pool_relu_backward(conv_dx(dz2, w2, a1.shape), decisions1)
+    grads["conv1_w"] = _conv_dw(dz1, patches1, w1)
     return loss, grads
 
 
@@ -278,9 +287,9 @@ def _batch_last_network(
 def batch_last(
     params: Params, x: np.ndarray, labels: np.ndarray, mask: np.ndarray
 ) -> tuple[float, Params]:
-    """As pool_first, on (H, W, C, N) images, with a pool that remembers its winners."""
+    """As pool_first, on (W, C, H, N) images, with a pool that remembers its winners."""
     ### BEGIN SOLUTION
-    return _batch_last_network(params, x, labels, mask, _copied_patches, _scattered_dx)
+    return _batch_last_network(params, x, labels, mask)
     ### END SOLUTION
 
 
@@ -288,8 +297,8 @@ def batch_last(
 # ## Step 4: copy 5 times, not 25
 #
 # A window is five vertical *strips* of five pixels, and its neighbour on the right shares four of
-# them. So copy each strip once, and lay the strips of a row side by side. Every window is then an
-# unbroken stretch of that memory, and `@` can read it in place.
+# them. Step 3 already lays the strips side by side, before it copies them into the table. But every
+# window is an unbroken stretch of those strips, so `@` can read it in place.
 #
 # An array's *strides* say how many bytes to move for one step along each axis. Nothing forbids a
 # step that is shorter than a window, and then the windows overlap. Only read from such an array:
@@ -303,17 +312,13 @@ def batch_last(
 
 
 def _patches(a: np.ndarray, k: int) -> np.ndarray:
-    """Every k x k window, as (OH, OW, KW * KH * C, N). Neighbours share most of their memory."""
-    height, width, channels, n = a.shape
-    oh, ow = height - k + 1, width - k + 1
-    strips = np.empty((oh, width, k, channels, n), a.dtype)
-    for row in range(k):
-        strips[:, :, row] = a[row : row + oh]
+    """As _copied_patches, but neighbouring windows share most of their memory."""
+    width, channels, height, _ = a.shape
+    strips = a.take(_rows_read(height, k), axis=2).reshape(width, channels * k, 2, -1)
     # Step from strip to strip, but read on through k of them.
-    down, across, _, within, sample = strips.strides
-    return np.ndarray(
-        (oh, ow, k * k * channels, n), a.dtype, strips, 0, (down, across, within, sample)
-    )
+    across, within, odd, along = strips.strides
+    shape = (2, width - k + 1, k * channels * k, strips.shape[3])
+    return np.ndarray(shape, a.dtype, strips, strides=(odd, across, within, along))
 
 
 ### END SOLUTION
@@ -325,16 +330,17 @@ def shared_strips(
 ) -> tuple[float, Params]:
     """As batch_last, with windows that share their memory."""
     ### BEGIN SOLUTION
-    return _batch_last_network(params, x, labels, mask, _patches, _scattered_dx)
+    return _batch_last_network(params, x, labels, mask, _patches)
     ### END SOLUTION
 
 
 # %% [markdown]
-# ## Step 5: strips on the way back
+# ## Step 5: let the products do the adding
 #
-# The backward pass still writes out a gradient for every window, and adds them up in 25 passes.
+# The backward pass still writes out a gradient for every window, and adds them up in 50 passes.
 # But a matrix product adds as it multiplies. A strip lies in up to five windows, so one product
-# over those windows gives the strip's whole gradient. Five passes then add the strips to the image.
+# over those windows gives the strip's whole gradient. A second product, with a matrix of zeros and
+# ones, adds each row of the strips to the row of the image that it was copied from.
 #
 # **Worked example.** Strip C is the third of the window that starts at A, the second of the one at
 # B, and the first of the one at C. As the windows move right, the filter's columns count down,
@@ -344,21 +350,75 @@ def shared_strips(
 ### BEGIN SOLUTION
 
 
-def _conv_dx(dz: np.ndarray, w: np.ndarray) -> np.ndarray:
-    oh, ow, _, n = dz.shape
-    _, channels, k, _ = w.shape
-    mirrored = w[..., ::-1].transpose(2, 1, 3, 0).copy()
-    dstrips = np.empty((ow + k - 1, oh, k * channels, n), dz.dtype)
-    for j in range(len(dstrips)):
+def _conv_dx(dz: np.ndarray, w: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    width, channels, height, n = shape
+    k, ow, run = w.shape[3], dz.shape[1], dz.shape[3]
+    mirrored = w[..., ::-1].transpose(1, 2, 3, 0).copy()
+    dstrips = np.empty((width, channels * k, 2, run), dz.dtype)
+    for j, dstrip in enumerate(dstrips):
         # One product adds up what strip j is owed by all the windows that hold it.
         leftmost = j - k + 1
         first, stop = max(leftmost, 0), min(j + 1, ow)
-        weights = mirrored[:, :, first - leftmost : stop - leftmost].reshape(k * channels, -1)
-        np.matmul(weights, dz[:, first:stop].reshape(oh, -1, n), out=dstrips[j])
-    da = np.zeros((oh + k - 1, ow + k - 1, channels, n), dz.dtype)
-    for row in range(k):
-        da[row : row + oh] += dstrips[:, :, row * channels : (row + 1) * channels].swapaxes(0, 1)
-    return da
+        weights = mirrored[:, :, first - leftmost : stop - leftmost].reshape(channels * k, -1)
+        np.matmul(weights, dz[:, first:stop].reshape(2, -1, run), out=dstrip.swapaxes(0, 1))
+    copied_from = np.arange(height)[:, None] == _rows_read(height, k).ravel()
+    return copied_from.astype(dz.dtype) @ dstrips.reshape(width, channels, -1, n)
+
+
+### END SOLUTION
+
+
+# %%
+def products_that_add(
+    params: Params, x: np.ndarray, labels: np.ndarray, mask: np.ndarray
+) -> tuple[float, Params]:
+    """As shared_strips, with no gradient written out for single windows."""
+    ### BEGIN SOLUTION
+    return _batch_last_network(params, x, labels, mask, _patches, _conv_dx)
+    ### END SOLUTION
+
+
+# %% [markdown]
+# ## Step 6: the dense layers, after all
+#
+# The dense layers were not worth touching at first, but by now they take over a tenth of the
+# time. Put their batch last too, so that the maps need no transposing on the way in or out.
+#
+# Their products are also a little too large. BLAS, the library behind `@`, first copies large
+# matrices into an order that suits it. On recent processors it skips that copy for a product of up
+# to a million multiplications, so four small products are quicker than one large one.
+#
+# **Worked example.** The first dense layer makes $128 \cdot 256 \cdot 64$ multiplications, which is
+# about two million. A quarter of its 128 outputs takes half a million.
+
+# %%
+### BEGIN SOLUTION
+
+
+def _in_quarters(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """a @ b, as four products of a quarter of the rows."""
+    return (a.reshape(4, -1, a.shape[1]) @ b).reshape(len(a), -1)
+
+
+def _batch_last_head(
+    params: Params, maps: np.ndarray, labels: np.ndarray, mask: np.ndarray
+) -> tuple[float, Params, np.ndarray]:
+    """As _dense_head, with a column for each image."""
+    w1, w2 = params["fc1_w"], params["fc2_w"]
+    features = maps.transpose(1, 2, 3, 0).reshape(-1, len(maps))
+    z3 = _in_quarters(w1.T, features) + params["fc1_b"][:, None]
+    gate = (z3 > 0) * mask.T  # ReLU and dropout in one factor, for both directions
+    hidden = z3 * gate
+    loss, dlogits = softmax_cross_entropy((w2.T @ hidden).T + params["fc2_b"], labels)
+
+    dz3 = w2 @ dlogits.T * gate
+    grads = {
+        "fc2_w": hidden @ dlogits,
+        "fc2_b": dlogits.sum(axis=0),
+        "fc1_w": _in_quarters(features, dz3.T.copy()),
+        "fc1_b": dz3.sum(axis=1),
+    }
+    return loss, grads, _in_quarters(w1, dz3).T.reshape(maps.shape)
 
 
 ### END SOLUTION
@@ -370,7 +430,7 @@ def cnn_loss_and_grads(
 ) -> tuple[float, Params]:
     """The tuned network. Its arguments and results are those of unit 11's function of this name."""
     ### BEGIN SOLUTION
-    return _batch_last_network(params, x, labels, mask, _patches, _conv_dx)
+    return _batch_last_network(params, x, labels, mask, _patches, _conv_dx, _batch_last_head)
     ### END SOLUTION
 
 
@@ -389,7 +449,8 @@ VERSIONS = [
     ("2. pool first", pool_first),
     ("3. batch last", batch_last),
     ("4. shared strips", shared_strips),
-    ("5. strips on the way back", cnn_loss_and_grads),
+    ("5. products that add", products_that_add),
+    ("6. dense layers", cnn_loss_and_grads),
 ]
 
 
@@ -435,14 +496,43 @@ if __name__ == "__main__":
 # multiplications as step 2, on numbers that lie in a better order. The later steps are harder to
 # write and save fewer milliseconds, as is usual in tuning.
 #
-# ## Step 6: one Adam step, not eight
+# ## Step 7: one Adam step, not eight
 #
 # With the gradients this cheap, the rest of the loop begins to show. Adam treats every number
 # alike, so it need not know where one array ends and the next begins. Keep all the parameters in
 # one long vector, with the eight arrays as *views* of it, and update the vector in place.
 #
+# Adam's two averages can be updated in place too. Keep them as plain decaying sums, without the
+# factors $1 - \beta$. Those factors and the corrections are single numbers, so they can move into
+# the learning rate and `eps`, where they cost no pass over the vector.
+#
 # **Worked example.** `conv1_b` holds eight numbers. Its Adam step makes as many NumPy calls as
 # that of the 32,768 numbers in `fc1_w`, and pays the same fixed fee for each.
+
+
+# %%
+### BEGIN SOLUTION
+
+
+def _adam_in_place(
+    w: np.ndarray, grad: np.ndarray, m: np.ndarray, v: np.ndarray, t: int, lr: float
+) -> None:
+    """The step of adam_step, with m and v as sums. It uses `grad` as its working space."""
+    beta1, beta2, eps = 0.9, 0.999, 1e-8
+    m_scale = (1 - beta1) / (1 - beta1**t)
+    root_scale = ((1 - beta2) / (1 - beta2**t)) ** 0.5
+    m *= beta1
+    m += grad
+    v *= beta2
+    v += np.square(grad, out=grad)
+    step = np.sqrt(v, out=grad)
+    step += eps / root_scale
+    np.divide(m, step, out=step)
+    step *= lr * m_scale / root_scale
+    w -= step
+
+
+### END SOLUTION
 
 
 # %%
@@ -472,7 +562,7 @@ def train_cnn(
             mask = dropout_mask((len(rows), 128), 0.2, rng)
             _, grads = cnn_loss_and_grads(trained, images[rows], batch_labels, mask)
             grad = np.concatenate([grads[key].ravel() for key in params])
-            vector[:], m, v = adam_step(vector, grad, m, v, t, lr, 0.9, 0.999, 1e-8)
+            _adam_in_place(vector, grad, m, v, t, lr)
     return trained
     ### END SOLUTION
 
@@ -480,7 +570,7 @@ def train_cnn(
 # %% [markdown]
 # ### Lab: time the training
 #
-# The middle bar is unit 11's loop around the tuned gradients, so the gap below it is step 6 alone.
+# The middle bar is unit 11's loop around the tuned gradients, so the gap below it is step 7 alone.
 
 
 # %%
@@ -497,8 +587,8 @@ def lab_training(quick: bool = False) -> None:
 
     jobs: dict[str, Callable[[], object]] = {
         "unit 11": partial(plain.train_cnn, *arguments),
-        "steps 1 to 5": plain_loop_with_tuned_gradients,
-        "6. one Adam step": partial(train_cnn, *arguments),
+        "steps 1 to 6": plain_loop_with_tuned_gradients,
+        "7. one Adam step": partial(train_cnn, *arguments),
     }
     race(jobs, rounds=1 if quick else 7, calls=1)
 
@@ -507,6 +597,6 @@ if __name__ == "__main__":
     show(lab_training)
 
 # %% [markdown]
-# We measured training at about 8 times unit 11's speed. That is less than the gradients gained,
-# because the rest of the loop has hardly shrunk. Step 6 saved 1% to 5%, which a single run on a
+# We measured training at about 9 times unit 11's speed. That is less than the gradients gained,
+# because the rest of the loop has hardly shrunk. Step 7 saved about 8%, which a single run on a
 # busy computer can hide. When a change is that hard to measure, it is time to stop.

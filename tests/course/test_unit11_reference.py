@@ -25,6 +25,7 @@ def fast(course):
         "fast_cnn.pool_first",
         "fast_cnn.batch_last",
         "fast_cnn.shared_strips",
+        "fast_cnn.products_that_add",
         "fast_cnn.cnn_loss_and_grads",
     ]
 )
