@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> int:
     if not arguments.path.exists():
         raise GradkitError(f"There is no file or folder {arguments.path}.")
     if any((arguments.path / name).is_file() for name in (CONFIG, DATABASE)):
-        from gradkit.integrations.nbgrader.native.telling import has_own_tests
+        from gradkit.integrations.nbgrader.native.own_tests import has_own_tests
 
         if has_own_tests(arguments.path, course, arguments.assignment):
             return _grade_by_own_tests(arguments)
@@ -53,7 +53,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _grade_by_own_tests(arguments: Namespace) -> int:
-    from gradkit.integrations.nbgrader.native.mirror import NbgraderCourse
+    from gradkit.integrations.nbgrader.native.both_gradebooks import NbgraderCourse
 
     for option in ("only", "learner", "time", "order", "worksheet"):
         if getattr(arguments, option) is not None:

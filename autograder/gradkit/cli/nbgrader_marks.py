@@ -11,7 +11,7 @@ def up_to_date_course() -> Course:
     course = find_course()
     if not course.nbgrader_root:
         return course
-    from gradkit.integrations.nbgrader.native.mirror import NbgraderCourse
+    from gradkit.integrations.nbgrader.native.both_gradebooks import NbgraderCourse
 
     theirs = NbgraderCourse(course.nbgrader_root)
     with Gradebook(theirs.course, create=False) as book:

@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> int:
     only = None if arguments.only is None else course.select(arguments.only)
     with Gradebook(course, create=False) as book, judging.options_from(arguments) as options:
         if course.nbgrader_root:
-            from gradkit.integrations.nbgrader.native.mirror import regrade_notebooks
+            from gradkit.integrations.nbgrader.native.both_gradebooks import regrade_notebooks
 
             if only:
                 raise GradkitError("--only does not apply to nbgrader's own tests.")

@@ -60,7 +60,7 @@ def regrade(
 ) -> list[str]:
     """As the exercises are named, those that an attempt was never judged on are judged too."""
     if book.course.nbgrader_root:
-        from gradkit.integrations.nbgrader.native.mirror import regrade_notebooks
+        from gradkit.integrations.nbgrader.native.both_gradebooks import regrade_notebooks
 
         judged, moves = regrade_notebooks(book, options, by, learner_id)
     else:
@@ -83,7 +83,7 @@ def export(
     written = out.with_name("files") / exports.default_name(form, assignment)
     written.parent.mkdir(parents=True)
     if book.course.nbgrader_root:
-        from gradkit.integrations.nbgrader.native.mirror import NbgraderCourse
+        from gradkit.integrations.nbgrader.native.both_gradebooks import NbgraderCourse
 
         NbgraderCourse(book.course.nbgrader_root).copy_entries(book)
     settle = partial(grading.settle_by_roster, book, Signature(login_name()))

@@ -21,6 +21,7 @@ from gradkit.integrations.nbgrader.native.master import (
     name_of,
     read_notebook,
 )
+from gradkit.integrations.nbgrader.native.notebook_file import STAND_IN, notebook_file
 from gradkit.integrations.nbgrader.native.repair import Repaired, repair
 from gradkit.integrations.nbgrader.native.running import (
     Files,
@@ -29,7 +30,6 @@ from gradkit.integrations.nbgrader.native.running import (
     Run,
     write_files,
 )
-from gradkit.integrations.nbgrader.native.writing import STAND_IN, notebook_file
 from gradkit.records import Hold
 from gradkit.support import layout
 

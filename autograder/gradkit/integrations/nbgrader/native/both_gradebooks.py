@@ -24,10 +24,10 @@ from gradkit.integrations.nbgrader.native.autograde import (
 )
 from gradkit.integrations.nbgrader.native.database import Database
 from gradkit.integrations.nbgrader.native.directory import open_directory, timestamp_in
-from gradkit.integrations.nbgrader.native.entered import copy_entries
 from gradkit.integrations.nbgrader.native.marking import Graded
 from gradkit.integrations.nbgrader.native.master import Assignment
 from gradkit.integrations.nbgrader.native.outline import Outline
+from gradkit.integrations.nbgrader.native.staff_entries import copy_entries
 from gradkit.records import ExerciseResult, Note, SubmissionResult
 from gradkit.records.questions import Answers
 from gradkit.records.submission import CODE_SUFFIXES, Submission
