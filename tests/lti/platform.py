@@ -73,7 +73,15 @@ class Message(LTIAdvantageMessageLaunchAbstract):
 
 
 class Grades(AssignmentsGradesService):
-    create_lineitem = update_lineitem = delete_lineitem = find_lineitem = get_results = None
+    create_lineitem = update_lineitem = delete_lineitem = find_lineitem = None
+
+    def get_results(self, line_item_id, page=1, **_):
+        cells = list(self.platform_config.marks(line_item_id).items())
+        shown = [
+            {"userId": user, "resultScore": given, "resultMaximum": most}
+            for user, (given, most) in cells[(page - 1) * 2 : page * 2]
+        ]
+        return {"content": shown, "has_next": page * 2 < len(cells)}
 
     def find_lineitems(self, page=1, **_):
         items = list(self.platform_config.columns.values())
@@ -176,8 +184,9 @@ class Lms(LTI1P3PlatformConfAbstract):
     def _app(self):
         app = Flask(__name__)
 
-        def grades():
-            return Grades(Asked(request), self, f"{self.url}/course/columns")
+        def grades(number=None):
+            listed = f"{self.url}/course/columns"
+            return Grades(Asked(request), self, listed, number and f"{listed}/{number}")
 
         def paged(body, following):
             return jsonify(body), {"Link": generate_next_link(following)} if following else {}
@@ -191,6 +200,11 @@ class Lms(LTI1P3PlatformConfAbstract):
         @app.get("/course/columns")
         def columns():
             page = grades().handle_get_lineitems().result
+            return paged(page["content"], page.get("next"))
+
+        @app.get("/course/columns/<number>/results")
+        def results(number):
+            page = grades(number).handle_get_results(number).result
             return paged(page["content"], page.get("next"))
 
         @app.post("/course/columns/<number>/scores")

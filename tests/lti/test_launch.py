@@ -62,6 +62,50 @@ def test_moodles_non_editing_teacher_is_an_assistant(pair):
     assert "Assistant for all sections" in pair.launch("n").text
 
 
+def test_nobody_is_an_instructor_before_a_roster_has_been_read(apart):
+    apart.register()
+    apart.launch("t")
+    apart.owner.post("/lms/accept", course="deployment-1 course-1")
+    assert "Assistant for all sections" in apart.launch("t").text
+    apart.sync()
+    assert '/lms"' in apart.launch("t").text
+
+
+@pytest.mark.parametrize("is_listed_first", [True, False])
+def test_a_non_editing_teacher_who_has_launched_is_not_a_learner(pair, is_listed_first):
+    def listed():
+        pair.lms.enrol("n", "Nia", ["Learner"])
+        pair.sync()
+        return "Nia" in [each.name for each in people.everyone(pair.book) if each.on_roster]
+
+    assert not is_listed_first or listed()
+    pair.lms.enrol("n", "Nia", TEACHER)
+    pair.launch("n")
+    assert not listed()
+    pair.lms.enrol("n", "Nia", LEARNER)
+    assert "/learn/" in pair.launch("n").url
+    assert listed()
+
+
+def test_staff_who_leave_before_any_roster_lists_them_are_signed_out(pair):
+    pages = []
+    for user in "ab":
+        pair.lms.enrol(user, user, ASSISTANT)
+        pages.append(pair.launch(user).url)
+    del pair.lms.members["a"]
+    pair.sync()
+    assert [requests.get(url, timeout=30).status_code for url in pages] == [403, 200]
+
+
+@pytest.mark.parametrize("said", [True, "true"])
+def test_staff_whom_canvas_limits_to_their_sections_start_with_none(pair, said):
+    pair.lms.links["1"]["canvas_limited"] = said
+    pair.lms.enrol("n", "Nia", TEACHER)
+    pair.sync()
+    page = pair.launch("n", "1").text
+    assert "Assistant for no section" in page and "Ann" not in page
+
+
 def test_revoked_staff_can_neither_sign_in_nor_add_a_link(pair):
     [tia] = [each for each in staff.all_staff(pair.book) if each.name == "Tia Marsh"]
     staff.revoke(pair.book, tia, STAFF)

@@ -4,11 +4,12 @@ import subprocess
 import sys
 import threading
 import zipfile
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from flask import request
 
+from gradkit.course import open_course
 from gradkit.gradebook import Gradebook, people, schema
 from gradkit.gradebook.audit import set_published
 from gradkit.gradebook.decisions import decide
@@ -60,7 +61,7 @@ def test_publishing_in_the_browser_sends_final_marks_on_the_lms_scale(marked):
     assert marked.lms.marks() == {"u2": (75, 100), "u3": (50, 100), "u4": (0, 100)}
     found = states(marked.book)
     assert [found[key] for key in ("ann", "bo", "eve", "fay")] == [
-        *(State.WAITS, State.ACCEPTED, State.UNTIED, State.MISSING)
+        *(State.WAITS, State.CONFIRMED, State.UNTIED, State.MISSING)
     ]
     assert "Accepted in “Scaling”: 75/100" in marked.owner.text("/lms/marks/first")
     marked.sync()
@@ -76,7 +77,7 @@ def test_the_command_line_sends_them_too(marked):
     said = run("publish", "first")
     assert "will be tried again: 3" in said and "answered 503" in said
     marked.lms.before = lambda: None
-    assert "accepted: 3" in run("send")
+    assert "accepted and read back: 3" in run("send")
     assert marked.lms.marks() == SENT
 
 
@@ -112,12 +113,91 @@ def test_a_failure_is_tried_again_after_a_pause_and_a_restart(published, reply):
     assert published.lms.marks() == SENT
 
 
-def test_staff_can_send_everything_again(published):
+def test_what_differs_in_the_lms_is_shown_and_replaced_only_when_staff_ask(published):
+    lms = published.lms
     published.sync()
-    published.lms.cells.clear()
+    lms.cells["1", "u2"], lms.cells["1", "u3"] = (1, 6), (50, 100)
+    del lms.cells["1", "u4"]
+    published.sync()
+    found = states(published.book)
+    assert [found[key] for key in ("bo", "cy", "di")] == [
+        *(State.DIFFERS, State.CONFIRMED, State.DIFFERS)
+    ]
+    page = published.owner.text("/lms/marks/first")
+    assert "now holds 1<" in page and "now holds no mark" in page
+    assert len(lms.received) == 3
     published.owner.post("/lms/marks/first")
     published.sync()
-    assert published.lms.marks() == SENT
+    assert lms.marks() == SENT
+    assert State.DIFFERS not in states(published.book).values()
+
+
+def test_a_mark_that_is_acknowledged_but_not_kept_is_found_out(published):
+    published.lms.before = on_scores(lambda: ("", 200) if b'"u2"' in request.data else None)
+    published.sync(at_once=False)
+    assert [states(published.book)[key] for key in ("bo", "cy")] == [State.DIFFERS, State.CONFIRMED]
+
+
+@pytest.mark.parametrize("reply", [("", 503), {"error": "no"}])
+def test_marks_that_cannot_be_read_back_are_only_called_accepted(published, reply):
+    published.lms.before = lambda: reply if request.path.endswith("/results") else None
+    published.sync()
+    assert states(published.book)["bo"] == State.ACCEPTED
+    assert "could not be read back" in published.owner.text("/lms")
+
+
+def test_a_learner_who_returns_gets_back_the_mark_that_moodle_deleted(published):
+    lms = published.lms
+    published.sync()
+    away = {user: lms.members.pop(user) for user in ("u2", "u3")}
+    lms.cells = {cell: score for cell, score in lms.cells.items() if cell[1] not in away}
+    published.sync()
+    lms.members |= away
+    published.launch("u2")
+    published.sync(at_once=False)
+    assert set(lms.marks()) == {"u2", "u4"}
+    published.sync()
+    assert lms.marks() == SENT
+
+
+def test_a_column_worth_no_points_is_sent_marks_that_canvas_will_not_scale_to_zero(published):
+    published.lms.columns["1"]["scoreMaximum"] = 0
+    published.sync()
+    assert published.lms.marks()["u2"] == (4.5, 0)
+
+
+def test_a_new_late_penalty_is_sent_and_a_dashboard_with_old_settings_leaves_it(pair):
+    mark = mark_of(pair.book, "first", people.find_learner(pair.book, "cy").id)
+    late = mark.change("lateness", str(mark.work_id), datetime(2021, 3, 3, 12, tzinfo=UTC))
+    decide(pair.book, [late], STAFF._replace(why="as the email shows"))
+    set_published(pair.book, "first", True, STAFF)
+    pair.sync()
+    assert pair.lms.marks()["u3"] == (3, 6)
+    settings = pair.book.course.root / "course.yml"
+    dated = settings.read_text().replace("{id: first,", "{id: first, due: 2021-03-01 17:00,")
+    settings.write_text(f"{dated}\ntimezone: UTC\nlate: {{percent_per_day: 10}}\n")
+    with Gradebook(open_course(settings.parent)) as newer:
+        sync.sync(newer)
+    pair.site.syncing.ask()
+    pair.site.syncing.start()
+    wait_until(lambda: not pair.site.syncing.is_busy)
+    assert pair.lms.marks()["u3"] == (2.4, 6)
+    assert "until you restart the dashboard" in pair.owner.text("/lms")
+
+
+def test_a_sender_that_is_killed_before_it_hears_back_leaves_no_hidden_mark(published):
+    lms, command = published.lms, [sys.executable, "-m", "gradkit", "gradebook", "send"]
+    lms.after = lambda: sender.kill()
+    with subprocess.Popen(command, cwd=published.book.course.root) as sender:
+        sender.wait(120)
+    lms.after = lambda: None
+    assert lms.marks() == {"u2": (4.5, 6)}
+    set_published(published.book, "first", False, STAFF)
+    published.sync(at_once=False)
+    assert lms.marks() == {}
+    set_published(published.book, "first", True, STAFF)
+    published.sync(at_once=False)
+    assert lms.marks() == SENT
 
 
 def test_one_refusal_holds_up_nobody_else(published):
@@ -195,3 +275,5 @@ def test_a_learners_export_and_erasure_cover_the_lms(published, tmp_path):
     with book.reading() as db:
         assert {row.user_id for row in db.execute(schema.lms_scores.select())} == {"u3", "u4"}
         assert not db.execute(schema.lms_users.select().filter_by(id="u2")).all()
+    published.sync()  # the LMS still lists them
+    assert (states(book)["bo"], published.lms.marks()) == (State.MISSING, SENT)

@@ -50,7 +50,7 @@ class Site:
         self.lessons = LessonBuilds(book, videos)
         self.trials = Trials(book)
         self.saves = Pacing(SAVES_PER_MINUTE)
-        self.syncing = Syncing(book)
+        self.syncing = Syncing(book, lambda: self.settings_have_changed)
         self.uploading = threading.Lock()
         self.scratch = Path(tempfile.mkdtemp(prefix="exports-", dir=self.course.state))
 

@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from gradkit.records import Note
 
-REVISION = "0007"  # the latest migration
+REVISION = "0008"  # the latest migration
 LAST_WORK_BEFORE_IMPORTS = "last work before imports"  # a fact, in a migrated gradebook
 OLDER_WORKS = "older works"  # which staff say came before those that were graded earlier
 ERASURES = "erasures"  # how many there have been
@@ -345,7 +345,7 @@ lms_users = Table(
     Column("listed_as", Text),  # their role on the LMS's roster, if they are on it
     Column("candidates", Json, nullable=False),  # the learners whom they may be
     Column("is_held", Boolean, nullable=False),  # staff untied them, so only staff tie them again
-    Column("launched_at", Moment),  # when they last came as a learner
+    Column("launched_at", Moment),  # of their last launch, if that was as a learner
 )
 
 lms_columns = Table(
@@ -371,6 +371,8 @@ lms_scores = Table(
     Column("is_accepted", Boolean, nullable=False),
     Column("tries", Integer, nullable=False),
     Column("fault", Text, nullable=False),
+    Column("is_read", Boolean, nullable=False, server_default="0"),  # back, since it was accepted
+    Column("held", Float),  # what the cell held then, on the scale of `out_of`
 )
 
 # Each learner's latest change, in order. Triggers keep it, so that no writer can forget to.

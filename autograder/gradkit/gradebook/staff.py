@@ -78,19 +78,25 @@ def owner(book: Gradebook) -> Member:
         return _add(db, _free_name(db, login_name()), StaffRole.INSTRUCTOR, None, _OWNER)
 
 
-def vouched_for(book: Gradebook, outside_id: str, name: str, role: StaffRole) -> Member:
+def vouched_for(
+    book: Gradebook,
+    outside_id: str,
+    name: str,
+    role: StaffRole,
+    sections: Iterable[str] | None = None,
+) -> Member:
     """Someone whom an LMS has identified. Their role follows it.
 
-    An assistant starts with all sections. A limit or a revocation that was made here stays.
+    An assistant starts with `sections`. A change to them, or a revocation, made here stays.
     """
     with book.writing() as db:
         if not (found := read_staff(db, outside_id=outside_id)):
-            member = _add(db, _free_name(db, name), role, None, outside_id)
+            member = _add(db, _free_name(db, name), role, sections, outside_id)
             log(db, Signature(member.name), "staff joined", item=member.name, after=member.rights)
             return member
         if found[0].role == role:
             return found[0]
-        return _set_rights(db, found[0], role, None, Signature(found[0].name, "Set by the LMS"))
+        return _set_rights(db, found[0], role, sections, Signature(found[0].name, "Set by the LMS"))
 
 
 def invite(

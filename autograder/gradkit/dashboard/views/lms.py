@@ -13,7 +13,7 @@ from gradkit.dashboard.views import assignment_or_404, signature
 from gradkit.dashboard.views.lti import address_of
 from gradkit.gradebook import people
 from gradkit.gradebook.audit import is_published
-from gradkit.integrations.lti import connection, scores, users
+from gradkit.integrations.lti import connection, scores, sent, users
 
 _ENDPOINTS = ("issuer", "login_url", "token_url", "keys_url")
 _QUESTIONS_SHOWN = 20
@@ -31,7 +31,7 @@ def lms_questions() -> int:
 def show() -> str:
     lms = connection.lms_of(site.book)
     names = [each.id for each in assignments_of(site.course)] if lms and lms.course else []
-    due = scores.unconfirmed_assignments(site.book)
+    begun = sent.assignments_sent(site.book)
     return render_template(
         "lms.html",
         lms=lms,
@@ -40,7 +40,7 @@ def show() -> str:
         tallies={
             name: scores.tally(scores.cells_of(site.book, name))
             for name in names
-            if is_published(site.book, name) or name in due
+            if is_published(site.book, name) or name in begun
         },
         page=page_of(users.in_doubt(site.book), _QUESTIONS_SHOWN),
         learners={each.id: each for each in people.everyone(site.book)},
@@ -60,7 +60,7 @@ def marks(name: str) -> str:
 @pages.post("/marks/<name>")
 @allow(Access.INSTRUCTOR)
 def send_again(name: str) -> ResponseReturnValue:
-    scores.doubt_all(site.book, assignment_or_404(name).id)
+    sent.doubt_assignment(site.book, assignment_or_404(name).id)
     return _done("The marks are being sent again.")
 
 

@@ -9,7 +9,6 @@ from gradkit.course.assignments import Scheme, assignments_of
 from gradkit.dashboard import sessions
 from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import site
-from gradkit.gradebook import staff
 from gradkit.integrations.lti import columns, connection, users
 from gradkit.integrations.lti.messages import Launch, Role
 from gradkit.support.errors import GradkitError
@@ -111,7 +110,7 @@ def _require_our_course(launched: Launch) -> None:
 def _as_learner(launched: Launch) -> ResponseReturnValue:
     if launched.choosing:
         abort(403, "Only staff can add an assignment.")
-    if not (learner := users.arrive(site.book, launched.course, launched.person)):
+    if not (learner := users.arrive_as_learner(site.book, launched.course, launched.person)):
         abort(
             403,
             "Staff have to confirm which learner you are. The question is on their dashboard. "
@@ -123,9 +122,7 @@ def _as_learner(launched: Launch) -> ResponseReturnValue:
 
 
 def _as_staff(launched: Launch) -> ResponseReturnValue:
-    person = launched.person
-    outside_id, role = g.lms.platform.outside_id(person.id), users.staff_role(site.book, person)
-    member = staff.vouched_for(site.book, outside_id, person.name, role)
+    member = users.arrive_as_staff(site.book, launched)
     if launched.choosing and member.is_active:
         return _choices(launched, launched.choosing.get("deep_link_return_url", ""))
     if not launched.assignment:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
-from urllib.parse import urljoin
+from typing import Any, TypeVar
+from urllib.parse import urljoin, urlsplit
 
 import msgspec
 import requests
@@ -16,22 +16,25 @@ from pylti1p3.exception import LtiException
 from pylti1p3.grade import Grade
 from pylti1p3.registration import Registration
 from pylti1p3.service_connector import ServiceConnector
+from pylti1p3.utils import add_param_to_url
 
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.book import read_fact, set_fact
 from gradkit.integrations.lti.columns import LineItem
 from gradkit.integrations.lti.connection import LmsCourse, Platform, origin_of
 from gradkit.integrations.lti.messages import Person, people_in
-from gradkit.integrations.lti.scores import Score
+from gradkit.integrations.lti.sent import Result, Score
 from gradkit.support.errors import GradkitError
 
 WAIT_SECONDS = 15.0
 _KEY = "lms signing key"
 _MOST_PAGES = 2000
 _GRADES = "https://purl.imsglobal.org/spec/lti-ags/scope"
+_RESULTS = f"{_GRADES}/result.readonly"
 _ROSTER = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
 # Otherwise Canvas counts each mark as a new hand-in, made now and so perhaps late.
 _NO_NEW_HAND_IN = {"https://canvas.instructure.com/lti/submission": {"new_submission": False}}
+T = TypeVar("T")
 
 
 class Outage(GradkitError):
@@ -114,11 +117,18 @@ class Client(ServiceConnector):
         if not (scope and self._course.columns_url):
             raise GradkitError("The LMS does not share them. Allow that in the tool's settings.")
         form = "application/vnd.ims.lis.v2.lineitemcontainer+json"
-        with _understood():
-            pages = self._pages(scope, self._course.columns_url, form)
-            return [
-                i for page in pages for i in msgspec.convert(page, list[LineItem], strict=False)
-            ]
+        return self._list(LineItem, scope, self._course.columns_url, form)
+
+    @property
+    def may_read_results(self) -> bool:
+        return _RESULTS in self._course.scopes
+
+    def results(self, column_url: str) -> list[Result]:
+        parts = urlsplit(column_url)
+        url = parts._replace(path=f"{parts.path.rstrip('/')}/results").geturl()
+        # Canvas lists ten at a time. With the standard `limit`, Moodle would garble its next link.
+        url = add_param_to_url(url, "per_page", 100)
+        return self._list(Result, _RESULTS, url, "application/vnd.ims.lis.v2.resultcontainer+json")
 
     def send(self, column_url: str, user_id: str, score: Score, at: datetime) -> None:
         grade = Grade().set_user_id(user_id).set_timestamp(at.isoformat(timespec="milliseconds"))
@@ -137,6 +147,11 @@ class Client(ServiceConnector):
             return super().get_access_token(scopes)
         except GradkitError as error:
             raise Outage(f"gradkit could not sign in to the LMS. {error}") from None
+
+    def _list(self, kind: type[T], scope: str, url: str, form: str) -> list[T]:
+        with _understood():
+            pages = (msgspec.convert(page, list) for page in self._pages(scope, url, form))
+            return [msgspec.convert(item, kind, strict=False) for page in pages for item in page]
 
     def _pages(self, scope: str, url: str, form: str) -> Iterator[Any]:
         origin = origin_of(url)

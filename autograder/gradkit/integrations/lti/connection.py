@@ -90,6 +90,13 @@ def require_course(db: Connection, course: LmsCourse) -> Lms:
     return lms
 
 
+def staff_ids(db: Connection, platform: Platform) -> set[str]:
+    """The LMS's users who have ever launched as staff."""
+    prefix = platform.outside_id("")
+    outside_ids = (member.outside_id or "" for member in staff.read_staff(db))
+    return {each.removeprefix(prefix) for each in outside_ids if each.startswith(prefix)}
+
+
 def origin_of(url: str) -> str:
     """Refuses an address over which tokens and marks could be read on their way."""
     try:
@@ -172,9 +179,8 @@ def disconnect(book: Gradebook, by: Signature) -> None:
     with book.writing() as db:
         if not (lms := read_lms(db)):
             return
-        for member in staff.read_staff(db):
-            if (member.outside_id or "").startswith(lms.platform.outside_id("")):
-                staff.sign_out_everywhere(db, member.outside_id or "")
+        for user_id in staff_ids(db, lms.platform):
+            staff.sign_out_everywhere(db, lms.platform.outside_id(user_id))
         db.execute(schema.sign_ins.delete().where(schema.sign_ins.c.learner_id.is_not(None)))
         db.execute(schema.lms_users.delete())
         db.execute(schema.lms_columns.delete())

@@ -36,6 +36,7 @@ class Person(NamedTuple):
 
 class Launch(NamedTuple):
     person: Person
+    is_limited: bool  # to their own sections, by the LMS
     course: LmsCourse
     assignment: str
     column_url: str
@@ -65,6 +66,7 @@ def launch_in(claims: Mapping[str, Any]) -> Launch:
     is_choosing = claim("message_type") == "LtiDeepLinkingRequest"
     return Launch(
         Person(_text(claims["sub"]), _name(claims), ids, _role(claim("roles"))),
+        _text(custom.get("canvas_limited")).lower() == "true",
         course,
         _text(custom.get("assignment")),
         _text(grades.get("lineitem")),

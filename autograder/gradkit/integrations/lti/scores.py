@@ -5,7 +5,7 @@ There is no queue to lose: whatever differs is due, however and wherever the mar
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -13,18 +13,20 @@ from sqlalchemy import select
 
 from gradkit.course.assignments import assignments_of
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.audit import is_published
+from gradkit.gradebook.audit import is_published, published_at
 from gradkit.gradebook.marks import Mark, class_marks, read_marks
 from gradkit.gradebook.scaling import scaled
-from gradkit.gradebook.schema import lms_columns, lms_scores, lms_users
+from gradkit.gradebook.schema import lms_users
 from gradkit.grading.uploads import is_finishing
 from gradkit.integrations.lti.columns import Column, read_columns
+from gradkit.integrations.lti.sent import Score, Sent, read_sent
 
-_FIRST_WAIT, _LONGEST_WAIT = 15, 900  # seconds before another try
+_EMPTY = Score()
 
 
 class State(StrEnum):
     FAILED = "will be tried again"
+    DIFFERS = "differs in the LMS"
     DUE = "to be sent"
     UNTIED = "not tied to an LMS user"
     TWO_USERS = "tied to two LMS users"
@@ -35,24 +37,10 @@ class State(StrEnum):
     MISSING = "nothing handed in"
     HIDDEN = "not published"
     ACCEPTED = "accepted"
+    CONFIRMED = "accepted and read back"
 
 
-class Score(NamedTuple):
-    given: float | None = None  # None empties the cell
-    out_of: float | None = None
-
-
-class Sent(NamedTuple):
-    score: Score
-    at: datetime
-    is_accepted: bool  # otherwise the LMS may hold this, or anything that was sent before
-    tries: int
-    fault: str
-
-    @property
-    def again_at(self) -> datetime:
-        wait = min(_FIRST_WAIT * 2 ** min(self.tries - 1, 10), _LONGEST_WAIT)
-        return self.at + timedelta(seconds=wait)
+_NOT_GRADED = {"missing": State.MISSING, "excused": State.EXCUSED}
 
 
 class Cell(NamedTuple):
@@ -60,12 +48,17 @@ class Cell(NamedTuple):
     state: State
     column: Column | None = None
     user_id: str = ""
-    score: Score = Score()
+    score: Score = _EMPTY
     sent: Sent | None = None
 
     @property
     def is_due(self) -> bool:
         return self.state in (State.DUE, State.FAILED)
+
+    @property
+    def failure(self) -> Sent | None:
+        """The last try, if it failed to send this same score."""
+        return self.sent if self.state == State.FAILED else None
 
 
 class _Tie(NamedTuple):
@@ -81,9 +74,8 @@ def cells_of(book: Gradebook, assignment: str) -> list[Cell]:
     with book.reading() as db:
         columns = [each for each in read_columns(db).values() if each.assignment == assignment]
         ties = list(map(_Tie._make, db.execute(_TIES).all()))
-        rows = db.execute(select(lms_scores).where(lms_scores.c.path.in_(c.path for c in columns)))
-        sent = {(row[0], row[1]): Sent(Score(*row[2:4]), *row[4:]) for row in rows.all()}
-    return list(_cells(book, class_marks(book, assignment), assignment, columns, ties, sent))
+        sent = {column: read_sent(db, column) for column in columns}
+    return list(_cells(book, class_marks(book, assignment), assignment, ties, sent))
 
 
 def due_cells(book: Gradebook) -> list[Cell]:
@@ -92,9 +84,7 @@ def due_cells(book: Gradebook) -> list[Cell]:
         linked = {column.assignment for column in read_columns(db).values()}
     names = [each.id for each in assignments_of(book.course) if each.id in linked]
     due = [cell for name in names for cell in cells_of(book, name) if cell.is_due]
-    return sorted(
-        due, key=lambda cell: cell.sent.tries if cell.state == State.FAILED and cell.sent else 0
-    )
+    return sorted(due, key=lambda cell: cell.failure.tries if cell.failure else 0)
 
 
 def afresh(book: Gradebook, column: Column, user_id: str) -> Cell | None:
@@ -108,40 +98,9 @@ def afresh(book: Gradebook, column: Column, user_id: str) -> Cell | None:
         )
         ties = list(map(_Tie._make, rows))
         marks = read_marks(db, book.course, column.assignment, [user.learner_id or 0])
-        row = db.execute(select(lms_scores).filter_by(path=column.path, user_id=user_id)).first()
-        sent = {(column.path, user_id): Sent(Score(*row[2:4]), *row[4:])} if row else {}
-    cells = _cells(book, marks, column.assignment, [column], ties, sent)
+        sent = {column: read_sent(db, column, user_id=user_id)}
+    cells = _cells(book, marks, column.assignment, ties, sent)
     return next((cell for cell in cells if cell.user_id == user_id and cell.is_due), None)
-
-
-def record(book: Gradebook, column: Column, user_id: str, sent: Sent) -> bool:
-    """False if the user has been erased or the LMS disconnected meanwhile."""
-    row = dict(
-        zip(lms_scores.c.keys(), (column.path, user_id, *sent.score, *sent[1:]), strict=True)
-    )
-    with book.writing() as db:
-        if not (
-            db.execute(_TIES.filter_by(id=user_id)).first() and column.path in read_columns(db)
-        ):
-            return False
-        db.execute(lms_scores.insert().prefix_with("OR REPLACE"), row)
-    return True
-
-
-def doubt_all(book: Gradebook, assignment: str) -> None:
-    """Has its marks sent again, as after someone has typed over them in the LMS."""
-    paths = select(lms_columns.c.path).filter_by(assignment=assignment)
-    theirs = lms_scores.update().where(
-        lms_scores.c.path.in_(paths), lms_scores.c.given.is_not(None)
-    )
-    with book.writing() as db:
-        db.execute(theirs, {"is_accepted": False})
-
-
-def unconfirmed_assignments(book: Gradebook) -> set[str]:
-    query = select(lms_columns.c.assignment).join(lms_scores).where(~lms_scores.c.is_accepted)
-    with book.reading() as db:
-        return set(db.scalars(query.distinct()))
 
 
 def tally(cells: list[Cell]) -> dict[State, int]:
@@ -153,12 +112,11 @@ def _cells(
     book: Gradebook,
     marks: list[Mark],
     assignment: str,
-    columns: list[Column],
     ties: list[_Tie],
-    sent: dict[tuple[str, str], Sent],
+    sent: dict[Column, dict[str, Sent]],
 ) -> Iterator[Cell]:
-    is_shown, tied = is_published(book, assignment), {tie.learner_id for tie in ties}
-    users: dict[int | None, list[str]] = defaultdict(list)
+    since = published_at(book, assignment) if is_published(book, assignment) else None
+    tied, users = {tie.learner_id for tie in ties}, defaultdict[int | None, list[str]](list)
     for tie in ties:
         if tie.is_learner:
             users[tie.learner_id].append(tie.user_id)
@@ -167,32 +125,39 @@ def _cells(
         if not theirs:
             yield Cell(mark, State.DROPPED if mark.learner.id in tied else State.UNTIED)
             continue
-        withheld = _why_withheld(book, mark) if is_shown else State.HIDDEN
-        withheld = State.TWO_USERS if len(theirs) > 1 else withheld
-        if not columns:
+        withheld = State.TWO_USERS if len(theirs) > 1 else _why_withheld(book, mark, since)
+        if not sent:
             yield Cell(mark, withheld or State.NO_COLUMN)
-        for column in columns:
-            points = column.points or mark.max_score
-            score = Score() if withheld else Score(scaled(mark, points), points)
+        for column, last in sent.items():
+            # Canvas scales to a column's points, so one with none must be sent a mark out of 0.
+            points = mark.max_score if column.points is None else column.points
+            score = _EMPTY if withheld else Score(scaled(mark, points), points)
             for user_id in theirs:
-                cell = Cell(mark, withheld or State.ACCEPTED, column, user_id, score)
-                yield _compared(cell, sent.get((column.path, user_id)))
-    for column in columns:
+                state = _state(withheld, score, last.get(user_id))
+                yield Cell(mark, state, column, user_id, score, last.get(user_id))
+    for column, last in sent.items():
         for user_id in users[None]:
-            cell = Cell(None, State.UNTIED, column, user_id)
-            if (cell := _compared(cell, sent.get((column.path, user_id)))).is_due:
-                yield cell
+            state = _state(State.UNTIED, _EMPTY, last.get(user_id))
+            if state != State.UNTIED:
+                yield Cell(None, state, column, user_id, _EMPTY, last[user_id])
 
 
-def _why_withheld(book: Gradebook, mark: Mark) -> State | None:
-    if mark.state == "graded":
-        return State.WAITS if is_finishing(book, mark) else None
-    return {"missing": State.MISSING, "excused": State.EXCUSED}.get(mark.state, State.WAITS)
+def _why_withheld(book: Gradebook, mark: Mark, published: datetime | None) -> State | None:
+    if not published:
+        return State.HIDDEN
+    if mark.state != "graded":
+        return _NOT_GRADED.get(mark.state, State.WAITS)
+    came_since = any(each.work.received_at > published for each in mark.attempts)  # spares a query
+    return State.WAITS if came_since and is_finishing(book, mark) else None
 
 
-def _compared(cell: Cell, sent: Sent | None) -> Cell:
-    if cell.score != (sent.score if sent else Score()):
-        return cell._replace(state=State.DUE, sent=sent)
-    if sent and not sent.is_accepted:
-        return cell._replace(state=State.FAILED if sent.fault else State.DUE, sent=sent)
-    return cell._replace(sent=sent)
+def _state(withheld: State | None, score: Score, sent: Sent | None) -> State:
+    if not sent:
+        return withheld or State.DUE
+    if score != sent.score:
+        return State.DUE
+    if not sent.is_accepted:
+        return State.FAILED if sent.fault else State.DUE
+    if sent.differs:
+        return State.DIFFERS
+    return withheld or (State.CONFIRMED if sent.is_read else State.ACCEPTED)

@@ -1,4 +1,4 @@
-"""One round with the LMS: read its roster and columns, then send the marks that are due."""
+"""One round with the LMS: read its roster and columns, send the marks, and read them back."""
 
 import threading
 import time
@@ -14,9 +14,10 @@ from msgspec.structs import replace
 from gradkit.course.assignments import assignments_of
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_published
-from gradkit.integrations.lti import columns, connection, scores, users
+from gradkit.integrations.lti import columns, connection, scores, sent, users
 from gradkit.integrations.lti.connection import LmsCourse
-from gradkit.integrations.lti.scores import Cell, Sent, State
+from gradkit.integrations.lti.scores import Cell
+from gradkit.integrations.lti.sent import Sent
 from gradkit.support.errors import GradkitError
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ _ROUND_SECONDS = 15
 _READING_SECONDS, _READING_AGAIN_SECONDS = 900, 60
 _LOCK_SECONDS = 120
 _OUTAGES_IN_A_ROW = 3  # end a round
+_OUTDATED = "`course.yml` has changed, so no marks are sent until you restart the dashboard."
 
 
 def sync(book: Gradebook, at_once: bool = True, stop: Callable[[], bool] = lambda: False) -> None:
@@ -35,16 +37,19 @@ def sync(book: Gradebook, at_once: bool = True, stop: Callable[[], bool] = lambd
     connection.require_extra()
     from gradkit.integrations.lti.client import Client
 
-    pause = _READING_AGAIN_SECONDS if lms.faults else _READING_SECONDS
+    is_reading = at_once or time.time() > lms.read_at + (
+        _READING_AGAIN_SECONDS if lms.faults else _READING_SECONDS
+    )
     try:
         # Two senders could leave an older mark standing over a newer one.
         with (
             FileLock(book.course.state / "lms.lock", timeout=_LOCK_SECONDS),
             closing(Client(book, lms.platform, lms.course)) as client,
         ):
-            if at_once or time.time() > lms.read_at + pause:
+            if is_reading:
                 _read(book, client, lms.course)
-            _send_due(book, client, at_once, stop)
+            if _send_due(book, client, at_once, stop) or is_reading:
+                _read_back(book, client, lms.course, is_reading)
     except Timeout:
         raise GradkitError("Another gradkit is sending marks, and will send these too.") from None
 
@@ -59,7 +64,7 @@ def summary(book: Gradebook) -> list[str]:
         if is_published(book, assignment.id) or any(cell.is_due for cell in cells):
             counts = "; ".join(f"{state}: {n}" for state, n in scores.tally(cells).items())
             lines.append(f"{assignment.id} in the LMS ({counts}).")
-            lines += {c.sent.fault: None for c in cells if c.sent and c.state == State.FAILED}
+            lines += dict.fromkeys(cell.failure.fault for cell in cells if cell.failure)
     if scores.due_cells(book):
         lines.append("A running dashboard goes on trying. So does `gradkit gradebook send`.")
     return lines
@@ -80,16 +85,31 @@ def _read(book: Gradebook, client: "Client", course: LmsCourse) -> None:
         connection.save_lms(db, replace(lms, read_at=now.timestamp(), faults=faults))
 
 
-def _send_due(book: Gradebook, client: "Client", at_once: bool, stop: Callable[[], bool]) -> None:
+def _read_back(book: Gradebook, client: "Client", course: LmsCourse, again: bool) -> None:
+    """A difference is only shown: it may be staff's own change in the LMS, such as an excusal."""
+    try:
+        for column in sent.columns_to_read(book, again) if client.may_read_results else ():
+            sent.record_results(book, column, client.results(column.url))
+    except GradkitError as error:
+        with book.writing() as db:
+            lms = connection.require_course(db, course)
+            faults = dict.fromkeys([*lms.faults, f"The marks could not be read back. {error}"])
+            connection.save_lms(db, replace(lms, faults=list(faults)))
+
+
+def _send_due(book: Gradebook, client: "Client", at_once: bool, stop: Callable[[], bool]) -> bool:
+    """Whether the LMS accepted anything."""
     from gradkit.integrations.lti.client import Outage
 
-    outages = 0
+    outages, has_sent = 0, False
     for due in scores.due_cells(book):
         if stop() or outages == _OUTAGES_IN_A_ROW:
-            return
-        is_early = due.state == State.FAILED and due.sent and due.sent.again_at > datetime.now(UTC)
-        if at_once or not is_early:
-            outages = outages + 1 if isinstance(_send(book, client, due), Outage) else 0
+            break
+        if at_once or not (due.failure and due.failure.again_at > datetime.now(UTC)):
+            fault = _send(book, client, due)
+            outages = outages + 1 if isinstance(fault, Outage) else 0
+            has_sent |= not fault
+    return has_sent
 
 
 def _send(book: Gradebook, client: "Client", due: Cell) -> GradkitError | None:
@@ -97,25 +117,27 @@ def _send(book: Gradebook, client: "Client", due: Cell) -> GradkitError | None:
         time.sleep(min(max(int(due.sent.at.timestamp()) + 1 - time.time(), 0), 1))
     if not (due.column and (cell := scores.afresh(book, due.column, due.user_id))):
         return None
-    tries = cell.sent.tries if cell.sent and cell.state == State.FAILED else 0
-    sent = Sent(cell.score, datetime.now(UTC), False, tries + 1, "")
+    this = Sent(cell.score, datetime.now(UTC), tries=cell.failure.tries + 1 if cell.failure else 1)
     # Noted first, since the LMS may take it without our ever hearing so.
-    if not scores.record(book, due.column, due.user_id, sent):
+    if not sent.record(book, due.column, due.user_id, this):
         return None
     try:
-        client.send(due.column.url, due.user_id, sent.score, sent.at)
+        client.send(due.column.url, due.user_id, this.score, this.at)
     except GradkitError as error:
-        scores.record(book, due.column, due.user_id, sent._replace(fault=str(error)))
+        sent.record(book, due.column, due.user_id, this._replace(fault=str(error)))
         return error
-    scores.record(book, due.column, due.user_id, sent._replace(is_accepted=True))
+    sent.record(book, due.column, due.user_id, this._replace(is_accepted=True))
     return None
 
 
 class Syncing:
-    """Does a round every few seconds, for as long as the dashboard runs."""
+    """Does a round every few seconds, for as long as the dashboard runs.
 
-    def __init__(self, book: Gradebook) -> None:
-        self._book = book
+    Once its settings are outdated it sends nothing, as it would undo a command's newer marks.
+    """
+
+    def __init__(self, book: Gradebook, is_outdated: Callable[[], bool]) -> None:
+        self._book, self._is_outdated = book, is_outdated
         self._asked = threading.Event()
         self._closed = False
         self._is_answering = False
@@ -142,8 +164,8 @@ class Syncing:
             if at_once:
                 self._asked.clear()
             try:
-                sync(self._book, at_once, lambda: self._closed)
-                self.fault = ""
+                sync(self._book, at_once, lambda: self._closed or self._is_outdated())
+                self.fault = _OUTDATED if self._is_outdated() else ""
             except GradkitError as error:
                 self.fault = str(error)
             except Exception as error:

@@ -13,8 +13,9 @@ from gradkit.gradebook.book import among
 from gradkit.gradebook.identity import Directory, name_words
 from gradkit.gradebook.people import Learner, read_learners
 from gradkit.gradebook.schema import learners, lms_users, sign_ins
-from gradkit.integrations.lti.connection import LmsCourse, require_course
-from gradkit.integrations.lti.messages import Person, Role
+from gradkit.integrations.lti.connection import LmsCourse, require_course, staff_ids
+from gradkit.integrations.lti.messages import Launch, Person, Role
+from gradkit.integrations.lti.sent import doubt_user
 from gradkit.support.errors import GradkitError
 
 _LMS = Signature("the LMS")
@@ -48,22 +49,30 @@ def in_doubt(book: Gradebook) -> list[User]:
         return read_users(db, is_learner=True, learner_id=None)
 
 
-def staff_role(book: Gradebook, person: Person) -> staff.StaffRole:
-    """Where there is a roster, it has to agree that they are an instructor.
+def arrive_as_staff(book: Gradebook, launch: Launch) -> staff.Member:
+    """They are an instructor only once the roster agrees.
 
-    Moodle launches a non-editing teacher as one, and lists them as a learner.
+    Moodle launches a non-editing teacher as an instructor, and lists them as a learner.
     """
-    with book.reading() as db:
-        has_roster = db.scalar(select(lms_users.c.id).where(lms_users.c.listed_as.is_not(None)))
-        is_less = has_roster and not read_users(db, id=person.id, listed_as=Role.INSTRUCTOR)
-    return staff.StaffRole(Role.ASSISTANT if is_less else person.role)
+    person = launch.person
+    with book.writing() as db:
+        outside_id = require_course(db, launch.course).platform.outside_id(person.id)
+        known = _find(db, person.id)
+        if known and (known.is_learner or known.launched_at):
+            _store(db, known, person, is_learner=False, launched_at=None)
+            _follow_drops(db)
+    listed_as = known and known.listed_as
+    is_instructor = person.role == listed_as == Role.INSTRUCTOR and not launch.is_limited
+    role = staff.StaffRole.INSTRUCTOR if is_instructor else staff.StaffRole.ASSISTANT
+    # LTI does not say which sections are theirs, so an instructor has to.
+    return staff.vouched_for(book, outside_id, person.name, role, [] if launch.is_limited else None)
 
 
-def arrive(book: Gradebook, course: LmsCourse, person: Person) -> Learner | None:
+def arrive_as_learner(book: Gradebook, course: LmsCourse, person: Person) -> Learner | None:
     """The learner who has launched, or None while staff have to say."""
     with book.writing() as db:
         require_course(db, course)
-        known = next(iter(read_users(db, id=person.id)), None)
+        known = _find(db, person.id)
         _store(db, known, person, is_learner=True, launched_at=datetime.now(UTC))
         if not (known and known.is_learner and known.learner_id):
             _settle(db)
@@ -79,14 +88,21 @@ def follow_roster(
         platform = require_course(db, course).platform
         known = {user.id: user for user in read_users(db)}
         listed = {person.id: person for person in people}
-        for user_id in {**listed, **known}:
-            user, person = known.get(user_id), listed.get(user_id)
-            role = person.role if person else None
-            if role != (user and user.listed_as) and (user or role == Role.LEARNER):
+        on_staff = staff_ids(db, platform)
+        for user_id in on_staff:
+            was = known[user_id].listed_as if user_id in known else None
+            now = listed[user_id].role if user_id in listed else None
+            if now not in ([was] if was else [Role.INSTRUCTOR, Role.ASSISTANT]):
                 staff.sign_out_everywhere(db, platform.outside_id(user_id))
-            came_since = bool(user and user.launched_at and user.launched_at > asked_at)
+        for user_id in listed | known:
+            user, person = known.get(user_id), listed.get(user_id)
+            role, launched_at = person and person.role, user and user.launched_at
+            if launched_at:
+                is_learner = role == Role.LEARNER or launched_at > asked_at
+            else:
+                is_learner = role == Role.LEARNER and user_id not in on_staff
             said = person or Person(user_id, "", {}, Role.OTHER)
-            _store(db, user, said, listed_as=role, is_learner=role == Role.LEARNER or came_since)
+            _store(db, user, said, listed_as=role, is_learner=is_learner)
         # Nothing is kept of someone who has left without ever being a learner here.
         unknown = {"learner_id": None, "listed_as": None, "is_learner": False, "is_held": False}
         db.execute(lms_users.delete().filter_by(**unknown))
@@ -117,6 +133,10 @@ def untie(book: Gradebook, learner: Learner, by: Signature) -> None:
         log(db, by, "lms untied", learner_id=learner.id)
 
 
+def _find(db: Connection, user_id: str) -> User | None:
+    return next(iter(read_users(db, id=user_id)), None)
+
+
 def _store(db: Connection, known: User | None, person: Person, **changes: Any) -> None:
     old = known or User(person.id)
     new = old._replace(name=person.name or old.name, ids=old.ids | person.ids, **changes)
@@ -124,6 +144,8 @@ def _store(db: Connection, known: User | None, person: Person, **changes: Any) -
         db.execute(lms_users.insert(), new._asdict())
     elif new != old:
         db.execute(lms_users.update().filter_by(id=new.id), new._asdict())
+        if new.is_learner and not old.is_learner:  # Moodle deletes the marks of whoever leaves
+            doubt_user(db, new.id)
         details = {
             "name": (old.name, new.name),
             "email": (old.ids.get("email"), new.ids.get("email")),
