@@ -104,6 +104,18 @@ def test_an_extension_takes_its_days_off_settled_lateness(room):
         assert room.outcome("7") == mark
 
 
+@pytest.mark.parametrize("grant", [("extension", DUE + timedelta(2)), ("extra time", 2)])
+def test_days_late_are_refused_where_they_could_count_from_two_deadlines(room, grant):
+    room.set_deadline()
+    room.grade(handed_in("7", RIGHT, source="canvas", source_id="7", marked_late=True))
+    room.decide("7", grant[0], "", grant[1])
+    with pytest.raises(GradkitError, match="either deadline"):
+        room.decide("7", "lateness", "1", 2)
+    assert room.outcome("7") == "pending"
+    room.decide("7", "lateness", "1", 0)
+    assert room.outcome("7") == 4
+
+
 def test_impossible_times_are_refused(room):
     room.set_deadline()
     room.grade(handed_in("ann", RIGHT))

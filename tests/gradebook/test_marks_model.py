@@ -210,6 +210,10 @@ class Term(RuleBasedStateMachine):
     @rule(which=ANY, days=st.integers(0, 4))
     def give_days_late(self, which, days):
         key, hand_in = self.some_hand_in(which)
+        if days and self.records[key].days_granted:
+            with pytest.raises(GradkitError, match="either deadline"):
+                self.decide(key, "lateness", hand_in.number, days)
+            return
         self.decide(key, "lateness", hand_in.number, days)
         hand_in.hours_late = hand_in.sent_at or hand_in.hours_late
         hand_in.settled = days, self.records[key].days_granted

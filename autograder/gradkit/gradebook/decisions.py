@@ -215,6 +215,8 @@ def _checked(db: Connection, course: Course, change: Change) -> Any:
         raise GradkitError("An extension needs a time with a zone.")
     if kind == "lateness" and value not in range(MAX_DAYS_LATE + 1):
         raise GradkitError(f"Give a time with a zone, or 0 to {MAX_DAYS_LATE} whole days.")
+    if kind == "lateness" and value:
+        _require_one_deadline(db, course, change)
     if kind == "extra time":
         if value not in range(MAX_DAYS_LATE + 1):
             raise GradkitError(f"Extra time is 0 to {MAX_DAYS_LATE} whole days.")
@@ -233,6 +235,17 @@ def _require_possible(course: Course, change: Change) -> None:
         require_past(change.value)
     elif due and change.value < due:
         raise GradkitError(f"An extension cannot end before the deadline, {due:%Y-%m-%d %H:%M}.")
+
+
+def _require_one_deadline(db: Connection, course: Course, change: Change) -> None:
+    """An LMS counts days from its own deadline, which may or may not be the learner's here."""
+    due = _local(course, find_assignment(course, change.assignment).due)
+    if due and due != _deadline(db, course, change.assignment, change.learner_id):
+        raise GradkitError(
+            "This learner has an extension or extra time, so a number of days could count from "
+            "either deadline. Give the time of the hand-in instead, like 2031-03-04 17:00, or 0 "
+            "if it was on time."
+        )
 
 
 def _require_attempt(db: Connection, change: Change, work_id: str) -> None:
