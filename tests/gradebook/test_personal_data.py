@@ -12,6 +12,7 @@ from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
 from gradkit.gradebook import people, regrade_requests, work
 from gradkit.gradebook.erasing import erase
+from gradkit.intake.roster import RosterEntry
 from gradkit.support.errors import GradkitError
 from tests.dashboard.support import Staff, link_of
 from tests.gradebook.classroom import (
@@ -115,3 +116,13 @@ def test_in_the_browser(busy):
             assert "Quorn" not in staff.text(page)
         assert staff.client.get(link).status_code == 403
         assert traces(busy) == set()
+
+
+@pytest.mark.parametrize("listed", ["van Quorn, Zelda", "Zelda van Quorn"])
+def test_a_name_is_erased_in_either_order_unless_a_namesake_has_it(room, listed):
+    names = {"zq": listed, "al1": "Lee, Ann", "al2": "Ann Lee"}
+    people.import_roster(room.book, [RosterEntry(*each) for each in names.items()], STAFF)
+    room.decide("al2", "comment", "", "Ask Zelda van\nQuorn, or VAN QUORN, Zelda, or Lee, Ann.")
+    for key in ("zq", "al1"):
+        erase(room.book, people.find_learner(room.book, key), STAFF)
+    assert room.mark("al2").decision("comment").value == "Ask [erased], or [erased], or Lee, Ann."

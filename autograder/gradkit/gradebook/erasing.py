@@ -43,7 +43,7 @@ def erase(book: Gradebook, learner: Learner, by: Signature) -> None:
         own = directory.aliases_of[learner.id]
         merged = select(audit.c.before).filter_by(kind="merged", learner_id=learner.id)
         names = {learner.key, learner.name, learner.email, *db.scalars(merged)}
-        names = (names | {value for _, value in own}) - {""}
+        names = (names | _both_orders(learner.name) | {value for _, value in own}) - {""}
         work_ids = set(db.scalars(select(works.c.id).filter_by(learner_id=learner.id)))
         _seal_imports(db, work_ids, names)
         imports.remove_works(db, work_ids)
@@ -101,13 +101,24 @@ def _forget_facts(
 
 def _others_names(db: Connection) -> set[str]:
     """A name that a namesake shares is theirs too."""
-    return {name for row in db.execute(select(*learners.c["key", "name", "email"])) for name in row}
+    rows = db.execute(select(*learners.c["key", "name", "email"]))
+    return {name for row in rows for name in (*row, *_both_orders(row.name))}
+
+
+def _both_orders(name: str) -> set[str]:
+    """A roster may say "Quill, Ida" of someone whom everyone writes about as "Ida Quill"."""
+    family, _, given = name.partition(",")
+    words = [*given.split(), *family.split()]
+    turned = (f"{' '.join(words[at:])}, {' '.join(words[:at])}" for at in range(1, len(words)))
+    return {" ".join(words), *turned}
 
 
 def _pattern_for(names: Collection[str]) -> re.Pattern[str]:
     """A plain word matches only as it is spelt, since an id like `will` is also just a word."""
     choices = [
-        re.escape(name) if name.isalpha() else f"(?i:{re.escape(name)})"
+        re.escape(name)
+        if name.isalpha()
+        else "(?i:{})".format(r"\s+".join(map(re.escape, name.split())))
         for name in sorted(names, key=len, reverse=True)
         if len(name) >= (_SHORTEST_NUMBER if name.isdigit() else _SHORTEST_WORD)
     ]
