@@ -112,3 +112,14 @@ def test_what_earlier_assignments_lend(room):
     for is_timed, lent in [(False, {"helpers.py"}), (True, {"helpers.py", ONE})]:
         whole = with_earlier_work(room.book, 2, sent({TWO: code}), ["tripled_totals"], is_timed)
         assert whole.files.keys() == {TWO, *lent}
+
+
+@pytest.mark.parametrize(("earlier", "mark"), [(RIGHT, 4), (CUBES, "could_not_grade")])
+def test_a_right_function_that_is_never_lent_need_not_be_sent_again(room, earlier, mark):
+    room.edit("autograder/checks/unit2_totals.py", 'needs=["triple"]', 'same_as="triple"')
+    room.grade(sent({ONE: earlier}))
+    calls = "from unit1_scaling import triple\n" + TOTALS.replace(
+        "3 * x[::step]", "triple(x)[::step]"
+    )
+    room.grade(sent({TWO: calls}))
+    assert room.outcome("ann", "second") == mark

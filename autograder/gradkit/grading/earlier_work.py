@@ -1,6 +1,6 @@
 """Adds what a hand-in imports from the learner's earlier assignments, and did not send again."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -24,9 +24,18 @@ _THEIRS = (
 
 
 def with_earlier_work(
-    book: Gradebook, work_id: int, state: Submission, exercises: Sequence[str], is_timed: bool
+    book: Gradebook,
+    work_id: int,
+    state: Submission,
+    exercises: Sequence[str],
+    is_timed: bool,
+    never_lent: Collection[str] = (),
 ) -> Submission:
-    """Helpers always. Units only for timed work: otherwise the course lends its own."""
+    """Helpers always, and units only where the course cannot lend its own functions.
+
+    That is for timed work, and for a `never_lent` exercise that the learner had right. One that
+    they had wrong they may have fixed since, so the mark waits for staff.
+    """
     course, every = book.course, assignments_of(book.course)
     own = {course.unit_of[each].id for each in exercises}
     earlier = every[: max((at for at, a in enumerate(every) if own & {*a.units}), default=0)]
@@ -39,8 +48,15 @@ def with_earlier_work(
         helpers = {original_stem(path) for row in theirs for path in row.files}
         offered = helpers - {unit.id for unit in course.settings.units}
         offered |= set(assignment.units) if is_timed and theirs else set()
-        if _missing(state, offered):
+        wanted = {
+            each: unit.id
+            for each in never_lent
+            if theirs and (unit := course.unit_of.get(each)) and unit.id in assignment.units
+        }
+        if _missing(state, offered | set(wanted.values())):
             counted = mark_of(book, assignment.id, theirs[0].learner_id).counted
+            judged = counted.outcomes if counted else {}
+            offered |= {wanted[e] for e in wanted.keys() & judged if judged[e].status == "passed"}
             sent = work.submission_of(book, counted.work.id).files if counted else {}
             state = _borrow(book, state, sent, offered, exercises)
     return state
