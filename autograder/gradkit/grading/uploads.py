@@ -26,19 +26,21 @@ class Cost(NamedTuple):
     before: Lateness
     after: Lateness
 
+    @property
+    def price(self) -> str:
+        """The words that follow "it"."""
+        spent, percent = self.after.slipped, self.after.percent
+        slip = f"takes {spent} of your slip days, and " * bool(spent)
+        penalty = f"costs {percent:g}% of all your points for this assignment"
+        return slip + (penalty if percent else "has no penalty")
+
     def __str__(self) -> str:
         days = f"{self.after.days} day{'s' * (self.after.days != 1)}"
-        spent = self.after.slipped
-        slip = f"it takes {spent} of your slip days" * bool(spent)
+        said = f"This upload is {days} late. If it counts, it {self.price}"
         if not self.after.percent:
-            return f"This upload is {days} late. If it counts, {slip}, and has no penalty."
+            return f"{said}."
         now = f"costs {self.before.percent:g}%" if self.before.percent else "has no penalty"
-        return (
-            f"This upload is {days} late. If it counts, {slip and f'{slip}, and '}"
-            f"it costs {self.after.percent:g}% of all your points for this assignment, "
-            "those of your earlier work included. "
-            f"What you handed in before {now}."
-        )
+        return f"{said}, those of your earlier work included. What you handed in before {now}."
 
 
 def cost_of(mark: Mark, lateness: Lateness) -> Cost | None:
