@@ -11,7 +11,7 @@ from gradkit.cli import judging, questions
 from gradkit.cli.nbgrader_marks import up_to_date_course
 from gradkit.course import find_course
 from gradkit.course.assignments import assignments_of, chosen_assignments
-from gradkit.gradebook import Gradebook, audit, imports, people, regrades, results
+from gradkit.gradebook import Gradebook, audit, imports, leaving, people, regrades, results
 from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.book import restore
 from gradkit.gradebook.decisions import TOTAL, Kind, decide
@@ -64,6 +64,7 @@ def configure(parser: ArgumentParser) -> None:
     signed(add("undo", "take a whole import back", _undo, "number"))
     add("regrades", "list regrades, or the marks that one moved", _regrades, "number?")
     signed(add("roster", "import a class list", _roster, "file"))
+    signed(add("drop", "take a learner off the roster, and keep their work", _drop, "learner"))
     signed(add("merge", "join two records of one person", _merge, "duplicate", "learner"))
     decision(
         "mark",
@@ -188,6 +189,12 @@ def _roster(book: Gradebook, given: Namespace) -> str:
     _judge_new_states(book)
     asked = (questions_text(each.id, each.questions) for each in imports.open_imports(book))
     return "\n\n".join([printable("\n".join(lines)), *asked])
+
+
+def _drop(book: Gradebook, given: Namespace) -> str:
+    learner = people.find_learner(book, given.learner)
+    leaving.drop(book, learner, _signature(given))
+    return printable(f"{learner.key} is off the roster. {leaving.KEPT}")
 
 
 def _merge(book: Gradebook, given: Namespace) -> str:

@@ -21,6 +21,7 @@ _EVENTS = {
     "erased": "Erased a learner and all of their data",
     "data exported": "Exported their data",
     "lessons released": "Chose the released lessons: {after}",
+    "dropped": "Took them off the roster, and kept their work",
     "merged": "Merged {before} into {after}",
     "link": "A personal link was {after}",
     "download": "Uploaded {after} for grading",

@@ -14,6 +14,7 @@ from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import Concern, concerns
 from gradkit.gradebook.group_comments import GroupKey, stored_with
 from gradkit.gradebook.insights import Findings
+from gradkit.gradebook.leaving import without_absent_leavers
 from gradkit.gradebook.marking_queue import Answer, answers_to
 from gradkit.gradebook.marks import Mark, Wait, class_marks, counted_works
 
@@ -141,7 +142,8 @@ class ClassViews:
         every = class_marks(self._book, assignment.id)
         source, view = self._last.get((assignment.id, sections), (None, None))
         if not view or source is not every:
-            marks = [each for each in every if sections is None or each.learner.section in sections]
+            listed = without_absent_leavers(every)
+            marks = [m for m in listed if sections is None or m.learner.section in sections]
             view = ClassView(self._book.course, assignment, marks, view)
             self._last[assignment.id, sections] = every, view
         return view

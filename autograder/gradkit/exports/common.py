@@ -11,6 +11,7 @@ from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.group_comments import group_comments_on
 from gradkit.gradebook.imports import waiting_notes
+from gradkit.gradebook.leaving import without_absent_leavers
 from gradkit.gradebook.marks import Mark, class_marks
 from gradkit.gradebook.versions import stale_works
 from gradkit.support.advice import REGRADE, Advice
@@ -46,7 +47,8 @@ def warnings(book: Gradebook, marks: Marks) -> Iterator[str]:
     for name, theirs in marks.items():
         if held := [m.learner.key for m in theirs if m.state in ("pending", "could_not_grade")]:
             yield f"{name}: no total is given, as it is not final, for {', '.join(held)}."
-        if missing := [mark.learner.key for mark in theirs if mark.state == "missing"]:
+        expected = without_absent_leavers(theirs)
+        if missing := [mark.learner.key for mark in expected if mark.state == "missing"]:
             yield f"{name}: no total is given, as nothing was handed in, for {', '.join(missing)}."
         yield from map(str, concerns(theirs))
         stale = stale_works(book, exercises_of(book.course, find_assignment(book.course, name)))

@@ -21,13 +21,17 @@ from gradkit.gradebook.identity import (
 )
 from gradkit.gradebook.schema import aliases, decisions, learners
 from gradkit.gradebook.tokens import digest_of, new_token
-from gradkit.support.advice import LEARNERS, MERGE, Advice
+from gradkit.support.advice import LEARNERS, MERGE, Advice, Remedy
 from gradkit.support.errors import GradkitError
 
 if TYPE_CHECKING:
     from gradkit.intake.roster import RosterEntry
 
 _ONE_EACH = ("canvas", "sis")  # two different values of these are two different people
+_DROP = Remedy(
+    "If one has left, run `gradkit gradebook drop LEARNER`.",
+    "If one has left, drop them under People and links.",
+)
 
 
 class Learner(NamedTuple):
@@ -107,8 +111,11 @@ def import_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signatu
     """Add or update learners; nobody is removed. Returns lines for the instructor."""
     with book.writing() as db:
         directory = Directory(db)
-        known = set(directory.key_of)
+        known, listed = set(directory.key_of), set(directory.on_roster)
         ids, notes = enrol(directory, entries, by)
+        if absent := sorted(directory.key_of[each] for each in listed.difference(ids)):
+            fact = f"This file does not list {name_some(absent)}, who will stay on the roster."
+            notes.append(Advice(fact, _DROP))
         class_lists.remember(db, entries)
         log(db, by, "roster", after=len(entries))
     return [f"The roster has {len(entries)} learners, {len(set(ids) - known)} of them new.", *notes]
@@ -116,7 +123,7 @@ def import_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signatu
 
 def off_roster_notes(book: Gradebook) -> list[str]:
     keys = [each.key for each in everyone(book) if not each.on_roster]
-    return [f"Handed in, but on no roster: {', '.join(keys)}."] * bool(keys)
+    return [f"These learners are not on the roster: {', '.join(keys)}."] * bool(keys)
 
 
 def enrol(

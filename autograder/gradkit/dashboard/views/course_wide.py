@@ -13,7 +13,7 @@ from gradkit.dashboard.names import matches
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, learner_or_404, signature
 from gradkit.exports.common import write_rows
-from gradkit.gradebook import audit, people
+from gradkit.gradebook import audit, leaving, people
 from gradkit.gradebook.people import Learner
 from gradkit.support.errors import GradkitError
 
@@ -32,7 +32,7 @@ def learners() -> str:
         "people.html",
         page=page_of([each for each in everyone if matches(each, search)] if search else everyone),
         size=len(everyone),
-        without_link=sum(not each.has_link for each in everyone),
+        without_link=len(_without_link()),
     )
 
 
@@ -40,9 +40,9 @@ def learners() -> str:
 @allow(Access.INSTRUCTOR)
 def issue_links() -> ResponseReturnValue:
     """For those who have none, as a table for a mail merge."""
-    chosen = [each for each in people.everyone(site.book) if not each.has_link]
+    chosen = _without_link()
     if not chosen:
-        raise GradkitError("Everyone has a link already. To replace one, use its own button.")
+        raise GradkitError("Everyone in the class has a link. To replace one, use its own button.")
     links = zip(chosen, _new_links(chosen), strict=True)
     rows = [(each.key, each.name, each.email, link) for each, link in links]
     with tempfile.TemporaryDirectory(dir=site.scratch) as folder:
@@ -72,6 +72,15 @@ def revoke_link(learner_id: int) -> ResponseReturnValue:
     learner = learner_or_404(learner_id)
     people.revoke_link(site.book, learner, signature())
     flash(f"The link of {name_of(learner)[:_LONGEST_NAME]} no longer works.")
+    return redirect(url_for(".learners"))
+
+
+@pages.post(f"/people/<{ID}:learner_id>/drop")
+@allow(Access.INSTRUCTOR)
+def drop(learner_id: int) -> ResponseReturnValue:
+    learner = learner_or_404(learner_id)
+    leaving.drop(site.book, learner, signature())
+    flash(f"{name_of(learner)[:_LONGEST_NAME]} is off the roster. {leaving.KEPT}")
     return redirect(url_for(".learners"))
 
 
@@ -105,6 +114,10 @@ def trail() -> str:
         has_more=len(entries) > PAGE_SIZE,
         learner=learner,
     )
+
+
+def _without_link() -> list[Learner]:
+    return [each for each in leaving.in_class(people.everyone(site.book)) if not each.has_link]
 
 
 def _new_links(chosen: Sequence[Learner]) -> list[str]:

@@ -6,6 +6,7 @@ from gradkit.course.assignments import assignments_of, exercises_of
 from gradkit.gradebook import Gradebook, results
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.identity import name_some
+from gradkit.gradebook.leaving import without_absent_leavers
 from gradkit.gradebook.marks import Wait, class_marks
 from gradkit.gradebook.people import everyone
 from gradkit.grading.receiving import Batch
@@ -74,6 +75,6 @@ def _about_marks(book: Gradebook, batch: Batch) -> Iterator[str]:
         works = {each.work_id for each in ours}
         if others := [m.learner.key for m in marks if m.counted and m.work_id not in works]:
             yield f"{assignment.id}: another attempt than this one counts for {name_some(others)}."
-        missing = [mark.learner.key for mark in whole if mark.state == "missing"]
+        missing = [m.learner.key for m in without_absent_leavers(whole) if m.state == "missing"]
         if missing and len(ours) > 1:
             yield f"{assignment.id}: nothing was handed in by {name_some(missing)}."

@@ -1,0 +1,37 @@
+"""A learner leaves the class. Everyone here is invented."""
+
+from contextlib import closing
+
+from gradkit.dashboard.app import create_app
+from gradkit.dashboard.site import Site
+from gradkit.gradebook import people
+from tests.dashboard.support import Staff, link_of
+from tests.gradebook.classroom import RIGHT, TOTALS, handed_in, write_class
+
+
+def test_a_leaver_keeps_their_marks_and_is_no_longer_expected(room, run):
+    (room.root / "all.csv").write_text("id,name\nann,Ann Lee\nbo,Bo Vale\ngus,Gus Umber\n")
+    (room.root / "later.csv").write_text("id,name\nann,Ann Lee\nbo,Bo Vale\n")
+    assert "gus" not in run("gradebook roster all.csv")
+    room.grade(handed_in("gus", RIGHT))
+    link, gus = link_of(room.book, "gus"), people.find_learner(room.book, "gus")
+    assert "does not list gus" in run("gradebook roster later.csv")
+
+    with closing(Site(room.book, room.root, "http://localhost", jobs=1)) as site:
+        staff = Staff(create_app(site))
+        assert "Umber" in staff.text("/assignments/first/learners") and staff.text(link)
+        staff.post(f"/people/{gus.id}/drop")
+        assert staff.client.get(link).status_code == 403
+        assert "gus" not in staff.post("/people/links").text
+        write_class(room.root / "class", ann=TOTALS, bo=TOTALS)
+        assert "gus" not in run("grade class --assignment second")
+        assert "Umber" in staff.text("/assignments/first/learners")
+        assert "Umber" not in staff.text("/assignments/second/learners")
+        assert "Gus Umber" in staff.text(f"/assignments/second/learners/{gus.id}")
+    assert room.outcome("gus") == 4
+    assert "not on the roster" in run("gradebook drop gus", status=2)
+
+    run("gradebook roster all.csv")
+    assert "gus" in run("export csv --assignment second")
+    run("gradebook drop gus")
+    assert "gus" not in run("export csv --assignment second")
