@@ -6,7 +6,9 @@ The class is `gradkit demo`'s generated one, on the whole course. It is really j
 its files and results are then repeated under new ids, with every tenth learner's mark overridden.
 Half of the answers to one question are marked by a rubric, and a tenth have a regrade request.
 Pages come from the real command, over loopback. "Usual" is the median of repeated requests. "Cold"
-is the median just after every learner's record has changed, so that the class is read anew.
+is the median just after every learner's details, and every mark of the page's assignment, have
+changed, as when a whole download has been graded.
+Times are the server's CPU time, except in the rush.
 The rush goes to the largest class, and each of its uploads is really judged, in the sandbox.
 """
 
@@ -36,8 +38,18 @@ from msgspec.structs import replace
 from gradkit import demo
 from gradkit.course import find_course, open_course
 from gradkit.dashboard import tasks
-from gradkit.gradebook import Gradebook, people, regrade_requests, results, sign_ins, staff, work
+from gradkit.gradebook import (
+    Gradebook,
+    people,
+    regrade_requests,
+    results,
+    schema,
+    sign_ins,
+    staff,
+    work,
+)
 from gradkit.gradebook.audit import Signature, set_published
+from gradkit.gradebook.book import touch
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import class_marks, mark_of
 from gradkit.gradebook.rubric_marks import Choice
@@ -107,7 +119,8 @@ class StayPut(urllib.request.HTTPErrorProcessor):
 
 
 class Client:
-    def __init__(self, sign_in: str) -> None:
+    def __init__(self, sign_in: str, process_id: int) -> None:
+        self._threads = Path(f"/proc/{process_id}/task")
         self.address = sign_in.partition("/sign-in")[0]
         self._opener = urllib.request.build_opener(
             StayPut(),
@@ -123,6 +136,16 @@ class Client:
             text = reply.read().decode()
         return 1000 * (time.perf_counter() - started), text
 
+    def cpu_for(self, path: str) -> float:
+        """The server's milliseconds, which the machine's other work hardly changes. Linux only."""
+
+        def spent() -> int:
+            return sum(int(f.read_text().split()[0]) for f in self._threads.glob("*/schedstat"))
+
+        before = spent()
+        self.fetch(path)
+        return (spent() - before) / 1e6
+
     def first_link(self, path: str, pattern: str) -> str:
         return re.findall(f'href="([^"]*{pattern})"', self.fetch(path)[1])[0]
 
@@ -133,7 +156,7 @@ def serving(folder: Path) -> Iterator[Client]:
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
-            yield Client(process.stdout.readline().split()[-1])
+            yield Client(process.stdout.readline().split()[-1], process.pid)
         finally:
             process.terminate()
 
@@ -175,6 +198,13 @@ def pages(book: Gradebook, client: Client, assignments: list[str]) -> dict[str, 
     }
 
 
+def after_change(book: Gradebook, client: Client, assignment: str, path: str) -> float:
+    with book.writing() as db:
+        db.execute(schema.learners.update().values(on_roster=True))
+        touch(db, assignment)
+    return client.cpu_for(path)
+
+
 def time_pages(book: Gradebook, client: Client, paths: dict[str, str]) -> Iterator[Times]:
     csrf = re.findall(r'"csrf_token" value="(.+?)"', client.fetch("/grading")[1])[0]
     assignment, _, learner_id = paths["learner"].split("/")[2:]
@@ -186,17 +216,16 @@ def time_pages(book: Gradebook, client: Client, paths: dict[str, str]) -> Iterat
         mark = mark_of(book, assignment, int(learner_id))
         seen = {"counted": mark.work_id, "score_version": mark.decision("score").version}
         post(paths["learner"], score=2, score_was="", why=BY.why, **seen)
-        return client.fetch(path)[0]
+        return client.cpu_for(path)
 
     def cold(path: str) -> float:
-        people.import_roster(book, roster, BY)
-        return client.fetch(path)[0]
+        changed = re.findall(r"/(?:assignments|marks)/(\w+)", path) or [assignment]
+        return after_change(book, client, changed[0], path)
 
-    roster = [RosterEntry(each.key) for each in people.everyone(book)]
     post(paths["one mistake"], comment="A comment to many.")
     for path in paths.values():
         first = statistics.median(cold(path) for _ in range(3))
-        usual = statistics.median(client.fetch(path)[0] for _ in range(REPEATS))
+        usual = statistics.median(client.cpu_for(path) for _ in range(REPEATS))
         yield usual, statistics.median(after_override(path) for _ in range(3)), first
 
 
@@ -271,6 +300,9 @@ def main() -> None:
             print(f"{name:22}" + "".join(f"{a:8.0f}{b:8.0f}{b / a:8.1f}" for a, b in figures))
         with serving(folder) as restarted:
             print(f"The first page after a start: {restarted.fetch(paths['overview'])[0]:.0f} ms")
+        by_total = paths["term totals, lowest first"]
+        worst = [after_change(book, client, schema.EVERY_ASSIGNMENT, by_total) for _ in range(3)]
+        print(f"By term total, had all marks changed at once: {statistics.median(worst):.0f} ms")
         rush(book, client, samples, list(paths.values()), arguments.uploads, arguments.seconds)
 
 

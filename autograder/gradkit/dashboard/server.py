@@ -5,6 +5,7 @@ import logging
 import signal
 import socket
 import sys
+import threading
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,12 +15,14 @@ from waitress.server import create_server
 
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import MAX_DOWNLOAD_BYTES, Site
+from gradkit.dashboard.warming import keep_reading, read_all_marks
 from gradkit.gradebook import Gradebook
 from gradkit.support.errors import GradkitError
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8350
 _THREADS = 8
+_OBJECTS_PER_COLLECTION = 10_000  # at the usual 700, collecting takes a third of reading a class
 _CONNECTIONS = 250  # each may hold three descriptors, and select() stops at 1,024
 
 
@@ -45,6 +48,7 @@ def serve(
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
             site.background.resume()
             site.syncing.start()
+            threading.Thread(target=keep_reading, args=(book, site.closed), daemon=True).start()
             site.lessons.refresh()
             print(f"Sign in: {site.sign_in_link(site.token)}")
             print(
@@ -60,6 +64,8 @@ def _warmed(app: Flask) -> Flask:
         app.jinja_env.get_template(name)
     app.jinja_env.filters["listing"]("")  # Pygments compiles its lexer on first use
     gc.freeze()  # or each full collection walks every imported module, for longer than a page takes
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    read_all_marks(app.extensions["site"].book)
     return app
 
 

@@ -51,6 +51,7 @@ class Site:
         self.trials = Trials(book)
         self.saves = Pacing(SAVES_PER_MINUTE)
         self.syncing = Syncing(book, lambda: self.settings_have_changed)
+        self.closed = threading.Event()
         self.uploading = threading.Lock()
         self.scratch = Path(tempfile.mkdtemp(prefix="exports-", dir=self.course.state))
 
@@ -68,6 +69,7 @@ class Site:
             return None
 
     def close(self) -> None:
+        self.closed.set()
         self.syncing.close()
         self.background.close()
         self.searches.close()

@@ -12,7 +12,17 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
-from sqlalchemy import URL, ColumnElement, Connection, Table, create_engine, event, func, select
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Select,
+    create_engine,
+    event,
+    func,
+    literal,
+    select,
+)
 from sqlalchemy.exc import DatabaseError
 
 from gradkit.course import Course
@@ -39,7 +49,7 @@ class Gradebook:
                 raise GradkitError(f"There is no gradebook in {course.state}. Run `gradkit grade`.")
         course.make_state()
         self._remembered: dict[Hashable, tuple[int, Any]] = {}
-        self._remembering = threading.Lock()
+        self._remembering: dict[Hashable, threading.Lock] = {}
         self._engine = create_engine(
             URL.create("sqlite", database=str(self.path)),
             connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
@@ -70,20 +80,29 @@ class Gradebook:
         with self.reading() as db:
             return read_fact(db, name)
 
-    def remember(self, key: Hashable, read: Callable[[Connection, T | None, set[int]], T]) -> T:
-        """What `read` gives, kept until any process changes anything about a learner.
+    def remember(
+        self,
+        key: Hashable,
+        read: Callable[[Connection, T | None, set[int]], T],
+        assignments: Iterable[str] = (),
+    ) -> T:
+        """What `read` gives, kept until any process changes a learner, or these assignments' marks.
 
-        It is then given its last answer, and the learners changed since. Answers are shared, so
-        callers must not change them.
+        It is then given its last answer, and the learners whose marks may have changed since.
+        Answers are shared, so callers must not change them.
         """
         touches = schema.touches
-        with self._remembering, self.reading() as db:
-            seen, last = self._remembered.get(key, (None, None))
+        with self._remembering.setdefault(key, threading.Lock()), self.reading() as db:
+            seen, answer = self._remembered.get(key, (None, None))
             latest = db.scalar(select(func.max(touches.c.id))) or 0
-            if seen != latest:
-                since = touches.c.id > (latest if seen is None else seen)
-                changed = set(db.scalars(select(touches.c.learner_id).where(since)))
-                self._remembered[key] = latest, read(db, last, changed)
+            if seen is None:
+                answer = read(db, None, set())
+            elif seen != latest:
+                wanted = {*assignments, schema.EVERY_ASSIGNMENT, schema.DETAILS}
+                since = select(*touches.c["learner_id", "assignment"]).where(touches.c.id > seen)
+                if rows := db.execute(since.where(touches.c.assignment.in_(wanted))).all():
+                    answer = read(db, answer, {who for who, of in rows if of != schema.DETAILS})
+            self._remembered[key] = latest, answer
             return self._remembered[key][1]
 
     def back_up(self, target: Path) -> None:
@@ -223,9 +242,12 @@ def set_fact(db: Connection, name: str, value: Any) -> None:
     db.execute(schema.facts.insert().prefix_with("OR REPLACE"), {"name": name, "value": value})
 
 
-def touch(db: Connection, table: Table, *only: ColumnElement[bool]) -> None:
-    """Has `remember` read these rows' learners again, after a change that no trigger sees."""
-    db.execute(table.update().where(*only).values(id=table.c.id))
+def touch(db: Connection, assignment: str, learner_ids: Select[Any] | None = None) -> None:
+    """Has `remember` read these learners' marks again, after a change that no trigger sees."""
+    chosen = select(schema.learners.c.id) if learner_ids is None else learner_ids
+    replace = schema.touches.insert().prefix_with("OR REPLACE")
+    rows = chosen.add_columns(literal(assignment))
+    db.execute(replace.from_select(["learner_id", "assignment"], rows))
 
 
 def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:

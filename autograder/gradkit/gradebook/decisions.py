@@ -14,7 +14,7 @@ from gradkit.gradebook import states
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.rubric_marks import Choice, make_up
-from gradkit.gradebook.schema import answers, attempts, decisions, works
+from gradkit.gradebook.schema import EVERY_ASSIGNMENT, answers, attempts, decisions, works
 from gradkit.support.advice import Advice, Remedy
 from gradkit.support.errors import GradkitError, unknown
 from gradkit.support.moments import time_zone
@@ -30,7 +30,6 @@ TOTAL = ""  # the item that stands for the whole assignment
 _STORED = select(decisions).where(*(each == bindparam(each.name) for each in decisions.primary_key))
 _ANSWER = select(answers.c.digest).filter_by(work_id=bindparam("work"), question=bindparam("item"))
 _STORE = decisions.insert().prefix_with("OR REPLACE")
-_EVERY = ""  # the assignment of a decision that holds for all of them
 
 
 class Conflict(GradkitError):
@@ -90,7 +89,7 @@ def decide_within(db: Connection, course: Course, changes: Sequence[Change], by:
         raise GradkitError(f"The reason is longer than {MAX_TEXT:,} characters.")
     for change in changes:
         assignment = find_assignment(course, change.assignment).id
-        about = _EVERY if change.kind == "extra time" else assignment
+        about = EVERY_ASSIGNMENT if change.kind == "extra time" else assignment
         _apply(db, course, change._replace(assignment=about), by)
         if change.kind in ("withdrawn", "lateness"):
             states.lay(db, assignment, [change.learner_id])
@@ -138,7 +137,7 @@ def decided(
     db: Connection, assignment: str, learner_ids: Iterable[int] | None = None
 ) -> dict[int, Decided]:
     fields = (decisions.c[name] for name in ("learner_id", "kind", "item", *Decision._fields))
-    query = select(*fields).where(decisions.c.assignment.in_([assignment, _EVERY]))
+    query = select(*fields).where(decisions.c.assignment.in_([assignment, EVERY_ASSIGNMENT]))
     if learner_ids is not None:
         query = query.where(among(decisions.c.learner_id, learner_ids))
     found: dict[int, Decided] = defaultdict(dict)
@@ -172,7 +171,7 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
         rubric = {text: each for text, each in makeups.items() if each}
     if change.kind in ("extension", "lateness", "extra time"):
         for each in assignments_of(course):
-            if change.assignment in (each.id, _EVERY):
+            if change.assignment in (each.id, EVERY_ASSIGNMENT):
                 due = _deadline(db, course, each.id, change.learner_id)
                 basis = due if change.kind == "lateness" else ""
                 _pin_days(db, each.id, change.learner_id, due)

@@ -56,7 +56,7 @@ def erase(book: Gradebook, learner: Learner, by: Signature) -> None:
         _blank_out(db, _pattern_for(names - _others_names(db)))
         _delete_unused_blobs(db)
         set_fact(db, schema.ERASURES, (read_fact(db, schema.ERASURES) or 0) + 1)
-        touch(db, learners)
+        touch(db, schema.EVERY_ASSIGNMENT)
     repairs = (book.course.state / layout.REPAIRS / f"attempt-{each}" for each in work_ids)
     for folder in (book.course.state / layout.COMPARISONS, *repairs):
         if folder.exists():

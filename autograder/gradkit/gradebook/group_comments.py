@@ -31,7 +31,7 @@ def set_group_comment(
             how = f"{who} has set it to “{before}”" if before else "It was taken back"
             raise Conflict(f"{how} since you looked, so nothing was saved. Look again first.")
         set_fact(db, fact, comments | ({item: [text, by.who]} if text else {}))
-        touch(db, schema.learners)
+        touch(db, assignment)
         values = {"before": before or None, "after": text or None}
         log(db, by, KIND, assignment=assignment, item=group[0], **values)
 

@@ -153,7 +153,11 @@ def unordered_works(db: Connection) -> set[int]:
 
 def _touch_unordered(db: Connection, new: Sequence[Question]) -> None:
     if waiting := unordered_works(db).union(*(each.works for each in new)):
-        touch(db, works, among(works.c.id, waiting))
+        touch(
+            db,
+            schema.EVERY_ASSIGNMENT,
+            select(works.c.learner_id).where(among(works.c.id, waiting)),
+        )
 
 
 def first_delivered(db: Connection, number: int) -> set[int]:

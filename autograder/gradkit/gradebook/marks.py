@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
@@ -173,15 +173,19 @@ class Mark:
 def class_marks(book: Gradebook, assignment: str) -> list[Mark]:
     """Everyone's, ordered by key. Only those that have changed are read again."""
     course, name = book.course, find_assignment(book.course, assignment).id
+    earlier = due_before(course, name) if course.settings.late.slip_days else []
 
     def read(db: Connection, last: list[Mark] | None, changed: set[int]) -> list[Mark]:
         if last is None:
-            return read_marks(db, course, name, None)
-        marks = [mark for mark in last if mark.learner.id not in changed]
-        marks += read_marks(db, course, name, changed)
-        return sorted(marks, key=lambda mark: mark.learner.key)
+            return _read_many(db, course, name, None)
+        fresh = _read_many(db, course, name, changed) if changed else []
+        marks = {mark.learner.id: mark for mark in (*last, *fresh)}
+        return [
+            marks[who.id] if marks[who.id].learner == who else replace(marks[who.id], learner=who)
+            for who in read_learners(db)
+        ]
 
-    return book.remember(("marks", name), read)
+    return book.remember(("marks", name), read, [name, *(each.id for each in earlier)])
 
 
 def mark_of(book: Gradebook, assignment: str, learner_id: int) -> Mark:
@@ -193,14 +197,27 @@ def counted_works(marks: Iterable[Mark]) -> dict[int, Mark]:
     return {m.counted.work.id: m for m in marks if m.counted and m.state != "excused"}
 
 
+def with_outcomes(db: Connection, course: Course, mark: Mark, other: dict[int, Outcomes]) -> Mark:
+    """What the mark would be if these works had been judged otherwise."""
+    who = mark.learner.id
+    return _read(db, course, mark.assignment, [who], {who: mark.slip_days}, other)[0]
+
+
 def read_marks(
     db: Connection, course: Course, assignment: str, learner_ids: Collection[int] | None
 ) -> list[Mark]:
-    if not course.settings.late.slip_days:
-        return _read(db, course, assignment, learner_ids, {})
-    if learner_ids is not None:
+    if course.settings.late.slip_days and learner_ids is not None:
         return _with_slip_days(db, course, assignment, learner_ids)
-    marks = _read(db, course, assignment, None, {})
+    return _read_many(db, course, assignment, learner_ids)
+
+
+def _read_many(
+    db: Connection, course: Course, assignment: str, learner_ids: Collection[int] | None
+) -> list[Mark]:
+    """Earlier assignments are read only for those who are late, and so may spend slip days."""
+    marks = _read(db, course, assignment, learner_ids, {})
+    if not course.settings.late.slip_days:
+        return marks
     late = {m.learner.id for m in marks if any(each.lateness.percent for each in m.attempts)}
     again = {m.learner.id: m for m in _with_slip_days(db, course, assignment, late)}
     return [again.get(mark.learner.id, mark) for mark in marks]
@@ -227,10 +244,11 @@ def _read(
     assignment: str,
     learner_ids: Collection[int] | None,
     slip_days: dict[int, SlipDays],
+    instead: dict[int, Outcomes] | None = None,
 ) -> list[Mark]:
     scheme, zone = Scheme.of(course, assignment), time_zone(course.settings.timezone)
     made = decided(db, scheme.assignment.id, learner_ids)
-    tried = _attempts(db, scheme, learner_ids)
+    tried = _attempts(db, scheme, learner_ids, instead or {})
     comments = read_fact(db, GROUP_COMMENTS.format(scheme.assignment.id)) or {}
     due, unordered = scheme.assignment.due, unordered_works(db)
     none = SlipDays()
@@ -242,7 +260,10 @@ def _read(
 
 
 def _attempts(
-    db: Connection, scheme: Scheme, learner_ids: Collection[int] | None
+    db: Connection,
+    scheme: Scheme,
+    learner_ids: Collection[int] | None,
+    instead: dict[int, Outcomes],
 ) -> dict[int, list[Attempt]]:
     """By learner, oldest first."""
     query = select(*attempts.c["role", "timing", "laid"], works).join_from(attempts, works)
@@ -255,7 +276,7 @@ def _attempts(
     judged = {
         work_id: {name: each for name, each in theirs.items() if each.max_score == worth(name)}
         for work_id, theirs in read_outcomes(db, Outcome, ids)
-    }
+    } | instead
     answers = answer_digests(db, ids)
     found: dict[int, list[Attempt]] = defaultdict(list)
     for work, (role, timing, laid) in filed:

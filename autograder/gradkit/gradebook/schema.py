@@ -18,11 +18,12 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    UniqueConstraint,
 )
 
 from gradkit.records import Note
 
-REVISION = "0008"  # the latest migration
+REVISION = "0009"  # the latest migration
 LAST_WORK_BEFORE_IMPORTS = "last work before imports"  # a fact, in a migrated gradebook
 OLDER_WORKS = "older works"  # which staff say came before those that were graded earlier
 ERASURES = "erasures"  # how many there have been
@@ -375,30 +376,44 @@ lms_scores = Table(
     Column("held", Float),  # what the cell held then, on the scale of `out_of`
 )
 
-# Each learner's latest change, in order. Triggers keep it, so that no writer can forget to.
+# The latest change to each learner's mark for each assignment, in order. Triggers keep it, so that
+# no writer can forget to.
 touches = Table(
     "touches",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("learner_id", Integer, nullable=False, unique=True),  # they may have been merged away
+    Column("learner_id", Integer, nullable=False),  # they may have been merged away
+    Column("assignment", Text, nullable=False),  # or one of the two below
+    UniqueConstraint("learner_id", "assignment"),
     sqlite_autoincrement=True,
 )
+EVERY_ASSIGNMENT = ""
+DETAILS = "_details"  # such as their name or section, on which no mark depends
 
 PARTS_OF_A_WORK = (contents, attempts, shelved, deliveries, queue, answers, results)
 
-_OWNER = "(SELECT learner_id FROM works WHERE id = {row}.work_id)"
-# Every table that a mark is read from, with the learner whom a row is about.
-_LEARNER_IN = {
-    learners: "{row}.id",
-    works: "{row}.learner_id",
-    decisions: "{row}.learner_id",
-    attempts: _OWNER,
-    answers: _OWNER,
-    results: _OWNER,
+_OF_A_WORK = (
+    "SELECT learner_id, assignment FROM works JOIN attempts ON work_id = id "
+    "WHERE id = {row}.work_id"
+)
+# Every table that a mark is read from, with the learner and assignments that a row is about.
+_TOUCHED_BY = {
+    learners: f"VALUES ({{row}}.id, '{EVERY_ASSIGNMENT}')",
+    works: "SELECT {row}.learner_id, assignment FROM attempts WHERE work_id = {row}.id",
+    decisions: "VALUES ({row}.learner_id, {row}.assignment)",
+    attempts: "SELECT learner_id, {row}.assignment FROM works WHERE id = {row}.work_id",
+    answers: _OF_A_WORK,
+    results: _OF_A_WORK,
 }
-TRIGGERS = [
-    f"CREATE TRIGGER {table}_{event} AFTER {event} ON {table} BEGIN "
-    f"REPLACE INTO touches (learner_id) VALUES ({learner.format(row=row)}); END"
-    for table, learner in _LEARNER_IN.items()
-    for event, row in (("insert", "new"), ("update", "new"), ("delete", "old"))
-]
+_ROWS = {"insert": ["new"], "update": ["old", "new"], "delete": ["old"]}
+
+
+def _trigger(table: Table, event: str) -> str:
+    touched = [_TOUCHED_BY[table].format(row=row) for row in _ROWS[event]]
+    if table is learners and event == "update":
+        touched = [f"VALUES (new.id, '{DETAILS}')"]
+    body = "".join(f"REPLACE INTO touches (learner_id, assignment) {each}; " for each in touched)
+    return f"CREATE TRIGGER {table}_{event} AFTER {event} ON {table} BEGIN {body}END"
+
+
+TRIGGERS = [_trigger(table, event) for table in _TOUCHED_BY for event in _ROWS]
