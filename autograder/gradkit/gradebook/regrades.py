@@ -1,14 +1,16 @@
 """The lasting record of each regrade, and of every mark that it moved."""
 
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
+from gradkit.course import Course
 from gradkit.course.assignments import assignments_of
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook
-from gradkit.gradebook.marks import Mark, class_marks
+from gradkit.gradebook.marks import Mark, class_marks, with_outcomes
+from gradkit.gradebook.outcomes import Outcome
 from gradkit.gradebook.schema import audit, learners, regrades
 from gradkit.support.errors import GradkitError
 
@@ -34,7 +36,7 @@ class Move(NamedTuple):
 def begin(book: Gradebook, by: Signature, learner_id: int | None = None) -> int:
     """Note everyone's marks, or one learner's. After an interruption, the first note stands."""
     marks = _marks(book).items()
-    before = {key: str(mark) for key, mark in marks if learner_id in (None, mark.learner.id)}
+    before = {key: _note(mark) for key, mark in marks if learner_id in (None, mark.learner.id)}
     with book.writing() as db:
         if last := db.execute(select(regrades).where(regrades.c.judged.is_(None))).first():
             db.execute(regrades.update().filter_by(id=last.id), {"before": before | last.before})
@@ -47,11 +49,16 @@ def finish(book: Gradebook, number: int, judged: int, by: Signature) -> list[Mov
     """A regrade that found nothing to do leaves no record."""
     marks, moved = _marks(book), False
     with book.writing() as db:
-        before = db.scalar(select(regrades.c.before).filter_by(id=number)) or {}
+        noted = db.scalar(select(regrades.c.before).filter_by(id=number)) or {}
+        began = select(regrades.c.at).filter_by(id=number).scalar_subquery()
+        decided = set(db.scalars(select(audit.c.learner_id).where(audit.c.at >= began)))
         for key, mark in marks.items():
-            if before.get(key, now := str(mark)) != now:
+            if key not in noted:
+                continue
+            before = _without_regrade(db, book.course, mark, noted[key], mark.learner.id in decided)
+            if before != str(mark):
                 about = {"learner_id": mark.learner.id, "assignment": mark.assignment}
-                log(db, by, _MOVED, item=str(number), before=before[key], after=now, **about)
+                log(db, by, _MOVED, item=str(number), before=before, after=str(mark), **about)
                 moved = True
         if judged or moved:
             db.execute(regrades.update().filter_by(id=number), {"judged": judged, "before": None})
@@ -81,6 +88,34 @@ def moves_of(book: Gradebook, number: int) -> list[Move]:
     with book.reading() as db:
         rows = db.execute(query.where(audit.c.kind == _MOVED, audit.c.item == str(number)))
         return list(map(Move._make, rows))
+
+
+def _note(mark: Mark) -> dict[str, Any]:
+    scores = {
+        str(each.work.id): {name: (of.status, of.score) for name, of in each.outcomes.items()}
+        for each in mark.attempts
+    }
+    return {"mark": str(mark), "scores": scores}
+
+
+def _without_regrade(
+    db: Connection, course: Course, mark: Mark, note: dict[str, Any] | str, is_decided: bool
+) -> str:
+    """The mark as it would be now. Staff's decisions and new work meanwhile are not its doing."""
+    if isinstance(note, str):  # an earlier gradkit noted no more, and was interrupted
+        return note
+    if not is_decided and list(note["scores"]) == [str(each.work.id) for each in mark.attempts]:
+        return note["mark"]
+    worth = mark.scheme.exercises
+    earlier = {
+        int(work_id): {
+            name: Outcome(status, score, worth[name], (), "", None)
+            for name, (status, score) in scores.items()
+            if name in worth
+        }
+        for work_id, scores in note["scores"].items()
+    }
+    return str(with_outcomes(db, course, mark, earlier))
 
 
 def _marks(book: Gradebook) -> dict[str, Mark]:
