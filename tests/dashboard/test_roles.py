@@ -6,19 +6,20 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from gradkit.dashboard import sessions
 from gradkit.dashboard.access import Access, access_to, allow
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
-from gradkit.gradebook import audit, people, regrade_requests, regrades
+from gradkit.gradebook import audit, people, regrade_requests, regrades, results
 from gradkit.gradebook import staff as team
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.staff import StaffRole
 from gradkit.grading import Options, grade
 from gradkit.intake.roster import RosterEntry
 from gradkit.records.submission import Submission
-from tests.dashboard.support import CUBES, STAFF, Staff, answer, invited, link_of, settle
+from tests.dashboard.support import CUBES, RIGHT, STAFF, Staff, answer, invited, link_of, settle
 from tests.dashboard.test_access import contents, routes
 from tests.dashboard.test_staff import FIRST, mark
 
@@ -119,12 +120,14 @@ def test_nothing_that_happens_in_another_section_shows(app, book):
     assert sum(status == 200 for status, _ in before.values()) > 40
     assert not any(re.search(r">(Cy|Di|Eve|Fay)\b", text) for _, text in before.values())
 
+    later = {"unit2_totals.py": b"def tripled_totals(x, step):\n    return x\n"}
+    grade(book, [Submission("fay", later)], Options(1), "second")
+    # With no deadline, the first hand-in makes the assignment count in everyone's term total.
+    before |= seen_by(tess, app, [each for each in pages if each.startswith("/term")])
     newcomers = [RosterEntry(f"new{n}", "Ann", section="BC"[n % 2]) for n in range(4)]
     people.import_roster(book, newcomers, STAFF)
     same_as_bos = {"unit1_scaling.py": (CUBES + answer("It scales.")).encode()}
     grade(book, [Submission(key, same_as_bos) for key in ("new0", "di")], Options(1), "first")
-    later = {"unit2_totals.py": b"def tripled_totals(x, step):\n    return x\n"}
-    grade(book, [Submission("fay", later)], Options(1), "second")
     di = mark(book, "di")
     decide(book, [di.change("score", "why_triple", 1), di.change("comment", "", "Hm")], STAFF)
     regrade_requests.ask(book, mark(book, "di"), "negate", "Why?")
@@ -166,11 +169,34 @@ def test_an_assistant_is_offered_no_link_that_refuses_them(app, book, role):
     assert [each for each in links if client.get(each, buffered=True).status_code >= 400] == []
 
 
-def test_a_regrade_of_one_learner_takes_no_credit_for_a_colleagues_mark(book):
-    number = regrades.begin(book, STAFF, mark(book, "ann").learner.id)
+@pytest.mark.parametrize("whose", ["ann", None])
+def test_a_regrade_takes_no_credit_for_a_colleagues_mark_or_for_new_work(book, whose):
+    ann = mark(book, "ann")
+    number = regrades.begin(book, STAFF, whose and ann.learner.id)
     for key in ("ann", "eve"):
         decide(book, [mark(book, key).change("score", "why_triple", 1)], STAFF)
-    assert [move.learner for move in regrades.finish(book, number, 1, STAFF)] == ["ann"]
+    grade(book, [Submission("di", {"unit1_scaling.py": RIGHT.encode()})], Options(1), "first")
+    marked = mark(book, "ann").score
+    judged = results.result_of(book, ann.work_id, ["negate"])
+    failed = replace(judged.exercises[0], status="failed", score=0)
+    results.save(book, {ann.work_id: replace(judged, exercises=[failed])})
+    moves = regrades.finish(book, number, 1, STAFF)
+    assert [move[1:] for move in moves] == [("ann", "first", f"{marked:g}/6", f"{marked - 1:g}/6")]
+
+
+def test_an_assistant_sees_the_term_totals_of_their_own_sections(app, book):
+    decide(
+        book,
+        [mark(book, key).change("score", "", 3) for key in ("bo", "di")],
+        STAFF._replace(why="agreed"),
+    )
+    tess = invited(app, "Tess", ["A"])
+    for query in ("", "?sort=total"):
+        page = tess.text(f"/term{query}")
+        assert re.findall(r'href="/term/\d+">(\w+)', page).count("Bo") == 1
+        assert "2 learners" in page and page.count("<b>50%</b>") == 1
+    pages = [f"/term/{mark(book, key).learner.id}" for key in ("bo", "di")]
+    assert [tess.client.get(each).status_code for each in pages] == [200, 404]
 
 
 def test_importing_and_exporting_are_signed(app, site, book):

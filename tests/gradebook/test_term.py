@@ -137,7 +137,7 @@ def test_a_learner_sees_only_published_marks_in_their_total(room):
         audit.set_published(room.book, "hw1", True, STAFF)
         assert shown() == "50%"
         assert "87.5%" in staff.text("/term")
-        assert invited(app, "Tam", ["Z"]).client.get("/term").status_code == 403
+        assert "87.5%" not in invited(app, "Tam", ["Z"]).text("/term")
         assert staff.post("/term/1/extra-time", days="3", why="agreed").status_code == 302
         assert room.mark("ann", "hw3").due.day == 18
         assert staff.post("/term/1/extra-time", days="4", why="stale").status_code == 409

@@ -16,6 +16,7 @@ from gradkit.integrations.gradescope.hosted import leaderboard
 from gradkit.records import ExerciseResult, SubmissionResult
 from gradkit.records.submission import Submission
 from gradkit.suite_store import SuiteStore
+from gradkit.support.errors import GradkitError
 from tests.conftest import make_dummy_course
 from tests.intake.downloads import NEGATE, PDF, RIGHT, WRONG, written, zipped
 
@@ -55,6 +56,21 @@ def run(archive, tmp_path):
 
 def marked(results):
     return [test for test in results["tests"] if test["visibility"] == "after_published"]
+
+
+def test_slip_days_are_refused_until_the_assignment_takes_none(tmp_path):
+    root, out = make_dummy_course(tmp_path / "course").root, tmp_path / "out.zip"
+    text = (root / "course.yml").read_text() + "late: {percent_per_day: 10, slip_days: 2}\n"
+    own = "{{id: {}, late: {{percent_per_day: 10, slip_days: {}}},"
+    capped = text.replace("{id: first,", own.format("first", 0))
+    capped = capped.replace("{id: second,", own.format("second", 1))
+    for settings, assignment in ((text, "first"), (capped, "second"), (capped, None)):
+        (root / "course.yml").write_text(settings)
+        with pytest.raises(GradkitError, match="cannot count slip days"):
+            gradescope.write(open_course(root), b"secret", out, assignment)
+        assert not out.exists()
+    gradescope.write(open_course(root), b"secret", out, "first")
+    assert zipfile.is_zipfile(out)
 
 
 def test_hidden_results_wait_until_marks_are_published(run):

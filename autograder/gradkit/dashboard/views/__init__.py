@@ -1,8 +1,12 @@
 """The pages. Each module has a blueprint, `pages`; this one holds what they share."""
 
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from flask import Blueprint, abort, g, request
+from flask.typing import ResponseReturnValue
 
 from gradkit.course.assignments import find_assignment
 from gradkit.course.settings import Assignment
@@ -64,6 +68,14 @@ def learners_mark(learner_id: int) -> Mark:
 def class_view() -> ClassView:
     """Of the learners whom this member of staff sees."""
     return site.class_views.of(g.assignment, g.staff.sections)
+
+
+def download(name: str, kind: str, write: Callable[[Path], object]) -> ResponseReturnValue:
+    """The file that `write` makes, of which no copy stays on the server."""
+    with tempfile.TemporaryDirectory(dir=site.scratch) as folder:
+        write(path := Path(folder, name))
+        headers = {"Content-Type": kind, "Content-Disposition": f"attachment; filename={name}"}
+        return path.read_bytes(), headers
 
 
 def signature(why: str = "") -> Signature:

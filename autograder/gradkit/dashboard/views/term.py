@@ -1,7 +1,6 @@
 """Term totals, and what concerns one learner's whole term: extra time, and their data."""
 
-import tempfile
-from pathlib import Path
+from functools import partial
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -11,11 +10,10 @@ from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.display import page_of
 from gradkit.dashboard.names import folded, matches
 from gradkit.dashboard.site import site
-from gradkit.dashboard.views import ID, learner_or_404, signature
+from gradkit.dashboard.views import ID, download, learner_or_404, signature, visible_learners
 from gradkit.gradebook import erasing
 from gradkit.gradebook.decisions import TOTAL, decide
 from gradkit.gradebook.marks import mark_of
-from gradkit.gradebook.people import everyone
 from gradkit.gradebook.personal_data import write_data
 from gradkit.gradebook.term import class_totals, totals_of
 from gradkit.gradebook.typed import parse_days
@@ -27,9 +25,9 @@ pages = Blueprint("term", __name__, url_prefix="/term")
 
 
 @pages.get("")
-@allow(Access.WHOLE_CLASS)
+@allow(Access.STAFF)
 def show() -> str:
-    learners, search = everyone(site.book), request.args.get("search", "").strip()
+    learners, search = visible_learners(), request.args.get("search", "").strip()
     chosen = [each for each in learners if not search or matches(each, search)]
     if request.args.get("sort") == "total":
         ranked = {
@@ -45,7 +43,7 @@ def show() -> str:
 
 
 @pages.get(_LEARNER)
-@allow(Access.WHOLE_CLASS)
+@allow(Access.STAFF)
 def learner(learner_id: int) -> str:
     [total] = totals_of(site.book, [learner_or_404(learner_id).id])
     return render_template(
@@ -70,13 +68,8 @@ def extra_time(learner_id: int) -> ResponseReturnValue:
 @pages.post(f"{_LEARNER}/data")
 @allow(Access.INSTRUCTOR)
 def data(learner_id: int) -> ResponseReturnValue:
-    with tempfile.TemporaryDirectory(dir=site.scratch) as folder:
-        path = Path(folder, f"learner-{learner_id}.zip")
-        write_data(site.book, learner_or_404(learner_id), path, signature())
-        return path.read_bytes(), {
-            "Content-Type": "application/zip",
-            "Content-Disposition": f"attachment; filename={path.name}",
-        }
+    write = partial(write_data, site.book, learner_or_404(learner_id), by=signature())
+    return download(f"learner-{learner_id}.zip", "application/zip", write)
 
 
 @pages.post(f"{_LEARNER}/erase")

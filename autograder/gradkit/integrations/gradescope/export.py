@@ -58,8 +58,8 @@ def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> l
         chosen and chosen.late and chosen.late.slip_days == 0
     ):
         raise GradkitError(
-            "Gradescope grades each assignment alone, so it cannot count slip days. Give this "
-            "assignment a `late` policy of its own, with `slip_days: 0`."
+            "Gradescope grades each assignment alone, so it cannot count slip days. Copy the "
+            "course's whole `late` policy to this assignment, and set `slip_days: 0` there."
         )
     units = course.units_in(chosen) if chosen else course.settings.units
     plan = Plan(chosen.id if chosen else None, [e.id for u in units for e in u.exercises], secret)
