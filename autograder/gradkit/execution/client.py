@@ -27,6 +27,7 @@ from gradkit.records.messages import (
     Stopped,
 )
 
+_OUTCOMES = (Returned, Raised)
 _ENVELOPE_BYTES = 65_536
 _DEFINITIONS_BYTES = 2**22
 _PARSING_SECONDS = 20
@@ -69,7 +70,7 @@ class WorkerProcess:
             self.ready = self._prepare(request, allowance(), lender)
             for invocation in request.invocations:
                 size = invocation.max_bytes * invocation.times + _ENVELOPE_BYTES
-                reply = self._exchange(None, Returned | Raised, allowance(), size, lender)
+                reply = self._exchange(None, _OUTCOMES, allowance(), size, lender)
                 self._is_spent |= isinstance(reply, Raised) and reply.kind == "MemoryError"
                 yield reply
         except WorkerLost as lost:

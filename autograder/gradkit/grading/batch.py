@@ -22,7 +22,7 @@ from gradkit.records import ExerciseResult, Hold, Note, SubmissionResult
 from gradkit.records.submission import Submission
 from gradkit.suite_store import SuiteStore
 from gradkit.support.errors import GradkitError
-from gradkit.support.parallel import process_pool
+from gradkit.support.parallel import as_batch_work, process_pool
 
 _QUEUED_PER_PROCESS = 8
 
@@ -83,7 +83,8 @@ def _in_turn(
 
 def _judge_or_none(judge: Judge, job: Job) -> SubmissionResult | None:
     try:
-        return judge.judge(job.submission, job.exercises, job.trained)
+        with as_batch_work():
+            return judge.judge(job.submission, job.exercises, job.trained)
     except Exception:  # it is tried again, and reported if it happens again
         return None
 

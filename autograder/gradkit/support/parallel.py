@@ -43,11 +43,31 @@ def _join_pool(prepare: Callable[[], None] | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it, with no traceback
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()  # a collection would copy every page that is shared with the parent
-    if sys.platform == "linux":  # then a worker's reply does not interrupt that worker
-        with contextlib.suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    _schedule(as_batch=True)
     if prepare:
         prepare()
+
+
+@contextlib.contextmanager
+def as_batch_work() -> Iterator[None]:
+    """In here, a reply that wakes this thread does not interrupt the worker that sent it."""
+    has_changed = _schedule(as_batch=True)
+    try:
+        yield
+    finally:
+        if has_changed:
+            _schedule(as_batch=False)
+
+
+def _schedule(as_batch: bool) -> bool:
+    """Whether it changed anything. Any other policy that the user has chosen stays."""
+    if sys.platform == "linux":
+        old, new = (os.SCHED_OTHER, os.SCHED_BATCH)[:: 1 if as_batch else -1]
+        with contextlib.suppress(OSError):
+            if os.sched_getscheduler(0) == old:
+                os.sched_setscheduler(0, new, os.sched_param(0))
+                return True
+    return False
 
 
 def _end_with_parent() -> None:

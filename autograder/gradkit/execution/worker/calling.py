@@ -9,6 +9,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -23,6 +24,7 @@ from gradkit.support.printable import excerpt
 
 Cells = Mapping[str, tuple[Place, str]]  # by the name that tracebacks show
 
+_STAND_INS = (wire.Rng, wire.Code)
 _MAX_COUNTERS = 10
 _KEPT_OUTPUT = 1000
 
@@ -84,6 +86,11 @@ def realise(value: Any) -> Any:
     return eval(compile(ast.Expression(last.value), "<case>", "eval"), namespace)
 
 
+@cache
+def _logging_modes(chosen: tuple[tuple[str, str], ...]) -> dict[str, Any]:
+    return {kind: mode if mode == "raise" or kind == "under" else "log" for kind, mode in chosen}
+
+
 class _FloatErrors:
     """Notes NumPy's complaints, which still raise or warn where the learner's file asks for it."""
 
@@ -92,11 +99,9 @@ class _FloatErrors:
         self.chosen = np.geterr()
 
     def __enter__(self) -> None:
-        kinds = [kind for kind, mode in self.chosen.items() if mode != "raise" and kind != "under"]
-        logged: Any = dict.fromkeys(kinds, "log")
-        self._state = np.errstate(**logged, call=self)
+        self._during = _logging_modes(tuple(self.chosen.items()))
+        self._state = np.errstate(**self._during, call=self)
         self._state.__enter__()
-        self._during = self.chosen | logged
 
     def __exit__(self, error: object, *details: object) -> None:
         """A mode that the call itself has set stays set."""
@@ -122,7 +127,7 @@ def invoke(function: Callable[..., Any], invocation: Invocation, watch: bool) ->
         for _ in range(invocation.times):
             if invocation.afresh or not values:
                 plain = wire.unpack_real(invocation.arguments)
-                arguments = [realise(each) for each in plain]
+                arguments = [realise(x) if type(x) in _STAND_INS else x for x in plain]
             if invocation.steps:
                 result = take_steps(function, arguments, invocation)
             else:

@@ -49,7 +49,7 @@ class Server:
         self.policy = policy
         self.loader = self._loader_for(Load([], [], []))
         self.editor: Editor | None = None
-        self.watcher = Watcher({}, ())
+        self.watcher: Watcher | None = None  # of the call that is running, if it is watched
 
     def serve(self) -> None:
         while True:
@@ -134,8 +134,8 @@ class Server:
         output = calling.fresh_surroundings(self.policy.output_bytes)
         if request.live:
             output.listener = lambda text: self.channel.send(Printed(printable(text)))
-        watcher = self.watcher = Watcher(cells, request.prerequisites)
-        reader = VariableReader(cells)
+        self.watcher = None
+        reader = VariableReader(cells) if invocation.reports_variables else None
         reply: Returned | Raised
         try:
             if not callable(loaded.value):
@@ -143,18 +143,22 @@ class Server:
             function = partial(_spread, loaded.value) if request.spread else loaded.value
             if request.profile:
                 reply = calling.invoke_profiled(function, invocation, cells)
-            else:
+            elif request.followed or invocation.watched or reader:
+                watcher = self.watcher = Watcher(cells, request.prerequisites)
                 with (
                     following(function, request.followed),
                     watcher.watching(invocation.watched),
-                    reader if invocation.reports_variables else nullcontext(),
+                    reader or nullcontext(),
                 ):
                     reply = calling.invoke(function, invocation, request.watch_arguments)
                 reply.called = watcher.seen
+            else:
+                reply = calling.invoke(function, invocation, request.watch_arguments)
         except BaseException as error:
             reply = calling.describe(loaded.execution.cause_of(error), cells)
         output.listener = None
-        reply.variables = reader.packed(invocation.max_bytes // 2)
+        if reader:
+            reply.variables = reader.packed(invocation.max_bytes // 2)
         reply.printed = printable(output.start)
         return reply
 
@@ -163,7 +167,8 @@ class Server:
             is_generator = isinstance(value, np.random.Generator)
             return wire.Rng(int(value.integers(2**62))) if is_generator else value
 
-        self.watcher.note(function, sys._getframe(1))
+        if self.watcher:
+            self.watcher.note(function, sys._getframe(1))
         named = {name: sendable(value) for name, value in kwargs.items()}
         self.channel.send(Ask(function, wire.pack([list(map(sendable, args)), named])))
         answer = self.channel.receive()
