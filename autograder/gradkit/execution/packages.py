@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from importlib.machinery import BuiltinImporter, FrozenImporter, ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
@@ -81,23 +81,17 @@ class Packages:
 
     @cached_property
     def _distributions(self) -> dict[str, Any]:
-        from importlib import metadata
-
-        def named(name: str | None) -> Iterator[Any]:
-            context = metadata.DistributionFinder.Context(name=name, path=self._installed)
-            return iter(metadata.MetadataPathFinder.find_distributions(context))
-
+        named = partial(_distributions_named, tuple(self._installed))
         pending = list(self.names)
         for name in self.names:  # `sklearn` comes from scikit-learn
-            if not any(named(name)) and PathFinder.find_spec(name, self._installed):
+            if not named(name) and PathFinder.find_spec(name, self._installed):
                 pending += [each.name for each in named(None) if name in _top_level_names(each)]
         found: dict[str, Any] = {}
         while pending:
             name = _canonical(pending.pop())
-            if name not in found and name not in _NEVER and (each := next(named(name), None)):
-                found[name] = each
-                required = (line for line in each.requires or () if "extra" not in line)
-                pending += [re.split(r"[^\w.-]", line)[0] for line in required]
+            if name not in found and name not in _NEVER and named(name):
+                found[name] = named(name)[0]
+                pending += _required_by(found[name])
         return found
 
 
@@ -126,6 +120,22 @@ class InstalledPackages(Packages):
         return super().paths()
 
 
+# What these three read is remembered, so that the warm Python can read it ahead for every judge.
+@cache
+def _distributions_named(folders: tuple[str, ...], name: str | None) -> list[Any]:
+    from importlib import metadata
+
+    context = metadata.DistributionFinder.Context(name=name, path=list(folders))
+    return list(metadata.MetadataPathFinder.find_distributions(context))
+
+
+@cache
+def _required_by(distribution: Any) -> list[str]:
+    required = (line for line in distribution.requires or () if "extra" not in line)
+    return [re.split(r"[^\w.-]", line)[0] for line in required]
+
+
+@cache
 def _top_level_names(distribution: Any) -> set[str]:
     listing = distribution.read_text("RECORD") or distribution.read_text("top_level.txt") or ""
     names = set(re.findall(r"^[^/,\n]+", listing, re.MULTILINE)) - set(_NEVER)

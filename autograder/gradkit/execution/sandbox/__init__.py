@@ -5,6 +5,7 @@ import importlib
 import sys
 import sysconfig
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
@@ -13,6 +14,7 @@ from gradkit.execution.policy import Policy
 
 _MAX_OPEN_FILES = 32
 _QUICK_TO_IMPORT = ("tqdm",)
+_resolved = cache(Path.resolve)
 
 
 def prepare(policy: Policy) -> Callable[[], None]:
@@ -39,10 +41,11 @@ def prepare(policy: Policy) -> Callable[[], None]:
     return confine
 
 
-def load() -> None:
-    """Import the platform's libraries ahead of time. If that fails, `prepare` will say why."""
+def prepare_ahead(likely: Policy) -> None:
+    """Load and read what most policies need. If that fails, `prepare` will say why."""
     with contextlib.suppress(Exception):
         _platform()
+        _readable_paths(Packages(likely))
 
 
 def _platform() -> ModuleType:
@@ -64,4 +67,4 @@ def _readable_paths(packages: Packages) -> list[Path]:
     """The standard library and the allowed packages, but not site-packages: a course is there."""
     paths = [path for path in standard_library().iterdir() if not path.name.endswith("-packages")]
     paths += [Path(entry) for entry in sys.path if entry.endswith("lib-dynload")]
-    return sorted({path.resolve() for path in (*paths, *packages.paths()) if path.exists()})
+    return sorted({_resolved(path) for path in (*paths, *packages.paths()) if path.exists()})

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pyseccomp as seccomp
-from landlock import FSAccess, LandlockError, Ruleset
+from landlock import FSAccess, LandlockError, Ruleset, plumbing
 
 from gradkit.execution.sandbox import standard_library
 
@@ -88,6 +88,8 @@ def _file_rules(readable: list[Path], scratch: Path) -> Ruleset:
     rules.allow(
         scratch, rules=contents | folders | moving | FSAccess.MAKE_REG | FSAccess.REMOVE_FILE
     )
+    plumbing.get_prctl()  # both are remembered, and each worker would otherwise look them up
+    plumbing.get_restrict_self()
     return rules
 
 

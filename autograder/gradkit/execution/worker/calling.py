@@ -25,6 +25,7 @@ from gradkit.support.printable import excerpt
 Cells = Mapping[str, tuple[Place, str]]  # by the name that tracebacks show
 
 _STAND_INS = (wire.Rng, wire.Code)
+_VARIABLE = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _MAX_COUNTERS = 10
 _KEPT_OUTPUT = 1000
 
@@ -192,7 +193,7 @@ def _located(error: BaseException, cells: Cells) -> Raised:
         reply.place, reply.function = cell.at(number), frame.f_code.co_name
         line = "".join(code.split("\n")[number - 1 : number])
         visible = {**frame.f_globals, **frame.f_locals}
-        for name in re.findall(r"(?<![\w.])[^\W\d]\w*", line)[:50]:
+        for name in _VARIABLE.findall(line)[:50]:
             if isinstance(visible.get(name), np.ndarray):
                 reply.shapes[name] = list(visible[name].shape)
         for name in _loop_variables(code.split("\n")[:number])[:_MAX_COUNTERS]:

@@ -18,6 +18,7 @@ from gradkit.execution.worker.serve import Server
 from gradkit.execution.worker.warm_up import warm_up
 
 _WORKER_FD = 3
+_WORKERS_BEFORE_WARMING_UP = 4
 
 
 def serve_judge(judge: socket.socket, policy: Policy) -> None:
@@ -60,8 +61,8 @@ def _fork_on_request(
             workers.remove(pid)
             reply = _end(pid, policy)
         judge.sendall(reply.to_bytes(8, "big", signed=True))
-        if fds and started > 1 and policy.notebook_imports is None:
-            warm_up()  # only now: most checks need one worker, and would wait for this to end it
+        if fds and started == _WORKERS_BEFORE_WARMING_UP and policy.notebook_imports is None:
+            warm_up()  # only now: a check needs few workers, and would wait for this to end one
 
 
 def _end(pid: int, policy: Policy) -> int:

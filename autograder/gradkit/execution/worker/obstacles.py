@@ -6,6 +6,7 @@ import re
 import sys
 import traceback
 from contextlib import suppress
+from functools import lru_cache
 from types import FrameType, ModuleType
 
 import numpy as np
@@ -108,6 +109,7 @@ def _changed_in_library(error: BaseException) -> str:
     return name if any(name in _changed(owner) for owner in owners) else ""
 
 
+@lru_cache(maxsize=256)
 def _changed(owner: str) -> list[str]:
     rows = (line.split() for line in CHANGED.split("\n") if line.startswith(f"{owner} "))
     return [name for row in rows for name in row[1:]]

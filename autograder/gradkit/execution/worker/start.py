@@ -21,7 +21,7 @@ from gradkit.execution.policy import Policy
 from gradkit.execution.worker import calling
 from gradkit.execution.worker.forking import serve_judge
 from gradkit.execution.worker.serve import Server
-from gradkit.execution.worker.warm_up import warm_up
+from gradkit.execution.worker.warm_up import PLAIN_POLICY, warm_up
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # more than parsing a submission makes
 
@@ -41,7 +41,7 @@ def main(mode: str) -> NoReturn:
             Packages(policy).hide_all_others()
             Server(Channel(incoming, outgoing), policy).serve()
         if mode == "class":  # the judges are still loading, so this costs them nothing
-            sandbox.load()
+            sandbox.prepare_ahead(PLAIN_POLICY)
             warm_up()
         _fork_servers(socket.socket(fileno=incoming))
     finally:
