@@ -106,7 +106,7 @@ class Launcher:
             child.kill()
             child.communicate()
             with contextlib.suppress(OSError):  # another worker may have a file open
-                scratch.empty(Path(self.policy.scratch))
+                scratch.empty(self.policy.scratch)
             return child.returncode
 
         return Process(child.pid, child.stdout.fileno(), child.stdin.fileno(), end)

@@ -25,10 +25,10 @@ def is_over(folder: str, limit: int) -> bool:
     return used > limit
 
 
-def empty(folder: Path) -> None:
+def empty(folder: str) -> None:
     """Inner folders are moved up first, so that no path is ever too long."""
-    while entries := list(folder.iterdir()):
-        for entry in entries:
+    while names := os.listdir(folder):  # noqa: PTH208 (it is nearly always empty)
+        for entry in (Path(folder, name) for name in names):
             if not _is_folder(entry):
                 entry.unlink()
                 continue
@@ -36,7 +36,7 @@ def empty(folder: Path) -> None:
             for inner in list(entry.iterdir()):
                 if _is_folder(inner):
                     inner.chmod(0o700)
-                inner.rename(folder / os.urandom(8).hex())
+                inner.rename(Path(folder, os.urandom(8).hex()))
             entry.rmdir()
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from gradkit.support.parallel import available_cores
 
 # Results are saved in groups, since each save waits for the disk. A crash costs only time.
 _SECONDS_BETWEEN_SAVES = 0.5
+_JOBS_READ_TOGETHER = 8
 
 
 def _unreported(*news: object) -> None:
@@ -131,6 +133,13 @@ def _save_as_they_come(
 
 
 def _jobs(book: Gradebook, suites: SuiteStore, wanted: Mapping[int, list[str]]) -> Iterator[Job]:
+    """Read a few at a time: the database's code is much slower when judging comes in between."""
+    jobs = _read_jobs(book, suites, wanted)
+    while several := list(islice(jobs, _JOBS_READ_TOGETHER)):
+        yield from several
+
+
+def _read_jobs(book: Gradebook, suites: SuiteStore, wanted: Wanted) -> Iterator[Job]:
     for work_id, exercises in wanted.items():
         with suppress(work.NoSuchAttempt):  # its import has just been undone
             state, beneath = work.state_of(book, work_id)

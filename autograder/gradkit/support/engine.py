@@ -34,6 +34,7 @@ def fingerprint(*modules: str) -> str:
     return digest.hexdigest()
 
 
+@cache
 def _files_of(module: str) -> set[Path]:
     """Its whole package, without subpackages. Nothing if the name is not a module's."""
     path = PACKAGE.joinpath(*module.split(".")[1:])
@@ -49,6 +50,7 @@ def _package_files(folder: Path) -> set[Path]:
     return {path for path in folder.glob("[!.]*.*") if path.is_file()}
 
 
+@cache
 def _imports_of(path: Path) -> set[str]:
     """With the imported names, since any of them may be a module."""
     found = _IMPORT.findall(path.read_text("utf-8")) if path.suffix == ".py" else []

@@ -70,7 +70,7 @@ def _end(pid: int, policy: Policy) -> int:
     with contextlib.suppress(OSError):
         os.killpg(pid, signal.SIGKILL)  # outside the sandbox it may have started others
     status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    scratch.empty(Path(policy.scratch))
+    scratch.empty(policy.scratch)
     return status
 
 

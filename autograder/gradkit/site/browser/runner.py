@@ -7,7 +7,6 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -64,7 +63,7 @@ class BrowserRunner:
         return BrowserWorker(load, self)
 
     def close(self) -> None:
-        scratch.empty(Path(self.policy.scratch))
+        scratch.empty(self.policy.scratch)
 
 
 class BrowserWorker:
@@ -81,7 +80,7 @@ class BrowserWorker:
         self._seconds = self._idle = 0.0  # for each call of the current request
 
     def start(self) -> Definitions:
-        scratch.empty(Path(self.policy.scratch))
+        scratch.empty(self.policy.scratch)
         self._server = Server(self, self.policy)
         watch = Watch(self.policy.cpu_seconds, self.runner.idle_seconds)
         (reply,) = self._exchange(self._server, self.load, watch)
