@@ -61,6 +61,13 @@ def totals(room):
     return {each.learner.key: each.final for each in class_totals(room.book)}
 
 
+def test_a_half_is_rounded_up(room):
+    room.edit("course.yml", "weight: 4", "weight: 3")
+    for name, percent in {"hw1": 50, "hw2": 100, "hw3": 100, "hw4": 100, "bonus": 50}.items():
+        hand_in(room, "ann", name, percent)
+    assert totals(room) == {"ann": 103.13}  # 100 + 0.5 * 50 / 8 is 103.125
+
+
 def test_the_manuals_example(room, run):
     table = re.findall(r"(?m)^\| (ann|bo|cy) \| (.*) \| ([\d.]+) \|$", MANUAL)
     assert len(table) == 3

@@ -63,9 +63,9 @@ def _warmed(app: Flask) -> Flask:
     for name in app.jinja_env.list_templates():
         app.jinja_env.get_template(name)
     app.jinja_env.filters["listing"]("")  # Pygments compiles its lexer on first use
+    read_all_marks(app.extensions["site"].book)
     gc.freeze()  # or each full collection walks every imported module, for longer than a page takes
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    read_all_marks(app.extensions["site"].book)
     return app
 
 

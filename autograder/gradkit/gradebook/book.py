@@ -98,10 +98,11 @@ class Gradebook:
             if seen is None:
                 answer = read(db, None, set())
             elif seen != latest:
-                wanted = {*assignments, schema.EVERY_ASSIGNMENT, schema.DETAILS}
-                since = select(*touches.c["learner_id", "assignment"]).where(touches.c.id > seen)
-                if rows := db.execute(since.where(touches.c.assignment.in_(wanted))).all():
-                    answer = read(db, answer, {who for who, of in rows if of != schema.DETAILS})
+                since = select(touches.c.learner_id).where(touches.c.id > seen)
+                marks = touches.c.assignment.in_([*assignments, schema.EVERY_ASSIGNMENT])
+                changed = set(db.scalars(since.where(marks)).all())
+                if changed or db.scalar(since.filter_by(assignment=schema.DETAILS).limit(1)):
+                    answer = read(db, answer, changed)
             self._remembered[key] = latest, answer
             return self._remembered[key][1]
 

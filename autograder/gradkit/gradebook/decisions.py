@@ -141,8 +141,8 @@ def decided(
     if learner_ids is not None:
         query = query.where(among(decisions.c.learner_id, learner_ids))
     found: dict[int, Decided] = defaultdict(dict)
-    for learner_id, kind, item, *rest in db.execute(query).all():
-        found[learner_id][kind, item] = Decision(*rest)
+    for row in db.execute(query).all():
+        found[row[0]][row[1:3]] = Decision._make(row[3:])
     return found
 
 

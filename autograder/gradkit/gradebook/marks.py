@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from enum import StrEnum
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, select
@@ -25,7 +26,7 @@ from gradkit.gradebook.decisions import (
 from gradkit.gradebook.imports import unordered_works
 from gradkit.gradebook.lateness import ON_TIME, Lateness, Settled, SlipDays, lateness_of
 from gradkit.gradebook.outcomes import Outcome, Outcomes, read_outcomes
-from gradkit.gradebook.people import Learner, read_learners
+from gradkit.gradebook.people import Learner, everyone, read_learners
 from gradkit.gradebook.rubric_marks import Makeup
 from gradkit.gradebook.schema import GROUP_COMMENTS, attempts, works
 from gradkit.gradebook.work import Role, Work, answer_digests
@@ -178,14 +179,19 @@ def class_marks(book: Gradebook, assignment: str) -> list[Mark]:
     def read(db: Connection, last: list[Mark] | None, changed: set[int]) -> list[Mark]:
         if last is None:
             return _read_many(db, course, name, None)
-        fresh = _read_many(db, course, name, changed) if changed else []
-        marks = {mark.learner.id: mark for mark in (*last, *fresh)}
-        return [
-            marks[who.id] if marks[who.id].learner == who else replace(marks[who.id], learner=who)
-            for who in read_learners(db)
-        ]
+        marks = [mark for mark in last if mark.learner.id not in changed]
+        if marks:
+            details = {who.id: who for who in everyone(book)}
+            marks = [_named(mark, details.get(mark.learner.id, mark.learner)) for mark in marks]
+        if changed:
+            marks += _read_many(db, course, name, changed)
+        return sorted(marks, key=attrgetter("learner.key"))
 
     return book.remember(("marks", name), read, [name, *(each.id for each in earlier)])
+
+
+def _named(mark: Mark, learner: Learner) -> Mark:
+    return mark if mark.learner == learner else replace(mark, learner=learner)
 
 
 def mark_of(book: Gradebook, assignment: str, learner_id: int) -> Mark:
@@ -271,18 +277,23 @@ def _attempts(
     if learner_ids is not None:
         query = query.where(among(works.c.learner_id, learner_ids))
     filed = [(Work._make(row[3:]), row[:3]) for row in db.execute(query).all()]
-    ids, worth = [work.id for work, _ in filed], scheme.exercises.get
-    # A score from before its exercise's points changed fits no total.
-    judged = {
-        work_id: {name: each for name, each in theirs.items() if each.max_score == worth(name)}
-        for work_id, theirs in read_outcomes(db, Outcome, ids)
-    } | instead
+    ids = [work.id for work, _ in filed]
+    judged = {at: _fitting(theirs, scheme) for at, theirs in read_outcomes(db, Outcome, ids)}
+    judged |= instead
     answers = answer_digests(db, ids)
     found: dict[int, list[Attempt]] = defaultdict(list)
     for work, (role, timing, laid) in filed:
         attempt = Attempt(work, role, timing, laid, judged.get(work.id, {}), answers[work.id])
         found[work.learner_id].append(attempt)
     return found
+
+
+def _fitting(outcomes: Outcomes, scheme: Scheme) -> Outcomes:
+    """A score from before its exercise's points changed fits no total."""
+    worth = scheme.exercises.get
+    if [each.max_score for each in outcomes.values()] == [*map(worth, outcomes)]:
+        return outcomes  # as nearly always, and twice as quick
+    return {name: each for name, each in outcomes.items() if each.max_score == worth(name)}
 
 
 def _settled(mark: Mark, zone: tzinfo, unordered: set[int]) -> Mark:

@@ -136,5 +136,5 @@ def _total(course: Course, parts: list[Part]) -> Total:
         earned -= negated_weight * percent
         weights -= negated_weight
     waits = any(part.standing is Standing.WAITS for part in parts)
-    mean = round(earned / weights, 2) if weights else None
+    mean = round(earned / weights + 1e-9, 2) if weights else None  # a half goes up, as on paper
     return Total(parts[0].mark.learner, parts, mean, waits)

@@ -32,16 +32,14 @@ def show() -> str:
     lms = connection.lms_of(site.book)
     names = [each.id for each in assignments_of(site.course)] if lms and lms.course else []
     begun = sent.assignments_sent(site.book)
+    names = [name for name in names if name in begun or is_published(site.book, name)]
+    shown = scores.cells_by_assignment(site.book, names)
     return render_template(
         "lms.html",
         lms=lms,
         ours={name: address_of(name) for name in ("launch", "login", "keys")},
         read_at=datetime.fromtimestamp(lms.read_at, UTC) if lms and lms.read_at else None,
-        tallies={
-            name: scores.tally(scores.cells_of(site.book, name))
-            for name in names
-            if is_published(site.book, name) or name in begun
-        },
+        tallies={name: scores.tally(cells) for name, cells in shown.items()},
         page=page_of(users.in_doubt(site.book), _QUESTIONS_SHOWN),
         learners={each.id: each for each in people.everyone(site.book)},
     )

@@ -30,16 +30,17 @@ def show() -> str:
     learners, search = visible_learners(), request.args.get("search", "").strip()
     chosen = [each for each in learners if not search or matches(each, search)]
     if request.args.get("sort") == "total":
-        ranked = {
-            t.learner.id: (t.percent is None, t.percent or 0) for t in class_totals(site.book)
-        }
-        chosen.sort(key=lambda each: ranked.get(each.id, (True, 0)))
+        found = {total.learner.id: total for total in class_totals(site.book)}
+        rank = {at: (total.percent is None, total.percent or 0) for at, total in found.items()}
+        page = page_of(sorted(chosen, key=lambda each: rank.get(each.id, (True, 0))))
     else:
-        chosen.sort(key=lambda each: folded(each.name or each.key))
-    page = page_of(chosen)
-    found = {t.learner.id: t for t in totals_of(site.book, [each.id for each in page.rows])}
+        page = page_of(sorted(chosen, key=lambda each: folded(each.name or each.key)))
+        found = {t.learner.id: t for t in totals_of(site.book, [each.id for each in page.rows])}
     totals = [found[each.id] for each in page.rows if each.id in found]
-    return render_template("term.html", page=page, totals=totals, size=len(learners))
+    has_roster = any(each.on_roster for each in learners)
+    return render_template(
+        "term.html", page=page, totals=totals, size=len(learners), has_roster=has_roster
+    )
 
 
 @pages.get(_LEARNER)

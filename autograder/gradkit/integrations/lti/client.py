@@ -1,12 +1,12 @@
 """Our requests to the LMS, and the key that signs them."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, TypeVar
-from urllib.parse import urljoin, urlsplit
+from typing import Any
+from urllib.parse import urljoin
 
 import msgspec
 import requests
@@ -34,7 +34,6 @@ _RESULTS = f"{_GRADES}/result.readonly"
 _ROSTER = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
 # Otherwise Canvas counts each mark as a new hand-in, made now and so perhaps late.
 _NO_NEW_HAND_IN = {"https://canvas.instructure.com/lti/submission": {"new_submission": False}}
-T = TypeVar("T")
 
 
 class Outage(GradkitError):
@@ -104,7 +103,8 @@ class Client(ServiceConnector):
             raise GradkitError("The LMS does not share it. Allow that in the tool's settings.")
         form = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
         with _understood():
-            pages = list(self._pages(_ROSTER, self._course.roster_url, form))
+            replies = self.get_paginated_data([_ROSTER], self._course.roster_url, accept=form)
+            pages = [reply["body"] for reply in replies]
             if any(str(page["context"]["id"]) != self._course.id for page in pages):
                 raise GradkitError("The LMS sent the roster of another course.")
             if not (people := people_in(member for page in pages for member in page["members"])):
@@ -116,19 +116,20 @@ class Client(ServiceConnector):
         scope = next((each for each in scopes if each in self._course.scopes), None)
         if not (scope and self._course.columns_url):
             raise GradkitError("The LMS does not share them. Allow that in the tool's settings.")
-        form = "application/vnd.ims.lis.v2.lineitemcontainer+json"
-        return self._list(LineItem, scope, self._course.columns_url, form)
+        with _understood():
+            listed = self._grades(scope, lineitems=self._course.columns_url).get_lineitems()
+            return msgspec.convert(list(listed), list[LineItem], strict=False)
 
     @property
     def may_read_results(self) -> bool:
         return _RESULTS in self._course.scopes
 
     def results(self, column_url: str) -> list[Result]:
-        parts = urlsplit(column_url)
-        url = parts._replace(path=f"{parts.path.rstrip('/')}/results").geturl()
         # Canvas lists ten at a time. With the standard `limit`, Moodle would garble its next link.
-        url = add_param_to_url(url, "per_page", 100)
-        return self._list(Result, _RESULTS, url, "application/vnd.ims.lis.v2.resultcontainer+json")
+        url = add_param_to_url(column_url, "per_page", 100)
+        with _understood():
+            listed = self._grades(_RESULTS, lineitem=url).get_grades()
+            return msgspec.convert(list(listed), list[Result], strict=False)
 
     def send(self, column_url: str, user_id: str, score: Score, at: datetime) -> None:
         grade = Grade().set_user_id(user_id).set_timestamp(at.isoformat(timespec="milliseconds"))
@@ -138,9 +139,8 @@ class Client(ServiceConnector):
         else:
             grade.set_activity_progress("Completed").set_grading_progress("FullyGraded")
             grade.set_score_given(score.given).set_score_maximum(score.out_of or 0)
-        endpoint: Any = {"scope": [f"{_GRADES}/score"], "lineitem": column_url}
         with _understood():
-            AssignmentsGradesService(self, endpoint).put_grade(grade)
+            self._grades(f"{_GRADES}/score", lineitem=column_url).put_grade(grade)
 
     def get_access_token(self, scopes: Any) -> str:
         try:
@@ -148,25 +148,24 @@ class Client(ServiceConnector):
         except GradkitError as error:
             raise Outage(f"gradkit could not sign in to the LMS. {error}") from None
 
-    def _list(self, kind: type[T], scope: str, url: str, form: str) -> list[T]:
-        with _understood():
-            pages = (msgspec.convert(page, list) for page in self._pages(scope, url, form))
-            return [msgspec.convert(item, kind, strict=False) for page in pages for item in page]
-
-    def _pages(self, scope: str, url: str, form: str) -> Iterator[Any]:
+    def get_paginated_data(
+        self, scopes: Any, url: Any, *_: Any, **form: Any
+    ) -> Generator[Any, None, None]:
+        """The library's overlooks rel=next without quotes, and takes our token to any host."""
         origin = origin_of(url)
-        for _ in range(_MOST_PAGES):
-            reply = self.make_service_request(
-                [scope], url, accept=form, case_insensitive_headers=True
-            )
-            yield reply["body"]
-            # The library overlooks rel=next without quotes, which would cut the list short.
+        for _page in range(_MOST_PAGES):
+            reply = self.make_service_request(scopes, url, case_insensitive_headers=True, **form)
+            yield reply
             links = requests.utils.parse_header_links(reply["headers"].get("Link", ""))
             if not (more := [link["url"] for link in links if link.get("rel") == "next"]):
                 return
             if origin_of(url := urljoin(url, more[0])) != origin:
                 raise GradkitError("The LMS's list goes on at another host.")
         raise GradkitError(f"The LMS's list has more than {_MOST_PAGES:,} pages.")
+
+    def _grades(self, scope: str, **urls: str) -> AssignmentsGradesService:
+        endpoint: Any = {"scope": [scope], **urls}
+        return AssignmentsGradesService(self, endpoint)
 
     def _get_cached_access_token(self, scope_key: str) -> str | None:
         token, ends_at = self._tokens.get(scope_key, ("", 0))

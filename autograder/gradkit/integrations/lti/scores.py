@@ -3,13 +3,13 @@
 There is no queue to lose: whatever differs is due, however and wherever the mark was changed.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple
 
-from sqlalchemy import select
+from msgspec import Struct
+from sqlalchemy import Connection, select
 
 from gradkit.course.assignments import assignments_of
 from gradkit.gradebook import Gradebook
@@ -43,7 +43,7 @@ class State(StrEnum):
 _NOT_GRADED = {"missing": State.MISSING, "excused": State.EXCUSED}
 
 
-class Cell(NamedTuple):
+class Cell(Struct, gc=False):
     mark: Mark | None  # None for a user who has been untied
     state: State
     column: Column | None = None
@@ -61,21 +61,23 @@ class Cell(NamedTuple):
         return self.sent if self.state == State.FAILED else None
 
 
-class _Tie(NamedTuple):
-    user_id: str
-    learner_id: int | None
-    is_learner: bool
-
-
-_TIES = select(*lms_users.c["id", "learner_id", "is_learner"])
+_Ties = dict[int | None, list[str]]  # each learner's users: none once they have left
 
 
 def cells_of(book: Gradebook, assignment: str) -> list[Cell]:
+    return cells_by_assignment(book, [assignment])[assignment]
+
+
+def cells_by_assignment(book: Gradebook, names: Collection[str]) -> dict[str, list[Cell]]:
+    sent: dict[str, dict[Column, dict[str, Sent]]] = {name: {} for name in names}
     with book.reading() as db:
-        columns = [each for each in read_columns(db).values() if each.assignment == assignment]
-        ties = list(map(_Tie._make, db.execute(_TIES).all()))
-        sent = {column: read_sent(db, column) for column in columns}
-    return list(_cells(book, class_marks(book, assignment), assignment, ties, sent))
+        ties = _read_ties(db)
+        for column in read_columns(db).values():
+            if column.assignment in sent:
+                sent[column.assignment][column] = read_sent(db, column)
+    return {
+        name: list(_cells(book, class_marks(book, name), name, ties, sent[name])) for name in names
+    }
 
 
 def due_cells(book: Gradebook) -> list[Cell]:
@@ -83,21 +85,18 @@ def due_cells(book: Gradebook) -> list[Cell]:
     with book.reading() as db:
         linked = {column.assignment for column in read_columns(db).values()}
     names = [each.id for each in assignments_of(book.course) if each.id in linked]
-    due = [cell for name in names for cell in cells_of(book, name) if cell.is_due]
+    due = [c for cells in cells_by_assignment(book, names).values() for c in cells if c.is_due]
     return sorted(due, key=lambda cell: cell.failure.tries if cell.failure else 0)
 
 
 def afresh(book: Gradebook, column: Column, user_id: str) -> Cell | None:
     """The cell as it is now, if it is still due. A class takes minutes to send."""
     with book.reading() as db:
-        user = db.execute(_TIES.filter_by(id=user_id)).first()
-        if not user or read_columns(db).get(column.path) != column:
+        if read_columns(db).get(column.path) != column:
             return None
-        rows = (
-            db.execute(_TIES.filter_by(learner_id=user.learner_id)) if user.learner_id else [user]
-        )
-        ties = list(map(_Tie._make, rows))
-        marks = read_marks(db, book.course, column.assignment, [user.learner_id or 0])
+        learner_id = db.scalar(select(lms_users.c.learner_id).filter_by(id=user_id))
+        ties = _read_ties(db, learner_id=learner_id)
+        marks = read_marks(db, book.course, column.assignment, [learner_id] if learner_id else [])
         sent = {column: read_sent(db, column, user_id=user_id)}
     cells = _cells(book, marks, column.assignment, ties, sent)
     return next((cell for cell in cells if cell.user_id == user_id and cell.is_due), None)
@@ -108,22 +107,25 @@ def tally(cells: list[Cell]) -> dict[State, int]:
     return {state: counts[state] for state in State if counts[state]}
 
 
+def _read_ties(db: Connection, **only: int | None) -> _Ties:
+    query = select(*lms_users.c["id", "learner_id", "is_learner"]).filter_by(**only)
+    ties: _Ties = {}
+    for user_id, learner_id, is_learner in db.execute(query).all():
+        ties.setdefault(learner_id, []).extend([user_id] if is_learner else [])
+    return ties
+
+
 def _cells(
     book: Gradebook,
     marks: list[Mark],
     assignment: str,
-    ties: list[_Tie],
+    ties: _Ties,
     sent: dict[Column, dict[str, Sent]],
 ) -> Iterator[Cell]:
     since = published_at(book, assignment) if is_published(book, assignment) else None
-    tied, users = {tie.learner_id for tie in ties}, defaultdict[int | None, list[str]](list)
-    for tie in ties:
-        if tie.is_learner:
-            users[tie.learner_id].append(tie.user_id)
     for mark in marks:
-        theirs = users[mark.learner.id]
-        if not theirs:
-            yield Cell(mark, State.DROPPED if mark.learner.id in tied else State.UNTIED)
+        if not (theirs := ties.get(mark.learner.id)):
+            yield Cell(mark, State.UNTIED if theirs is None else State.DROPPED)
             continue
         withheld = State.TWO_USERS if len(theirs) > 1 else _why_withheld(book, mark, since)
         if not sent:
@@ -136,7 +138,7 @@ def _cells(
                 state = _state(withheld, score, last.get(user_id))
                 yield Cell(mark, state, column, user_id, score, last.get(user_id))
     for column, last in sent.items():
-        for user_id in users[None]:
+        for user_id in ties.get(None, ()):
             state = _state(State.UNTIED, _EMPTY, last.get(user_id))
             if state != State.UNTIED:
                 yield Cell(None, state, column, user_id, _EMPTY, last[user_id])
@@ -147,8 +149,10 @@ def _why_withheld(book: Gradebook, mark: Mark, published: datetime | None) -> St
         return State.HIDDEN
     if mark.state != "graded":
         return _NOT_GRADED.get(mark.state, State.WAITS)
-    came_since = any(each.work.received_at > published for each in mark.attempts)  # spares a query
-    return State.WAITS if came_since and is_finishing(book, mark) else None
+    for attempt in mark.attempts:
+        if attempt.work.received_at > published:  # seldom, which spares the others a query
+            return State.WAITS if is_finishing(book, mark) else None
+    return None
 
 
 def _state(withheld: State | None, score: Score, sent: Sent | None) -> State:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 from sqlalchemy import Connection, select
 
 from gradkit.gradebook import Gradebook
@@ -21,12 +21,12 @@ _DOUBT = (
 )
 
 
-class Score(NamedTuple):
+class Score(Struct, frozen=True, gc=False):
     given: float | None = None  # None empties the cell
     out_of: float | None = None
 
 
-class Sent(NamedTuple):
+class Sent(Struct, frozen=True, gc=False):
     """See the table `lms_scores`."""
 
     score: Score
@@ -68,7 +68,7 @@ class Result(Struct, rename="camel"):
 def read_sent(db: Connection, column: Column, **only: str | bool) -> dict[str, Sent]:
     """By user."""
     rows = db.execute(select(lms_scores).filter_by(path=column.path, **only)).all()
-    return {user: Sent(Score(given, out_of), *rest) for _, user, given, out_of, *rest in rows}
+    return {row[1]: Sent(Score(*row[2:4]), *row[4:]) for row in rows}
 
 
 def record(book: Gradebook, column: Column, user_id: str, sent: Sent) -> bool:
@@ -87,7 +87,7 @@ def record_results(book: Gradebook, column: Column, results: Iterable[Result]) -
     with book.writing() as db:
         for user_id, sent in read_sent(db, column, is_accepted=True).items():
             held = listed.get(user_id, Result(user_id)).on_scale(sent.score.out_of)
-            if (found := sent._replace(is_read=True, held=held)) != sent:
+            if (found := replace(sent, is_read=True, held=held)) != sent:
                 changed[user_id] = found
         if changed:
             _write(db, column, changed)
@@ -120,6 +120,9 @@ def doubt_user(db: Connection, user_id: str) -> None:
 
 
 def _write(db: Connection, column: Column, by_user: dict[str, Sent]) -> None:
-    values = ((column.path, user, *sent.score, *sent[1:]) for user, sent in by_user.items())
+    values = (
+        (column.path, user, *astuple(sent.score), *astuple(sent)[1:])
+        for user, sent in by_user.items()
+    )
     rows = [dict(zip(lms_scores.c.keys(), each, strict=True)) for each in values]
     db.execute(lms_scores.insert().prefix_with("OR REPLACE"), rows)

@@ -124,9 +124,9 @@ def _send(book: Gradebook, client: "Client", due: Cell) -> GradkitError | None:
     try:
         client.send(due.column.url, due.user_id, this.score, this.at)
     except GradkitError as error:
-        sent.record(book, due.column, due.user_id, this._replace(fault=str(error)))
+        sent.record(book, due.column, due.user_id, replace(this, fault=str(error)))
         return error
-    sent.record(book, due.column, due.user_id, this._replace(is_accepted=True))
+    sent.record(book, due.column, due.user_id, replace(this, is_accepted=True))
     return None
 
 
