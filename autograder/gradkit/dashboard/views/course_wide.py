@@ -1,8 +1,6 @@
 """The list of learners with their personal links, and the audit trail."""
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -11,7 +9,7 @@ from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.display import PAGE_SIZE, name_of, page_of
 from gradkit.dashboard.names import matches
 from gradkit.dashboard.site import site
-from gradkit.dashboard.views import ID, learner_or_404, signature
+from gradkit.dashboard.views import ID, download, learner_or_404, signature
 from gradkit.exports.common import write_rows
 from gradkit.gradebook import audit, leaving, people
 from gradkit.gradebook.people import Learner
@@ -44,14 +42,10 @@ def issue_links() -> ResponseReturnValue:
     if not chosen:
         raise GradkitError("Everyone in the class has a link. To replace one, use its own button.")
     links = zip(chosen, _new_links(chosen), strict=True)
-    rows = [(each.key, each.name, each.email, link) for each, link in links]
-    with tempfile.TemporaryDirectory(dir=site.scratch) as folder:
-        path = Path(folder, "personal-links.csv")
-        write_rows(path, [("learner", "name", "email", "link"), *rows])
-        return path.read_bytes(), {
-            "Content-Type": "text/csv; charset=utf-8",
-            "Content-Disposition": f"attachment; filename={path.name}",
-        }
+    rows = [("learner", "name", "email", "link")]
+    rows += [(each.key, each.name, each.email, link) for each, link in links]
+    kind = "text/csv; charset=utf-8"
+    return download("personal-links.csv", kind, lambda path: write_rows(path, rows))
 
 
 @pages.post(f"/people/<{ID}:learner_id>/link")
