@@ -7,15 +7,17 @@
 # that prevent them.
 #
 # Each exercise is a function whose docstring says what it must do. Replace the line that raises
-# `NotImplementedError` with your code, and check it: in a browser with the Check button, and in
-# the kit by saving and running `gradkit check`. Three rules hold throughout the course:
+# `NotImplementedError` with your code, and check it. On the course's website, press Check. In the
+# *kit*, which is the course as files on your own computer, save and run `gradkit check`. Three
+# rules hold throughout the course:
 #
 # - **Return** the result. Printing it is not enough.
 # - **Leave the arguments unchanged.** `x -= 1` and `x[0] = 1` write into the caller's array.
 #   `x = x - 1` makes a new one, and is safe. It is a good habit everywhere, and is judged where
 #   the docstring says so or asks for a new array.
 # - **Rounding is forgiven.** Unless a docstring says otherwise, a number is right when it is within
-#   a relative 1e-5, plus an absolute 1e-7, of the exact value.
+#   a relative 1e-5, plus an absolute 1e-7, of the exact value. That allows an error of 0.00001
+#   times the value, plus 0.0000001. So 100.0005 counts as 100, but do not round your results.
 
 # %%
 import numpy as np
@@ -229,7 +231,8 @@ def pick_by_label(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
 #   needs transposing.
 #
 # Then print the `.shape` of everything on that line, and compare it with what you expected. The
-# dangerous shape bugs are those that raise nothing. The lab provokes one of each kind.
+# dangerous shape bugs are those that raise nothing. The lab below shows one. A *lab* is an
+# experiment that is already written, and that calls the unit's functions to draw a picture.
 
 
 # %%
@@ -264,17 +267,20 @@ if __name__ == "__main__":
 #
 # ## Reading a check report
 #
-# `gradkit check` calls each of your functions on a few tiny cases. Each case tests one idea, such
-# as "a single row" or "a square table". Try it: make `column_means` average over the wrong axis,
-# run `gradkit check`, and look for these in the report.
+# A check calls your function on a few tiny inputs of different kinds, such as "a single row" or
+# "a square table". Try it: make `column_means` average over the wrong axis, check it, and look for
+# these in the report.
 #
-# 1. The exercise to fix next. Work in order, since later functions call earlier ones.
-# 2. **Mistake:** what your code does wrong, if it behaves like a known slip, with the reason and
-#    the section of the lesson to read again.
-# 3. **Right on** and **Wrong on:** the ideas that pass and fail. The contrast is a clue: code that
-#    is right on a single row and wrong on several is mixing up the samples.
-# 4. **Smallest failing input**, with the `expected` result above `yours`. It is small enough to
-#    work out on paper, and doing so is the quickest way to find a bug.
+# 1. **The mistake.** If your code behaves like a known slip, the report names it, explains it, and
+#    says which section of the lesson to read again.
+# 2. **The line.** If one small change would make your code pass, the report shows you that line.
+# 3. **When it is wrong.** The contrast is a clue: code that is right on a single row and wrong on
+#    several is mixing up the samples.
+# 4. **The smallest failing input**, with the expected result and yours. It is small enough to work
+#    out on paper, and doing so is the quickest way to find a bug.
 #
-# Your marks come from the same ideas with other numbers, so a function that is right in general
-# earns them, and one that is fitted to the examples does not.
+# You can also put a `print` into your function. The report shows what it printed on that input.
+# Work in order, since later functions call earlier ones.
+#
+# Your marks come from the same kinds of input with other numbers, so a function that is right in
+# general earns them, and one that is fitted to the examples does not.

@@ -98,7 +98,7 @@ if __name__ == "__main__":
 # The two forms are equal on paper, but not in a computer, where $e^z$ *overflows* to `inf` above
 # $z \approx 709$. At $z = 1000$ the second form is `inf / inf`, which is `nan`, "not a number", and
 # spoils everything computed from it. At $z = -1000$ the first is `1 / inf`, which is 0: right,
-# though NumPy prints a warning. So the first form is all you need.
+# though NumPy may warn of it. So the first form is all you need.
 #
 # To be rid of the warning too, use for each entry the form whose exponent is not positive.
 # `np.where(condition, a, b)` chooses entry by entry, but it first computes all of `a` and all of
@@ -133,7 +133,7 @@ def sigmoid(z: np.ndarray) -> np.ndarray:
 # **Worked example.** $\sigma'(2) = 0.8808 \times 0.1192 = 0.1050$. You can check any derivative
 # with a small step to each side: $(\sigma(2.01) - \sigma(1.99)) / 0.02 = 0.1050$.
 #
-# Slides often shorten the result to $a(1 - a)$, and some code takes the activation $a$ as its
+# Books often shorten the result to $a(1 - a)$, and some code takes the activation $a$ as its
 # argument. **In this course every `..._grad` function takes $z$, the value before the activation.**
 
 

@@ -122,7 +122,7 @@ if __name__ == "__main__":
 #   biased poll. Shuffle anew in each epoch.
 # - **Keep each sample with its label.** Draw one random order of the row numbers, and use it for
 #   both arrays.
-# - **Keep the short last batch.** Slides often take `int(N / M)` batches, which drops the rest.
+# - **Keep the short last batch.** Taking only `int(N / M)` batches would drop the rest.
 #
 # **Worked example.** Five samples in batches of two might be shuffled to the order 3, 0, 4, 1, 2.
 # The batches are then rows (3, 0), rows (4, 1) and row (2): three steps in this epoch.

@@ -272,7 +272,7 @@ if __name__ == "__main__":
 # | total | | | **3** | **(5, 8)** | **(10, 40, 40)** |
 #
 # The middle pixel lies in both windows, and collects from both. You can test your code on any other
-# input with `numerical_gradient` from unit 4.
+# input with your own numerical gradient: `from unit04_backprop import numerical_gradient`.
 
 
 # %%

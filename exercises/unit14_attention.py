@@ -6,8 +6,8 @@
 # looks at the same neighbours. **Attention** lets each word choose where to look, and a network
 # built around it is a **transformer**, the design of today's language models.
 #
-# This unit goes beyond the lectures. You turn words into vectors, write attention and its backward
-# pass, and then train a small transformer from your own functions.
+# In this unit you turn words into vectors, write attention and its backward pass, and then train a
+# small transformer from your own functions.
 
 # %%
 import numpy as np
@@ -204,8 +204,8 @@ if __name__ == "__main__":
 #    $$\frac{\partial L}{\partial V} = P^\top \frac{\partial L}{\partial \text{out}}, \qquad
 #    \frac{\partial L}{\partial P} = \frac{\partial L}{\partial \text{out}} V^\top.$$
 # 2. Each row of $P$ is a softmax. As in unit 2, raising one score takes weight from all the others:
-#    $$\frac{\partial L}{\partial S_{ij}} = P_{ij} \left( \frac{\partial L}{\partial P_{ij}}
-#    - \sum_m P_{im} \frac{\partial L}{\partial P_{im}} \right).$$
+#    $$\frac{\partial L}{\partial S_{ij}} = P_{ij} \left( \frac{\partial L}{\partial P_{ij}} -
+#    \sum_m P_{im} \frac{\partial L}{\partial P_{im}} \right).$$
 # 3. $S = Q K^\top / \sqrt D$ is another product. A query touched its *row* of $S$, and a key its
 #    *column*:
 #    $$\frac{\partial L}{\partial Q} = \frac{1}{\sqrt D} \frac{\partial L}{\partial S} K, \qquad

@@ -55,7 +55,7 @@ def gaussian_init(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarra
 # ## Fan-in
 #
 # A neuron adds up one term for each of its inputs. Their number is its **fan-in**,
-# $n_\text{in}$. (Slides often call it $N$, which we keep for the batch size.) If the weights are
+# $n_\text{in}$. (Books often call it $N$, which we keep for the batch size.) If the weights are
 # independent of each other and of the inputs, and have mean zero, then the terms of
 # $z = \sum_i x_i w_i$ are uncorrelated, and their variances add:
 #

@@ -91,7 +91,7 @@ if __name__ == "__main__":
 # $$\operatorname{E}[M] = p \cdot 0 + (1 - p) \cdot c = 1 \qquad \Longrightarrow \qquad
 # c = \frac{1}{1 - p}.$$
 #
-# This is called *inverted* dropout. Slides often show the older form, with a mask of 0 and 1 and a
+# This is called *inverted* dropout. Books often show the older form, with a mask of 0 and 1 and a
 # correction at prediction time; we rescale the survivors instead.
 #
 # Here $p$ is the **drop rate**, usually 0.2 to 0.5. Some papers and libraries use the same letter

@@ -5,7 +5,7 @@
 # layers pass on less than a thousandth, and the gradient fares the same on its way back. Unit 6
 # chose the starting weights to make that factor 1, but nothing keeps it there once they change.
 #
-# This unit goes beyond the lectures, to the two devices that nearly every deep network now uses.
+# This unit teaches the two remedies that nearly every deep network now uses.
 # **Normalisation** resets the size of the signal at every layer. A **residual block** gives the
 # signal, and its gradient, a way round the layers.
 

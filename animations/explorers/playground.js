@@ -47,7 +47,8 @@ export default async function mount(element, lesson) {
       if (other) other[1].value = choices[other[0]][0][0];
       return Boolean(other) && advance();
     }
-    source.explain([reply], isRecorded ? "The recordings change one setting at a time." : "");
+    const limit = "Until then you see recordings, in which only one menu can leave its first choice.";
+    source.explain([reply], isRecorded ? limit : "");
     const { shown } = reply;
     if (shown.scores || !next) {
       epoch.textContent = `${shown.epoch ?? 0}`;

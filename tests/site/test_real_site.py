@@ -148,3 +148,15 @@ def test_the_fullest_lesson_is_accessible_and_readable_before_python(visitor, ho
         expect(cell_of(page, "dense_forward").get_by_role("textbox")).to_be_visible()
         assert page.locator("math mtable").count()
         assert support.serious_findings(page) == []
+
+
+def test_no_page_shows_raw_markup_or_a_picture_twice_in_one_section(host_root):
+    pages = sorted((host_root / support.SUB_PATH).glob("unit*.html"))
+    assert len(pages) == 15
+    for path in pages:
+        page = path.read_text("utf-8")
+        prose = re.sub(r"(?s)<(pre|code|script|math)\b.*?</\1>|<[^>]*>", "", page)
+        assert re.findall(r"&lt;/?\w+|\$\S|\\[a-z]{2,}|\*\*|`", prose) == [], path.name
+        for section in page.split("<h2"):
+            pictures = re.findall(r'<img src="(.*?)"', section)
+            assert len(pictures) == len(set(pictures)), path.name

@@ -60,6 +60,10 @@ class Section:
         return next(others, len(self.blocks))
 
     @property
+    def lab_images(self) -> list[bytes]:
+        return [f.image for block in self.blocks if isinstance(block, Code) for f in block.figures]
+
+    @property
     def exercises(self) -> list[str]:
         return [s.id for block in self.blocks if isinstance(block, Code) for s in block.exercises]
 
@@ -85,14 +89,16 @@ class Chapter:
                 drawn = [each for each in figures if each.lab in cell.functions]
                 self.sections[-1].blocks.append(Code(cell, own, drawn))
         for figure in (each for each in figures if not each.lab):
-            self.section(figure.section).figures.append(figure)
+            section = self.section(figure.section)
+            if figure.image not in section.lab_images:
+                section.figures.append(figure)
         for explorer in (each for each in inserts.explorers if each.unit == unit.id):
             self.section(explorer.section).explorers.append(explorer)
 
     @property
     def summary(self) -> str:
-        """Its first sentence."""
-        return re.split(r"(?<=[.?!]) ", self.sections[0].text.strip())[0]
+        """The titles of its main sections."""
+        return " · ".join(section.title for section in self.sections if section.level == 2)
 
     def _home_of(self, suite: Suite) -> Cell:
         """The cell that defines the answer. If none does, the learner writes it in the last."""

@@ -36,6 +36,11 @@ def passages(markdown: str, image_address: Callable[[str], str]) -> Iterator[Pas
     for token in (child for each in tokens for child in each.children or ()):
         if token.type == "image":
             token.attrs["src"] = image_address(str(token.attrs["src"]))
+        elif token.type == "text" and "$$" in token.content:
+            raise GradkitError(
+                f'The formula at "{token.content}" is not closed. If one of its lines starts with '
+                "+, - or *, Markdown reads a list there, so move that sign to the line above."
+            )
     start = 0
     for index, token in enumerate(tokens):
         if token.type == "heading_open" and token.level == 0:
@@ -86,14 +91,15 @@ def _formula(latex: str, options: dict[str, Any]) -> str:
     return f'<span class="{"formula" if is_display else "long"}" tabindex="0">{mathml}</span>'
 
 
+def _fenced(code: str, language: str, _attributes: str) -> str:
+    """A plain string, since `Markup` would escape the tags that the renderer adds around it."""
+    return str(highlighted(code)) if language == "python" else ""
+
+
 _MARKDOWN = (
     MarkdownIt(
         "commonmark",
-        {
-            "html": False,
-            "typographer": True,
-            "highlight": lambda code, language, _: highlighted(code) * (language == "python"),
-        },
+        {"html": False, "typographer": True, "highlight": _fenced},
     )
     .enable(["table", "smartquotes"])
     .use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_formula)
