@@ -99,6 +99,29 @@ def test_sleep_wide_integers_and_a_stuck_step_each_get_a_fair_outcome_in_sight(v
     expect(cell.get_by_role("img", name="not right yet")).to_be_visible()
 
 
+def test_a_right_answer_whose_integers_overflow_silently_is_not_called_wrong(visitor, address):
+    page = visitor().new_page()
+    page.goto(address + LESSON)
+    cell = cell_of(page, "triple")
+
+    def status(body):
+        press(type_answer(page, "triple", body), "Check")
+        return cell.locator(".outcome:not(.outdated) .gk-status").text_content()
+
+    for ten_billion in (
+        "np.array(100_000) ** 2",
+        "(10 ** np.arange(11))[-1]",
+        "np.prod([100_000, 100_000])",
+        "np.array([1e10]).astype(int)[0]",
+        "np.full(10, 10**9, dtype=int).sum()",
+        "(np.ones(1) > 0).sum() * 100_000 * 100_000",
+    ):
+        assert status(f"return 3 * x * ({ten_billion} / 1e10)") == "could not grade", ten_billion
+        expect(cell).to_contain_text("32 bits")
+    assert status("return 4 * x * (np.array(100_000) ** 2 / 1e10)") == "failed"
+    assert status("return x * np.arange(3).sum() * isinstance(1, int)") == "passed"
+
+
 def test_work_survives_two_tabs_a_reset_and_a_new_release(visitor, built, tmp_path):
     root = shutil.copytree(built, tmp_path / "copy")
     context = support.without_python(visitor())
@@ -153,7 +176,7 @@ def test_work_comes_from_a_kit_and_its_zip_is_graded(visitor, address, built, gr
     page.get_by_role("link", name="Your work").first.click()
     page.get_by_label("Your id").fill("ann")
     page.get_by_label("Files to bring in").set_input_files(tmp_path / "unit1_scaling (1).py")
-    expect(page.locator("#transfer")).to_contain_text("Brought in: triple.")
+    expect(page.locator("#transfer")).to_contain_text("Your work on triple was brought in.")
     box = page.locator("[data-assignment=first]")
     expect(box).to_contain_text("2 of 2 done")
     with page.expect_download() as download:

@@ -121,6 +121,28 @@ def test_every_solution_and_a_sample_of_mistakes_fare_as_in_check(
     assert len(named) > 30
 
 
+def test_silent_overflow_in_an_earlier_unit_spoils_no_verdict_and_no_hand_in(
+    visitor, host_root, handout, solved
+):
+    page = visitor().new_page()
+    page.route(
+        "**/host.js", lambda r: r.fulfill(body=support.OPEN_HOST, content_type="text/javascript")
+    )
+    key = "cell/unit01_neurons/sigmoid"
+    text = "ONE = np.array(10**5) ** 2 / 1e10\ndef sigmoid(z):\n    return ONE / (1 + np.exp(-z))"
+    files = [f"check-{name}.pack" for name in handout.course.points]
+    with support.hosting(host_root) as (address, _):
+        page.goto(address)
+        page.wait_for_function("() => window.python")
+        pack = "files => python.call('pack', {assignment: 'hw4'}, files)"
+        unwritten = page.evaluate(pack, files)["warnings"][0]
+        assert "not written" in unwritten and "train_cnn" in unwritten
+        page.evaluate("texts => Object.entries(texts).map((each) => store.put(...each))", solved)
+        for exercise in ("sigmoid", "tiny_backprop"):
+            assert page.evaluate(CHECK, [exercise, key, text, files])["status"] == "could_not_grade"
+        assert not any("train_cnn" in each for each in page.evaluate(pack, files)["warnings"])
+
+
 def test_the_site_holds_no_solution_mistake_hidden_case_or_secret(host_root, forbidden):
     """Python and its libraries are left out: they are packed without sight of the course."""
     paths = [path for path in host_root.rglob("*") if path.is_file()]

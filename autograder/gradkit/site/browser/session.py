@@ -25,7 +25,7 @@ from gradkit.source.local import packed_name
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 
-_UNCHECKED = "It was packed without a check, since some of the code hangs or crashes Python."
+_UNCHECKED = "Your work was packed without a check, because some of it hangs or crashes Python."
 _UNPLACED = "not-in-this-release.txt"
 
 Reply = dict[str, Any]
@@ -107,10 +107,11 @@ class Session:
         units = (course.unit_of[exercise].id,) if exercise else tuple(self.handout.lessons)
         chosen = course.assignment(assignment) if assignment else Assignment("", "", units)
         work = submit.needed_work(suites, self.work.submission(), chosen)
-        exercises = [item.id for unit in course.units_in(chosen) for item in unit.exercises]
-        quick = [name for name in exercises if not suites[name].is_slow]
         self._latest = None  # the checker looks for lines in the work that it saw last
-        result = self.checker.check(work, quick if checked and not exercise else [])
+        if checked and not exercise:
+            result = submit.checked(self.checker, work, chosen)
+        else:
+            result = self.checker.check(work, [])
         path = course.root / f"{packed_name(chosen.id)}.zip"
         submit.pack(work, chosen, learner, path, result)
         warnings = list(submit.warnings(result)) if checked else [_UNCHECKED]

@@ -12,7 +12,7 @@ _HEADER = importlib.util.MAGIC_NUMBER + b"\1" + bytes(11)  # PEP 552: never comp
 _IMPORTED_WHEN_USED = (
     *("numpy.random", "encodings.cp437", "encodings.utf_8_sig", "encodings.unicode_escape"),
     *("gradkit.judge.locating", "gradkit.execution.worker.editing", "gradkit.authoring"),
-    *("gradkit.site.browser.bringing", "gradkit.learner.submit"),
+    *("gradkit.site.browser.bringing", "gradkit.learner.submit", "gradkit.learner.trial_memory"),
 )
 for name in ("gradkit.site.browser.session", *_IMPORTED_WHEN_USED):
     importlib.import_module(name)
