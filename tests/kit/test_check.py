@@ -28,7 +28,7 @@ def test_only_the_next_fault_is_explained(kit):
     kit.answer("unit1_scaling.py", "negate", "return 1 // 0")
     shown = kit.run("check").stdout
     assert "Next: fix triple" in shown and "It cubes" in shown
-    assert "For later: negate" in shown and "ZeroDivisionError" not in shown
+    assert "also have negate to fix" in shown and "ZeroDivisionError" not in shown
     assert "ZeroDivisionError" in kit.run("check", "--all").stdout
 
 
@@ -37,7 +37,7 @@ def test_scripts_and_notebooks_pass_alike(kit, suffix):
     kit.solve(suffix)
     done = kit.run("check")
     assert done.returncode == 0
-    assert "Written questions still to answer: why_triple" in done.stdout
+    assert "not answered these written questions: why_triple" in done.stdout
 
 
 def test_a_notebook_learner_is_sent_to_the_next_notebook(kit):

@@ -44,7 +44,7 @@ def test_submit_packs_every_helper_and_document(kit):
         (kit.exercises / name).parent.mkdir(exist_ok=True)
         (kit.exercises / name).write_text(text)
     kit.answer(UNIT, "triple", "import aidé\n    from tools import (\n        extra,\n    )")
-    assert "Left out, as zips or past 19 MB in all: old.zip" in kit.run("submit", "first").stdout
+    assert "zips or would take the whole past 19 MB: old.zip" in kit.run("submit", "first").stdout
     with zipfile.ZipFile(kit.root / "first-submission.zip") as packed:
         assert set(packed.namelist()) == {*needed, UNIT, "gradkit-submission.json"}
 

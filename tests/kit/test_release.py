@@ -46,7 +46,7 @@ def test_a_later_release_keeps_the_learners_work(dummy_course, kit_at, tmp_path,
             packed.extractall(kit.root)
     if way == "update":
         told = kit.run("update", later.with_suffix(".zip")).stdout
-        assert "New units: unit2_totals" in told and "revised unit1_scaling.py" in told
+        assert "units are new: unit2_totals" in told and "revised unit1_scaling.py" in told
         assert "pip install" not in told
 
     assert list(kit.statuses().values()) == ["passed", "not_attempted", "not_attempted"]

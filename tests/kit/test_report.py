@@ -41,7 +41,7 @@ def drawings(result):
 def test_heat_maps_outline_neighbouring_wrong_entries_as_one_window():
     grid = Grid("dx", [[1, 5, None]], [[1, 2, 3]], [(0, 1), (0, 2)])
     yours, _, difference = drawings(failed(example=Example("", {}, grid=grid)))
-    assert [text.text for text in difference.iter("text")] == ["Difference", "0", "3", "nan/inf"]
+    assert [text.text for text in difference.iter("text")] == ["Difference", "0", "3", "nan or inf"]
     assert yours.find("path").get("d").count("M") == 6
 
 

@@ -34,7 +34,7 @@ def test_later_copies_go_and_windows_line_ends_stay(kit):
     script.write_bytes(stub + b"def triple(x):\r\n    return x\r\ntriple = lambda x: 1\r\n")
     assert kit.run("reset", "triple").returncode == 0
     assert script.read_bytes() == stub
-    assert "Nothing to do" in reset(kit, "triple")[0]
+    assert "Nothing was changed" in reset(kit, "triple")[0]
 
 
 def test_a_deleted_function_comes_back(kit):

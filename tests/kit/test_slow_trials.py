@@ -72,7 +72,9 @@ def test_watch_gives_the_other_results_before_a_trial_runs(kit):
         results = watch(checker, kit.exercises, list(checker.course.points))
         early = next(results)
         assert not (kit.root / "runs").exists()
-        assert len(early.exercises) == 3 and early.notes == [Note("Still running: long_run.")]
+        assert len(early.exercises) == 3 and early.notes == [
+            Note("gradkit is still running long_run.")
+        ]
         full = next(results)
     assert [each.status for each in full.exercises] == ["passed"] * 4 and not full.notes
 

@@ -67,7 +67,7 @@ def test_the_zip_holds_what_grading_needs(kit, released):
 def test_it_warns_sends_and_remembers_the_link(kit, server):
     kit.answer("unit1_scaling.py", "triple", "return x**3")
     shown = kit.run("submit", "--link", f" {server.link}/ ").stdout
-    assert "Not attempted: negate" in shown and "Not passing yet: triple" in shown
+    assert "not written these exercises: negate" in shown and "do not pass yet: triple" in shown
     assert "Receipt: R-17" in shown
     assert "Receipt: R-17" in kit.run("submit").stdout
     assert "Not handed in" in kit.run("submit", "--no-send").stdout

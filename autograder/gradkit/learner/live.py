@@ -45,7 +45,7 @@ def check(exercise: Callable[..., Any] | str) -> None:
                 break
         video = videos_for(checker.suites, [result]).get(suite.id)
         if suite.hints and result.may_be_located:
-            add_remark(result, f"Stuck? Run `!gradkit hint {suite.id}` in a cell.")
+            add_remark(result, f"For a hint, run `!gradkit hint {suite.id}` in a cell.")
         _display(result, video, partial(checker.suspects, result))
 
 

@@ -43,7 +43,7 @@ def overview(
         names = ", ".join(each.id for each in wrong[:_MAX_NAMED_FOR_LATER])
         if unnamed := wrong[_MAX_NAMED_FOR_LATER:]:
             names += f" and {len(unnamed)} more"
-        blocks.append(f"For later: {names} (--all explains them too)")
+        blocks.append(f"You also have {names} to fix. Add --all to have every answer explained.")
     blocks.append(_explanation("Next", suites, first, folder))
     blocks += [_explanation("Then", suites, each, folder) for each in wrong if every]
     return "\n\n".join(filter(None, blocks))
@@ -77,16 +77,17 @@ def _explanation(label: str, suites: SuiteStore, result: ExerciseResult, folder:
     if link := videos_for(suites, [result]).get(result.id):
         lines.append(f'Video: "{link.chapter}", at {link.clock}: {link.url()}')
     if suite.hints and not result.fix_first:
-        lines.append(styled(f"Stuck? gradkit hint {result.id}", "2"))
+        lines.append(styled(f"For a hint, run: gradkit hint {result.id}", "2"))
     heading = styled(f"{label}: {verb} {result.id}", "1") + place
     return "\n".join([heading, *(textwrap.indent(line, "  ") for line in lines)])
 
 
 def _all_passed(suites: SuiteStore, result: SubmissionResult) -> str:
     if blank := [answer.id for answer in result.written if not answer.text]:
-        return f"The code passes. Written questions still to answer: {', '.join(blank)}."
+        names = ", ".join(blank)
+        return f"The code passes, but you have not answered these written questions: {names}."
     if len(result.exercises) < len(suites.course.points):
         return ""
     if any(each.status == "answered" for each in result.exercises):
-        return "Everything is answered, and the code passes. To hand it in: gradkit submit"
-    return styled("Everything passes. Well done!", "32") + " To hand it in: gradkit submit"
+        return "Everything is answered, and the code passes. To hand it in, run: gradkit submit"
+    return styled("Everything passes. Well done!", "32") + " To hand it in, run: gradkit submit"

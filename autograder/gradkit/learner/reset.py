@@ -44,11 +44,11 @@ def restore(
         if revised is not None:
             backup = _back_up(course, path)
             workspace.write(path, revised)
-            yield f"Put {what} into {shown_path(path)}. Your version: {shown_path(backup)}"
+            yield f"{shown_path(path)} now holds {what}. Your version is in {shown_path(backup)}."
             if path.suffix == ".ipynb":
                 yield "If that notebook is open, reload it from disk before you save it."
     if not any(revisions.values()):
-        yield f"Nothing to do: {unit.id} already holds {what}."
+        yield f"Nothing was changed, because {unit.id} already holds {what}."
 
 
 def _stub(course: Course, unit: Unit) -> str:

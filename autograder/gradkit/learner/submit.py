@@ -109,7 +109,10 @@ def with_attachments(course: Course, work: Submission, folder: Path) -> Submissi
     room = _MAX_PACKED_BYTES - sum(map(len, work.files.values()))
     read = read_smallest(folder, (path for path in others.values() if path.suffix != ".zip"), room)
     left_out = [name for name in others if name not in read]
-    text = f"Left out, as zips or past {_MAX_PACKED_BYTES // 2**20} MB in all: {listed(left_out)}"
+    text = (
+        "These files were left out, because they are zips or would take the whole past "
+        f"{_MAX_PACKED_BYTES // 2**20} MB: {listed(left_out)}."
+    )
     kept = {name: data for name, data in read.items() if not (is_ours(data) or is_manifest(name))}
     return replace(work, attachments=kept, notes=(Note(text),) if left_out else ())
 
@@ -131,14 +134,16 @@ def checked(checker: Checker, work: Submission, assignment: Assignment) -> Submi
 
 
 def warnings(result: SubmissionResult) -> Iterator[str]:
-    statuses = {each.id: each.status for each in result.exercises}
+    def having(*statuses: str) -> list[str]:
+        return [each.id for each in result.exercises if each.status in statuses]
+
     lists = {
-        "Not attempted": [name for name, status in statuses.items() if status == "not_attempted"],
-        "Not passing yet": [n for n, s in statuses.items() if s in ("failed", "error", "timeout")],
-        "Cannot be graded": [n for n, status in statuses.items() if status == "could_not_grade"],
-        "Written questions not answered": [each.id for each in result.written if not each.text],
+        "You have not written these exercises": having("not_attempted"),
+        "These exercises do not pass yet": having("failed", "error", "timeout"),
+        "These exercises could not be checked here": having("could_not_grade"),
+        "You have not answered these questions": [e.id for e in result.written if not e.text],
     }
-    yield from (f"{label}: {', '.join(names)}" for label, names in lists.items() if names)
+    yield from (f"{label}: {', '.join(names)}." for label, names in lists.items() if names)
     yield from (note.text for note in result.notes)
 
 
@@ -188,7 +193,7 @@ def send(path: Path, link: str, assignment: Assignment, late: str = "") -> Recei
         reason = "The server's reply was not a receipt. Is the link right?"
     except (OSError, ValueError, http.client.HTTPException) as error:
         reason = f"No answer came from the server ({getattr(error, 'reason', error)})."
-    raise GradkitError(f"NOT handed in. {excerpt(reason)} Your packed work is in {path}.")
+    raise GradkitError(f"Your work was NOT handed in. {excerpt(reason)} It is packed in {path}.")
 
 
 def _refusal(error: urllib.error.HTTPError) -> _Refusal:

@@ -35,8 +35,8 @@ class TrialMemory:
                 if key == self._key(suite):
                     add_remark(
                         result,
-                        "This is its last result, as its code has not changed. "
-                        f"To run it again: gradkit check --only {suite.id}",
+                        "This is the result of its last run, because its code has not changed. "
+                        f"To repeat the run, use: gradkit check --only {suite.id}",
                     )
                     results[suite.id] = result
         return results

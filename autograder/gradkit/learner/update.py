@@ -71,12 +71,12 @@ def update(course: Course, archive: Path) -> list[str]:
     notes = unpack(files, course.root)
     had = [unit.id for unit in course.settings.units]
     changes = {
-        "New units": [unit for unit in new.units if unit not in had],
-        "No longer checked": [unit for unit in had if unit not in new.units],
-        "Solutions (`gradkit reset ID --solution` adopts one)": new.solutions,
+        "These units are new": [unit for unit in new.units if unit not in had],
+        "These units are no longer checked": [unit for unit in had if unit not in new.units],
+        "`gradkit reset ID --solution` can give you the solutions of these units": new.solutions,
     }
-    lines = ["Updated. Every file that you edited in exercises/ is as you left it."]
-    lines += [f"{label}: {', '.join(units)}" for label, units in changes.items() if units]
+    lines = ["The kit is updated. Every file that you edited in exercises/ is as you left it."]
+    lines += [f"{label}: {', '.join(units)}." for label, units in changes.items() if units]
     if not (runs_from_kit and same_needs):
         notes.append("Now install the kit again: python -m pip install -e .")
     return lines + notes

@@ -86,7 +86,7 @@ def _in_stages(
     done = {each.id for each in known.exercises}
     if slow := [name for name in exercises if name not in done]:
         if done:
-            notes = [*known.notes, Note(f"Still running: {', '.join(slow)}.")]
+            notes = [*known.notes, Note(f"gradkit is still running {', '.join(slow)}.")]
             yield SubmissionResult.of(work.learner, known.exercises, known.written, notes)
         known = _merged(checker, known, checker.check(work, slow))
     yield known

@@ -43,8 +43,9 @@ def _warn_of_versions(root: Path) -> None:
     grader = msgspec.json.decode(path.read_bytes(), type=Versions) if path.is_file() else here
     if grader != here:
         print(
-            f"Warning: you have {here}, but your work is graded with {grader}. Code that only your "
-            "versions accept will wait for staff, provided that `gradkit submit` packed it.",
+            f"Warning: you have {here}, but your work is graded with {grader}. If an answer passes "
+            "only with your versions, staff will look at it, provided that you hand it in with "
+            "`gradkit submit`.",
             file=sys.stderr,
         )
 

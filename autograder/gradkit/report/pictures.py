@@ -94,7 +94,7 @@ def _heat_map(title: str, rows: Rows, scale: float, wrong: set[tuple[int, int]])
     for row, values in enumerate(rows):
         for column, value in enumerate(values):
             x, y = column * _CELL_WIDTH, row * _CELL_HEIGHT
-            colour = _RED if value is None else _ORANGE if value > 0 else _BLUE
+            colour = _RED if value is None else _BLUE if value > 0 else _ORANGE
             strength = 1 if value is None or abs(value) >= scale else abs(value) / scale
             cell = _tag(
                 "rect",
@@ -108,7 +108,8 @@ def _heat_map(title: str, rows: Rows, scale: float, wrong: set[tuple[int, int]])
                 stroke="currentColor",
                 stroke_opacity=0.15,
             )
-            label = _number(value, 3)
+            label = _number(value, 4)
+            label = label if len(label) < 8 else _number(value, 3)
             size = 11 if len(label) < 8 else 9
             shapes += [cell, _text(label, x + _CELL_WIDTH / 2, y + 18, "middle", size)]
     outline = "".join(_outline(wrong))
@@ -117,7 +118,7 @@ def _heat_map(title: str, rows: Rows, scale: float, wrong: set[tuple[int, int]])
 
 
 def _number(value: float | None, digits: int) -> str:
-    return "nan/inf" if value is None else f"{value + 0.0:.{digits}g}"
+    return "nan or inf" if value is None else f"{value + 0.0:.{digits}g}"
 
 
 def _outline(cells: set[tuple[int, int]]) -> Iterator[str]:

@@ -29,7 +29,9 @@ def single_text(result: SubmissionResult) -> str:
     """Every message, and one line for all that was not attempted."""
     tried = [each for each in result.exercises if each.status != "not_attempted"]
     untried = [each.id for each in result.exercises if each.status == "not_attempted"]
-    notes = [f"not attempted: {', '.join(untried)}."] * bool(untried) + [*map(str, result.notes)]
+    notes = [f"These exercises were not attempted: {', '.join(untried)}."] * bool(untried) + [
+        *map(str, result.notes)
+    ]
     return submission_text(
         replace(result, exercises=tried, notes=[Note(printable(n)) for n in notes])
     )

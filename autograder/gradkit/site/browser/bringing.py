@@ -41,7 +41,9 @@ def bring(handout: Handout, files: Mapping[str, bytes]) -> Brought:
         except ValueError as error:
             brought.notes.append(f"{name} cannot be read: {error}.")
     if others:
-        brought.notes.append(f"Left out, since they are not code: {listed(others)}.")
+        brought.notes.append(
+            f"These files were left out, because they are not code: {listed(others)}."
+        )
     return brought
 
 

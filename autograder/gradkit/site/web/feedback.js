@@ -8,6 +8,10 @@ import { linkToVideo } from "./video.js";
 
 /** @typedef {{code: string, output: string, error: string, expected: string}} Step */
 
+const LENT =
+  "When your work is graded, the course’s own version takes the place of an earlier function " +
+  "that is missing or wrong, so this answer can still earn full points.";
+
 const letters = (/** @type {string} */ text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 /** @param {string} title */
@@ -49,7 +53,8 @@ export function verdictCard({ status, html, fixFirst = [] }, exercise, section) 
     .filter((id) => Object.hasOwn(course.exercises, id))
     .map((id) => make("a", { href: `${course.exercises[id].page}#answer-${id}` }, `Go to ${id}`));
   /** @type {HTMLElement[]} */
-  const further = links;
+  const further = [...links];
+  if (links.length && !course.exercises[exercise].isSlow) further.push(make("span", {}, LENT));
   if (isWrong(status) && !links.length) {
     if (section && !named.length) further.push(make("span", {}, "Lesson: ", sectionLink(section)));
     further.push(...linkToVideo(exercise));

@@ -48,7 +48,7 @@ async function bring(files) {
   for (const [key, text] of changed) store.replace(key, text);
   const names = [...new Set(changed.map(([key]) => key.split("/").at(-1)))];
   const summary = names.length
-    ? note(`Brought in: ${names.join(", ")}.`, "good")
+    ? note(`Your work on ${names.join(", ")} was brought in.`, "good")
     : note("These files hold no new work.");
   checkWhatIsNew();
   return [summary, ...notes.map((text) => note(text, "wary"))];
@@ -130,6 +130,6 @@ chooser.addEventListener("change", () => {
 });
 navigator.serviceWorker?.ready.then(() => {
   one("#offline").textContent =
-    "This browser has a copy of the site. All but the videos works offline.";
+    "This browser has a copy of the site, so everything except the videos works offline.";
 });
 python.prepare();
