@@ -47,7 +47,7 @@ export default async function mount(element, lesson) {
       if (other) other[1].value = choices[other[0]][0][0];
       return Boolean(other) && advance();
     }
-    const limit = "Until then you see recordings, in which only one menu can leave its first choice.";
+    const limit = "Until then you see recordings, and can change only one menu at a time.";
     source.explain([reply], isRecorded ? limit : "");
     const { shown } = reply;
     if (shown.scores || !next) {

@@ -14,7 +14,7 @@ from gradkit import content
 from gradkit.course import Course
 from gradkit.records.suite import Case, Group, Suite, Varied, Wrong
 from gradkit.support import engine, layout
-from gradkit.support.files import replacing
+from gradkit.support.files import write_whole
 
 
 class SuiteStore:
@@ -83,8 +83,7 @@ class SuiteStore:
                 self.course.make_state()
                 for stale in folder.glob(f"{exercise}.*"):
                     stale.unlink()
-                with replacing(path) as draft:
-                    draft.write_bytes(msgspec.msgpack.encode(suite))
+                write_whole(path, msgspec.msgpack.encode(suite))
         return suite
 
     @cached_property

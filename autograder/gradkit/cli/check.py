@@ -105,9 +105,9 @@ def _present(
         print("\nWatching. Ctrl-C stops.", flush=True)
     if arguments.report:
         from gradkit.learner.videos import videos_for
-        from gradkit.learner.workspace import write
         from gradkit.report.page import render_report
+        from gradkit.support.files import write_whole
 
         page = render_report(suites.course, result, videos=videos_for(suites, result.exercises))
-        write(arguments.report, page.encode())
+        write_whole(arguments.report, page.encode())
         print(f"Report: {arguments.report.resolve().as_uri()}", file=sys.stderr)

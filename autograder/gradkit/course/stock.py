@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
-from gradkit.support.files import replacing
+from gradkit.support.files import replacing, write_whole
 
 _DIGEST = b"\0sha256 "  # stands in the record for a file that is not merged line by line
 _MOST_CONFLICTS = 127  # git merge-file exits with their number, and with more on an error
@@ -57,8 +57,7 @@ def upgrade(root: Path, stock: Path, base: Path | None = None) -> dict[Step, lis
         if data is None:
             (root / name).unlink()
         else:
-            with replacing(root / name) as draft:
-                draft.write_bytes(data)
+            write_whole(root / name, data)
     record_stock(stock, root)
     return steps
 

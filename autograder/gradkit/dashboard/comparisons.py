@@ -14,7 +14,7 @@ from gradkit.gradebook.marks import class_marks, counted_works
 from gradkit.gradebook.work import submission_of
 from gradkit.grading.similarity import Comparer, Crowd, Excerpt, Pair
 from gradkit.records.submission import Submission
-from gradkit.support.files import replacing
+from gradkit.support.files import write_whole
 from gradkit.support.layout import COMPARISONS, solution_files
 
 
@@ -58,8 +58,7 @@ def compare_class(
     lines = [len({(a.text, n) for a, _ in each for n in a.shared_lines}) for each in matched]
     packed = [msgspec.Raw(msgspec.msgpack.encode(each)) for each in matched]
     comparison = Comparison(datetime.now(UTC), work_ids, crowds, too_short, pairs, lines, packed)
-    with replacing(_path(book.course, assignment)) as draft:
-        draft.write_bytes(msgspec.msgpack.encode(comparison))
+    write_whole(_path(book.course, assignment), msgspec.msgpack.encode(comparison))
     return comparison
 
 

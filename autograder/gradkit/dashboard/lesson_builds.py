@@ -23,7 +23,7 @@ from gradkit.site import toolchain
 from gradkit.suite_store import SuiteStore
 from gradkit.support import engine, layout
 from gradkit.support.errors import GradkitError
-from gradkit.support.files import replacing
+from gradkit.support.files import write_whole
 
 _FOLDER = "lessons"
 _RELEASED = "released lessons"
@@ -126,8 +126,7 @@ def _build(book: Gradebook, options: Options, released: list[str], videos: Path)
         exercises = (item.id for unit in record.units for item in course.unit(unit).exercises)
         trials = [each for each in exercises if suites[each].is_slow]
         build = Build(name, released, record.units, trials, frozenset(record.files))
-        with replacing(folder / f"{name}{_SUMMARY}") as draft:
-            draft.write_bytes(msgspec.json.encode(build))
+        write_whole(folder / f"{name}{_SUMMARY}", msgspec.json.encode(build))
         for stale in folder.glob("*/"):
             if stale.is_dir() and stale.name not in (name, *earlier[:1]):
                 stale.with_suffix(_SUMMARY).unlink(missing_ok=True)

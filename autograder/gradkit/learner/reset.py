@@ -11,7 +11,6 @@ from typing import Any
 
 from gradkit.course import Course
 from gradkit.course.settings import Unit
-from gradkit.learner import workspace
 from gradkit.learner.work import edited, line_span, shown_path
 from gradkit.records import Place
 from gradkit.records.messages import Source
@@ -21,6 +20,7 @@ from gradkit.source.parsing import parse_cell
 from gradkit.source.script import Script
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
+from gradkit.support.files import write_whole
 
 
 def restore(
@@ -43,7 +43,7 @@ def restore(
     for path, revised in revisions.items():
         if revised is not None:
             backup = _back_up(course, path)
-            workspace.write(path, revised)
+            write_whole(path, revised)
             yield f"{shown_path(path)} now holds {what}. Your version is in {shown_path(backup)}."
             if path.suffix == ".ipynb":
                 yield "If that notebook is open, reload it from disk before you save it."

@@ -17,7 +17,7 @@ from gradkit.course import Course
 from gradkit.course.settings import Assignment
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import edited, exercises_in, module_of, with_imports
-from gradkit.learner.workspace import GIVEN, write
+from gradkit.learner.workspace import GIVEN
 from gradkit.records import Note, SubmissionResult
 from gradkit.records.manifest import SubmitManifest, Versions, digest_of
 from gradkit.records.submission import Submission
@@ -27,7 +27,7 @@ from gradkit.source.local import files_in, packed_name, read_smallest
 from gradkit.suite_store import SuiteStore
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
-from gradkit.support.files import replacing
+from gradkit.support.files import replacing, write_whole
 from gradkit.support.printable import excerpt, listed
 
 _SENDER = "sender.json"
@@ -66,7 +66,7 @@ def remembered_sender(course: Course) -> Sender:
 
 
 def remember_sender(course: Course, sender: Sender) -> None:
-    write(course.make_state() / _SENDER, msgspec.json.encode(sender))
+    write_whole(course.make_state() / _SENDER, msgspec.json.encode(sender))
 
 
 def current_assignment(course: Course, work: Submission) -> Assignment:

@@ -10,7 +10,6 @@ from gradkit.course import Course
 from gradkit.diagnosis.wording import add_remark
 from gradkit.execution.loading.fingerprint import fingerprint
 from gradkit.execution.loading.library import Library
-from gradkit.learner.workspace import write
 from gradkit.records import ExerciseResult
 from gradkit.records.messages import Load
 from gradkit.records.submission import Submission
@@ -19,6 +18,7 @@ from gradkit.source.attachments import data_files
 from gradkit.source.cells import read_sources
 from gradkit.source.definitions import quoted_words
 from gradkit.support import layout
+from gradkit.support.files import write_whole
 
 
 class TrialMemory:
@@ -49,14 +49,14 @@ class TrialMemory:
                 suite = trials[result.id]
                 with contextlib.suppress(OSError):  # a read-only folder only costs time
                     self.course.make_state()
-                    write(self._path(suite), msgspec.json.encode((self._key(suite), result)))
+                    write_whole(self._path(suite), msgspec.json.encode((self._key(suite), result)))
 
     def keep(self, kept: dict[str, bytes], results: list[ExerciseResult]) -> None:
         """Takes each file out of `kept`, and saves it where the learner can find it."""
         for result in (each for each in results if each.id in kept):
             name = f"{layout.WEIGHTS}/{result.id}.npz"
             with contextlib.suppress(OSError):
-                write(self.course.root / name, kept.pop(result.id))
+                write_whole(self.course.root / name, kept.pop(result.id))
                 add_remark(result, f"What it trained is saved as {name}.")
 
     def is_written(self, suite: Suite) -> bool:

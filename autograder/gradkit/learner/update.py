@@ -11,9 +11,10 @@ import msgspec
 from msgspec import Struct
 
 from gradkit.course import Course
-from gradkit.learner.workspace import hand_out, keep_edited_stubs, write
+from gradkit.learner.workspace import hand_out, keep_edited_stubs
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
+from gradkit.support.files import write_whole
 
 MANIFEST = f"{layout.KIT}/release.json"
 EXERCISES_README = f"{layout.EXERCISES}/README.md"
@@ -48,7 +49,7 @@ def unpack(files: Mapping[str, bytes], root: Path) -> list[str]:
     for name in sorted(files, key=lambda name: (name == MANIFEST, name == layout.KIT_SETTINGS)):
         path = root / name
         if not path.is_file() or path.read_bytes() != files[name]:
-            write(path, files[name])
+            write_whole(path, files[name])
     for name in earlier.files if earlier else ():
         if name not in files and _belongs_to_release(name):
             (root / name).unlink(missing_ok=True)

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gradkit.support import layout
-from gradkit.support.files import replacing
+from gradkit.support.files import write_whole
 
 # A learner can edit a stub by mistake, so only these digests say what the course wrote.
 RELEASED = f"{layout.KIT_STUBS}/.released"
@@ -36,17 +36,17 @@ def hand_out(root: Path) -> list[str]:
         if own.exists() and earlier in (digest, None):
             continue
         if not own.exists():
-            write(own, data)
+            write_whole(own, data)
         elif stub_digest(own.read_bytes()) == earlier:
             _keep_copy(root, own)  # kits once recorded an edited stub as the course's own
-            write(own, data)
+            write_whole(own, data)
         elif own.read_bytes() != data:
             notes.append(
                 f"The course has revised {stub.name}. Yours is as you left it; "
                 f"the new text is in {layout.KIT_STUBS}/{stub.name}."
             )
     if offered != before:
-        write(folder / _RECORD, digest_list(offered))
+        write_whole(folder / _RECORD, digest_list(offered))
     return notes + _hand_out_data(root)
 
 
@@ -66,7 +66,7 @@ def _hand_out_data(root: Path) -> list[str]:
             continue
         if own.exists():
             notes.append(f"{name} is now the course's version. Yours is {_keep_copy(root, own)}.")
-        write(own, data)
+        write_whole(own, data)
     return notes
 
 
@@ -76,7 +76,7 @@ def _rescue(stub: Path, own: Path, untouched: tuple[str | None, ...]) -> list[st
     place = f"{layout.EXERCISES}/{stub.name}"
     edited = f"You have edited {layout.KIT_STUBS}/{stub.name}, which is not checked or handed in."
     if not own.exists() or stub_digest(own.read_bytes()) in untouched:
-        write(own, data)
+        write_whole(own, data)
         return [f"{edited} It is now copied to {place}. Go on there."]
     is_newer = stub.stat().st_mtime > own.stat().st_mtime and own.read_bytes() != data
     return [f"{edited} Move what you want to keep into {place}."] if is_newer else []
@@ -96,7 +96,7 @@ def keep_edited_stubs(root: Path) -> list[str]:
 def _keep_copy(root: Path, path: Path) -> str:
     data = path.read_bytes()
     copy = f"{_REPLACED}/{stub_digest(data)[:8]}/{path.name}"
-    write(root / copy, data)
+    write_whole(root / copy, data)
     return copy
 
 
@@ -119,11 +119,6 @@ def digest_list(digests: Mapping[str, str]) -> bytes:
 def _digests_in(path: Path) -> dict[str, str]:
     lines = path.read_text("utf-8").splitlines() if path.exists() else []
     return {line[65:]: line[:64] for line in lines}
-
-
-def write(path: Path, data: bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(data)
 
 
 def stub_digest(data: bytes) -> str:

@@ -10,7 +10,7 @@ import msgspec
 
 from gradkit.course import Course, open_course
 from gradkit.kit.release import release
-from gradkit.learner.workspace import RELEASED, write
+from gradkit.learner.workspace import RELEASED
 from gradkit.site import runtime
 from gradkit.site.assets import Assets
 from gradkit.site.browser.work import KIT_EXPLORERS
@@ -21,6 +21,7 @@ from gradkit.site.toolchain import WEB, Toolchain
 from gradkit.suite_store import SuiteStore, suite_path
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
+from gradkit.support.files import write_whole
 from gradkit.video import catalogue
 
 RECORD = "site.json"
@@ -94,13 +95,13 @@ def _publish(files: Files, record: Record, earlier: Record | None, folder: Path)
     """Pages follow the files that they need, so a visitor meanwhile finds a whole site."""
     before = set(earlier.files if earlier else ())
     both = msgspec.structs.replace(record, files=sorted(before | {*files}))
-    write(folder / RECORD, msgspec.json.encode(both))  # so that a broken-off build can be repeated
+    write_whole(folder / RECORD, msgspec.json.encode(both))  # so a failed build can be redone
     for name, data in files.items():
-        write(folder / name, data)
+        write_whole(folder / name, data)
     for path in (folder / name for name in before - {*files}):
         if path.resolve().is_relative_to(folder.resolve()):
             path.unlink(missing_ok=True)
-    write(folder / RECORD, msgspec.json.encode(record))
+    write_whole(folder / RECORD, msgspec.json.encode(record))
 
 
 def _packs(kit: Course, explorers: Path) -> Files:

@@ -15,7 +15,7 @@ from gradkit.content import solution_module
 from gradkit.course import Course, open_course
 from gradkit.figures import store
 from gradkit.support import layout
-from gradkit.support.files import replacing
+from gradkit.support.files import write_whole
 from gradkit.video.sources import Fingerprints, blaming
 
 _FOLDER = "recording"  # among the explorers. It is not published.
@@ -72,5 +72,4 @@ def _record(job: _Job) -> None:
     with tempfile.TemporaryDirectory() as scratch, blaming(job.script):
         runpy.run_path(str(job.script))["record"](SolvedWork(open_course(job.root), Path(scratch)))
         files = {path.name: path.read_bytes() for path in sorted(Path(scratch).iterdir())}
-    with replacing(job.target) as draft:
-        draft.write_bytes(msgspec.msgpack.encode(files))
+    write_whole(job.target, msgspec.msgpack.encode(files))

@@ -13,10 +13,9 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from gradkit.learner.workspace import write
 from gradkit.site.toolchain import TOOLS, Toolchain
 from gradkit.support import engine, layout
-from gradkit.support.files import replacing
+from gradkit.support.files import replacing, write_whole
 
 KIT = "kit"  # these two folders are at the top of the browser's file system
 LIBRARIES = "libraries"
@@ -94,6 +93,6 @@ def _bytecode(tools: Toolchain, sources: Files) -> Path:
     if not path.exists():
         with tempfile.TemporaryDirectory() as scratch, replacing(path) as draft:
             for name, data in sources.items():
-                write(Path(scratch, name), data)
+                write_whole(Path(scratch, name), data)
             tools.node(TOOLS / "compile.cjs", scratch, TOOLS / "compile.py", draft)
     return path

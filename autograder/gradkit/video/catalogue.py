@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from gradkit.course import Course
-from gradkit.support.files import replacing
+from gradkit.support.files import write_whole
 
 FOLDER = "videos"
 INDEX = "index.html"
@@ -110,8 +110,7 @@ def default_folder(course: Course) -> Path:
 
 
 def write_manifest(video: Video, folder: Path) -> None:
-    with replacing(folder / (video.name + MANIFEST)) as draft:
-        draft.write_bytes(msgspec.json.encode(video))
+    write_whole(folder / (video.name + MANIFEST), msgspec.json.encode(video))
 
 
 def clock(seconds: float) -> str:

@@ -19,11 +19,11 @@ from gradkit.course.nbgrader_layout import CONFIG, PRIVATE, SANDBOX_LINE, TESTS_
 from gradkit.execution.processes import ProcessRunner
 from gradkit.integrations.nbgrader.hosted.judge import SEED
 from gradkit.kit.suite_files import recording, recording_name
-from gradkit.learner.workspace import write as write_file
 from gradkit.records.suite import Suite
 from gradkit.suite_store import SuiteStore
 from gradkit.support import engine, layout
 from gradkit.support.errors import GradkitError
+from gradkit.support.files import write_whole
 
 Files = dict[str, bytes]
 _TRIAL_SECONDS = 900
@@ -74,7 +74,7 @@ def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> l
         shutil.rmtree(out / PRIVATE / name, ignore_errors=True)
         shutil.rmtree(out / "source" / name / layout.KIT, ignore_errors=True)
     for name, data in files.items():
-        write_file(out / name, data)
+        write_whole(out / name, data)
     return [
         f"Wrote an nbgrader course to {out}. Keep its source/ and {PRIVATE}/ from learners.",
         *_configure(course, out, settings),

@@ -12,7 +12,7 @@ from gradkit.course.nbgrader_layout import DATABASE, EXCHANGE_FILES, SUBMITTED, 
 from gradkit.records import SubmissionResult
 from gradkit.records.submission import Submission
 from gradkit.support.errors import GradkitError
-from gradkit.support.files import replacing
+from gradkit.support.files import write_whole
 
 
 def write_back(
@@ -112,5 +112,4 @@ def _write_feedback(
         if original.is_file() and not original.is_symlink():
             files[name] = original.read_bytes()
     for name, data in files.items():
-        with replacing(path / "feedback" / place / name) as draft:
-            draft.write_bytes(data)
+        write_whole(path / "feedback" / place / name, data)

@@ -12,13 +12,13 @@ from gradkit.execution.loading.execution import Site
 from gradkit.execution.loading.library import Library
 from gradkit.execution.loading.loader import Loader
 from gradkit.execution.loading.units import serve_units
-from gradkit.learner.workspace import write
 from gradkit.records import Place
 from gradkit.records.messages import Load, Source, Target
 from gradkit.records.submission import Submission
 from gradkit.site.browser.lesson import Lesson, Texts
 from gradkit.suite_store import SuiteStore
 from gradkit.support import layout
+from gradkit.support.files import write_whole
 
 OWN_FILE = "file/"  # begins the key of a module that the learner brought from a kit
 KIT_EXPLORERS = "explorers"  # these two are folders of the kit
@@ -90,7 +90,7 @@ class Work:
         """Where its files lie, for code that imports them."""
         folder = self.handout.course.root / layout.EXERCISES
         for name, data in self.submission().files.items():
-            write(folder / name, data)
+            write_whole(folder / name, data)
         return folder
 
     def lay_out_data(self, file: str) -> None:
@@ -98,7 +98,7 @@ class Work:
         suites, unit = self.handout.suites, self.handout.course.unit(file.removesuffix(".py"))
         for item in unit.exercises:
             for name, data in suites[item.id].data.items():
-                write(self.folder / name, data)
+                write_whole(self.folder / name, data)
 
     @contextmanager
     def importable(self) -> Iterator[None]:

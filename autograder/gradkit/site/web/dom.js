@@ -44,6 +44,12 @@ export const note = (text, kind = "") => make("p", { className: `note ${kind}` }
 /** @type {(error: unknown) => HTMLElement} */
 export const failure = (error) => note(error instanceof Error ? error.message : `${error}`, "bad");
 
+/** Python cannot read half of a surrogate pair. @param {unknown} data */
+export const asJson = (data) =>
+  JSON.stringify(data, (_, value) =>
+    typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\ufffd") : value,
+  );
+
 /** @type {(time: number | string) => string} */
 export const moment = (time) =>
   new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });

@@ -3,7 +3,7 @@
  * rests on a memory of what the server was once given.
  */
 
-import { make, one } from "./dom.js";
+import { asJson, make, one } from "./dom.js";
 
 /**
  * @typedef {import("./store.js").Entry} Entry
@@ -60,9 +60,7 @@ export function keeping(address, store, say) {
       const [entry, earlier] = [store.all()[key], store.earlier(key)[0]];
       return { key, entry: signed(entry), earlier: earlier && signed(earlier) };
     });
-    const body = JSON.stringify({ since, changes }, (_, value) =>
-      typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\ufffd") : value,
-    );
+    const body = asJson({ since, changes });
     const [keepalive, signal] = [body.length < MAX_KEEPALIVE, AbortSignal.timeout(PATIENCE_MS)];
     const response = await fetch(address, { method: "POST", body, keepalive, signal });
     const reply = await response.json();

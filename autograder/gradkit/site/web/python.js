@@ -1,6 +1,7 @@
 /** Python, in a worker that has an origin of its own: it sees no cookie, storage or cache. */
 
 import { url } from "./course.js";
+import { asJson } from "./dom.js";
 import { texts } from "./store.js";
 
 const RUNTIME = [
@@ -122,9 +123,7 @@ export function prepare(files = []) {
  * @returns {Promise<any>}
  */
 export async function call(name, options = {}, files = []) {
-  const request = JSON.stringify({ name, options, texts: texts() }, (_, value) =>
-    typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\ufffd") : value,
-  );
+  const request = asJson({ name, options, texts: texts() });
   const asked = queue.then(() => interpreter().ask(request, files));
   queue = asked.catch(() => {});
   const reply = JSON.parse(await asked);
