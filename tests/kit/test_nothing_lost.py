@@ -58,14 +58,14 @@ def test_numpy_is_pinned_and_other_versions_are_pointed_out(kit):
 
 
 def test_a_killed_first_release_can_be_run_again(dummy_course, tmp_path, monkeypatch, kit_at):
-    write = update.write
+    write = update.write_whole
 
     def killed(path, data):
         write(path, data)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(update, "write", killed)
+        patch.setattr(update, "write_whole", killed)
         releasing.release(dummy_course, tmp_path / "kit")
     releasing.release(dummy_course, tmp_path / "kit")
     assert set(kit_at(tmp_path / "kit").statuses().values()) == {"not_attempted"}

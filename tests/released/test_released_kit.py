@@ -75,7 +75,7 @@ def taken_in(request, unpack, released):
     before = kit.own_files()
     assert kit.check() == released.expected["kit"]["check"]
     if request.param == "update":
-        assert f"These units are new: {NEW_UNIT}" in kit.run("update", archive)
+        assert f"New units: {NEW_UNIT}" in kit.run("update", archive)
         with zipfile.ZipFile(archive) as packed:
             engine = {name for name in packed.namelist() if name.startswith("engine/")}
         left = {f"engine/{name}" for name in digests(kit.root / "engine")}

@@ -24,7 +24,8 @@ const ask = (path, zip) =>
 async function handIn(assignment, zip, late = "") {
   const reply = await ask(`submit?${new URLSearchParams({ assignment, late })}`, zip);
   if (reply?.cost) return lateQuestion(reply.cost, (answer) => handIn(assignment, zip, answer));
-  if (!reply?.receipt) throw new Error(reply?.error ? `Your work was not handed in. ${reply.error}` : UNSURE);
+  if (!reply?.receipt)
+    throw new Error(reply?.error ? `Your work was not handed in. ${reply.error}` : UNSURE);
   if (late === "no") return note("Your earlier work still counts, and this does not.");
   const said = note(
     `Handed in on ${moment(reply.received_at)}. Your receipt is ${reply.receipt}. `,
