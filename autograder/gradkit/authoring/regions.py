@@ -2,7 +2,7 @@
 
 import re
 
-from gradkit.source.written import ANSWER_PLACEHOLDER
+from gradkit.source.written import ANSWER_PLACEHOLDER, CODE_PLACEHOLDER
 from gradkit.support.errors import GradkitError
 
 SOLUTION_REGION = re.compile(
@@ -17,7 +17,7 @@ def stub_text(solution: str, name: str = "the solution") -> str:
         if "BEGIN SOLUTION" in region["body"]:
             raise GradkitError(f"{name}: a BEGIN SOLUTION marker has no END SOLUTION.")
         if indent := region["indent"]:
-            return f"{indent}# YOUR CODE HERE\n{indent}raise NotImplementedError\n"
+            return f"{indent}{CODE_PLACEHOLDER}\n{indent}raise NotImplementedError\n"
         cell_mark = solution.rfind("# %%", 0, region.start())
         in_prose = solution.startswith("# %% [markdown]", max(cell_mark, 0))
         return f"# {ANSWER_PLACEHOLDER}\n" if in_prose else ""

@@ -17,8 +17,8 @@ from gradkit.support.printable import listed
 MAX_CODE_CHARACTERS = 1_000_000  # per file, about thirty times the longest unit
 MAX_ANSWER_CHARACTERS = 20_000  # shown in place; a longer answer is attached whole
 _MAX_REMEMBERED_BYTES = 2**20
-_CELL_MARK = re.compile(r"^# ?%%(.*)", re.MULTILINE)
-_COMMENT_MARK = re.compile(r"^# ?", re.MULTILINE)
+CELL_MARK = re.compile(r"^# ?%%(.*)", re.MULTILINE)
+COMMENT_MARK = re.compile(r"^# ?", re.MULTILINE)
 _HEADING_WORDS = re.compile(r"Your (?:answer|output \()")
 _CODE_LINE = re.compile(r"^[^#\s]", re.MULTILINE)
 _TEXT_BLOCK = re.compile(r'^"""(.*?)"""$', re.MULTILINE | re.DOTALL)
@@ -145,7 +145,7 @@ _remembered = lru_cache(maxsize=64)(_split)  # so that each file is read into ce
 def _script_prose(text: str) -> list[Prose]:
     if not any(words in text for words in ("Your answer", "Your output", "Written question")):
         return []
-    pieces = ["", *_CELL_MARK.split(text)]  # each cell's kind, then its text
+    pieces = ["", *CELL_MARK.split(text)]  # each cell's kind, then its text
     prose: list[Prose] = []
     is_output = False
     for kind, cell in zip(pieces[::2], pieces[1::2], strict=True):
@@ -153,7 +153,7 @@ def _script_prose(text: str) -> list[Prose]:
         if any("Your answer" in block for block in blocks):  # as Colab exports text cells
             prose += [each for block in blocks for each in (block, None)]
         elif "[markdown]" in kind or _HEADING_WORDS.search(cell) or not _CODE_LINE.search(cell):
-            prose.append(words := _COMMENT_MARK.sub("", cell))
+            prose.append(words := COMMENT_MARK.sub("", cell))
             is_output = asks_for_output(words, is_output)
         else:
             prose.append(with_output(cell) if is_output else None)

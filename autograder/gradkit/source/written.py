@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 ANSWER_PLACEHOLDER = "YOUR ANSWER HERE"
+CODE_PLACEHOLDER = "# YOUR CODE HERE"
 ANSWER_HEADING = re.compile(r"\**Your (?:answer|output) \(`?(\w+)`?\)[:*]*")
 QUESTION_HEADING = re.compile(r"Written question \(`?(\w+)`?\)")
 FIGURE_MARK = "<!-- lesson figure -->"  # ends the one line that holds a figure and its caption

@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from gradkit.source.written import ANSWER_HEADING, ANSWER_PLACEHOLDER
+from gradkit.source.cells import CELL_MARK, COMMENT_MARK
+from gradkit.source.definitions import top_level
+from gradkit.source.written import ANSWER_HEADING, ANSWER_PLACEHOLDER, CODE_PLACEHOLDER
 
-OPENING = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *(?::[^=\n]+)?=(?!=))", re.MULTILINE)
-_DEFINITION = re.compile(r"^(?:def|class) +(\w+)", re.MULTILINE)
-_MARK = re.compile(r"# ?%%")
-_COMMENT_MARK = re.compile(r"^# ?", re.MULTILINE)
-_TO_WRITE = "# YOUR CODE HERE"
+_ASSIGNED = re.compile(r"^(\w+) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
 
 Texts = Mapping[str, str]  # what a learner has typed, by key
 
@@ -26,12 +24,11 @@ class Cell(NamedTuple):
     @property
     def names(self) -> list[str]:
         """Those that it defines or assigns."""
-        found = OPENING.findall(self.text) if self.kind == "code" else []
-        return [defined or assigned for defined, assigned in found]
+        return self.functions + _ASSIGNED.findall(self.text) if self.kind == "code" else []
 
     @property
     def functions(self) -> list[str]:
-        return _DEFINITION.findall(self.text) if self.kind == "code" else []
+        return [each.name for each in top_level(self.text)] if self.kind == "code" else []
 
     @property
     def is_imports(self) -> bool:
@@ -39,7 +36,7 @@ class Cell(NamedTuple):
 
     @property
     def is_demo(self) -> bool:
-        return "\nif __name__ ==" in f"\n{self.text}" and _TO_WRITE not in self.text
+        return "\nif __name__ ==" in f"\n{self.text}" and CODE_PLACEHOLDER not in self.text
 
 
 class Lesson:
@@ -70,7 +67,7 @@ class Lesson:
 
 
 def _cells(lines: list[str]) -> Iterator[Cell]:
-    marks = [index for index, line in enumerate(lines) if _MARK.match(line)]
+    marks = [index for index, line in enumerate(lines) if CELL_MARK.match(line)]
     for mark, stop in zip([-1, *marks], [*marks, len(lines)], strict=True):
         used = [index for index in range(mark + 1, stop) if lines[index].strip()]
         if not used:
@@ -78,13 +75,10 @@ def _cells(lines: list[str]) -> Iterator[Cell]:
         start, end = used[0], used[-1] + 1
         text = "\n".join(lines[start:end])
         if mark < 0 or "[markdown]" not in lines[mark]:
-            written, to_write, _ = text.partition(_TO_WRITE)
             cell = Cell("code", text, start, end)
-            others = ["setup"] if cell.is_imports else cell.names or ["statements"]
-            names = _DEFINITION.findall(written) or others
-            yield cell._replace(key=names[-1] if to_write else names[0])
+            yield cell._replace(key=_name_of(cell))
             continue
-        prose = _COMMENT_MARK.sub("", text)
+        prose = COMMENT_MARK.sub("", text)
         before, placeholder, after = prose.partition(ANSWER_PLACEHOLDER)
         if placeholder and (heading := ANSWER_HEADING.search(before)):
             line = start + before.count("\n")
@@ -93,6 +87,14 @@ def _cells(lines: list[str]) -> Iterator[Cell]:
             yield Cell("prose", after, line + 1, end)
         else:
             yield Cell("prose", prose, start, end)
+
+
+def _name_of(cell: Cell) -> str:
+    """The function that is to be written in it, or else the first name that it gives."""
+    before, placeholder, _ = cell.text.partition(CODE_PLACEHOLDER)
+    names = [each.name for each in top_level(before)]
+    names = names or (["setup"] if cell.is_imports else cell.names or ["statements"])
+    return names[-1] if placeholder else names[0]
 
 
 def _commented(line: str) -> str:
