@@ -299,7 +299,7 @@ def main() -> None:
             figures = zip(small, large, strict=True)
             print(f"{name:22}" + "".join(f"{a:8.0f}{b:8.0f}{b / a:8.1f}" for a, b in figures))
         with serving(folder) as restarted:
-            print(f"The first page after a start: {restarted.fetch(paths['overview'])[0]:.0f} ms")
+            print(f"The first page after a start: {restarted.cpu_for(paths['overview']):.0f} ms")
         by_total = paths["term totals, lowest first"]
         worst = [after_change(book, client, schema.EVERY_ASSIGNMENT, by_total) for _ in range(3)]
         print(f"By term total, had all marks changed at once: {statistics.median(worst):.0f} ms")
