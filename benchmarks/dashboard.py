@@ -8,7 +8,6 @@ Half of the answers to one question are marked by a rubric, and a tenth have a r
 Pages come from the real command, over loopback. "Usual" is the median of repeated requests. "Cold"
 is the median just after every learner's details, and every mark of the page's assignment, have
 changed, as when a whole download has been graded.
-Times are the server's CPU time, except in the rush.
 The rush goes to the largest class, and each of its uploads is really judged, in the sandbox.
 """
 
@@ -119,8 +118,7 @@ class StayPut(urllib.request.HTTPErrorProcessor):
 
 
 class Client:
-    def __init__(self, sign_in: str, process_id: int) -> None:
-        self._threads = Path(f"/proc/{process_id}/task")
+    def __init__(self, sign_in: str) -> None:
         self.address = sign_in.partition("/sign-in")[0]
         self._opener = urllib.request.build_opener(
             StayPut(),
@@ -136,16 +134,6 @@ class Client:
             text = reply.read().decode()
         return 1000 * (time.perf_counter() - started), text
 
-    def cpu_for(self, path: str) -> float:
-        """The server's milliseconds, which the machine's other work hardly changes. Linux only."""
-
-        def spent() -> int:
-            return sum(int(f.read_text().split()[0]) for f in self._threads.glob("*/schedstat"))
-
-        before = spent()
-        self.fetch(path)
-        return (spent() - before) / 1e6
-
     def first_link(self, path: str, pattern: str) -> str:
         return re.findall(f'href="([^"]*{pattern})"', self.fetch(path)[1])[0]
 
@@ -156,7 +144,7 @@ def serving(folder: Path) -> Iterator[Client]:
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
-            yield Client(process.stdout.readline().split()[-1], process.pid)
+            yield Client(process.stdout.readline().split()[-1])
         finally:
             process.terminate()
 
@@ -202,7 +190,7 @@ def after_change(book: Gradebook, client: Client, assignment: str, path: str) ->
     with book.writing() as db:
         db.execute(schema.learners.update().values(on_roster=True))
         touch(db, assignment)
-    return client.cpu_for(path)
+    return client.fetch(path)[0]
 
 
 def time_pages(book: Gradebook, client: Client, paths: dict[str, str]) -> Iterator[Times]:
@@ -216,7 +204,7 @@ def time_pages(book: Gradebook, client: Client, paths: dict[str, str]) -> Iterat
         mark = mark_of(book, assignment, int(learner_id))
         seen = {"counted": mark.work_id, "score_version": mark.decision("score").version}
         post(paths["learner"], score=2, score_was="", why=BY.why, **seen)
-        return client.cpu_for(path)
+        return client.fetch(path)[0]
 
     def cold(path: str) -> float:
         changed = re.findall(r"/(?:assignments|marks)/(\w+)", path) or [assignment]
@@ -225,7 +213,7 @@ def time_pages(book: Gradebook, client: Client, paths: dict[str, str]) -> Iterat
     post(paths["one mistake"], comment="A comment to many.")
     for path in paths.values():
         first = statistics.median(cold(path) for _ in range(3))
-        usual = statistics.median(client.cpu_for(path) for _ in range(REPEATS))
+        usual = statistics.median(client.fetch(path)[0] for _ in range(REPEATS))
         yield usual, statistics.median(after_override(path) for _ in range(3)), first
 
 
@@ -299,7 +287,7 @@ def main() -> None:
             figures = zip(small, large, strict=True)
             print(f"{name:22}" + "".join(f"{a:8.0f}{b:8.0f}{b / a:8.1f}" for a, b in figures))
         with serving(folder) as restarted:
-            print(f"The first page after a start: {restarted.cpu_for(paths['overview']):.0f} ms")
+            print(f"The first page after a start: {restarted.fetch(paths['overview'])[0]:.0f} ms")
         by_total = paths["term totals, lowest first"]
         worst = [after_change(book, client, schema.EVERY_ASSIGNMENT, by_total) for _ in range(3)]
         print(f"By term total, had all marks changed at once: {statistics.median(worst):.0f} ms")
