@@ -129,7 +129,7 @@ def test_the_audit_trail_is_in_words(staff, book):
     page = words(staff.text("/audit"))
     for sentence in (
         "Cy, first Excused them",
-        "Own deadline: 04 Mar 2031, 17:00 UTC",
+        "Extended deadline: 04 Mar 2031, 17:00 UTC",
         f"Lateness of attempt {cy.work_id}: 2 days late",
         "Mark for negate: 1 was taken back",
         "Hid the marks",

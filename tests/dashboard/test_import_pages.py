@@ -14,7 +14,7 @@ def test_a_question_is_answered_and_the_import_undone(staff, site, book):
     settle(site)
     page, [waiting] = staff.text("/grading"), imports.open_imports(book)
     assert "Which assignment were these files handed in for?" in page
-    assert "on no roster: gus. See People and links." in page
+    assert "on no roster: gus. If one of them has two records, join those under" in page
     cy = people.find_learner(book, "cy").id
     staff.post(f"/grading/imports/{waiting.id}", assignment="first")
     settle(site)

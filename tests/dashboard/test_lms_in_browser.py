@@ -26,7 +26,7 @@ def test_canvas_teams_and_their_column(page, dummy_course):
     def export(assignment, column=""):
         page.goto(f"{address}/exports?format=canvas")
         page.locator("main select[name=assignment]").select_option(assignment)
-        page.get_by_label("Its column there").fill(column)
+        page.get_by_label("column in the LMS").fill(column)
         page.get_by_role("button", name="Make the file").click()
         return page.locator("#live li").first
 

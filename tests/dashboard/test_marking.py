@@ -71,7 +71,7 @@ def test_each_marker_gets_a_different_answer_in_one_order(app, book, monkeypatch
     markers = [invited(app, name) for name in "PQRS"]
     given = [next_for(each) for each in markers]
     assert sorted(given[:3]) == [page_of(book, key) for key in ("ann", "bo", "eve")]
-    assert "Still marking: P, Q, R." in markers[3].text(given[3])
+    assert "being marked by P, Q, R." in markers[3].text(given[3])
     assert [next_for(each) for each in markers] == given
     assert "P has this answer open" in markers[3].text(given[0])
 

@@ -164,9 +164,12 @@ def test_warnings_name_pages_and_not_commands(staff, site):
     settle(site)
     nobody = staff.post("/people/merge", duplicate="nobody", kept="ann").text
     for page, advice in (
-        (staff.text("/grading"), "on no roster: gus, hal. See People and links."),
-        (staff.text("/exports"), "See Written answers."),
-        (nobody, "See People and links."),
+        (
+            staff.text("/grading"),
+            "on no roster: gus, hal. If one of them has two records, join those under",
+        ),
+        (staff.text("/exports"), "Mark them under Written answers."),
+        (nobody, "People and links lists them."),
     ):
         assert advice in page
         assert not re.search(r"<code>gradkit | --\w", page)
@@ -177,7 +180,7 @@ def test_the_browser_gives_every_warning_of_the_command_line(staff, site, book, 
     work = zipped({"gus/a.py": CUBES, "ann/a.py": "def triple(:", "bo/a.py": "x = 1"})
     (twin / "work.zip").write_bytes(work)
     said = gradkit("grade", "work.zip", "--assignment", "first", cwd=twin).stdout
-    warnings = re.findall(r"^- (.+?)(?: See `gradkit .*)?$", said, re.MULTILINE)
+    warnings = re.findall(r"^- (.+?\.)(?: [^.]*`gradkit [^.]*\.)?$", said, re.MULTILINE)
     staff.post("/grading/download", file=(io.BytesIO(work), "work.zip"), assignment="first")
     settle(site)
     page = html.unescape(re.sub(r"</?code>", "`", staff.text("/grading")))

@@ -114,7 +114,7 @@ def test_a_participant_is_found_by_number_and_name(whose, folder):
 def test_a_unique_name_is_matched_unless_staff_say_otherwise(room, whose, download, answer, owner):
     enrol(room, 'id,name\niq,"Quill, Ida"\nal,Al Reed\n')
     assert whose(download, answer) == [owner]
-    assert "Matched by" not in "".join(whose.found.notes)
+    assert "matched by" not in "".join(whose.found.notes)
 
 
 def test_a_roster_that_comes_later_joins_a_unique_name_and_says_so(room, whose):

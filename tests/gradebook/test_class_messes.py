@@ -87,7 +87,7 @@ def test_a_folder_with_a_canvas_users_number_is_a_question(room, run, grade):
 
 def test_a_moodle_name_needs_no_answer_until_a_namesake_turns_up(room, run, grade):
     enrol(room, "email,name\nida@x.org,Ida Quill\n")
-    assert "Matched by" in grade(moodle("Ida Quill_7", CUBES))
+    assert "matched by" in grade(moodle("Ida Quill_7", CUBES))
     assert outcomes(room) == {"ida@x.org": 1}
     assert "--learner" in grade(moodle("Ida Quill_8"))
     rows = "Participant 7,Ida Quill,other@x.org,6\nParticipant 8,Ida Quill,ida@x.org,6\n"

@@ -20,7 +20,7 @@ def test_changed_points_hold_marks_back_until_a_regrade(room, tmp_path, points):
     room.edit("course.yml", "triple, points: 3", f"triple, points: {points}")
     assert (room.outcome("ann"), room.outcome("bo")) == ("pending", 1.5)
     for form in ("canvas", "csv", "feedback"):
-        assert "not final, for ann." in "\n".join(
+        assert "for ann, as it is not final." in "\n".join(
             export(room.book, form, tmp_path / form, points=6)
         )
     assert "ann" not in (tmp_path / "canvas").read_text()
@@ -43,8 +43,8 @@ def test_a_staff_mark_above_lowered_points_is_not_final(room, item, given, old, 
     room.edit("course.yml", old, new)
     grading.regrade(room.book, IN_TURN, ["triple"])
     assert room.outcome("ann") == "pending"
-    assert "above today's points: ann" in str(concerns([room.mark("ann")])[0])
-    assert "above today's points: ann" in left_by_regrade(room.book)[0]
+    assert "now possible: ann" in str(concerns([room.mark("ann")])[0])
+    assert "now possible: ann" in left_by_regrade(room.book)[0]
     room.decide("ann", "score", item, 1)
     assert room.mark("ann").state == "graded"
 
@@ -52,7 +52,7 @@ def test_a_staff_mark_above_lowered_points_is_not_final(room, item, given, old, 
 def test_regrade_names_the_exercises_that_it_left(room):
     room.grade(handed_in("ann", RIGHT), only=["triple"])
     assert left_by_regrade(room.book) == [
-        "first: to judge the rest, run `gradkit regrade --only negate`."
+        "In first, some exercises are not graded yet. To grade them, run `gradkit regrade --only negate`."
     ]
     grading.regrade(room.book, IN_TURN, ["negate"])
     assert (left_by_regrade(room.book), room.outcome("ann")) == ([], 4)

@@ -77,7 +77,7 @@ def test_sheets_canvas_and_feedback(room, tmp_path):
     assert headings == ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Scaling"]
     assert possible[-1] == "6"
     assert {row[1]: row[-1] for row in rows} == {"1": "3.5", "2": "0", "5": "EX"}
-    assert any("not final, for garbled, writer" in line for line in told["canvas"])
+    assert any("for garbled, writer, as it is not final" in line for line in told["canvas"])
 
     with zipfile.ZipFile(tmp_path / "feedback") as archive:
         assert "zero_LATE_2_92_feedback.html" in archive.namelist()
@@ -129,6 +129,6 @@ def test_work_that_only_the_worksheet_calls_late_is_named(room, tmp_path):
     def told():
         return "\n".join(export(room.book, "moodle", tmp_path / "o", worksheet=("s.csv", sheet)))
 
-    assert "Late in Moodle, but marked as on time: Ida." in told()
+    assert "late in Moodle, but marked as on time: Ida." in told()
     room.decide("Ida", "lateness", str(room.mark("Ida").work_id), 0)
-    assert "Late in Moodle" not in told()
+    assert "late in Moodle" not in told()

@@ -54,13 +54,13 @@ def test_canvas_gets_its_own_scale_and_is_asked_for_it_once(room, graded, tmp_pa
     people.import_roster(room.book, read_roster(*gradebook()), STAFF)
     told = export(room.book, "canvas", out)
     assert grades_in(out) == (["Scaling (51)"], {"41": ["800"]})
-    assert any("nothing was handed in, for al, bo" in line for line in told)
+    assert any("for al, bo, who handed in nothing" in line for line in told)
 
 
 def test_a_column_of_another_title_is_asked_for(room, graded, tmp_path):
     graded({"quillida_41_901_a.py": RIGHT})
     out = tmp_path / "out.csv"
-    with pytest.raises(GradkitError, match=r"Which is first in Canvas.*Homework 1 \(51\)"):
+    with pytest.raises(GradkitError, match=r"Which column in Canvas is for first.*Homework 1 \(51\)"):
         export(room.book, "canvas", out, worksheet=gradebook("Homework 1"))
     for column in ("homework 1", ""):
         export(room.book, "canvas", out, column=column)

@@ -97,7 +97,7 @@ def test_a_zip_replaces_nobodys_attempt_unasked(room, run):
 def test_a_roster_after_moodle_keeps_staffs_decisions(room, run):
     run("grade work.zip", work={"Ida Quill_7_assignsubmission_file/a.py": RIGHT})
     room.decide("Ida Quill", "score", "triple", 1)
-    assert "Matched by" in run("gradebook roster all.csv", all="id,name\niq,Ida Quill\n")
+    assert "matched by" in run("gradebook roster all.csv", all="id,name\niq,Ida Quill\n")
     assert outcomes(room) == {"iq": 2}
 
 

@@ -77,7 +77,9 @@ def test_no_time_is_invented(room):
     room.edit("course.yml", "2031-03-04", "2001-03-04")
     room.grade(handed_in("untimed", RIGHT), handed_in("flagged", RIGHT, marked_late=True))
     assert (room.outcome("untimed"), room.outcome("flagged")) == ("pending", "pending")
-    assert "how late it was: flagged, untimed" in str(concerns(class_marks(room.book, "first"))[0])
+    assert "how late the work was: flagged, untimed" in str(
+        concerns(class_marks(room.book, "first"))[0]
+    )
     room.decide("flagged", "lateness", str(room.mark("flagged").work_id), 2)
     assert room.outcome("flagged") == 3.2
 

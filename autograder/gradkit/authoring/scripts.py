@@ -84,7 +84,8 @@ class Scripts:
         if lacking:
             given = ", ".join([*self.course.settings.given, *lacking])
             yield (
-                f"Put those units first, or hand learners the functions with this line in "
+                f"Put the units that are used before those that use them. Or give learners the "
+                f"functions ready-made, with this line in "
                 f"{layout.COURSE_FILE}:\ngiven: [{given}]"
             )
 

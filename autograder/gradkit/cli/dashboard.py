@@ -14,8 +14,8 @@ def configure(parser: ArgumentParser) -> None:
     add("--port", type=int, metavar="N", help=f"default: {DEFAULT_PORT}, or else a free one")
     add("--demo", action="store_true", help="open the sample class that `gradkit demo` made")
     add("--url", metavar="URL", help="the address that your HTTPS proxy gives it")
-    add("--host", default=LOOPBACK, metavar="ADDRESS", help="listen here, not on loopback")
-    add("--jobs", type=int, metavar="N", help="judge N at a time (default: all cores but one)")
+    add("--host", default=LOOPBACK, metavar="ADDRESS", help="listen here, not on 127.0.0.1")
+    add("--jobs", type=int, metavar="N", help="grade N at a time (default: all cores but one)")
 
 
 def run(arguments: Namespace) -> int:

@@ -20,7 +20,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--worksheet", type=Path, metavar="FILE", help="Moodle's worksheet, or Canvas's gradebook"
     )
-    parser.add_argument("--column", default="", metavar="TITLE", help="where the LMS has the grade")
+    parser.add_argument(
+        "--column", default="", metavar="TITLE", help="the assignment's column in the LMS"
+    )
     parser.add_argument("--points", metavar="N", help="what the assignment is out of in the LMS")
 
 

@@ -26,8 +26,16 @@ from gradkit.report.staff.warnings import warnings_about
 from gradkit.support.errors import GradkitError, unknown
 from gradkit.support.moments import parse_deadline
 from gradkit.support.printable import printable
+from gradkit.support.wording import counted
 
 Action = Callable[[Gradebook, Namespace], str]
+_ARGUMENTS = {
+    "learner": "an id, or a full name that only one learner has",
+    "item": "an exercise, a written question, or an assignment for its total",
+    "attempt": "its number, which `gradkit gradebook show` gives",
+    "deadline": 'such as "2031-03-09 17:00", in the course\'s time zone',
+    "when": 'a time such as "2031-03-05 09:30", or whole days late (0 waives the penalty)',
+}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -38,7 +46,8 @@ def configure(parser: ArgumentParser) -> None:
         action = actions.add_parser(name, help=summary, description=summary)
         for word in words:
             bare, optional = word.rstrip("?"), {"nargs": "?"} if "?" in word else {}
-            action.add_argument(bare, metavar=bare.upper(), **dict[str, Any](optional))
+            described = dict[str, Any](optional, help=_ARGUMENTS.get(bare))
+            action.add_argument(bare, metavar=bare.upper(), **described)
         action.set_defaults(act=act, who=None, why="")
         return action
 
@@ -52,10 +61,10 @@ def configure(parser: ArgumentParser) -> None:
         action.add_argument("--undo", action="store_true", help="take the decision back")
         return action
 
-    add("learners", "list everyone", lambda book, given: listings.learners_text(book))
+    add("learners", "list the learners", lambda book, given: listings.learners_text(book))
     add("marks", "list marks, and what needs attention", _marks, "assignment?")
     add("term", "list term totals", lambda book, _: listings.term_text(class_totals(book)))
-    add("show", "one learner's attempts and marks", _show, "learner", "assignment?")
+    add("show", "show one learner's attempts and marks", _show, "learner", "assignment?")
     add("files", "write an attempt's files into a new folder", _files, "attempt", "folder?")
     add("answers", "print the written answers that wait for a mark", _answers, "assignment?")
     add("log", "print the audit trail", _log, "learner?")
@@ -68,19 +77,19 @@ def configure(parser: ArgumentParser) -> None:
     signed(add("merge", "join two records of one person", _merge, "duplicate", "learner"))
     decision(
         "mark",
-        "set a written answer's, exercise's or assignment's points",
+        "mark a written answer, or override an exercise or a total",
         _mark,
         "item",
         "points?",
     )
-    decision("comment", "comment to LEARNER[,LEARNER...] on an item", _comment, "item", "text?")
+    decision("comment", "add a comment to a learner's feedback", _comment, "item", "text?")
     decision("extend", "give a learner their own deadline", _extend, "assignment", "deadline?")
     decision("extra-time", "add whole days to all of a learner's deadlines", _extra_time, "days?")
     decision("excuse", "excuse a learner from an assignment", _excuse, "assignment")
     late = decision(
-        "late", "say how late an attempt was: days, or its time", _late, "assignment", "when?"
+        "late", "say when work was handed in, or how late it was", _late, "assignment", "when?"
     )
-    late.add_argument("--attempt", help="default: the one that counts")
+    late.add_argument("--attempt", help="its number (default: the attempt that counts)")
     decision("count", "choose the attempt that counts", _count, "assignment", "attempt?")
     decision("withdraw", "set an attempt aside", _withdraw, "assignment", "attempt")
     publish = signed(add("publish", "let learners see their marks", _publish, "assignment"))
@@ -231,7 +240,7 @@ def _data(book: Gradebook, given: Namespace) -> str:
     from gradkit.gradebook.personal_data import write_data
 
     write_data(book, people.find_learner(book, given.learner), Path(given.file), _signature(given))
-    return f"Wrote {given.file}. It holds hidden results, and staff's reasons."
+    return f"Wrote {given.file}. It includes their hidden results and the reasons that staff gave."
 
 
 def _erase(book: Gradebook, given: Namespace) -> str:
@@ -253,7 +262,7 @@ def _extra_time(book: Gradebook, given: Namespace) -> str:
     days = None if given.undo else parse_days(_need(given, "days"))
     change = mark_of(book, name, learner.id).change("extra time", TOTAL, days)
     decide(book, [change], _signature(given))
-    return printable(f"Days of extra time for {learner.key}, on every deadline: {days or 0}.")
+    return printable(f"{learner.key} now has {counted(days or 0, 'extra day')} on every deadline.")
 
 
 def _mark(book: Gradebook, given: Namespace) -> str:
@@ -308,10 +317,12 @@ def _decide(
     decide(book, changes, _signature(given))
     if kind in ("withdrawn", "lateness"):
         _judge_new_states(book)
-    lines = (
-        f"{m.learner.key}, {m.assignment}: {m} -> {mark_of(book, m.assignment, m.learner.id)}"
-        for m in before
-    )
+    lines = []
+    for old in before:
+        new = mark_of(book, old.assignment, old.learner.id)
+        lines.append(f"{old.learner.key}, {old.assignment}: {old} -> {new}")
+        if new.counted and kind in ("lateness", "extension"):
+            lines.append(f"  {listings.lateness_text(new)}")
     return printable("\n".join(lines))
 
 
@@ -321,7 +332,8 @@ def _locate(book: Gradebook, given: Namespace) -> str:
     if not item and (unit := book.course.unit_of.get(given.item)):
         holders = [each.id for each in assignments_of(book.course) if unit.id in each.units]
         if len(holders) > 1:
-            raise GradkitError(f"Say which: {' or '.join(f'{a}/{given.item}' for a in holders)}.")
+            choices = " or ".join(f"{each}/{given.item}" for each in holders)
+            raise GradkitError(f"{given.item} is in several assignments. Write {choices}.")
         given.assignment, item = holders[0], given.item
     elif not item:
         names = [each.id for each in assignments_of(book.course)]
@@ -333,5 +345,7 @@ def _locate(book: Gradebook, given: Namespace) -> str:
 
 def _need(given: Namespace, word: str) -> str:
     if getattr(given, word) is None:
-        raise GradkitError(f"Give {word.upper()}, or --undo.")
+        raise GradkitError(
+            f"Give the {word.upper()} as well, or add --undo to take a decision back."
+        )
     return getattr(given, word)

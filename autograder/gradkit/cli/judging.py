@@ -12,8 +12,10 @@ from gradkit.support.progress import note_progress, progress_bar
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--only", metavar="ID,ID", help="just these exercises")
-    parser.add_argument("--jobs", type=int, metavar="N", help="judge N at a time (default: cores)")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="judge on this Dask cluster")
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help="grade N at a time (default: all cores)"
+    )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
 
 
 def options_from(arguments: Namespace) -> AbstractContextManager[Options]:

@@ -63,9 +63,11 @@ def run(arguments: Namespace) -> int:
             print("The deadlines are still the old ones. Edit them, or copy it with --later DAYS.")
     elif _course_around_here() not in (None, stock):
         print("This is gradkit's stock course, not the one that you are in. For that, use --from.")
-    print(f"Your course is in {folder}. It holds the solutions, so keep it private. There:")
-    print(f"  edit {layout.COURSE_FILE}       units, points and deadlines")
-    print("  gradkit verify        proves the course after a change")
+    print(
+        f"Your course is in {folder}. It holds the solutions, so keep it private. In that folder:"
+    )
+    print(f"  edit {layout.COURSE_FILE}       to set units, points and deadlines")
+    print("  gradkit verify        tests the course after a change")
     print("  gradkit release DIR   builds the kit to hand out")
     return 0
 

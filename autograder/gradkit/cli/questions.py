@@ -7,8 +7,8 @@ from gradkit.records.questions import Answers, Topic
 
 _OPTIONS: dict[Topic, tuple[str, str]] = {
     "assignment": ("ID", "what it was handed in for: an id, several with commas, or all"),
-    "learner": ("WHO", "whose the hand-ins in doubt are"),
-    "time": ("WHEN", "of files that carry none: on-time, as-before, or a date and time"),
+    "learner": ("WHO", "whose work it is, where gradkit asks"),
+    "time": ("WHEN", "when it was handed in: a date and time, on-time or as-before"),
     "order": ("WORD", "whether it is older than the work graded before: old, or again"),
 }
 

@@ -12,7 +12,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="a new folder, or that of an earlier release")
     add("--assignments", metavar="ID,ID", help="only these, and the units they need", **NAME_LISTS)
-    add("--solutions", metavar="UNIT,UNIT", help="add these, if past their deadline", **NAME_LISTS)
+    add("--solutions", metavar="UNIT,UNIT", help="add these units' solutions", **NAME_LISTS)
     add("--no-deadline", action="store_true", help="allow solutions of units with no deadline")
 
 

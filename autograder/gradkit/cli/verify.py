@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> int:
     if arguments.mutants:
         print(f"Of {counts['mutants']} mutants the hidden cases caught {counts['mutants caught']}.")
     if unchanged:
-        print("No case tells these from the solution; each should be a right answer:")
+        print("These mutants pass every case. Check that each is really a right answer:")
         print(textwrap.indent("\n".join(unchanged), "  "))
     print(f"{found} problem{'s' * (found != 1)}." if found else "The course is sound.")
     return 1 if found else 0

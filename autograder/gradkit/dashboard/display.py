@@ -17,9 +17,11 @@ from gradkit.gradebook.marks import Cell
 from gradkit.gradebook.people import Learner
 from gradkit.records import ExerciseResult, Hold
 from gradkit.report.page import render_card
+from gradkit.report.staff.audit_words import in_words
 from gradkit.support.advice import in_browser
 from gradkit.support.moments import time_zone
 from gradkit.support.printable import printable
+from gradkit.support.wording import counted, number
 
 PAGE_SIZE = 50
 T = TypeVar("T")
@@ -66,14 +68,6 @@ def moment(value: datetime | str | None, form: str = "%d %b %Y, %H:%M %Z") -> st
     return when.astimezone(time_zone(site.course.settings.timezone)).strftime(form) if when else ""
 
 
-def number(value: float | None) -> str:
-    return "" if value is None else f"{round(value, 2):.12g}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _ticked(text: str) -> Markup:
     """Text, with whatever stands between backticks set as code."""
     parts = re.split(r"`([^`\n]+)`", text)
@@ -105,6 +99,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "counted": counted,
     "printable": printable,
     "ticked": _ticked,
+    "in_words": lambda entry: in_words(entry, moment),
     "in_browser": in_browser,
     "with_formulas": with_formulas,
     "held": _held,

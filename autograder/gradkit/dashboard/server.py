@@ -52,7 +52,7 @@ def serve(
             site.lessons.refresh()
             print(f"Sign in: {site.sign_in_link(site.token)}")
             print(
-                "Keep that link private; invite others under Staff. Ctrl-C stops.",
+                "Keep that link private, and invite others under Staff. Press Ctrl-C to stop.",
                 flush=True,
             )
             server.run()

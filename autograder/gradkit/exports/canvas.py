@@ -23,12 +23,12 @@ from gradkit.support.errors import GradkitError
 _WHO = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]  # Canvas needs this order
 _EXCUSED = "EX"
 _SAY_POINTS = Remedy(
-    "Give Canvas's own export of its gradebook as --worksheet FILE, or say --assignment ID "
+    "Give Canvas's own export of its gradebook as --worksheet FILE, or give --assignment ID "
     "--points N. The answer is remembered.",
     "Add Canvas's own export of its gradebook, or choose the assignment and fill in its points.",
 )
 _SAY_COLUMN = Remedy(
-    "Say --assignment ID with --column TITLE, or with --points N for one that is not listed.",
+    "Give --assignment ID with --column TITLE. If it has no column yet, give --points N.",
     "Choose the assignment and fill in its column, or its points for one that is not listed.",
 )
 _CLEAR = Remedy(
@@ -68,7 +68,7 @@ def write(book: Gradebook, marks: Marks, out: Path, to: Destination) -> list[str
         sent.update(grades)
         records.append(sent)
         scale = f"{number_text(theirs[0].max_score)} points here are {number_text(target.points)}"
-        lines += [f"{name}: {scale} in Canvas's “{target.heading}”.", *notes]
+        lines += [f"In {name}, {scale} in Canvas's “{target.heading}”.", *notes]
     everyone = [mark.learner for mark in next(iter(marks.values()))]
     first, *others = files.values() or [[_Column(name, each, {}) for name, each in targets.items()]]
     _write_file(out, first, everyone, ids)
@@ -103,7 +103,7 @@ def _targets(book: Gradebook, names: list[str], to: Destination) -> dict[str, Ca
         listed = class_lists.canvas_columns(db)
     if to.column or to.points is not None:
         if len(names) > 1:
-            raise GradkitError(f"Say which assignment that is for: {', '.join(names)}.")
+            raise GradkitError(f"Choose the assignment that this is for: {', '.join(names)}.")
         told = _told(book, names[0], listed, to)
         with book.writing() as db:
             set_fact(db, f"canvas column: {names[0]}", [told.heading, told.title, told.points])
@@ -119,7 +119,9 @@ def _targets(book: Gradebook, names: list[str], to: Destination) -> dict[str, Ca
             raise GradkitError(
                 Advice(f"Out of how many points is {unclear} in Canvas?", _SAY_POINTS)
             )
-        raise GradkitError(Advice(f"Which is {unclear} in Canvas? {_choices(listed)}", _SAY_COLUMN))
+        raise GradkitError(
+            Advice(f"Which column in Canvas is for {unclear}? {_choices(listed)}", _SAY_COLUMN)
+        )
     return targets
 
 
@@ -136,7 +138,7 @@ def _told(book: Gradebook, name: str, listed: list[CanvasColumn], to: Destinatio
             )
         return found[0]
     if found or to.points is None:
-        question = f"{titles[0]!r} is not one known column. {_choices(listed)}".strip()
+        question = f"{titles[0]!r} does not name exactly one column. {_choices(listed)}".strip()
         raise GradkitError(Advice(question, _SAY_COLUMN))
     return CanvasColumn(titles[0], titles[0], to.points)
 
@@ -189,11 +191,15 @@ def _corrections(
             del sent[who.id]
     name, notes = marks[0].assignment, list[str]()
     if cleared:
-        notes.append(f"{name}: it clears the grade taken back from {', '.join(cleared.values())}.")
+        notes.append(
+            f"In {name}, this clears the grade taken back from {', '.join(cleared.values())}."
+        )
     if waiting:
-        notes.append(f"{name}: Canvas keeps the earlier grade for now for {', '.join(waiting)}.")
+        notes.append(f"In {name}, Canvas keeps the earlier grade for now for {', '.join(waiting)}.")
     if unseen:
-        fact = f"{name}: these were exported before, and no longer hold: {', '.join(unseen)}."
+        fact = (
+            f"In {name}, these marks were exported before, and no longer hold: {', '.join(unseen)}."
+        )
         notes.append(Advice(fact, _CLEAR))
     return list(cleared), notes
 

@@ -46,14 +46,14 @@ def warnings(book: Gradebook, marks: Marks) -> Iterator[str]:
     yield from waiting_notes(book)
     for name, theirs in marks.items():
         if held := [m.learner.key for m in theirs if m.state in ("pending", "could_not_grade")]:
-            yield f"{name}: no total is given, as it is not final, for {', '.join(held)}."
+            yield f"In {name}, no mark is exported for {', '.join(held)}, as it is not final."
         expected = without_absent_leavers(theirs)
         if missing := [mark.learner.key for mark in expected if mark.state == "missing"]:
-            yield f"{name}: no total is given, as nothing was handed in, for {', '.join(missing)}."
+            yield f"In {name}, no mark is exported for {', '.join(missing)}, who handed in nothing."
         yield from map(str, concerns(theirs))
         stale = stale_works(book, exercises_of(book.course, find_assignment(book.course, name)))
         if any(mark.work_id in stale for mark in theirs):
-            yield Advice(f"{name}: the checks have changed since grading.", REGRADE)
+            yield Advice(f"In {name}, the checks have changed since grading.", REGRADE)
 
 
 def comments_on(mark: Mark) -> list[str]:

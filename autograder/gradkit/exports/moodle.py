@@ -85,18 +85,24 @@ def write(book: Gradebook, marks: Marks, out: Path, to: Destination) -> list[str
     ]
     found = {mark.learner.id for _, mark in pairs}
     if lost := [m.learner.key for m in theirs if m.score is not None and m.learner.id not in found]:
-        lines.append(f"Graded, but not found in the worksheet: {', '.join(lost)}.")
+        lines.append(
+            f"These learners have a mark, but are not in the worksheet: {', '.join(lost)}."
+        )
     numbers = {row.number for row, _ in pairs}
     if unknown := [r.fields.get("name", r.cells[0]) for r in rows if r.number not in numbers]:
-        lines.append(f"In the worksheet, but not in this gradebook: {name_some(unknown)}.")
+        lines.append(
+            f"These are in the worksheet, but not in this gradebook: {name_some(unknown)}."
+        )
     if late := [m.learner.key for row, m in filled if _is_late_unnoticed(book, m, row)]:
-        fact = f"Late in Moodle, but marked as on time: {name_some(late)}."
+        fact = f"These are late in Moodle, but marked as on time: {name_some(late)}."
         lines.append(Advice(fact, _SAY_LATENESS))
     if stale := sent.taken_back(mark for row, mark in pairs if row.cells[grade].strip()):
         names = ", ".join(dict.fromkeys(mark.learner.key for mark in stale))
         lines.append(f"A worksheet cannot clear a grade. Clear the one taken back from {names}.")
     if excused := [mark.learner.key for mark in theirs if mark.state == "excused"]:
-        lines.append(f"A worksheet cannot excuse, so do that in Moodle: {name_some(excused)}.")
+        lines.append(
+            f"A worksheet cannot excuse anyone, so excuse these in Moodle: {name_some(excused)}."
+        )
     return lines
 
 

@@ -10,13 +10,15 @@ from gradkit.gradebook.marks import Mark, Wait
 from gradkit.gradebook.work import Role
 from gradkit.support.advice import Advice, Remedy
 
-_ON_THEIR_PAGE = "See each learner's page."
-_SHOW = Remedy("See `gradkit gradebook show`.", _ON_THEIR_PAGE)
-_LATE = Remedy("See `gradkit gradebook late`.", _ON_THEIR_PAGE)
-_COUNT = Remedy("See `gradkit gradebook count`.", _ON_THEIR_PAGE)
-ANSWERS = Remedy("See `gradkit gradebook answers`.", "See Written answers.")
-REGRADE = Remedy("See `gradkit regrade`.", "Use “Regrade the course”.")
-IMPORTS = Remedy("See `gradkit gradebook imports`.", "See Import and grade.")
+_ON_THEIR_PAGE = "Each learner's page has the details."
+_SHOW = Remedy("`gradkit gradebook show LEARNER` has the details.", _ON_THEIR_PAGE)
+_LATE = Remedy("Set the lateness with `gradkit gradebook late`.", "Set it on each learner's page.")
+_COUNT = Remedy("To choose an attempt, use `gradkit gradebook count`.", _ON_THEIR_PAGE)
+ANSWERS = Remedy("Read them with `gradkit gradebook answers`.", "Mark them under Written answers.")
+REGRADE = Remedy("Run `gradkit regrade`.", "Use “Regrade the course”.")
+IMPORTS = Remedy(
+    "`gradkit gradebook imports` shows the question.", "Answer under Import and grade."
+)
 
 
 class Concern(NamedTuple):
@@ -26,7 +28,7 @@ class Concern(NamedTuple):
 
     def __str__(self) -> str:
         who = name_some([mark.learner.key for mark in self.marks])
-        return Advice(f"{self.marks[0].assignment}: {self.what}: {who}.", self.remedy)
+        return Advice(f"In {self.marks[0].assignment}, {self.what}: {who}.", self.remedy)
 
 
 def _waits(reason: Wait) -> Callable[[Mark], bool]:
@@ -94,21 +96,21 @@ def _override_predates(mark: Mark) -> bool:
 
 
 _CONCERNS: list[tuple[Callable[[Mark], bool], str, Remedy]] = [
-    (lambda mark: mark.state == "could_not_grade", "could not be graded", _SHOW),
-    (_waits(Wait.JUDGING), "some exercises are not judged yet", REGRADE),
-    (_waits(Wait.LOWER_MARK), "a mark from staff is above today's points", _SHOW),
+    (lambda mark: mark.state == "could_not_grade", "some answers could not be graded", _SHOW),
+    (_waits(Wait.JUDGING), "some exercises are not graded yet", REGRADE),
+    (_waits(Wait.LOWER_MARK), "a mark from staff is above the points that are now possible", _SHOW),
     (_waits(Wait.MARKING), "written answers wait for a mark", ANSWERS),
-    (_waits(Wait.LATENESS), "it is not known how late it was", _LATE),
-    (_waits(Wait.SLIP_DAYS), "an earlier assignment may yet take their slip days", _SHOW),
-    (_waits(Wait.ANOTHER_ATTEMPT), "an ungraded attempt may be the best", _COUNT),
-    (_waits(Wait.REGRADE), "a regrade will add up their attempts", REGRADE),
-    (_waits_for_an_answer, "a download waits for an answer", IMPORTS),
+    (_waits(Wait.LATENESS), "it is not known how late the work was", _LATE),
+    (_waits(Wait.SLIP_DAYS), "an earlier assignment may still use up their slip days", _SHOW),
+    (_waits(Wait.ANOTHER_ATTEMPT), "an attempt that is not graded yet may be the best", _COUNT),
+    (_waits(Wait.REGRADE), "their attempts need a regrade to be combined", REGRADE),
+    (_waits_for_an_answer, "a question about a download waits for an answer", IMPORTS),
     (_has(Role.UNCONFIRMED), "a late upload waits for the learner's consent", _COUNT),
-    (_late_for_free, "late, but no deadline or penalty is set here", _LATE),
+    (_late_for_free, "the LMS says late, but course.yml has no deadline or no penalty", _LATE),
     (_on_time_by_default, "the files carry no time, so they count as on time", _LATE),
-    (_late_by_default, "untimed files are as late as the attempt before them", _LATE),
-    (_is_blank, "the files answer none of it, and may be the wrong ones", _SHOW),
-    (_only_came_along, "missing, but other homework holds work on it", _COUNT),
+    (_late_by_default, "files without a time are as late as the attempt before them", _LATE),
+    (_is_blank, "the files hold no answer, and may be the wrong ones", _SHOW),
+    (_only_came_along, "nothing was handed in, but files for another assignment answer it", _COUNT),
     (_fell_back, "the attempt that counts scores less than another", _COUNT),
     (_override_predates, "an override was made for another attempt", _SHOW),
 ]

@@ -94,7 +94,7 @@ def attribute(
     questions = [question_about(hand_ins, doubts)] if doubts else []
     if finder.by_name:
         names = name_some(list(dict.fromkeys(finder.by_name)))
-        notes.append(f"Matched by a full name that only one learner has: {names}.")
+        notes.append(f"These were matched by a full name that only one learner has: {names}.")
     return Attribution(shares, questions, notes + finder.notes)
 
 

@@ -46,7 +46,10 @@ class Gradebook:
         if not self.path.exists():
             self._refuse_if_lost()
             if not create:
-                raise GradkitError(f"There is no gradebook in {course.state}. Run `gradkit grade`.")
+                raise GradkitError(
+                    f"There is no gradebook in {course.state}. Start one with "
+                    "`gradkit gradebook roster FILE` or `gradkit grade`."
+                )
         course.make_state()
         self._remembered: dict[Hashable, tuple[int, Any]] = {}
         self._remembering: dict[Hashable, threading.Lock] = {}

@@ -18,6 +18,7 @@ from gradkit.gradebook.schema import EVERY_ASSIGNMENT, answers, attempts, decisi
 from gradkit.support.advice import Advice, Remedy
 from gradkit.support.errors import GradkitError, unknown
 from gradkit.support.moments import time_zone
+from gradkit.support.wording import number
 
 Kind = Literal[
     "score", "comment", "extension", "excused", "lateness", "counts", "withdrawn", "extra time"
@@ -150,7 +151,12 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
     subject = {name: getattr(change, name) for name in ("learner_id", "assignment", "item")}
     before = db.execute(_STORED, {"kind": change.kind, **subject}).first()
     if (before.version if before else 0) != change.expected_version:
-        how = f"{before.who} has set it to {before.value}" if before else "It has changed"
+        how = "It has changed"
+        if before:
+            value = number(before.value) if isinstance(before.value, float) else before.value
+            how = f"{before.who} has " + (
+                "taken it back" if value is None else f"set it to {value}"
+            )
         raise Conflict(f"{how} since you looked, so nothing was saved. Look again first.")
     makeup = None
     if isinstance(change.value, Choice):
@@ -160,7 +166,9 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
     value = None if change.value is None else _checked(db, course, change)
     is_marking = change.kind == "score" and change.item not in (TOTAL, *course.points)
     if not (by.why.strip() or is_marking or change.kind == "comment"):
-        raise GradkitError(Advice("Give a reason for this change.", Remedy("Use --why.", "")))
+        raise GradkitError(
+            Advice("Give a reason for this change.", Remedy('Add --why "REASON".', ""))
+        )
     basis = f"{ATTEMPT}{change.work_id}" if change.kind == "score" else ""
     earlier = rubric = None
     if is_marking:
@@ -218,7 +226,7 @@ def _checked(db: Connection, course: Course, change: Change) -> Any:
         _require_one_deadline(db, course, change)
     if kind == "extra time":
         if value not in range(MAX_DAYS_LATE + 1):
-            raise GradkitError(f"Extra time is 0 to {MAX_DAYS_LATE} whole days.")
+            raise GradkitError(f"Extra time must be 0 to {MAX_DAYS_LATE} whole days.")
         return int(value) or None
     return int(value) if kind in ("lateness", "counts") else bool(value) or None
 

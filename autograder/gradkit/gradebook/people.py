@@ -23,6 +23,7 @@ from gradkit.gradebook.schema import aliases, decisions, learners
 from gradkit.gradebook.tokens import digest_of, new_token
 from gradkit.support.advice import LEARNERS, MERGE, Advice, Remedy
 from gradkit.support.errors import GradkitError
+from gradkit.support.wording import counted
 
 if TYPE_CHECKING:
     from gradkit.intake.roster import RosterEntry
@@ -96,7 +97,7 @@ def learner_called(directory: Directory, text: str) -> int:
     if not found:
         raise NoSuchLearner(Advice(f"There is no learner {text!r}.", LEARNERS))
     if len(found) > 1:
-        raise GradkitError(f"{text!r} could be {directory.listed(found, 'or')}.")
+        raise GradkitError(f"{text!r} could be {directory.listed(found, 'or')}. Use their id.")
     return found.pop()
 
 
@@ -118,7 +119,8 @@ def import_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signatu
             notes.append(Advice(fact, _DROP))
         class_lists.remember(db, entries)
         log(db, by, "roster", after=len(entries))
-    return [f"The roster has {len(entries)} learners, {len(set(ids) - known)} of them new.", *notes]
+    size = counted(len(entries), "learner")
+    return [f"The roster has {size}, {len(set(ids) - known)} of them new.", *notes]
 
 
 def off_roster_notes(book: Gradebook) -> list[str]:
@@ -165,7 +167,7 @@ def enrol(
         ids.append(kept)
     directory.save()
     if namesakes:
-        fact = f"Kept apart from a namesake, as they share no id: {name_some(namesakes)}."
+        fact = f"These share no id with their namesake, so are kept apart: {name_some(namesakes)}."
         notes.append(Advice(fact, MERGE))
     return ids, notes
 

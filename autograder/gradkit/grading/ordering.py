@@ -15,8 +15,8 @@ from gradkit.support.errors import GradkitError
 
 OLD, AGAIN = "old", "again"
 _ORDERS = {
-    OLD: "It is an old download: the work that was graded before stays on top",
-    AGAIN: "They were handed in since: lay them over that work",
+    OLD: "It is an old download: the work that was graded before is newer",
+    AGAIN: "They were handed in since: they are the newest work",
 }
 Owners = Mapping[int, tuple[str, int]]  # by work: its assignment and learner
 

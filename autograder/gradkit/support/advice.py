@@ -8,8 +8,11 @@ class Remedy(NamedTuple):
     browser: str
 
 
-MERGE = Remedy("See `gradkit gradebook merge`.", "See People and links.")
-LEARNERS = Remedy("See `gradkit gradebook learners`.", "See People and links.")
+MERGE = Remedy(
+    "If one of them has two records, join those with `gradkit gradebook merge`.",
+    "If one of them has two records, join those under People and links.",
+)
+LEARNERS = Remedy("`gradkit gradebook learners` lists them.", "People and links lists them.")
 REGRADE = Remedy("Run `gradkit regrade` first.", "Use “Regrade the course” first.")
 
 

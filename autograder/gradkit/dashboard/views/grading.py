@@ -57,7 +57,9 @@ def settle(number: int) -> ResponseReturnValue:
         raise GradkitError("Choose an answer first.")
     answers = Answers(words, (sheet.filename or "", sheet.read()) if sheet else None)
     batch = grading.settle(site.book, number, answers, signature())
-    flash("Your answer is saved, but a question is left." if batch.questions else "Answered.")
+    flash(
+        "Your answer is saved, but there is another question." if batch.questions else "Answered."
+    )
     notices.warn(warnings_about(site.book, batch))
     return redirect(url_for(".show"))
 

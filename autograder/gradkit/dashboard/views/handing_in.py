@@ -99,7 +99,7 @@ def _require_a_part(mark: Mark, submission: Submission) -> None:
         may_answer = mark.scheme.questions and documents(submission.attachments)
         if submission.files or not (may_answer or (earlier and submission.attachments)):
             unread = " ".join(map(str, reading.unreadable[:3]))
-            raise GradkitError(unread or "There is no code in that.")
+            raise GradkitError(unread or "That upload holds no code.")
         return
     seen = coverage_of(site.course, submission, reading)
     if (seen.answered if earlier else seen.present).intersection(assignment.units):
@@ -107,4 +107,7 @@ def _require_a_part(mark: Mark, submission: Submission) -> None:
     before = submission_of(site.book, earlier[-1].work.id).files if earlier else {}
     used = set[str]().union(*map(imported_modules, before.values())) - set(assignment.units)
     if used.isdisjoint(map(original_stem, submission.files)):
-        raise GradkitError(f"These files hold no answer to {assignment.title}. Are they saved?")
+        raise GradkitError(
+            f"These files hold no answer to {assignment.title}. Check that you chose the right "
+            "files, and saved them first."
+        )

@@ -168,9 +168,9 @@ def _go_on(question: str, answers: list[Answer], after: int | None = None) -> Re
         return redirect(url_for(".show", question=question, learner_id=learner_id, after=after))
     left = [each for each in _queue(question) if each.waiting]
     if holders := _holders(question, left):
-        flash(f"Nothing else is free in {question}. Still marking: {', '.join(sorted(holders))}.")
+        flash(f"The answers that are left are being marked by {', '.join(sorted(holders))}.")
     elif not left:
-        flash(f"No answer to {question} waits for a mark here.")
+        flash(f"You have no more answers to {question} to mark.")
     return redirect(url_for(".questions"))
 
 

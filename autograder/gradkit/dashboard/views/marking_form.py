@@ -2,7 +2,6 @@
 
 from flask import request
 
-from gradkit.dashboard.display import number
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import signature
 from gradkit.dashboard.views.editing import require_same_attempt, tidy
@@ -11,6 +10,7 @@ from gradkit.gradebook.marking_queue import Answer
 from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.rubric_marks import Choice
 from gradkit.gradebook.typed import parse_points
+from gradkit.support.wording import number
 
 _TICK = "tick_"  # then the item's id
 

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.class_view import ClassView
-from gradkit.dashboard.display import counted, page_of
+from gradkit.dashboard.display import page_of
 from gradkit.dashboard.listings import Code
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import assignment_pages, class_view, signature
@@ -19,6 +19,7 @@ from gradkit.gradebook.group_comments import GroupKey, set_group_comment
 from gradkit.gradebook.insights import Group
 from gradkit.records import Diagnosis, ExerciseResult
 from gradkit.support.errors import GradkitError
+from gradkit.support.wording import counted
 from gradkit.video.catalogue import Link
 
 _PER_PAGE = 20
@@ -117,7 +118,7 @@ def comment(kind: str, exercise: str, name: str) -> ResponseReturnValue:
     if not text:
         flash("The comment is taken back.")
         return redirect(url_for(".ranked", kind=kind))
-    flash(f"Saved for {counted(len(members), 'learner')}, who see it once marks are published.")
+    flash(f"Saved for {counted(len(members), 'learner')}. They see it once marks are published.")
     return redirect(url_for(".show", kind=kind, exercise=exercise, name=name))
 
 

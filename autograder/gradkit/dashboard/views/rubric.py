@@ -48,11 +48,11 @@ def change(question: str, number: int) -> ResponseReturnValue:
     version = form.get("item_version", 0, type=int)
     if form.get("remove"):
         _rubric(question).remove(number, version, signature())
-        flash("The item is removed, from every mark too.")
+        flash("The item is removed from the rubric, and from every mark that used it.")
     else:
         edited = Item(number, form["text"], parse_points(form["points"]), version)
         _rubric(question).change(edited, signature())
-        flash("Saved, in every mark that uses it.")
+        flash("The item is saved, and every mark that uses it is updated.")
     return redirect(url_for(".show", question=question))
 
 

@@ -1,21 +1,25 @@
 """The gradebook's contents as text for a terminal."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.audit import Entry
+from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.marks import Attempt, Mark, Wait
 from gradkit.gradebook.people import everyone
-from gradkit.gradebook.results import notes_of
+from gradkit.gradebook.results import result_of
 from gradkit.gradebook.term import Part, Standing, Total
-from gradkit.gradebook.work import ROLE_WORDS, written_answers
+from gradkit.gradebook.work import ROLE_WORDS, submission_of, written_answers
+from gradkit.report.staff.audit_words import in_words
 from gradkit.report.staff.summary import table
 from gradkit.report.terminal import styled
 from gradkit.support.moments import time_zone
 from gradkit.support.printable import printable
+from gradkit.support.wording import counted
 
 
 def learners_text(book: Gradebook) -> str:
@@ -32,6 +36,8 @@ def marks_text(by_assignment: Sequence[list[Mark]]) -> str:
     ]
     headings = ["Learner", "Name", *(marks[0].assignment for marks in by_assignment)]
     notes = [printable(f"- {each}") for marks in by_assignment for each in concerns(marks)]
+    if any(m.state in ("pending", "could_not_grade") for marks in by_assignment for m in marks):
+        notes.insert(0, "A number in brackets is the points so far, before any late penalty.")
     return "\n".join([table([headings, *rows]), *notes])
 
 
@@ -68,16 +74,44 @@ def learner_text(book: Gradebook, mark: Mark) -> str:
             [item, cell.status.replace("_", " "), "" if cell.score is None else f"{cell.score:g}"]
             for item, cell in mark.cells().items()
         ]
-        notes = notes_of(book, [mark.counted.work.id])[mark.counted.work.id]
-        parts += [table([["Item", "Status", "Points"], *rows]), *(printable(n.text) for n in notes)]
+        parts += [table([["Item", "Status", "Points"], *rows])]
+        parts += map(printable, _remarks(book, mark, mark.counted.work.id))
     if Wait.REGRADE in mark.waiting_for:
         parts.append("A part is answered only in another attempt. `gradkit regrade` adds them up.")
-    parts += [
-        printable(f"{kind} {item}".strip() + f": {made.value} ({made.who}) {made.why}".rstrip())
-        for (kind, item), made in mark.decisions.items()
-        if made.value is not None
-    ]
+    for (kind, item), made in mark.decisions.items():
+        if made.at and made.value is not None:
+            entry = Entry(made.at, made.who, made.why, kind, None, "", item, None, made.value)
+            signed = ": ".join(filter(None, [made.who, made.why]))
+            parts.append(printable(f"{in_words(entry, partial(local_time, book))} ({signed})"))
     return "\n".join(parts)
+
+
+def _remarks(book: Gradebook, mark: Mark, work_id: int) -> Iterator[str]:
+    """What the table of points leaves unexplained."""
+    submission = submission_of(book, work_id)
+    if files := sorted({*submission.files, *submission.attachments}):
+        yield f"The attempt that counts holds {name_some(files)}."
+    result = result_of(book, work_id, list(mark.scheme.exercises))
+    held: dict[str, list[str]] = {}
+    for each in result.exercises:
+        if mark.cell(each.id).status == "could_not_grade":
+            held.setdefault(each.message, []).append(each.id)
+    for message, exercises in held.items():
+        yield f"{name_some(exercises)} could not be graded. {message}"
+    yield from (note.text for note in result.notes)
+    if mark.lateness.late:
+        yield lateness_text(mark)
+
+
+def lateness_text(mark: Mark) -> str:
+    days, spent, percent = mark.lateness.days, mark.slip_days_spent, mark.penalty_percent
+    if days is None:
+        return "It is not known how late the work was."
+    if not days:
+        return "The work is on time."
+    slip = f", takes {counted(spent, 'slip day')}," * bool(spent)
+    penalty = f"loses {percent:g}% of its points" if percent else "has no penalty"
+    return f"The work is {counted(days, 'day')} late{slip} and {penalty}."
 
 
 def _attempt_row(book: Gradebook, mark: Mark, attempt: Attempt) -> list[str]:
@@ -120,13 +154,13 @@ def trail_text(book: Gradebook, entries: Sequence[Entry]) -> str:
             local_time(book, entry.at),
             entry.who,
             entry.learner or "",
-            " ".join(filter(None, [entry.kind, entry.assignment, entry.item])),
-            *("" if value is None else str(value) for value in (entry.before, entry.after)),
+            entry.assignment,
+            in_words(entry, partial(local_time, book)),
             entry.why,
         ]
         for entry in entries
     ]
-    return table([["When", "Who", "Learner", "What", "Before", "After", "Why"], *rows])
+    return table([["When", "Who", "Learner", "Assignment", "Change", "Reason"], *rows])
 
 
 def local_time(book: Gradebook, moment: datetime) -> str:

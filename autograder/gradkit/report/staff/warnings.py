@@ -15,7 +15,7 @@ from gradkit.support.advice import MERGE, Advice, Remedy
 _NOTES_SHOWN = 15
 _THE_REST = Remedy("see `gradkit gradebook show LEARNER`.", "see each learner's page.")
 _TO_APPLY = Remedy(
-    "To judge them again, run `gradkit regrade`.", "To judge them again, use “Regrade the course”."
+    "To grade them again, run `gradkit regrade`.", "To grade them again, use “Regrade the course”."
 )
 
 
@@ -48,8 +48,10 @@ def left_by_regrade(book: Gradebook) -> list[str]:
         }
         if unjudged:
             command = f"`gradkit regrade --only {','.join(unjudged)}`"
-            remedy = Remedy(f"to judge the rest, run {command}.", "some exercises are not judged.")
-            lines.append(str(Advice(f"{assignment.id}:", remedy)))
+            remedy = Remedy(f"To grade them, run {command}.", "")
+            lines.append(
+                str(Advice(f"In {assignment.id}, some exercises are not graded yet.", remedy))
+            )
         lines += map(str, concerns([m for m in marks if Wait.LOWER_MARK in m.waiting_for]))
     return lines
 
@@ -58,7 +60,9 @@ def _strangers(book: Gradebook, batch: Batch) -> Iterator[str]:
     people, ids = everyone(book), {each.learner_id for each in batch.received}
     unlisted = [each.key for each in people if each.id in ids and not each.on_roster]
     if unlisted and any(each.on_roster for each in people):
-        yield Advice(f"Graded, but on no roster: {name_some(unlisted)}.", MERGE)
+        yield Advice(
+            f"These learners were graded, but are on no roster: {name_some(unlisted)}.", MERGE
+        )
 
 
 def _about_marks(book: Gradebook, batch: Batch) -> Iterator[str]:
@@ -67,14 +71,14 @@ def _about_marks(book: Gradebook, batch: Batch) -> Iterator[str]:
         if not ours:
             continue
         if not any(set(exercises_of(book.course, assignment)) <= set(r.exercises) for r in ours):
-            yield f"{assignment.id}: only some exercises were judged in this run."
+            yield f"In {assignment.id}, only some exercises were graded in this run."
             continue
         whole, ids = class_marks(book, assignment.id), {each.learner_id for each in ours}
         marks = [mark for mark in whole if mark.learner.id in ids]
         yield from map(str, concerns(marks))
         works = {each.work_id for each in ours}
         if others := [m.learner.key for m in marks if m.counted and m.work_id not in works]:
-            yield f"{assignment.id}: another attempt than this one counts for {name_some(others)}."
+            yield f"In {assignment.id}, a different attempt counts for {name_some(others)}."
         missing = [m.learner.key for m in without_absent_leavers(whole) if m.state == "missing"]
         if missing and len(ours) > 1:
-            yield f"{assignment.id}: nothing was handed in by {name_some(missing)}."
+            yield f"In {assignment.id}, nothing was handed in by {name_some(missing)}."

@@ -1,9 +1,13 @@
 """An entry of the audit trail, in words."""
 
+from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
-from gradkit.dashboard.display import counted, moment, number
 from gradkit.gradebook.audit import Entry
+from gradkit.support.wording import counted, number
+
+Clock = Callable[[datetime], str]  # writes a time
 
 # What a switch's entry says when it is turned on, and when it is turned off.
 _SWITCHES = {
@@ -45,13 +49,13 @@ _SUBJECTS = {
     "comment": "Comment on {item}",
     "group comment": "Comment to a group on {item}",
     "rubric": "Rubric of {item}",
-    "extension": "Own deadline",
+    "extension": "Extended deadline",
     "extra time": "Days of extra time",
     "lateness": "Lateness of attempt {item}",
 }
 
 
-def in_words(entry: Entry) -> str:
+def in_words(entry: Entry, clock: Clock) -> str:
     kind, before, after = entry.kind, entry.before, entry.after
     if kind in _SWITCHES:
         return _SWITCHES[kind][not after].format(item=entry.item, after=after)
@@ -65,14 +69,18 @@ def in_words(entry: Entry) -> str:
     else:
         subject = f"{kind.capitalize()} {entry.item}".strip()
     if after is None:
-        return subject if before is None else f"{subject}: {_value(kind, before)} was taken back"
-    earlier = "" if before is None else f"{_value(kind, before)} → "
-    return f"{subject}: {earlier}{_value(kind, after)}"
+        return (
+            subject
+            if before is None
+            else f"{subject}: {_value(kind, before, clock)} was taken back"
+        )
+    earlier = "" if before is None else f"{_value(kind, before, clock)} → "
+    return f"{subject}: {earlier}{_value(kind, after, clock)}"
 
 
-def _value(kind: str, value: Any) -> str:
+def _value(kind: str, value: Any, clock: Clock) -> str:
     if kind in ("extension", "lateness") and isinstance(value, str):
-        return "handed in on " * (kind == "lateness") + moment(value)
+        return "handed in on " * (kind == "lateness") + clock(datetime.fromisoformat(value))
     if kind == "lateness":
         return f"{counted(value, 'day')} late" if value else "on time"
     if kind in ("comment", "group comment", "rubric"):
