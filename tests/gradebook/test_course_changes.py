@@ -52,7 +52,8 @@ def test_a_staff_mark_above_lowered_points_is_not_final(room, item, given, old, 
 def test_regrade_names_the_exercises_that_it_left(room):
     room.grade(handed_in("ann", RIGHT), only=["triple"])
     assert left_by_regrade(room.book) == [
-        "In first, some exercises are not graded yet. To grade them, run `gradkit regrade --only negate`."
+        "In first, some exercises are not graded yet. "
+        "To grade them, run `gradkit regrade --only negate`."
     ]
     grading.regrade(room.book, IN_TURN, ["negate"])
     assert (left_by_regrade(room.book), room.outcome("ann")) == ([], 4)

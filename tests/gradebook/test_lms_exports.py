@@ -60,7 +60,9 @@ def test_canvas_gets_its_own_scale_and_is_asked_for_it_once(room, graded, tmp_pa
 def test_a_column_of_another_title_is_asked_for(room, graded, tmp_path):
     graded({"quillida_41_901_a.py": RIGHT})
     out = tmp_path / "out.csv"
-    with pytest.raises(GradkitError, match=r"Which column in Canvas is for first.*Homework 1 \(51\)"):
+    with pytest.raises(
+        GradkitError, match=r"Which column in Canvas is for first.*Homework 1 \(51\)"
+    ):
         export(room.book, "canvas", out, worksheet=gradebook("Homework 1"))
     for column in ("homework 1", ""):
         export(room.book, "canvas", out, column=column)
