@@ -24,7 +24,11 @@ from gradkit.kit.release import release
 from gradkit.suite_store import read_suite
 
 SHORTEST_TELLING_LINE = 24  # without spaces. Shorter ones, like `return dx, dw, db`, are anyone's
-ANYONES_LINES = {"rng=np.random.default_rng(0)", ")->tuple[np.ndarray,np.ndarray]:"}
+ANYONES_LINES = {
+    "rng=np.random.default_rng(0)",
+    ")->tuple[np.ndarray,np.ndarray]:",
+    "w:np.ndarray,grad:np.ndarray,m:np.ndarray,v:np.ndarray,t:int,lr:float",  # in adam_step's stub
+}
 SHORTEST_TELLING_CASE = 64  # bytes
 
 
