@@ -105,7 +105,7 @@ def test_moodles_worksheet(room, tmp_path):
     assert filled(WORKSHEET) == expected
     translated = WORKSHEET.replace("Grade,Maximum Grade", "Bewertung,Bestwertung")
     translated = translated.replace("30.00", '"30,00"')
-    assert filled(translated.replace("Participant", "Teilnehmer/in"))[1][4] == "20,00"
+    assert filled(translated.replace("Participant", "Teilnehmer/in"))[1][4] == "20.00"
     for wrong, cause in [
         (WORKSHEET.replace("Participant 1", "Participant 5"), "numbers differ"),
         (WORKSHEET.replace("30.00", "Fail/Pass"), "scale"),

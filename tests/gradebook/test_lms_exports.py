@@ -125,3 +125,13 @@ def test_moodle_gets_each_teams_mark_under_grade(room, graded, tmp_path, heading
     export(room.book, "moodle", tmp_path / "out.csv", worksheet=sheet, **answers)
     filled = [row[3:5] for row in rows_of(tmp_path / "out.csv")[1:]]
     assert filled == [["8.00", "keep"], ["2.00", "keep"], ["8.00", "keep"]]
+
+
+def test_a_worksheet_that_a_spreadsheet_saved_again(room, graded, tmp_path):
+    graded({"Zoë Quill_11_assignsubmission_file/a.py": RIGHT})
+    sheet = (
+        "Identifier;Full name;Grade;Maximum Grade;Feedback comments\n"
+        "Participant\xa011;Zoe\u0308 Quill;;12,5\nParticipant 12;Al Reed;7,25;12,5\n"
+    )
+    export(room.book, "moodle", tmp_path / "out.csv", worksheet=("sheet.csv", sheet.encode()))
+    assert [row[2] for row in rows_of(tmp_path / "out.csv")] == ["Grade", "8.33", "7.25"]

@@ -65,6 +65,16 @@ def test_a_folder_gets_its_times_from_a_list(room, run):
     assert outcomes(room) == {"ida": 3.6, "al": 4}
 
 
+def test_a_time_that_is_not_clear_is_named_and_a_zone_counts(room, run):
+    room.set_deadline()
+    room.edit("course.yml", "2031", "2020")
+    times = "id,Submitted at\nida,05/03/2020 09:00\nal,2020-03-04 12:00 -0800\n"
+    work = {"ida/a.py": RIGHT, "al/a.py": RIGHT}
+    told = run("grade work.zip --worksheet times.csv", work=work, times=times)
+    assert "taken for ida. In '05/03/2020 09:00'" in " ".join(told.split())
+    assert outcomes(room) == {"ida": "pending", "al": 3.6}
+
+
 def test_a_team_that_staff_marked_as_one_is_not_split_silently(room, run):
     run("grade work.zip", work=TEAMS)
     room.decide("Heron", "score", "triple", 1)

@@ -1,10 +1,10 @@
 """Downloads in other languages, from teams and from Brightspace. Every name is invented."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 
-from gradkit.intake.times import read_time
+from gradkit.intake.times import read_times
 from tests.intake.downloads import NEGATE, RIGHT, read, written
 
 
@@ -81,11 +81,52 @@ def test_brightspace(download, joint):
     ],
 )
 def test_times(text):
-    assert read_time(text) == datetime(2031, 3, 4, 17, 5)
+    assert read_times([text]) == {text: datetime(2031, 3, 4, 17, 5)}
 
 
 @pytest.mark.parametrize(
-    "text", ["-", "03/04/2031 17:05", "4 March 2031", "4 listopada 2031, 17:05", "4 Foo 2031 1705"]
+    "text",
+    [
+        "-",
+        "2031-03-04",
+        "2031-03-04 12:05 AM EST",
+        "4 mars 2031 5:05 em",
+        "03/04/2031 17:05",
+        "4 March 2031",
+        "4 listopada 2031, 17:05",
+        "4 Foo 2031 1705",
+    ],
 )
 def test_a_time_that_could_be_another_is_none(text):
-    assert read_time(text) is None
+    assert read_times([text]) == {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2031-03-04T17:05:00Z",
+        "2031-03-04 17:05 UTC",
+        "2031-03-04T18:05:00.250+01:00",
+        "2031-03-04 09:05:00 -0800",
+        "2031/03/04 10:35:00 PM GMT+5:30",
+        "2031/03/05 12:05:00 AM GMT+7",
+    ],
+)
+def test_a_stated_zone_counts(text):
+    assert read_times([text]) == {text: datetime(2031, 3, 4, 17, 5, tzinfo=UTC)}
+
+
+@pytest.mark.parametrize(
+    ("text", "beside", "day"),
+    [
+        ("04/03/2031 17:05", ["14/03/2031 09:00"], (3, 4)),
+        ("4/3/2031 5:05 PM", ["3/14/2031 9:00 AM"], (4, 3)),
+        ("04.03.2031 17:05 Uhr", ["28.02.2031 09:00", "-"], (3, 4)),
+        ("04/03/2031 17:05", ["03/03/2031 09:00"], None),
+        ("04/03/2031 17:05", ["14/03/2031 09:00", "03/14/2031 09:00"], None),
+        ("2031-04-03 17:05:00", ["14/03/2031 09:00"], None),  # a spreadsheet swapped the first
+        ("2031-03-15 17:05:00", ["14/03/2031 09:00"], (3, 15)),
+    ],
+)
+def test_a_column_shares_one_order_of_day_and_month(text, beside, day):
+    assert read_times([text, *beside]).get(text) == (day and datetime(2031, *day, 17, 5))

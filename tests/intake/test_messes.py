@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from gradkit.intake import limits, open_intake, read_upload
+from gradkit.source.cells import read_sources
 from gradkit.support.errors import GradkitError
 from tests.intake.downloads import (
     PDF,
@@ -169,3 +170,20 @@ def test_a_class_is_never_held_in_memory(tmp_path, dummy_course):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < total / 5
+
+
+@pytest.mark.parametrize(("system", "encoding"), [(3, "utf-8"), (0, "cp437")])
+def test_names_in_a_zip_without_the_utf8_flag(system, encoding):
+    """macOS and Windows each write their own encoding."""
+    name = "aidé.py".encode(encoding)
+    member = zipfile.ZipInfo("x" * len(name))
+    member.create_system = system
+    packed = zipped({member: RIGHT}).replace(b"x" * len(name), name)
+    assert list(read_upload("ida", "work.zip", packed).files) == ["aidé.py"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "gbk", "utf-8"])
+def test_a_script_is_read_in_the_encoding_that_it_declares(encoding):
+    text = f"# -*- coding: {encoding} -*-\nété = 3\n"
+    reading = read_sources(read_upload("ida", "work.py", text.encode(encoding)))
+    assert [code for _, code in reading.sources[0].cells] == [text]

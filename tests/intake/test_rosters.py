@@ -1,4 +1,5 @@
 import io
+from datetime import date, datetime
 
 import openpyxl
 import pytest
@@ -75,13 +76,25 @@ def test_xlsx():
     assert read_roster("roster.xlsx", stream.getvalue()) == roster(CLEAN)
 
 
+def test_a_date_cell_is_not_taken_for_midnight():
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    midnight, exact = datetime(2031, 3, 4), datetime(2031, 3, 4, 17, 5, 9, 250_000)
+    for row in [["id", "Submitted at"], ["a", date(2031, 3, 4)], ["b", midnight], ["c", exact]]:
+        book.active.append(row)
+    book.save(stream)
+    a, b, c = read_roster("roster.xlsx", stream.getvalue())
+    assert (a.submitted_at, a.unread_time) == (None, "2031-03-04")
+    assert (b.submitted_at, c.submitted_at) == (midnight, exact.replace(microsecond=0))
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [
         (b"", "no row of headings"),
         (b"ann,bo\n", "no row of headings"),
         (b"id,name\n", "lists nobody"),
-        (b"id,name\n1,Ann\n1,Bo\n", "row 3: 1 is someone else in row 2"),
+        (b"id,name\n1,Ann\n1,Bo\n", "row 3: the id 1 belongs to someone else in row 2"),
+        (b"id,Submitted at\n1,2031-03-04 17:05\n1,2031-03-09 17:05\n", "row 3: 1 has another time"),
         (b"id,name\n,Ann\n", "row 2: Ann has no id"),
         (b"id,name\n1,Quill, Ida\n", "row 2: it has more cells"),
         (b'id,name\n1,"Ann\n2,Bo\n', "quotation mark"),

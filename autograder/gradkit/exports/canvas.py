@@ -16,7 +16,7 @@ from gradkit.gradebook.people import Learner, ids_of_kind, import_roster
 from gradkit.gradebook.scaling import scaled
 from gradkit.intake.headings import columns_of, plain
 from gradkit.intake.roster import CanvasColumn, heading_row, lms_number, read_roster
-from gradkit.intake.tables import read_table
+from gradkit.intake.tables import read_table, tidy
 from gradkit.support.advice import Advice, Remedy
 from gradkit.support.errors import GradkitError
 
@@ -160,12 +160,12 @@ def _grades_in(
     worksheet: tuple[str, bytes] | None, target: CanvasColumn, ids: "_Ids"
 ) -> dict[int, Value]:
     """What Canvas holds now, by learner, as far as it is known."""
-    rows = read_table(*worksheet) if worksheet else [[]]
-    headings = [" ".join(cell.split()) for cell in rows[heading_row(rows)]]
+    rows = [list(map(tidy, row)) for row in read_table(*worksheet)] if worksheet else [[]]
+    headings = rows[heading_row(rows)]
     if target.heading not in headings:
         return {}
     user, column = columns_of(headings)["canvas"], headings.index(target.heading)
-    cells = {row[user].strip(): row[column].strip() for row in rows if len(row) > max(user, column)}
+    cells = {row[user]: row[column] for row in rows if len(row) > max(user, column)}
     return {
         learner: cells[number] if (grade := lms_number(cells[number])) is None else grade
         for learner, number in ids.canvas.items()

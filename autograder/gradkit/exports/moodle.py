@@ -4,6 +4,7 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,11 +19,11 @@ from gradkit.gradebook.scaling import scaled
 from gradkit.intake.headings import columns_of, grade_headings, plain
 from gradkit.intake.names import MoodleName, moodle_name, squeezed
 from gradkit.intake.roster import PARTICIPANT, heading_row, lms_number
-from gradkit.intake.tables import read_table
-from gradkit.intake.times import read_time
+from gradkit.intake.tables import read_table, tidy
+from gradkit.intake.times import read_times
 from gradkit.support.advice import Advice, Remedy
 from gradkit.support.errors import GradkitError
-from gradkit.support.moments import time_zone
+from gradkit.support.moments import in_zone
 
 _GIVE_WORKSHEET = Remedy("Give that file as --worksheet.", "Add that file here.")
 _SAY_COLUMN = Remedy("Say --column HEADING --points N.", "Fill in the column and its points.")
@@ -38,6 +39,7 @@ class _Row(NamedTuple):
     number: str
     blind_name: str
     fields: dict[str, str]  # such as name, email, team and time, where the headings are known
+    submitted_at: datetime | None
 
     def is_from(self, folder: MoodleName) -> bool:
         """A team's folder has the team's number, which may be anyone's number as a participant."""
@@ -58,22 +60,29 @@ def write(book: Gradebook, marks: Marks, out: Path, to: Destination) -> list[str
         )
     table = [row for row in read_table(*to.worksheet) if any(row)]
     table = table[heading_row(table) :]
+    for cells in table:  # a spreadsheet leaves out the empty cells at the end of a row
+        cells += [""] * (len(table[0]) - len(cells))
     rows = _rows(table, to.worksheet[0])
     grade, maximum, comments = _grade_columns(table[0], to)
     theirs = _one_assignment(marks, rows)
     pairs = list(_pairs(book, theirs, rows))
     sent, filled = Sent(book, "moodle", theirs[0].assignment), []
+    # Moodle reads a decimal point in every language, but in English it reads 8,75 as 8.
+    for row in rows:
+        if (earlier := lms_number(row.cells[grade])) is not None:
+            row.cells[grade] = f"{earlier:.2f}"
     for row, mark in pairs:
         most = to.points if maximum is None else lms_number(row.cells[maximum])
         if most is None:
             raise GradkitError(
-                "The worksheet has no maximum grade. Grade by points, not by a scale."
+                f"The worksheet's maximum grade for participant {row.number} is "
+                f"{row.cells[maximum or 0]!r}, which is not a number like 12.50. In Moodle, the "
+                "assignment must be graded by points, not by a scale."
             )
         if (score := scaled(mark, most)) is None:
             continue
         sent[mark.learner.id] = score
-        has_comma = maximum is not None and "," in row.cells[maximum][-3:]
-        row.cells[grade] = f"{score:.2f}".replace(".", "," if has_comma else ".")
+        row.cells[grade] = f"{score:.2f}"
         if comments is not None and (said := comments_on(mark)):
             text = html.escape("\n".join(said))  # Moodle takes this column as HTML
             row.cells[comments] = f"<p>{text}</p>".replace("\n", "<br>")
@@ -109,13 +118,23 @@ def write(book: Gradebook, marks: Marks, out: Path, to: Destination) -> list[str
 def _rows(table: list[list[str]], filename: str) -> list[_Row]:
     columns = columns_of(table[0]) if table else {}
     at = columns.get("identifier", 0)
+    fields = [{field: tidy(row[c]) for field, c in columns.items()} for row in table[1:]]
+    times = read_times(each.get("time", "") for each in fields)
     rows = [
-        _Row(row, found["number"], found["word"], {f: row[c].strip() for f, c in columns.items()})
-        for row in table[1:]
-        if len(row) == len(table[0]) and (found := PARTICIPANT.fullmatch(row[at].strip()))
+        _Row(row, found["number"], found["word"], own, times.get(own.get("time", "")))
+        for row, own in zip(table[1:], fields, strict=True)
+        if (found := PARTICIPANT.fullmatch(tidy(row[at])))
     ]
-    if not rows or any(len(row) != len(table[0]) for row in table):
-        raise GradkitError(f"{filename} is not a grading worksheet from Moodle.")
+    if not rows:
+        raise GradkitError(
+            f"{filename} is not a grading worksheet from Moodle, since no row has an identifier "
+            "like “Participant 7”."
+        )
+    if too_long := [row.number for row in rows if any(row.cells[len(table[0]) :])]:
+        raise GradkitError(
+            f"In {filename}, participant {too_long[0]} has more cells than there are headings. "
+            "Download the worksheet from Moodle again."
+        )
     return rows
 
 
@@ -170,7 +189,7 @@ def _pairs(book: Gradebook, marks: list[Mark], rows: list[_Row]) -> Iterator[tup
     for row in rows:
         own = listed.get(numbered.get(row.number, 0))
         addressed = [
-            m for cell in row.cells if "@" in cell for m in by_email[cell.strip().casefold()]
+            m for cell in row.cells if "@" in cell for m in by_email[tidy(cell).casefold()]
         ]
         own = own or (addressed[0] if len({m.learner.id for m in addressed}) == 1 else None)
         sent = senders.of(row)
@@ -193,8 +212,8 @@ def _is_late_unnoticed(book: Gradebook, mark: Mark, row: _Row) -> bool:
     settled = (mark.decision("lateness", str(mark.work_id)), mark.decision("score"))
     if not mark.due or mark.lateness.late or any(each.value is not None for each in settled):
         return False
-    if moment := read_time(row.fields.get("time", "")):
-        moment = moment.replace(tzinfo=time_zone(book.course.settings.timezone))
+    if row.submitted_at:
+        moment = in_zone(row.submitted_at, book.course.settings.timezone)
         return lateness_at(moment, mark.due, mark.scheme.late).late
     return bool(re.search(r"\blate\b", row.fields.get("status", "")))
 

@@ -27,7 +27,7 @@ from gradkit.records.questions import Answers, Question
 from gradkit.records.submission import Submission
 from gradkit.support.advice import MERGE, Advice
 from gradkit.support.errors import GradkitError
-from gradkit.support.moments import time_zone
+from gradkit.support.moments import in_zone
 
 if TYPE_CHECKING:
     from gradkit.intake.roster import RosterEntry
@@ -90,6 +90,7 @@ def attribute(
         [Share(owner, _timed(course, each, rows.get(owner))) for owner in theirs]
         for each, theirs in zip(hand_ins, owners, strict=True)
     ]
+    notes += _unread_times(directory, shares, rows)
     doubts = {at: finder.doubts[id(h)] for at, h in enumerate(hand_ins) if id(h) in finder.doubts}
     questions = [question_about(hand_ins, doubts)] if doubts else []
     if finder.by_name:
@@ -107,11 +108,25 @@ def _extended_only_in_moodle(
     return [learner for learner in there if learner not in here]
 
 
+def _unread_times(
+    directory: Directory, shares: list[list[Share]], rows: dict[int, "RosterEntry"]
+) -> list[str]:
+    untimed = (s.learner_id for each in shares for s in each if not s.submission.submitted_at)
+    unread = {each: rows[each].unread_time for each in untimed if each in rows}
+    if not any(unread.values()):
+        return []
+    names = name_some([directory.key_of[each] for each in unread if unread[each]])
+    return [
+        f"No time of submission was taken for {names}. In {max(unread.values())!r}, the date, "
+        "the time of day or the time zone is not clear. Rewrite every time in that column like "
+        "2031-03-04 17:00, and give the file again."
+    ]
+
+
 def _timed(course: Course, hand_in: Submission, row: "RosterEntry | None") -> Submission:
     if hand_in.submitted_at or not row or not row.submitted_at:
         return hand_in
-    zone = time_zone(course.settings.timezone)
-    return replace(hand_in, submitted_at=row.submitted_at.replace(tzinfo=zone))
+    return replace(hand_in, submitted_at=in_zone(row.submitted_at, course.settings.timezone))
 
 
 def _alias_of(hand_in: Submission) -> Alias:

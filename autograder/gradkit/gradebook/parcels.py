@@ -16,7 +16,7 @@ from gradkit.gradebook.layers import FILE_FIELDS
 from gradkit.gradebook.schema import blobs
 from gradkit.records.submission import Submission
 from gradkit.source.coverage import Coverage
-from gradkit.support.moments import time_zone
+from gradkit.support.moments import in_zone
 
 _TEXT_FIELDS = ("learner", "name", "source_id", "source_name")
 _BLOBS = select(blobs).where(blobs.c.digest.in_(bindparam("digests", expanding=True)))
@@ -54,8 +54,7 @@ class Packed(msgspec.Struct):
     @classmethod
     def of(cls, course: Course, submission: Submission, store: Blobs) -> "Packed":
         moment = submission.submitted_at
-        if moment and not moment.tzinfo:
-            moment = moment.replace(tzinfo=time_zone(course.settings.timezone))
+        moment = moment and in_zone(moment, course.settings.timezone)
         digests = {
             name: {path: store.add(data) for path, data in sorted(files.items())}
             for name in FILE_FIELDS

@@ -33,6 +33,7 @@ _KIT_FOLDERS = (layout.KIT, layout.ANIMATIONS, layout.KIT_ENGINE.partition("/")[
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
 _LINK = "it is a symbolic link, and links are never followed"
 _MAX_LINK_BYTES = 4096
+_MADE_ON_UNIX, _NAME_IS_UTF8 = 3, 0x800
 
 
 class Unreadable(GradkitError):
@@ -175,7 +176,7 @@ def zip_entries(stream: IO[bytes]) -> list[Entry]:
 
 
 def _zip_entry(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:
-    name = clean_name(member.filename).replace("\\", "/")  # as some Windows tools write it
+    name = clean_name(_name_of(member)).replace("\\", "/")  # as some Windows tools write it
     if name != "/" and _leaves_folder(name):
         raise Unreadable(f"the path {name[:200]} leads out of the folder")
     parts = tuple(part for part in name.split("/") if part not in ("", "."))
@@ -190,6 +191,13 @@ def _zip_entry(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:
     elif stat.S_ISLNK(member.external_attr >> 16):
         fault = _LINK
     return Entry(parts, member.file_size, partial(archive.open, member), fault)
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """Zips from macOS and Linux name their files in UTF-8, but often lack the flag that says so."""
+    if member.create_system != _MADE_ON_UNIX or member.flag_bits & _NAME_IS_UTF8:
+        return member.filename
+    return member.orig_filename.encode("cp437").decode(errors="surrogateescape")
 
 
 def bytes_entry(name: str, data: bytes) -> Entry:

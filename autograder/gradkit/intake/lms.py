@@ -13,7 +13,7 @@ from gradkit.course.nbgrader_layout import TIMESTAMP, earlier_files
 from gradkit.intake import limits, names
 from gradkit.intake.entries import Entry, Unreadable, below, by_top_name, clean_name
 from gradkit.intake.hand_in import HandIn, is_code, listed
-from gradkit.intake.times import read_time
+from gradkit.intake.times import read_times
 from gradkit.records import Note
 from gradkit.records.submission import Submission
 from gradkit.support.moments import time_zone
@@ -145,14 +145,14 @@ def _brightspace(groups: Groups, parsed: dict[str, names.BrightspaceName]) -> It
     for top, name in parsed.items():
         uploads[name.user, name.who, name.stamp].append(top)
     namesakes = Counter(who for _, who in {upload[:2] for upload in uploads})
-    times = {stamp: read_time(stamp) for _, _, stamp in uploads}
-    for user, who, stamp in sorted(uploads, key=lambda each: times[each[2]] or datetime.min):
+    times = read_times(stamp for _, _, stamp in uploads)
+    for user, who, stamp in sorted(uploads, key=lambda each: f"{times.get(each[2], '')}"):
         tops = uploads[user, who, stamp]
         about = Submission(
             who if namesakes[who] == 1 else f"{who} {user}",
             {},
             name=who,
-            submitted_at=times[stamp],
+            submitted_at=times.get(stamp),
             source="brightspace",
             source_id=user,
             source_name=tops[0],

@@ -1,7 +1,6 @@
 """Reads a class list as Canvas, Moodle, Blackboard, nbgrader or a spreadsheet saves it."""
 
 import re
-import unicodedata
 from collections import Counter
 from datetime import datetime
 
@@ -9,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gradkit.intake.headings import columns_of, grade_headings
-from gradkit.intake.tables import read_table
-from gradkit.intake.times import read_time
+from gradkit.intake.tables import read_table, tidy
+from gradkit.intake.times import read_times
 from gradkit.support.errors import GradkitError
 
 _ALIASES = ("login", "id", "sis", "canvas", "moodle", "lms")
@@ -19,8 +18,6 @@ _CANVAS_TEST_STUDENT = ("student, test", "test student")
 PARTICIPANT = re.compile(r"(?P<word>\D+?) ?(?P<number>\d+)")  # "Participant 7", translated
 _NOT_ABOUT_WHO = ("section", "team", "status", "time")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_DISGUISED_ID = re.compile(r'="(.+)"|(\d+)[.,]0|#([\w.@-]+)')  # by Excel, pandas, Brightspace
-_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 _SUMMARY = re.compile(r"(grand )?totals?(:.*)?|average", re.IGNORECASE)
 _RULE = re.compile(r"(```|~~~).*|[\W_]+")  # a Markdown fence, or a line of dashes
 _NOTE = re.compile(r"(#|//|\*+) .*|.*:( .*)?|(\S+ ){7}.*")
@@ -39,7 +36,8 @@ class RosterEntry(Struct, frozen=True):
     aliases: dict[str, str] = {}  # other ids, by kind: login, id, sis, canvas, moodle or lms
     team: str = ""  # in Moodle's worksheet or Canvas's list of groups
     blind_name: str = ""  # what Moodle calls everyone under blind marking
-    submitted_at: datetime | None = None  # without a zone
+    submitted_at: datetime | None = None  # with a zone only if the file states one
+    unread_time: str = ""  # what the file has instead, if that could mean two moments or none
     is_extended: bool = False  # Moodle has given them a deadline of their own
 
 
@@ -60,15 +58,18 @@ class Roster(list[RosterEntry]):
 
 
 def read_roster(filename: str, data: bytes) -> Roster:
-    rows = [[_tidy(cell) for cell in row] for row in read_table(filename, data)]
+    rows = [[tidy(cell) for cell in row] for row in read_table(filename, data)]
     start = heading_row(rows)
     columns = columns_of(rows[start]) if rows else {}
     if not columns.keys() - set(_NOT_ABOUT_WHO):
         raise GradkitError(
-            f"{filename} has no row of headings. Name a column id, username, email or name."
+            f"{filename} has no row of headings. Name a column id, username, email or name. "
+            "In a workbook, the class list must be the first sheet."
         )
     headings, listed = rows[start], list[tuple[int, RosterEntry]]()
     is_worksheet = bool(grade_headings(headings))
+    at_time = columns.get("time", len(headings))
+    times = read_times(row[at_time] for row in rows[start + 1 :] if at_time < len(row))
     for number, row in enumerate(rows[start + 1 :], start=start + 2):
         fields = {field: row[at] for field, at in columns.items() if at < len(row) and row[at]}
         if row == headings or not _is_learner(fields, columns, at_top=not listed):
@@ -77,7 +78,7 @@ def read_roster(filename: str, data: bytes) -> Roster:
             if any(row[len(headings) :]):
                 raise GradkitError("it has more cells than there are headings")
             _refuse_note(fields)
-            listed.append((number, _entry(fields, columns, is_worksheet)))
+            listed.append((number, _entry(fields, columns, is_worksheet, times)))
         except GradkitError as error:
             raise GradkitError(f"{filename}, row {number}: {error}.") from None
     if not listed:
@@ -112,7 +113,13 @@ def _each_once(listed: list[tuple[int, RosterEntry]]) -> list[RosterEntry]:
         )
         if not is_same or (first.learner == first.name and first != entry):
             raise GradkitError(
-                f"row {number}: {entry.learner} is someone else in row {first_number}"
+                f"row {number}: the id {entry.learner} belongs to someone else in row "
+                f"{first_number}"
+            )
+        if (first.submitted_at, first.unread_time) != (entry.submitted_at, entry.unread_time):
+            raise GradkitError(
+                f"row {number}: {entry.learner} has another time of submission in row "
+                f"{first_number}. Keep only the row that belongs to this download"
             )
     return [entry for _, entry in entries.values()]
 
@@ -146,17 +153,10 @@ def _canvas_columns(headings: list[str], above_learners: list[list[str]]) -> lis
 
 def lms_number(text: str) -> float | None:
     """Canvas and Moodle write two decimals, after a point or a comma, and may group thousands."""
-    found = re.fullmatch(r"(\d{1,3}(?:[., ']\d{3})+|\d{1,9})(?:[.,](\d\d?))?", text.strip())
+    found = re.fullmatch(r"(\d{1,3}(?:[., '’]\d{3})+|\d{1,9})(?:[.,](\d\d?))?", tidy(text))
     if not found or (not found[1].isdigit() and not found[2]):  # 1.000 is one or a thousand
         return None
     return float(f"{''.join(filter(str.isdigit, found[1]))}.{found[2] or 0}")
-
-
-def _tidy(cell: str) -> str:
-    text = re.sub(r"[^\S\r\n]+", " ", unicodedata.normalize("NFC", cell))
-    text = _INVISIBLE.sub("", text).strip()
-    disguised = _DISGUISED_ID.fullmatch(text)
-    return next(filter(None, disguised.groups())) if disguised else text
 
 
 def _is_learner(fields: dict[str, str], columns: dict[str, int], at_top: bool) -> bool:
@@ -179,7 +179,9 @@ def _refuse_note(fields: dict[str, str]) -> None:
             raise GradkitError(f"{value[:60]!r} looks like a note, not a learner. Remove the row")
 
 
-def _entry(fields: dict[str, str], columns: dict[str, int], is_worksheet: bool) -> RosterEntry:
+def _entry(
+    fields: dict[str, str], columns: dict[str, int], is_worksheet: bool, times: dict[str, datetime]
+) -> RosterEntry:
     for value in fields.values():
         if "\n" in value or "\r" in value:
             raise GradkitError("a cell runs over several lines, as if a quotation mark were open")
@@ -200,6 +202,7 @@ def _entry(fields: dict[str, str], columns: dict[str, int], is_worksheet: bool) 
     if not learner and "moodle" not in fields and columns.keys() & set(_IDS):
         raise GradkitError(f"{name} has no id. Give one, or remove the row")
     aliases = {kind: fields[kind] for kind in _ALIASES if kind in fields}
+    time = fields.get("time", "")
     return RosterEntry(
         learner or name or f"Participant {fields['moodle']}",
         name,
@@ -208,6 +211,7 @@ def _entry(fields: dict[str, str], columns: dict[str, int], is_worksheet: bool) 
         aliases,
         fields.get("team", "") if aliases.keys() & {"moodle", "canvas"} else "",
         blind_name,
-        read_time(fields["time"]) if "time" in fields else None,
+        times.get(time),
+        time if time not in times and any(map(str.isdigit, time)) else "",  # Moodle's none is "-"
         bool(_EXTENSION.search(fields.get("status", ""))),
     )

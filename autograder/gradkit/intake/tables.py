@@ -4,10 +4,12 @@ import csv
 import io
 import json
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import datetime, time
 from itertools import islice
 
 from gradkit.support.errors import GradkitError
@@ -19,6 +21,8 @@ _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\r?$', re.MULTILINE | re.IGNORECASE)  # Excel's
 _SAMPLED_ROWS = 50
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_DISGUISED_ID = re.compile(r'="(.+)"|(\d+)[.,]0|#([\w.@-]+)')  # by Excel, pandas, Brightspace
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 
 
 def read_table(filename: str, data: bytes) -> list[list[str]]:
@@ -34,6 +38,14 @@ def read_table(filename: str, data: bytes) -> list[list[str]]:
         return _limited(_sheet_rows(data) if data.startswith(b"PK\3\4") else _text_rows(data))
     except (GradkitError, csv.Error) as error:
         raise GradkitError(f"{filename} cannot be read: {error}.") from None
+
+
+def tidy(cell: str) -> str:
+    """The cell without what spreadsheets and copying add to it."""
+    text = re.sub(r"[^\S\r\n]+", " ", unicodedata.normalize("NFC", cell))
+    text = _INVISIBLE.sub("", text).strip()
+    disguised = _DISGUISED_ID.fullmatch(text)
+    return next(filter(None, disguised.groups())) if disguised else text
 
 
 def _limited(rows: Iterable[list[str]]) -> list[list[str]]:
@@ -87,15 +99,17 @@ def _sheet_rows(data: bytes) -> Iterator[list[str]]:
         sheet = next(each for each in book.worksheets if each.sheet_state == "visible")
         sheet.reset_dimensions()  # some programs state them wrongly
         for row in sheet.iter_rows():
-            yield [_cell_text(cell.value, cell.number_format) for cell in row]
+            yield [_cell_text(cell.value, cell.number_format or "") for cell in row]
     except GradkitError:
         raise
     except Exception:  # openpyxl lets through whatever its zip and XML readers raise
         raise GradkitError("it is not a readable xlsx file. Save it as xlsx or CSV") from None
 
 
-def _cell_text(value: object, number_format: str | None) -> str:
+def _cell_text(value: object, number_format: str) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:
-        digits = len(number_format) if number_format and set(number_format) == {"0"} else 0
+        digits = len(number_format) if set(number_format) == {"0"} else 0
         return str(int(value)).zfill(digits)  # an id may be shown with leading zeros
+    if isinstance(value, datetime) and value.time() == time() and "h" not in number_format.lower():
+        return str(value.date())  # it states no time of day, which is not the same as midnight
     return "" if value is None else str(value)

@@ -1,6 +1,8 @@
 """Reads a submission's scripts and notebooks into code cells and written answers."""
 
+import io
 import re
+import tokenize
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -17,6 +19,7 @@ from gradkit.support.printable import listed
 MAX_CODE_CHARACTERS = 1_000_000  # per file, about thirty times the longest unit
 MAX_ANSWER_CHARACTERS = 20_000  # shown in place; a longer answer is attached whole
 _MAX_REMEMBERED_BYTES = 2**20
+_OPENING_BYTES = 1000  # enough for the two lines that may name an encoding
 CELL_MARK = re.compile(r"^# ?%%(.*)", re.MULTILINE)
 COMMENT_MARK = re.compile(r"^# ?", re.MULTILINE)
 _HEADING_WORDS = re.compile(r"Your (?:answer|output \()")
@@ -124,7 +127,7 @@ def _cells(data: bytes, is_notebook: bool) -> _Cells:
 
 
 def _split(data: bytes, is_notebook: bool) -> _Cells:
-    text = data.decode("utf-8-sig", errors="replace")
+    text = _decoded(data)
     if "\0" in text:
         raise ValueError("it is not UTF-8 text (save it as UTF-8)")
     if is_formatted(text):
@@ -140,6 +143,15 @@ def _split(data: bytes, is_notebook: bool) -> _Cells:
 
 
 _remembered = lru_cache(maxsize=64)(_split)  # so that each file is read into cells once
+
+
+def _decoded(data: bytes) -> str:
+    """In the encoding that Python would use. A stray byte in a comment does not stop the file."""
+    first_lines = io.BytesIO(data[:_OPENING_BYTES].decode(errors="replace").encode())
+    try:
+        return data.decode(tokenize.detect_encoding(first_lines.readline)[0], errors="replace")
+    except (SyntaxError, LookupError):
+        raise ValueError("its `coding:` line names a wrong encoding (save it as UTF-8)") from None
 
 
 def _script_prose(text: str) -> list[Prose]:

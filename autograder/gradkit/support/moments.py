@@ -23,6 +23,11 @@ def time_zone(name: str) -> ZoneInfo:
     return ZoneInfo(spellings[name.casefold()])
 
 
+def in_zone(moment: datetime, zone: str) -> datetime:
+    """Take a time that states no zone to be in this one."""
+    return moment if moment.tzinfo else moment.replace(tzinfo=time_zone(zone))
+
+
 def parse_deadline(text: str, zone: str) -> datetime:
     """Read a deadline in the course's time zone. A date alone means the end of that day."""
     from dateutil import parser
@@ -52,4 +57,4 @@ def parse_deadline(text: str, zone: str) -> datetime:
         raise GradkitError(f"{text!r} could be day first or month first. {EXAMPLE}")
     if moment.hour != other.hour:
         moment = moment.replace(hour=23, minute=59, second=59)
-    return moment if moment.tzinfo else moment.replace(tzinfo=time_zone(zone))
+    return in_zone(moment, zone)
