@@ -17,8 +17,8 @@ def edited(course, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("points: 3", "points: three", r"Expected `float`.*units\[0\].exercises\[0\].points"),
-        ("points: 3", "points: 2,5", "line 10: `5` has no value.*like 2.5"),
+        ("points: 3", "points: three", r"plain number.*units\[0\].exercises\[0\].points"),
+        ("points: 3", "points: 2,5", "line 10, `5` has no value.*like 2.5"),
         ("points: 3", "points: ", "`points` has no value"),
         ("points: 3", "points:3", "`points:3` has no value"),
         ("id: first", "id: first, due: 4 March 2031, 17:00", "`17:00` has no value.*in quotes"),
@@ -26,9 +26,12 @@ def edited(course, old, new):
         ("id: first", "id: first, due: 31-03-04", "four digits"),
         ("id: first", "id: first, due: 2031-03-04 17:00-18:00", "is not a date"),
         ("points: 3", "points: -3", r">= 0.*units\[0\].exercises\[0\].points"),
+        ("limits:", "late: {grace_minutes: 1 h}\nlimits:", "whole number.*`late.grace_minutes`"),
+        ("id: first", "id: first, extra_credit: ja", "true or false"),
+        ("limits:", "counts: a: b\nlimits:", "not valid YAML at line 2"),
         ("points: 3", "points: nan", r"units\[0\].exercises\[0\].points"),
-        ("points: 3", "pionts: 3", r"unknown field `pionts`.*units\[0\].exercises\[0\]"),
-        ("points: 3", "points: 3, points: 4", "line 10 repeats the key `points`"),
+        ("points: 3", "pionts: 3", r"key `pionts` is not known.*units\[0\].exercises\[0\]"),
+        ("points: 3", "points: 3, points: 4", "Line 10 repeats the key `points`"),
         ("id: negate", "id: triple", "'triple' is used 2 times"),
         (
             "[unit1_scaling]",
@@ -85,3 +88,10 @@ def test_the_nearest_course_else_the_bundled_one(dummy_course, tmp_path):
 
 def test_a_time_zone_in_any_letter_case():
     assert time_zone("europe/ZURICH").key == "Europe/Zurich"
+
+
+def test_a_file_in_a_windows_code_page_is_named_as_such(dummy_course):
+    path = dummy_course.root / "course.yml"
+    path.write_bytes("# Zoë's course\n".encode("cp1252") + path.read_bytes())
+    with pytest.raises(GradkitError, match="Save it as UTF-8"):
+        open_course(dummy_course.root)

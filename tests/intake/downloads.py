@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from typing import NamedTuple
 
 from gradkit.intake import open_intake
 
@@ -10,6 +11,14 @@ RIGHT = b"def triple(x):\n    return 3 * x\n"
 WRONG = b"def triple(x):\n    return x ** 3\n"
 NEGATE = b"def negate(x):\n    return -x\n"
 PDF = b"%PDF-1.7\n"
+
+
+class Seen(NamedTuple):
+    """Of a download as a whole."""
+
+    source: str
+    assignment_hint: str
+    notes: list[str]
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
@@ -48,5 +57,4 @@ def written(folder, files):
 def read(path, course):
     with open_intake(path, course) as intake:
         submissions = list(intake)
-        assert len(submissions) == len(intake)
-        return intake, submissions
+        return Seen(submissions[0].source, intake.assignment_hint, intake.notes), submissions

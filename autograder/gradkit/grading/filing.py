@@ -266,10 +266,10 @@ def _time_question(
     now, about = datetime.now(UTC), set()
     for scheme in (Scheme.of(course, each.id) for each in assignments_of(course)):
         name, due = scheme.assignment.id, scheme.assignment.due
-        made = decided(db, name) if may_be_late(now, due, scheme.late) else None
-        for entry, stored, work_id in (
-            zip(entries, found, work_ids, strict=True) if made is not None else ()
-        ):
+        if not may_be_late(now, due, scheme.late):
+            continue
+        made = decided(db, name)
+        for entry, stored, work_id in zip(entries, found, work_ids, strict=True):
             given = entry.share.submission
             says = given.submitted_at or given.source == "canvas" or not entry.parcel.packed.blobs
             if says or entry.assignments != [name]:

@@ -24,7 +24,7 @@ def write_for_repair(book: Gradebook, attempt: int, folder: Path | None) -> str:
     # An LMS's number for a learner is no id in a folder's name, so the command says whose it is.
     command = shlex.join(["gradkit", "grade", str(around), "--learner", learner])
     advice = f"run {command} --time as-before --assignment ID"
-    return f"Wrote to {folder}:\n{listing}To grade them as a new attempt, {advice}"
+    return f"These files are now in {folder}:\n{listing}To grade them as a new attempt, {advice}"
 
 
 def _write(files: dict[str, bytes], folder: Path) -> None:

@@ -20,10 +20,11 @@ from gradkit.intake.entries import (
     folder_entries,
     zip_entries,
 )
-from gradkit.intake.hand_in import HandIn, is_code, listed
+from gradkit.intake.hand_in import HandIn, is_code
 from gradkit.records.submission import CODE_SUFFIXES, Submission
 from gradkit.source.local import read_work
 from gradkit.support.errors import GradkitError
+from gradkit.support.printable import listed
 
 __all__ = ["Intake", "open_intake", "read_upload"]
 
@@ -35,12 +36,8 @@ class Intake:
 
     def __init__(self, hand_ins: list[HandIn], notes: list[str], assignment_hint: str) -> None:
         self._hand_ins = hand_ins
-        self.source = hand_ins[0].about.source
         self.notes = notes  # for the instructor
         self.assignment_hint = assignment_hint  # an assignment's id, if the download names just one
-
-    def __len__(self) -> int:
-        return len(self._hand_ins)
 
     def __iter__(self) -> Iterator[Submission]:
         return (hand_in.collect() for hand_in in self._hand_ins)
@@ -120,7 +117,7 @@ def _recognise(
         else:
             return folders.class_hand_ins(course, groups, notes)
         if beside := [top for top in groups if top != wrapper and SUBMITTED not in groups]:
-            notes.append(f"Not graded, as it lies beside {wrapper}: {listed(beside)}.")
+            notes.append(f"Only {wrapper} was graded, and not what is beside it: {listed(beside)}.")
     people = [
         each for each in trail[1:] if each != trail[0] and not folders.names_work(course, each)
     ]

@@ -71,7 +71,8 @@ def _answer(
     if not typed:
         more += _added_elsewhere(course, unit, question, reading, lesson)
         more += _without_output_heading(unit, question, submission, lesson)
-        more += [_NEVER_ASKED] * _is_from_earlier_edition(unit, question, submission, lesson)
+        if _is_from_earlier_edition(unit, question, submission, lesson):
+            more.append(_NEVER_ASKED)
     # With their digests, so that a new version of a file is marked anew.
     kept = submission.attachments
     if files := [f"{name} ({digest_of(kept[name])[:6]})" for name in documents(kept)]:
@@ -90,9 +91,8 @@ def _without_output_heading(
     if any(heading.encode() in data for data in files.values()):
         return []
     lacking = [name for name in files if unit.id in name] or list(files)
-    return [
-        f"[The heading {heading} is missing. Look for the output in {listed(lacking)}.]"
-    ] * bool(lacking)
+    text = f"[The heading {heading} is missing. Look for the output in {listed(lacking)}.]"
+    return [text] if lacking else []
 
 
 def _is_from_earlier_edition(

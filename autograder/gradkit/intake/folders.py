@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from gradkit.course import Course
 from gradkit.intake import limits
 from gradkit.intake.entries import KIT_MARK, Entry, Unreadable, below, clean_name
-from gradkit.intake.hand_in import DOCUMENTS, OTHER_ARCHIVES, HandIn, is_code, listed
+from gradkit.intake.hand_in import DOCUMENTS, OTHER_ARCHIVES, HandIn, is_code
 from gradkit.intake.lms import Groups
 from gradkit.intake.names import squeezed
 from gradkit.records.manifest import SubmitManifest
@@ -22,6 +22,7 @@ from gradkit.source.copies import original_stem, without_copy_mark
 from gradkit.source.definitions import defined_names, imported_modules
 from gradkit.source.local import MAX_FILE_BYTES, packed_name
 from gradkit.support import layout
+from gradkit.support.printable import listed
 
 _PARTS_OF_WORK = re.compile(
     rf"{layout.EXERCISES}|notebooks|src|old|backup|(?:unit|hw|part|week)[ _-]?\d+"
@@ -197,7 +198,7 @@ def class_hand_ins(course: Course, groups: Groups, notes: list[str]) -> list[Han
         else:
             strays.append(top)
     if strays:
-        notes.append(f"Not graded, as it is no learner's folder or file: {listed(strays)}.")
+        notes.append(f"These were not graded, because they belong to no learner: {listed(strays)}.")
     claims = {learner: _claim(groups[tops[0]][0]) for learner, tops in by_learner.items()}
     claimed = Counter((claim.learner, claim.assignment) for claim in claims.values())
     hand_ins = []

@@ -108,15 +108,15 @@ class _Collector:
         return ours < theirs
 
     def account_for_the_rest(self) -> None:
-        if self.not_kept:
-            text = f"Too large or too many to keep, so see the original: {listed(self.not_kept)}."
+        if names := listed(self.not_kept):
+            text = f"These were too large or too many to keep, so look in the download: {names}."
             self.attachments[self.not_kept[0] + NOT_KEPT] = text.encode()
             self.notes.append(Note(text))
         kept = self.attachments
         if not (self.files or kept or self.unreadable):
             self.notes.append(Note("The hand-in holds no files."))
         elif unread := [name for name in documents(kept) if plain_text(name, kept[name]) is None]:
-            self.notes.append(Note(f"Kept for staff, but not read: {listed(unread)}."))
+            self.notes.append(Note(f"These were kept for staff, but not read: {listed(unread)}."))
 
     def _take(self, entry: Entry, path: str, nesting: int) -> None:
         name = entry.parts[-1].lower()

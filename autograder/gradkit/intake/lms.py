@@ -12,11 +12,12 @@ from gradkit.course import Course
 from gradkit.course.nbgrader_layout import TIMESTAMP, earlier_files
 from gradkit.intake import limits, names
 from gradkit.intake.entries import Entry, Unreadable, below, by_top_name, clean_name
-from gradkit.intake.hand_in import HandIn, is_code, listed
+from gradkit.intake.hand_in import HandIn, is_code
 from gradkit.intake.times import read_times
 from gradkit.records import Note
 from gradkit.records.submission import Submission
 from gradkit.support.moments import time_zone
+from gradkit.support.printable import listed
 
 Name = TypeVar("Name")
 Groups = dict[str, list[Entry]]
@@ -41,7 +42,9 @@ def lms_hand_ins(groups: Groups, notes: list[str]) -> list[HandIn]:
     else:
         return []
     if strays := [name for name in groups if name not in known]:
-        notes.append(f"Not graded, as the name says no learner: {listed(strays)}.")
+        notes.append(
+            f"These were not graded, because their names show no learner: {listed(strays)}."
+        )
     return list(hand_ins)
 
 
@@ -55,11 +58,15 @@ def _may_be_work(top: str, entries: list[Entry]) -> bool:
     return is_code(top) or entries[-1].is_zip or len(entries[-1].parts) > 1
 
 
-def _renamed(entries: list[Entry], name: str) -> list[Entry]:
-    """Under the name that the learner gave, or without a folder that is the LMS's own."""
-    if not name:
-        return below(entries) or [entry for entry in entries if entry.fault]
-    return [entry._replace(parts=(name, *entry.parts[1:])) for entry in entries]
+def _entries_of(groups: Groups, own_names: dict[str, str]) -> list[Entry]:
+    """Under the names that the learner gave. A folder with no such name is the LMS's own."""
+    entries = []
+    for top, name in own_names.items():
+        if name:
+            entries += [entry._replace(parts=(name, *entry.parts[1:])) for entry in groups[top]]
+        else:
+            entries += below(groups[top]) or [entry for entry in groups[top] if entry.fault]
+    return entries
 
 
 def _canvas_names(groups: Groups) -> tuple[dict[str, names.CanvasName], set[str]]:
@@ -113,7 +120,7 @@ def _canvas(
             sequence=parsed[tops[0]].attachment,
             has_two_readings=unsure.issuperset(tops),
         )
-        yield HandIn(about, [e for top in tops for e in _renamed(groups[top], parsed[top].file)])
+        yield HandIn(about, _entries_of(groups, {top: parsed[top].file for top in tops}))
 
 
 def _moodle(
@@ -125,7 +132,10 @@ def _moodle(
     # Moodle's number changes with each assignment, so a name is the steadier id where it is unique.
     namesakes = Counter(who for who, _ in by_person)
     if shared := [who for who, count in namesakes.items() if count > 1 and who != "Participant"]:
-        notes.append(f"Told apart by Moodle's number, as they share a name: {listed(shared)}.")
+        notes.append(
+            "Several learners share each of these names, so Moodle's number tells them apart: "
+            f"{listed(shared)}."
+        )
     for (who, participant), tops in by_person.items():
         is_unique = namesakes[who] == 1 and who not in ("", "Participant")
         about = Submission(
@@ -136,7 +146,7 @@ def _moodle(
             source_id=participant,
             source_name=tops[0],
         )
-        yield HandIn(about, [e for top in tops for e in _renamed(groups[top], parsed[top].file)])
+        yield HandIn(about, _entries_of(groups, {top: parsed[top].file for top in tops}))
 
 
 def _brightspace(groups: Groups, parsed: dict[str, names.BrightspaceName]) -> Iterator[HandIn]:
@@ -146,7 +156,7 @@ def _brightspace(groups: Groups, parsed: dict[str, names.BrightspaceName]) -> It
         uploads[name.user, name.who, name.stamp].append(top)
     namesakes = Counter(who for _, who in {upload[:2] for upload in uploads})
     times = read_times(stamp for _, _, stamp in uploads)
-    for user, who, stamp in sorted(uploads, key=lambda each: f"{times.get(each[2], '')}"):
+    for user, who, stamp in sorted(uploads, key=lambda each: str(times.get(each[2], ""))):
         tops = uploads[user, who, stamp]
         about = Submission(
             who if namesakes[who] == 1 else f"{who} {user}",
@@ -157,7 +167,7 @@ def _brightspace(groups: Groups, parsed: dict[str, names.BrightspaceName]) -> It
             source_id=user,
             source_name=tops[0],
         )
-        yield HandIn(about, [e for top in tops for e in _renamed(groups[top], parsed[top].file)])
+        yield HandIn(about, _entries_of(groups, {top: parsed[top].file for top in tops}))
 
 
 def _is_blackboard(parsed: dict[str, names.BlackboardName]) -> bool:
@@ -180,12 +190,10 @@ def _blackboard(groups: Groups, parsed: dict[str, names.BlackboardName]) -> Iter
         if person and head.endswith(f"_{person['login']}"):
             login = person["login"]
         originals = {stored: original for original, stored in _RECEIPT_FILE.findall(receipt)}
-        entries = [
-            entry
-            for top in tops
-            if parsed[top].file
-            for entry in _renamed(groups[top], base_name(originals.get(top, parsed[top].file)))
-        ]
+        files = [top for top in tops if parsed[top].file]
+        entries = _entries_of(
+            groups, {top: base_name(originals.get(top, parsed[top].file)) for top in files}
+        )
         about = Submission(
             login or head,
             {},
@@ -197,7 +205,7 @@ def _blackboard(groups: Groups, parsed: dict[str, names.BlackboardName]) -> Iter
             assignment=head.removesuffix(f"_{login}"),
             unreadable=()
             if entries
-            else (Note(f"No file is attached; see the receipt {tops[0]}."),),
+            else (Note(f"No file is attached. See the receipt {tops[0]}."),),
         )
         yield HandIn(about, entries)
 
@@ -237,7 +245,9 @@ def nbgrader_hand_ins(course: Course, entries: list[Entry], notes: list[str]) ->
             own = [entry for entry in files if entry not in stamps]
             yield HandIn(about, own + _earlier_work(course, assignment, theirs))
     if strays:
-        notes.append(f"Not graded, as it is in no assignment's folder: {listed(strays)}.")
+        notes.append(
+            f"These were not graded, because they are in no assignment's folder: {listed(strays)}."
+        )
 
 
 def _earlier_work(course: Course, assignment: str, theirs: list[Entry]) -> list[Entry]:

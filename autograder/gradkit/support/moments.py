@@ -38,7 +38,7 @@ def parse_deadline(text: str, zone: str) -> datetime:
 
     def refuse_abbreviation(name: str | None, offset: int | None) -> int | None:
         if name and offset is None:
-            raise GradkitError(f"The zone {name!r} in {text!r} is ambiguous. Use an offset.")
+            raise GradkitError(f"The zone {name!r} in {text!r} is ambiguous. Leave it out.")
         if not _OFFSET_HOURS[0] <= (offset or 0) / 3600 <= _OFFSET_HOURS[1]:
             raise ValueError  # as in 17:00-18:00
         return offset

@@ -41,7 +41,7 @@ def process_pool(size: int, prepare: Callable[[], None] | None = None) -> Proces
 
 def _join_pool(prepare: Callable[[], None] | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it, with no traceback
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     gc.freeze()  # a collection would copy every page that is shared with the parent
     _schedule(as_batch=True)
     if prepare:
@@ -70,8 +70,13 @@ def _schedule(as_batch: bool) -> bool:
     return False
 
 
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
+def end_with_parent() -> None:
+    """From now on this process ends when the one that started it does, even if that is killed."""
+
+    def wait() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()

@@ -1,9 +1,7 @@
 """Renders the lectures that are missing or out of date, several at a time."""
 
 import multiprocessing
-import os
 import signal
-import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -15,6 +13,7 @@ from msgspec.structs import replace
 
 from gradkit.course import Course
 from gradkit.support.errors import GradkitError
+from gradkit.support.parallel import end_with_parent
 from gradkit.video.catalogue import Catalogue, Video, write_manifest
 from gradkit.video.quality import Quality
 from gradkit.video.sources import Fingerprints, blaming
@@ -104,14 +103,7 @@ _worker: dict[str, Any] = {}
 def _start_worker(drawn: Any, stop: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and sets `stop`
     _worker.update(drawn=drawn, stop=stop)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
+    end_with_parent()
 
 
 def _work(job: Job, slot: int) -> Video | GradkitError:

@@ -160,7 +160,9 @@ def timestamp_in(folder: Path) -> datetime | None:
     from dateutil import parser, tz
 
     path = folder / TIMESTAMP
-    if path.is_symlink() or not path.is_file() or not (text := path.read_text()[:100].strip()):
+    if path.is_symlink() or not path.is_file():
+        return None
+    if not (text := path.read_text("utf-8-sig")[:100].strip()):
         return None
     try:
         if named := re.fullmatch(r"(\S+ \S+) ([A-Za-z]\S*)", text):
