@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 
 from gradkit.gradebook.schema import aliases, learners
 from gradkit.intake.names import squeezed
+from gradkit.support import printable
 
 Alias = tuple[str, str]  # its kind and its value
 PLAIN = "id"  # a folder's name or a roster's id: it may be a login, a student number or an email
@@ -120,8 +121,7 @@ def name_words(name: str) -> tuple[str, ...]:
 
 
 def name_some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    return printable.listed(list(names), _NAMES_SHOWN)
 
 
 def folder_alias(number: str, name: str) -> Alias:
