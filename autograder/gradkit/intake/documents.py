@@ -3,6 +3,7 @@
 import base64
 import re
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -56,7 +57,7 @@ def look_through(course: Course, submission: Submission, assignment: str) -> Loo
 def _answer(
     course: Course, unit: Unit, question: str, submission: Submission, reading: Reading
 ) -> str:
-    lesson = _lesson((course.root / layout.SOLUTIONS / f"{unit.id}.py").read_text("utf-8"))
+    lesson = _lesson(course, unit)
     typed = reading.written.get(question, "")
     typed = typed if added_to(typed, lesson) else ""  # an export may join the lesson's next cell on
     beside = {
@@ -85,7 +86,7 @@ def _without_output_heading(
 ) -> list[str]:
     """Only its heading tells an answer's code from the rest."""
     heading = f"Your output ({question})"
-    if not any(heading in line for line in lesson):
+    if not _lines_with(lesson, heading):
         return []
     files = submission.files
     if any(heading.encode() in data for data in files.values()):
@@ -101,7 +102,8 @@ def _is_from_earlier_edition(
     """Whether the lesson was handed in, but without a question that a later edition added."""
     if not any(each.id == question and each.edition > 1 for each in unit.written):
         return False
-    headings = [line.encode() for line in lesson if line.endswith(f": {unit.title}")]
+    ending = f": {unit.title}"
+    headings = [line.encode() for line in _lines_with(lesson, ending) if line.endswith(ending)]
     copies = [data for data in submission.files.values() if any(h in data for h in headings)]
     return bool(copies) and not any(question.encode() in data for data in copies)
 
@@ -120,8 +122,7 @@ def _added_elsewhere(
             is_prose = not _COMMENTS.sub("", code).strip() if is_script else "def " not in code
             is_related = is_prose or any(openings(code, item.id) for item in unit.exercises)
         if is_related:
-            comments = _COMMENTS.findall(_JUPYTEXT_HEADER.sub("", code, count=1))
-            for text in [*([] if is_script else prose), *comments]:
+            for text in [*([] if is_script else prose), *_comments_in(code)]:
                 own = added_to(text, lesson)
                 if (
                     len(own.replace("#", "").split()) >= _FEWEST_WORDS
@@ -132,9 +133,26 @@ def _added_elsewhere(
     return found
 
 
+@lru_cache(maxsize=8)
+def _comments_in(code: str) -> list[str]:
+    return _COMMENTS.findall(_JUPYTEXT_HEADER.sub("", code, count=1))
+
+
+def _lesson(course: Course, unit: Unit) -> frozenset[str]:
+    path = course.root.joinpath(layout.SOLUTIONS, f"{unit.id}.py")
+    about = path.stat()
+    return _read_lesson(path, (about.st_ctime_ns, about.st_mtime_ns, about.st_size))
+
+
 @lru_cache(maxsize=64)
-def _lesson(solution: str) -> frozenset[str]:
-    return lines_of(stub_text(solution))
+def _read_lesson(path: Path, version: object) -> frozenset[str]:
+    """A lesson may be edited while a server runs, and then `version` differs."""
+    return lines_of(stub_text(path.read_text("utf-8")))
+
+
+@lru_cache(maxsize=256)
+def _lines_with(lesson: frozenset[str], words: str) -> list[str]:
+    return [line for line in lesson if words in line]
 
 
 def _within_limit(question: str, text: str, attachments: dict[str, bytes]) -> str:

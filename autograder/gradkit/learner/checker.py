@@ -35,7 +35,7 @@ class Checker:
         With "skip", one that would have to run is left out of the result.
         """
         course, own = self.course, edited(self.course, work.files)
-        files = with_imports(course, work.files, map(module_of, own))
+        files = with_imports(course, work.files, map(module_of, own), own)
         touched = replace(work, files=files, attachments=work.attachments if files else {})
         self._latest = touched
         stubs, code = self._untouched_stubs(work, own), b"".join(touched.files.values())

@@ -69,9 +69,14 @@ def edited(course: Course, files: Files) -> list[str]:
     return [name for name, data in files.items() if released.get(name) != stub_digest(data)]
 
 
-def with_imports(course: Course, files: Files, modules: Iterable[str]) -> dict[str, bytes]:
-    """The files of `modules` and of all that they import, less the twins that were never used."""
-    own_work = set(edited(course, files))
+def with_imports(
+    course: Course, files: Files, modules: Iterable[str], own: list[str] | None = None
+) -> dict[str, bytes]:
+    """The files of `modules` and of all that they import, less the twins that were never used.
+
+    `own` is what `edited` gives, if the caller has that already.
+    """
+    own_work = set(edited(course, files) if own is None else own)
     twins: dict[str, list[str]] = {}
     for name in sorted(files):
         twins.setdefault(module_of(name), []).append(name)
