@@ -45,7 +45,7 @@ def test_canvas_teams_and_their_column(page, dummy_course):
         grade({"reedal_42_911_a.py": RIGHT + TOTALS}, "second")
         expect(page.locator("#live")).to_contain_text("for second")
 
-        expect(export("")).to_contain_text("Which is first in Canvas?")
+        expect(export("")).to_contain_text("Which column in Canvas is for first?")
         expect(export("first", "Homework 1")).to_contain_text("6 points here are 30")
         made = export("")
         expect(made).to_contain_text("Import canvas-second.csv too")

@@ -92,7 +92,7 @@ def test_next_term_starts_from_ones_own_course(dummy_course, tmp_path, monkeypat
     assert not following.state.exists()
     capsys.readouterr()
     assert main(["new", "../stock"]) == 0
-    assert "stock course, not the one that you are in" in capsys.readouterr().out
+    assert "the course that comes with gradkit" in capsys.readouterr().out
 
 
 def commit(root):

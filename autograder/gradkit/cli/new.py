@@ -62,7 +62,7 @@ def run(arguments: Namespace) -> int:
         if not arguments.later and any(each.due for each in course.settings.assignments):
             print("The deadlines are still the old ones. Edit them, or copy it with --later DAYS.")
     elif _course_around_here() not in (None, stock):
-        print("This is gradkit's stock course, not the one that you are in. For that, use --from.")
+        print("Copied the course that comes with gradkit. To copy the one here, add `--from .`.")
     print(
         f"Your course is in {folder}. It holds the solutions, so keep it private. In that folder:"
     )

@@ -33,6 +33,7 @@ def run(arguments: Namespace) -> int:
     course, folder = find_course(), arguments.folder.expanduser().resolve()
     if not 0 <= (arguments.serve or 0) < 2**16:
         raise GradkitError("The port after --serve must be at most 65535.")
+    print("Building the site. This can take a minute.", flush=True)
     record = build_site(course, folder, arguments.assignments)
     size = sum((folder / name).stat().st_size for name in record.files)
     print(f"Assignments: {', '.join(record.assignments) or 'none'}")

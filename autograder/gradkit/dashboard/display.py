@@ -17,7 +17,6 @@ from gradkit.gradebook.marks import Cell
 from gradkit.gradebook.people import Learner
 from gradkit.records import ExerciseResult, Hold
 from gradkit.report.page import render_card
-from gradkit.report.staff.audit_words import in_words
 from gradkit.support.advice import in_browser
 from gradkit.support.moments import time_zone
 from gradkit.support.printable import printable
@@ -99,7 +98,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "counted": counted,
     "printable": printable,
     "ticked": _ticked,
-    "in_words": lambda entry: in_words(entry, moment),
     "in_browser": in_browser,
     "with_formulas": with_formulas,
     "held": _held,

@@ -223,7 +223,7 @@ class Doubts:
             unit = self.course.unit_of.get(name)
             if unit and unit != self.course.unit_of[suite.id] and not undefined:
                 text = (
-                    f"It needs `{name}`, but {unit.id} was not handed in. "
+                    f"It needs `{name}`, but {unit.id} was not handed in with this assignment. "
                     "Hand in that file too; `gradkit submit` packs it."
                 )
                 return Doubt(Hold("missing_helper", file), text)

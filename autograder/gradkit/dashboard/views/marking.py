@@ -1,5 +1,6 @@
 """Marking written answers together, one question at a time across the class."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from flask import abort, flash, g, redirect, render_template, request, url_for
@@ -40,7 +41,7 @@ def questions() -> str:
     for item in _questions():
         answers = _queue(item.id)
         given, waiting = (
-            [mark for each in answers for mark in getattr(each, part) if _is_chosen(mark)]
+            _in_section(mark for each in answers for mark in getattr(each, part))
             for part in ("marks", "waiting")
         )
         rows.append((item, given[0] if given else None, len(given), len(waiting)))
@@ -119,8 +120,9 @@ def _questions() -> list[Item]:
     return [item for unit in site.course.units_in(g.assignment) for item in unit.written]
 
 
-def _is_chosen(mark: Mark) -> bool:
-    return request.args.get("section", "") in ("", mark.learner.section)
+def _in_section(marks: Iterable[Mark]) -> list[Mark]:
+    section = request.args.get("section", "")
+    return [mark for mark in marks if section in ("", mark.learner.section)]
 
 
 def _queue(question: str) -> list[Answer]:
@@ -129,14 +131,14 @@ def _queue(question: str) -> list[Answer]:
     if not request.args.get("section"):
         return answers
     return [
-        each if any(map(_is_chosen, each.waiting)) else each._replace(waiting=[])
+        each if _in_section(each.waiting) else each._replace(waiting=[])
         for each in answers
-        if any(map(_is_chosen, each.marks))
+        if _in_section(each.marks)
     ]
 
 
 def _first_of(answer: Answer) -> Mark:
-    return next(filter(_is_chosen, answer.waiting or answer.marks))
+    return _in_section(answer.waiting or answer.marks)[0]
 
 
 def _find(answers: list[Answer], learner_id: int) -> tuple[int | None, Answer, Mark]:

@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import partial
 
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import concerns
@@ -14,7 +13,6 @@ from gradkit.gradebook.people import everyone
 from gradkit.gradebook.results import result_of
 from gradkit.gradebook.term import Part, Standing, Total
 from gradkit.gradebook.work import ROLE_WORDS, submission_of, written_answers
-from gradkit.report.staff.audit_words import in_words
 from gradkit.report.staff.summary import table
 from gradkit.report.terminal import styled
 from gradkit.support.moments import time_zone
@@ -77,12 +75,15 @@ def learner_text(book: Gradebook, mark: Mark) -> str:
         parts += [table([["Item", "Status", "Points"], *rows])]
         parts += map(printable, _remarks(book, mark, mark.counted.work.id))
     if Wait.REGRADE in mark.waiting_for:
-        parts.append("A part is answered only in another attempt. `gradkit regrade` adds them up.")
-    for (kind, item), made in mark.decisions.items():
-        if made.at and made.value is not None:
-            entry = Entry(made.at, made.who, made.why, kind, None, "", item, None, made.value)
-            signed = ": ".join(filter(None, [made.who, made.why]))
-            parts.append(printable(f"{in_words(entry, partial(local_time, book))} ({signed})"))
+        parts.append(
+            "Some exercises are answered only in another attempt. "
+            "To count those answers too, run `gradkit regrade`."
+        )
+    parts += [
+        printable(f"{kind} {item}".strip() + f": {made.value} ({made.who}) {made.why}".rstrip())
+        for (kind, item), made in mark.decisions.items()
+        if made.value is not None
+    ]
     return "\n".join(parts)
 
 
@@ -154,13 +155,13 @@ def trail_text(book: Gradebook, entries: Sequence[Entry]) -> str:
             local_time(book, entry.at),
             entry.who,
             entry.learner or "",
-            entry.assignment,
-            in_words(entry, partial(local_time, book)),
+            " ".join(filter(None, [entry.kind, entry.assignment, entry.item])),
+            *("" if value is None else str(value) for value in (entry.before, entry.after)),
             entry.why,
         ]
         for entry in entries
     ]
-    return table([["When", "Who", "Learner", "Assignment", "Change", "Reason"], *rows])
+    return table([["When", "Who", "Learner", "What", "Before", "After", "Why"], *rows])
 
 
 def local_time(book: Gradebook, moment: datetime) -> str:

@@ -21,7 +21,10 @@ _TO_APPLY = Remedy(
 
 def warnings_about(book: Gradebook, batch: Batch) -> list[str]:
     """Each may be an `Advice`."""
-    fact = f"The checks have changed since {batch.stale} of these were graded. Their results stand."
+    fact = (
+        f"The checks have changed since {batch.stale} of these hand-ins were graded. "
+        "They keep their old results."
+    )
     stale = [Advice(fact, _TO_APPLY)] * bool(batch.stale)
     return [*batch.notes, *stale, *_strangers(book, batch), *_about_marks(book, batch)]
 

@@ -1,13 +1,10 @@
 """An entry of the audit trail, in words."""
 
-from collections.abc import Callable
-from datetime import datetime
 from typing import Any
 
+from gradkit.dashboard.display import moment
 from gradkit.gradebook.audit import Entry
 from gradkit.support.wording import counted, number
-
-Clock = Callable[[datetime], str]  # writes a time
 
 # What a switch's entry says when it is turned on, and when it is turned off.
 _SWITCHES = {
@@ -55,7 +52,7 @@ _SUBJECTS = {
 }
 
 
-def in_words(entry: Entry, clock: Clock) -> str:
+def in_words(entry: Entry) -> str:
     kind, before, after = entry.kind, entry.before, entry.after
     if kind in _SWITCHES:
         return _SWITCHES[kind][not after].format(item=entry.item, after=after)
@@ -69,18 +66,14 @@ def in_words(entry: Entry, clock: Clock) -> str:
     else:
         subject = f"{kind.capitalize()} {entry.item}".strip()
     if after is None:
-        return (
-            subject
-            if before is None
-            else f"{subject}: {_value(kind, before, clock)} was taken back"
-        )
-    earlier = "" if before is None else f"{_value(kind, before, clock)} → "
-    return f"{subject}: {earlier}{_value(kind, after, clock)}"
+        return subject if before is None else f"{subject}: {_value(kind, before)} was taken back"
+    earlier = "" if before is None else f"{_value(kind, before)} → "
+    return f"{subject}: {earlier}{_value(kind, after)}"
 
 
-def _value(kind: str, value: Any, clock: Clock) -> str:
+def _value(kind: str, value: Any) -> str:
     if kind in ("extension", "lateness") and isinstance(value, str):
-        return "handed in on " * (kind == "lateness") + clock(datetime.fromisoformat(value))
+        return "handed in on " * (kind == "lateness") + moment(value)
     if kind == "lateness":
         return f"{counted(value, 'day')} late" if value else "on time"
     if kind in ("comment", "group comment", "rubric"):
