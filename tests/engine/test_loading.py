@@ -37,6 +37,10 @@ ORDINARY = {
     "dataclass": "from dataclasses import dataclass\n@dataclass\nclass S:\n    k: int = 3\n"
     "def triple(x): return S().k * x",
     "default argument": "K = 3\ndef triple(x, k=K): return k * x\nK = 4",
+    "default spoilt by a call": "def triple(x, k=0, last=[3]):\n    last[0] = k or last[0]\n"
+    "    return last[0] * x\nprint(triple(1, 4))",
+    "helper's default spoilt by a call": "def factor(k, *, seen={}):\n"
+    "    return seen.setdefault('k', k)\ndef triple(x): return factor(3) * x\ny = factor(4)",
     "star import": "from numpy import *\ndef triple(x): return multiply(x, 3)",
     "fallback import": "try:\n    import nix as np\nexcept ImportError:\n    import numpy as np\n"
     "def triple(x): return np.multiply(x, 3)",

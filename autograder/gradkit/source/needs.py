@@ -23,6 +23,7 @@ _BINDS_ANYTHING = ("exec", "globals", "builtins", "__builtins__")
 # Without any of these, a file's demos can reach only its mutable data, and need no close look.
 _SIGNS = (*SETTINGS, "exec(", "globals(", "builtins", "global ", "setattr", "chdir", "sys.")
 _CHANGING_CALLS = ("setdefault", "pop", "copyto", "fill_diagonal", "put", "shuffle")
+_MUTABLE_DEFAULTS = (ast.List, ast.Dict, ast.Set, ast.Call)
 _SHARING_CALLS = ("asarray", "ravel", "reshape", "transpose", "zip", "enumerate", "list", "iter")
 _HARMLESS_MAGICS = frozenset(
     {"matplotlib", "config", "load_ext", "reload_ext", "autoreload", "aimport", "precision"}
@@ -113,12 +114,38 @@ def _only_defines(statement: Statement) -> bool:
 def _may_be_mutable(script: Script, name: str) -> bool:
     """Which numbers a generator draws is no part of being right."""
     return any(
-        not (each.is_import or isinstance(each.node, ast.FunctionDef))
-        and not isinstance(getattr(each.node, "value", None), ast.Constant)
-        and not each.mentions & {"default_rng", "RandomState"}
+        _changes_its_default(each)
+        or not (
+            each.is_import
+            or isinstance(each.node, ast.FunctionDef)
+            or isinstance(getattr(each.node, "value", None), ast.Constant)
+            or each.mentions & {"default_rng", "RandomState"}
+        )
         for each in script.sources_of.get(name, ())
         if name in each.binds
     )
+
+
+def _changes_its_default(statement: Statement) -> bool:
+    """Such a function is data too: each call may leave something behind for the next."""
+    if not isinstance(function := statement.node, ast.FunctionDef):
+        return False
+    given = function.args
+    pairs = zip(
+        reversed([*given.posonlyargs, *given.args, *given.kwonlyargs]),
+        reversed([*given.defaults, *given.kw_defaults]),
+        strict=False,
+    )
+    kept = {each.arg for each, default in pairs if isinstance(default, _MUTABLE_DEFAULTS)}
+    for node in statement.nodes if kept else ():
+        match node:
+            case (
+                (ast.Subscript(changed, ctx=ast.Store() | ast.Del()) | ast.AugAssign(changed))
+                | ast.Expr(ast.Call(ast.Attribute(changed)))
+                | ast.Call(ast.Attribute(changed, "setdefault" | "pop"))
+            ) if kept.intersection(root_name(changed)):
+                return True
+    return False
 
 
 def _with_aliases(script: Script, data: set[str]) -> set[str]:
@@ -224,6 +251,7 @@ def _own_effects(script: Script, statement: Statement) -> _Effects:
                 is_general |= magic[0].lstrip("%") not in _HARMLESS_MAGICS | _FILE_CHANGES
         for passed in _passed_on(script, node):
             passes.update(filter(statement.reads, root_name(passed)))
+    passes |= statement.binds if _changes_its_default(statement) else set()
     return _Effects(stores, passes, mentions, is_general)
 
 
