@@ -102,7 +102,7 @@ def test_a_crash_on_another_line_is_shown_too(check):
 )
 def test_only_the_whole_right_result_makes_a_near_miss(grade, check, definition, words):
     for result in (judged(grade, definition), judged(check, definition)):
-        assert result.score / result.max_score == pytest.approx(0.35 if words else 0, abs=0.01)
+        assert result.score / result.max_score == pytest.approx(0.45 if words else 0, abs=0.01)
         assert words in result.message
 
 

@@ -160,7 +160,7 @@ def test_a_recheck_equals_a_fresh_check(kit):
             (last,), before = recheck(checker, last, before, after), after
             assert last == checker.check(after, checker.course.points)
             scores.append(last.score)
-    assert scores == [0, 0, 1.8, 7, 7, 8, 7, 8, 1]
+    assert scores == [1.8, 1.8, 1.8, 7, 7, 8, 7, 8, 2.8]
 
 
 def test_imports_are_found_however_they_are_written():

@@ -107,8 +107,11 @@ def verdicts(printed):
 
 
 def rescored(results):
-    """Meant to change: a sigmoid with its sign flipped had nothing, and now has a slip's share."""
-    return results | {"sigmoid": ["failed", 0.45, ["sigmoid-exponent-sign"]]}
+    """Meant to change: a flipped sign and a wrong axis had nothing, and now have a slip's share."""
+    return results | {
+        "sigmoid": ["failed", 0.45, ["sigmoid-exponent-sign"]],
+        "column_means": ["failed", 0.45, ["means-along-rows"]],
+    }
 
 
 @contextmanager

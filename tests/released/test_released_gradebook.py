@@ -72,6 +72,9 @@ def test_judging_stored_work_again_moves_no_mark(unpack, commit):
     for row in old:
         if total := {"ben": "2.2", "dev": "4.45"}.get(row["learner"]):
             row |= {"gradient_step": "0.45", "hw2 total": total}
+        # So has a mean along the wrong axis.
+        if row["learner"] == "cleo":
+            row |= {"column_means": "0.45", "hw1 total": "12.45"}
         # His second hand-in lacked a unit, and now lies on the first.
         if (commit, row["learner"]) == (SECOND, "max"):
             arrays = ["as_column", "center_rows", "scale_columns", "weighted_sums", "pick_by_label"]

@@ -152,7 +152,7 @@ def slope_rounded_away(z: np.ndarray, slope: float = 0.01) -> np.ndarray:
     "The slope is 1 everywhere",
     "The small slope is lost. An array of True and False stores it as True, and a second "
     "assignment to all the positive entries overwrites it, since it is positive too.",
-    severity="central",
+    severity="slip",
 )
 def slope_in_boolean_array(z: np.ndarray, slope: float = 0.01) -> np.ndarray:
     result = z > 0

@@ -154,7 +154,7 @@ def sign_for_slope(z: np.ndarray) -> np.ndarray:
     "The slope is 1 everywhere",
     "Negative values must get 0. This happens if you test whether ReLU's output is at least 0, "
     "which it always is, or if a second assignment overwrites the zeros from the first.",
-    severity="central",
+    severity="slip",
 )
 def tests_the_output(z: np.ndarray) -> np.ndarray:
     return relu(z) >= 0

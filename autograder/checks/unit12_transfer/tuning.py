@@ -237,7 +237,7 @@ add_layout_ideas(
         "The layers come back unchanged",
         "`update_unfrozen` does not change the list that it is given. It returns a new one, which "
         "you have to keep.",
-        severity="central",
+        severity="slip",
     ),
     one_short=Mistake(
         "one-step-too-few",

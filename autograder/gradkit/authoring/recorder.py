@@ -16,6 +16,7 @@ from gradkit.authoring.cases import address_of, record_case
 from gradkit.authoring.data_files import beside_its_data, read_data
 from gradkit.authoring.keys import gives_key_away, record_question, without_key
 from gradkit.authoring.materials import public_checks_named
+from gradkit.authoring.methods import Written, methods_of
 from gradkit.authoring.probes import magnified, neighbours
 from gradkit.authoring.released_numbers import no_longer_drawn
 from gradkit.authoring.standalone import as_source
@@ -98,6 +99,9 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
             _fill(suite, checks, reference, secret)
             if suite.quiz:
                 suite.quiz.released = no_longer_drawn(course, exercise, suite.quiz.numbers)
+            if suite.kind == "cases":
+                earlier = [_written(course, name) for name in suite.may_call]
+                suite.methods = methods_of(_written(course, exercise), earlier)
             _set_aside_unlendable(course, suite, with_code=secret is not None)
             suite.version = _version(course, suite)
     except GradkitError:
@@ -105,6 +109,13 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
     except Exception as error:
         raise GradkitError(f"{exercise}: {describe_fault(course, error)}") from error
     return suite
+
+
+def _written(course: Course, exercise: str) -> Written:
+    checks = checks_of(course, exercise)
+    same_as = [checks.same_as] if checks.same_as in course.points else []
+    may_call = (*_all_prerequisites(course, checks), *same_as)
+    return Written(checks, reference_of(course, checks), may_call)
 
 
 def _fill(

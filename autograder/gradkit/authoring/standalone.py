@@ -91,7 +91,7 @@ def _binding(name: str, value: Any, seen: dict[str, Any]) -> Iterator[ast.stmt]:
     def renamed(original: str) -> str:
         return original if original == name else f"{original} as {name}"
 
-    if isinstance(value, FunctionType | type) and _is_course_module(value.__module__):
+    if isinstance(value, FunctionType | type) and is_course_module(value.__module__):
         yield from _definition(value, name, {}, seen)
     elif isinstance(value, ModuleType):
         yield ast.parse(f"import {renamed(value.__name__)}").body[0]
@@ -105,7 +105,7 @@ def _binding(name: str, value: Any, seen: dict[str, Any]) -> Iterator[ast.stmt]:
         yield ast.parse(f"{name} = {text}").body[0]
 
 
-def _is_course_module(module: str) -> bool:
+def is_course_module(module: str) -> bool:
     """Libraries stay in `sys.modules`, while a course's modules are taken out once imported."""
     return module not in sys.modules
 
@@ -172,7 +172,7 @@ class _Simplifier(ast.NodeTransformer):
         if getattr(node.value, "id", "") == "self" and node.attr in self.flags:
             return ast.Constant(self.flags[node.attr])
         module = self.scope.get(getattr(node.value, "id", ""))
-        if isinstance(module, ModuleType) and _is_course_module(module.__name__):
+        if isinstance(module, ModuleType) and is_course_module(module.__name__):
             self.scope[node.attr] = getattr(module, node.attr)
             return ast.Name(node.attr, ast.Load())
         return self.generic_visit(node)

@@ -60,6 +60,7 @@ class CasesAnswer(Answer):
             partial(judging.context.suites.varied, suite),
             self._try,
             self._near_miss,
+            self._has_right_method,
         )
         if result.score and self._is_estimated:
             mark_as_estimated(result)
@@ -81,6 +82,13 @@ class CasesAnswer(Answer):
 
         run = partial(self.cases.probe, borrowing=True)
         return near_miss(self.suite, self.cases.findings, run, is_in_code)
+
+    def _has_right_method(self) -> bool:
+        from gradkit.judge.methods import has_right_method, knows_public_answers
+
+        if knows_public_answers(self.suite, self.cases.findings):
+            return False
+        return has_right_method(self.suite, self.judging.explainer.cells, self.file)
 
     @cached_property
     def _is_estimated(self) -> bool:

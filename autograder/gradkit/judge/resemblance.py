@@ -66,8 +66,6 @@ def resembles(suite: Suite, findings: list[Finding], wanted: Callable[[str], boo
                 continue
             public = [pair for pair in pairs if not pair.case.hidden]
             hidden = [pair for pair in pairs if pair.case.hidden]
-            if _is_proportional(label, public) and _is_proportional(label, pairs):
-                return True
             if _moves_in_step(label, public) and _moves_in_step(label, pairs):
                 return True
             if sum(map(_is_alike, public)) >= max(len(public) / 2, least) and (
@@ -86,20 +84,6 @@ def _is_scaled_copy(pairs: list[_Pair]) -> bool:
             if _is_multiple(got, argument, []):
                 return True
     return False
-
-
-def _is_proportional(label: str, pairs: list[_Pair]) -> bool:
-    """A single number that follows the right one from case to case, by one factor."""
-    if not pairs or any(pair.got.ndim or pair.expected.dtype.kind == "b" for pair in pairs):
-        return False
-    if any(pair.expected.ndim for pair in pairs):
-        return False
-    got = np.array([pair.got for pair in pairs], float)
-    expected = np.array([pair.expected for pair in pairs], float)
-    slack = np.array([pair.case.tolerances.get(label, 0) for pair in pairs]) + _SAME * abs(expected)
-    factor = got @ expected / (expected @ expected)
-    varies = (expected + slack).min() < (expected - slack).max()
-    return bool(varies and got.any() and (abs(got / factor - expected) <= slack).all())
 
 
 def _moves_in_step(label: str, pairs: list[_Pair]) -> bool:

@@ -70,16 +70,23 @@ def _share_of_wrong_answer(
     predict = predictor(suite)
     if _acts_like("central", suite, findings, predict):
         return min(share, BANDS["central"][1])
-    if share < BANDS["slip"][0] and _acts_like("slip", suite, findings, predict):
-        return BANDS["slip"][0]
+    if share < least_for_a_slip(findings) and _acts_like("slip", suite, findings, predict):
+        return least_for_a_slip(findings)
     return share
+
+
+def least_for_a_slip(findings: list[Finding]) -> float:
+    """The same for every sign of the right computation, so it does not matter which is seen."""
+    return _kept(findings) * RESEMBLES.credit
 
 
 def may_be_near_miss(
     suite: Suite, findings: list[Finding], share: float, predictor: Callable[[Suite], Predictor]
 ) -> bool:
     """Whether signs of the right computation would raise this share to a slip's."""
-    return share < BANDS["slip"][0] and not _acts_like("central", suite, findings, predictor(suite))
+    if share >= least_for_a_slip(findings):
+        return False
+    return is_effortless(findings) or not _acts_like("central", suite, findings, predictor(suite))
 
 
 def share_of_values(suite: Suite, findings: list[Finding]) -> float:

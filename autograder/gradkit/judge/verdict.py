@@ -11,7 +11,7 @@ from gradkit.diagnosis.failures import Explainer, status_of
 from gradkit.diagnosis.sketches import Predictor, sketches_of
 from gradkit.diagnosis.wording import add_remark, explain
 from gradkit.judge.compare import Finding
-from gradkit.judge.scoring import BANDS, judged_ideas, may_be_near_miss, share_earned
+from gradkit.judge.scoring import judged_ideas, least_for_a_slip, may_be_near_miss, share_earned
 from gradkit.records import ExerciseResult, Explanation, Hold, IdeaResult, Status
 from gradkit.records.messages import Raised, Returned, Stopped
 from gradkit.records.suite import UNCHANGED, Case, Suite, Varied
@@ -59,11 +59,13 @@ def conclude(
     predictor: Callable[[Suite], Predictor],
     vary: Callable[[Case], Varied],
     run: "RunCases",
-    near_miss: Callable[[], str] | None = None,
+    near_miss: Callable[[], str] = lambda: "",
+    has_right_method: Callable[[], bool] = lambda: False,
 ) -> ExerciseResult:
-    share = share_earned(suite, findings, predictor)
-    merit = near_miss() if near_miss and may_be_near_miss(suite, findings, share, predictor) else ""
-    share = BANDS["slip"][0] if merit else share
+    share, merit = share_earned(suite, findings, predictor), ""
+    if may_be_near_miss(suite, findings, share, predictor):
+        merit = near_miss()
+        share = least_for_a_slip(findings) if merit or has_right_method() else share
     result = ExerciseResult(
         id=suite.id,
         status="passed",

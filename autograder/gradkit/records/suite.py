@@ -109,6 +109,15 @@ class Varied(Struct, array_like=True):
         return msgpack.decode(data, type=cls) if data else cls([], [])
 
 
+class Methods(Struct, array_like=True):
+    """How many operations of each kind the right answers do, with no order and no operands."""
+
+    counts: list[dict[str, int]]  # one for each right answer
+    is_data: list[bool]  # for each parameter: it is no size, count or switch
+    optional: list[int]  # the parameters that some right answer never reads
+    lent: dict[str, dict[str, int]]  # what a call of each prerequisite stands for
+
+
 class Suite(Struct, kw_only=True):
     id: str
     function: str
@@ -138,6 +147,7 @@ class Suite(Struct, kw_only=True):
     mistakes: list[Diagnosis] = []  # one for each wrong implementation, so ids can repeat
     families: list[Group] = []  # the mistakes of each implementation, which can be combined
     severities: list[Severity | None] = []  # of the mistakes in `families`
+    methods: Methods | None = None  # of a function
     neighbours: list[Case] = []  # with `magnified`, what gives finite differences away
     magnified: list[Case] = []
     trial: str = ""  # "module:function"
