@@ -131,7 +131,7 @@ def test_a_small_known_mistake_does_not_hide_a_large_one(judged):
     assert both.mistakes == alone.mistakes
     assert [point.is_named for point in both.explanation.points] == [False, True]
     assert both.example.idea != "tied maxima"
-    assert both.message.index("Smallest failing") < both.message.index("may not explain that")
+    assert both.message.index("Smallest failing") < both.message.index("may not be the cause")
 
 
 def test_the_condition_the_crash_and_the_example_agree(judged):

@@ -110,3 +110,67 @@ def test_pasted_public_answers_are_no_near_miss(grade, course):
     cases = SuiteStore(course)["tanh"].cases
     table = {case.arguments[0].tobytes(): case.right_results[0].tolist() for case in cases}
     assert judged(grade, f"tanh(z): pasted = {table}.get(z.tobytes())").score == 0
+
+
+@pytest.mark.parametrize(
+    "value", ["np.ones(shape) / 1 - p", "rng.random(shape) / (1 - p)", "np.ones(shape) * (1 - p)"]
+)
+def test_groups_of_mistakes_with_the_same_traits_name_only_what_they_share(grade, value):
+    named = judged(grade, f"dropout_mask(shape, p, rng): return {value}").mistakes
+    assert "dropout-drops-nothing" in named
+    assert set(named) <= {"dropout-drops-nothing", "dropout-keeps-random-values"}
+
+
+@pytest.mark.parametrize(
+    ("definition", "condition"),
+    [
+        (
+            """max_pool_forward(x, size=2, stride=2):
+    assert (x.shape[2] - size) % stride == (x.shape[3] - size) % stride == 0
+    windows = np.lib.stride_tricks.sliding_window_view(x, (size, size), (2, 3))
+    return windows[:, :, ::stride, ::stride].max((4, 5))""",
+            "`stride` does not divide the height or width of `x`, minus `size`.",
+        ),
+        # Its cases cannot tell "`every` does not divide `epoch`" from "differs from".
+        ("step_decay(lr, epoch, factor, every): return lr * factor ** (epoch / every)", ""),
+    ],
+)
+def test_a_condition_on_dividing_evenly(grade, check, definition, condition):
+    results = [judged(each, definition) for each in (grade, check)]
+    given = [x.explanation.points[0].condition.partition("exactly when ")[2] for x in results]
+    assert given[0] == condition and given[1] in (condition, "")
+
+
+def test_what_is_not_true_of_the_example_names_its_own_case(check):
+    result = judged(check, "softmax(z): return np.exp(-z) / np.exp(-z).sum()")
+    assert "nan" not in result.example.got
+    assert 'NaN, on the case "huge logits"' in result.message
+
+
+def test_a_statistic_is_related_to_the_setting(grade):
+    definition = """dropout_forward(x, p, rng, training):
+    mask = (rng.random(x.shape) < p) / p if training else np.ones(x.shape)
+    return x * mask, mask"""
+    assert "which is 1 - `drop_prob`, but should be" in judged(grade, definition).message
+
+
+def test_a_crash_does_not_hide_a_wrong_statistic(check):
+    definition = """dropout_forward(x, p, rng, training):
+    rows, columns = x.shape
+    mask = (rng.normal(size=(rows, columns)) < p) / p if training else np.ones(x.shape)
+    return x * mask, mask"""
+    message = judged(check, definition).message
+    assert "too many values to unpack" in message and "share of zeros" in message
+
+
+def test_a_large_example_gives_way_to_its_first_wrong_entry(check):
+    definition = """max_pool_backward(dout, x, size=2, stride=2):
+    dx = np.zeros(x.shape)
+    for n, c, i, j in np.ndindex(dout.shape):
+        a, b = divmod(x[n, c, i * stride :, j * stride :][:size, :size].argmax(), size)
+        dx[n, c, i * stride + a, j * stride + b] = dout[n, c, i, j]
+    return dx"""
+    result = judged(check, definition)
+    assert len(result.message.splitlines()) <= 11
+    assert "`result[0, 0, 1, 1]` should be" in result.message
+    assert result.example.expected.count("\n") == 3  # a page still shows all of it

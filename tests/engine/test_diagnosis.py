@@ -33,10 +33,10 @@ def test_known_mistakes(grade_dummy, source, mistakes):
         (totals(rows="kept.max(1)"), "Only `rows` is wrong"),
         (totals("kept.sum(0)", "kept.sum(1)"), "`columns` is returned in the place of `rows`"),
         (totals(rows="kept.sum(1, keepdims=True)"), "The values are right. Check `keepdims`"),
-        (totals(kept="3 * x"), "It is wrong only on: a step of 2 or more."),
+        (totals(kept="3 * x"), 'It is wrong only on the case "a step of 2 or more".'),
         (
             totals(kept="x @ x[0, :1]"),
-            "line 2:\n    kept = x @ x[0, :1]\n  where x has shape (1, 3)",
+            "line 2:  kept = x @ x[0, :1]\n  where x has shape (1, 3)",
         ),
         ("def tripled_totals(x, step): return x", "but should be (rows, columns)"),
         ("def negate(x): return -x if x > 0 else x", "want one value, and got a whole array"),

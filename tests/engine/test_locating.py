@@ -10,6 +10,8 @@ from gradkit.judge.judge import Judge
 from gradkit.judge.locating import find_suspects
 from gradkit.records import Place
 from gradkit.records.submission import Submission
+from gradkit.report.page import render_card
+from gradkit.report.terminal import result_text, suspects_text
 from gradkit.suite_store import SuiteStore
 
 MEANS = """\
@@ -74,7 +76,7 @@ def lines_of(result):
         ("running = 0.0", "running = 1.0", 7, "numbers"),
         ("r < height", "r <= height", 9, "comparison"),
         ("np.zeros(width)", "np.zeroes(width)", 5, "functions"),
-        ("in range(width)", "in width", 6, "missing call"),
+        ("in range(width)", "in width", 6, "step is missing"),
         ("    return means", "        return means", 13, "indentation"),
         ("    return means", "    print(means)", 13, "returned"),
         ("running / height", "running", 12, "missing term"),
@@ -142,11 +144,6 @@ def test_two_lines_that_are_equally_likely_show_nothing(judge):
     assert located(judge, "gradient_step", code).places == []
 
 
-def test_two_slips_show_nothing(judge):
-    code = MEANS.replace("= 0.0", "= 7.5").replace("/ height", "* width")
-    assert located(judge, "column_means", code).places == []
-
-
 @pytest.mark.parametrize(
     ("exercise", "code", "words"),
     [
@@ -178,18 +175,32 @@ def test_a_reused_loop_variable_is_noticed(judge):
     """
     result = located(judge, "column_means", code)
     assert (lines_of(result), "takes over a variable" in result.message) == ([4], True)
-    result = located(judge, "column_means", code.replace("total /", "9 + total *"))
+    result = located(judge, "column_means", code.replace("total /", "np.cos(total) * 7 /"))
     assert (result.places, "line 4 takes over `i`" in result.message) == ([], True)
 
 
 def test_a_syntax_error_and_a_misspelling_need_no_repair(judge):
     assert lines_of(located(judge, "column_means", MEANS.replace("< height:", "< height"))) == [9]
-    two_slips = MEANS.replace("np.zeros", "np.nought").replace("/ height", "* width")
+    two_slips = MEANS.replace("np.zeros", "np.nought").replace("/ height", "** 0.3 - 7.5")
     assert lines_of(located(judge, "column_means", two_slips)) == [5]
 
 
 def test_a_missing_import_is_not_blamed_on_the_line_that_needs_it(judge):
-    assert located(judge, "column_means", MEANS.replace("import numpy as np", "")).places == []
+    result = located(judge, "column_means", MEANS.replace("import numpy as np", ""))
+    assert (result.places, "Check the `import` line" in result.message) == ([], True)
+
+
+@pytest.mark.parametrize("typo", ["x[r, cc]", "x[r, c"], ids=["crash", "syntax"])
+def test_a_line_is_quoted_once(judge, typo):
+    work = Submission("", {"a.py": MEANS.replace("x[r, c]", typo).encode()})
+    [verdict] = judge.judge(work, ["column_means"]).exercises
+    suspects = find_suspects(judge, work, verdict)
+    result = with_suspects(verdict, suspects)
+    in_terminal = result_text(verdict) + suspects_text(verdict, suspects)
+    assert lines_of(result) == [10]
+    for shown in (result.message, render_card(result), in_terminal):
+        assert shown.count(f"running += {typo}") == 1
+        assert shown.count("Python cannot read") <= 1
 
 
 def test_the_search_ends_at_its_count(judge, monkeypatch):

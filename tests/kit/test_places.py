@@ -15,7 +15,7 @@ def test_the_terminal_gives_the_verdict_and_then_the_line_of_the_answer_that_it_
     line = line_in((kit.exercises / "unit1_scaling.py").read_text())
     verdict, _, where = kit.run("check", "--report").stdout.partition("Where to look in triple")
     assert "Next: fix triple" in verdict
-    assert f"unit1_scaling.py, line {line}:\n      y = x + 3" in where
+    assert f"unit1_scaling.py, line {line}:  y = x + 3" in where
     assert "Where to look in negate" not in verdict + where
     report = (kit.root / "report.html").read_text()
     assert "Check the operators on this line" in report

@@ -27,7 +27,7 @@ from .network_mistakes import NOT_AVERAGED
         "mlp-softmax-overflows",
         "The softmax exponentiates the logits as they are",
         "The exponential of a logit above about 709 is infinite. Shifting a row's logits changes "
-        "none of its probabilities, and your `softmax_cross_entropy` already does so.",
+        "none of its probabilities, as the lesson on softmax shows.",
         severity="edge",
     ),
     whole_batch=Mistake(

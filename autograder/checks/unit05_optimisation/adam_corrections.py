@@ -128,8 +128,8 @@ UPHILL = Mistake(
     ),
     fixed_eps=Mistake(
         "adam-eps-fixed",
-        "eps is fixed at 1e-8",
-        "That is the usual value, but the caller chooses it.",
+        "A tiny fixed number stands in the place of eps",
+        "1e-8 is the usual value, but the caller chooses it.",
         severity="edge",
     ),
 )

@@ -1,6 +1,7 @@
 """Varies a public case one argument at a time, for explaining a failure."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def _varied(course: Course, suite: Suite, case: Case) -> Varied:
     arguments = _arguments(suite, case)
     variations = []
     for name, value in arguments.items():
-        for kind, other in _changes(suite, name, value):
+        for kind, other in chain(_changes(suite, name, value), _doubled(arguments, name)):
             # A size may not fit the other arguments. Right answers then crash or disagree.
             needs_witness = kind == "shortened" or type(other) is int
             changed = with_arguments(case, list((arguments | {name: other}).values()))
@@ -80,6 +81,13 @@ def _changes(suite: Suite, name: str, value: Any) -> Iterator[tuple[Change, Any]
         yield from (("shuffled", each) for each in rolled if not np.array_equal(each, value))
     elif isinstance(value, list) and not any(map(np.isscalar, value)):
         yield from (("shortened", value[:length]) for length in range(1, len(value)))
+
+
+def _doubled(arguments: dict[str, Any], name: str) -> Iterator[tuple[Change, Any]]:
+    """Where two whole numbers are equal, this tells "equal" from "a multiple of"."""
+    value, whole = arguments[name], [each for each in arguments.values() if type(each) is int]
+    if type(value) is int and value > 1 and whole.count(value) > 1:
+        yield "setting", 2 * value
 
 
 def _answer(

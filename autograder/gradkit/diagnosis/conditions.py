@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ class Facts(NamedTuple):
     settings: dict[str, float]  # the arguments that are numbers
     sizes: dict[str, int]  # of those that are arrays or lists
     traits: dict[tuple[str, str], bool]  # by the words for true and for false
+    planes: dict[str, tuple[int, ...]]  # the last two lengths of each stack of images
 
 
 class Observation(NamedTuple):
@@ -54,16 +55,43 @@ def exact_condition(suite: Suite, seen: Sequence[Observation], may_join: bool = 
     if wrong in conditions:
         tried = list(conditions).index(wrong) + 1
         return conditions[wrong] if splits >= _SPLITS_PER_CONDITION * tried else ""
+    for tried, words in enumerate(_leaving_remainder(facts, seen), start=len(conditions) + 1):
+        if words:
+            return words if splits >= _SPLITS_PER_CONDITION * tried else ""
     if may_join and splits >= len(conditions) ** 2:
-        narrower = [bits for bits in conditions if bits | wrong == wrong]
+        narrower = [bits for bits, words in conditions.items() if words and bits | wrong == wrong]
         for first, second in combinations(narrower, 2):
             if first | second == wrong:
                 return f"{conditions[first]} or {conditions[second]}"
-        wider = [bits for bits in conditions if bits & wrong == wrong]
+        wider = [bits for bits, words in conditions.items() if words and bits & wrong == wrong]
         for first, second in combinations(wider, 2):
             if first & second == wrong:
                 return f"{conditions[first]} and {conditions[second]}"
     return ""
+
+
+def _leaving_remainder(facts: list[Facts], seen: Sequence[Observation]) -> Iterator[str]:
+    """For each way of stepping along a length: its words if it fits what was seen, or else ""."""
+    whole = [name for name, value in facts[0].settings.items() if type(value) is int]
+    lengths = {name: name for name in whole}
+    lengths |= {name: f"the height or width of `{name}`" for name in facts[0].planes}
+
+    def values(each: Facts, name: str) -> tuple[float, ...]:
+        return each.planes.get(name) or (each.settings.get(name, 0),) * 2
+
+    def is_uneven(each: Facts, step: str, length: str, less: str, twice: str) -> bool:
+        size, margin = each.settings.get(step, 0), 2 * each.settings.get(twice, 0)
+        pairs = zip(values(each, length), values(each, less), strict=True)
+        return size > 0 and any((first + margin - second) % size for first, second in pairs)
+
+    for less, twice, step, length in product(("", *lengths), ("", *whole), whole, lengths):
+        used = [name for name in (less, twice, step, length) if name]
+        if len(set(used)) == len(used):
+            pairs = zip(facts, seen, strict=True)
+            fits = all(is_uneven(x, step, length, less, twice) == y.is_wrong for x, y in pairs)
+            terms = [lengths[length], twice and f"plus twice {twice}"]
+            terms.append(less and (f"minus {less}" if less in whole else f"minus that of `{less}`"))
+            yield f"{step} does not divide {', '.join(filter(None, terms))}" * fits
 
 
 def _bits(flags: Iterable[bool]) -> int:
@@ -87,6 +115,7 @@ def _conditions(
                         yield f"{name} is not {_number(value)}", [x != value for x in values]
 
     yield from equalities(usual=True)
+    yield from _differences(settings)
     for key in _keys(public, "traits"):
         if len({each.traits[key] for each in facts if key in each.traits}) == 1:
             continue  # it would only pick out the cases that have this argument at all
@@ -98,6 +127,16 @@ def _conditions(
         seen = {each.settings[name] for each in public if name in each.settings}
         for value in sorted(each for each in seen if type(each) is int):
             yield f"{name} is above {value}", [x is not None and x > value for x in values]
+
+
+def _differences(settings: dict[str, list[Any]]) -> Iterator[tuple[str, list[bool]]]:
+    """Without words if no input tells "differs from" from "is not a multiple of"."""
+    whole = {name: x for name, x in settings.items() if all(type(each) is int for each in x)}
+    for (first, firsts), (second, seconds) in combinations(whole.items(), 2):
+        pairs = list(zip(firsts, seconds, strict=True))
+        both_ways = pairs, [pair[::-1] for pair in pairs]
+        is_told = all(any(a != b and b and a % b == 0 for a, b in each) for each in both_ways)
+        yield f"{second} differs from {first}" * is_told, [a != b for a, b in pairs]
 
 
 def _keys(facts: list[Facts], field: str) -> dict[Any, None]:
@@ -124,11 +163,17 @@ def _facts(
         for length in (1, 2):
             words = f"`len({name})` is above {length}", f"`len({name})` is at most {length}"
             traits[words] = len(items) > length
+        if len(items) == 2 and all(type(each) is int for each in items):  # such as a shape
+            traits[f"`{name}[1]` differs from `{name}[0]`", ""] = items[0] != items[1]
+    for (name, array), (setting, step) in product(arrays.items(), numbers.items()):
+        if array.ndim and type(step) is int and step > 0:
+            traits[f"`len({name})` is not a multiple of {setting}", ""] = len(array) % step > 0
     for describe in (_form, _values):
         for name, array in arrays.items():
             for true, false, holds in describe(array):
                 traits[_about(name, true), _about(name, false)] = bool(holds)
-    return Facts(numbers, sizes, traits)
+    planes = {name: x.shape[-2:] for name, x in arrays.items() if x.ndim > 2}
+    return Facts(numbers, sizes, traits, planes)
 
 
 def _about(name: str, words: str) -> str:
@@ -139,7 +184,6 @@ def _about(name: str, words: str) -> str:
 def _orderings(numbers: dict[str, float]) -> Iterator[tuple[tuple[str, str], bool]]:
     for (first, a), (second, b) in combinations(numbers.items(), 2):
         if type(a) is type(b) is int:
-            yield (f"{second} differs from {first}", ""), a != b
             yield (f"{second} is less than {first}", ""), b < a
             yield (f"{second} is greater than {first}", ""), b > a
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gradkit.judge.compare import RESULT, Finding, Leaf, close, form_of, in_words
+from gradkit.judge.compare import RESULT, Finding, Leaf, Mismatch, close, form_of, in_words
 from gradkit.records import Example, Grid, Histogram, wire
 from gradkit.records.library_values import INDEX, Table
 from gradkit.records.messages import Raised, Returned
@@ -27,6 +27,9 @@ def example_of(suite: Suite, finding: Finding, labels: list[str]) -> Example:
     if case.invocation.steps:
         arguments = {"the steps": _steps_text(suite, case)} | arguments
     example = Example(case.idea, arguments)
+    for name, value in suite.arguments_of(case).items():
+        if "\n" in arguments[name]:
+            example.forms[name] = in_words(value)
     if isinstance(outcome, Returned | Raised):
         example.printed = excerpt(outcome.printed)
     if not isinstance(outcome, Returned) or finding.passed or finding.misfit:
@@ -40,11 +43,26 @@ def example_of(suite: Suite, finding: Finding, labels: list[str]) -> Example:
         got.append(prefix + _hanging(show_leaf(mismatch.got), prefix))
     example.expected, example.got = "\n".join(expected), "\n".join(got)
     with np.errstate(all="ignore"):
+        if "\n" in example.expected + example.got or example.expected == example.got:
+            example.first_wrong = _first_wrong(suite, *shown[0])
         if case.measure:
             example.histogram = _histogram(finding.result, case.right_results[0])
         else:
             example.grid = _grid(suite, shown[0][0], shown[0][1].got, shown[0][1].expected)
     return example
+
+
+def _first_wrong(suite: Suite, label: str, mismatch: Mismatch) -> str:
+    got, expected = mismatch.got, mismatch.expected
+    name = "result" if label == RESULT else label
+    if isinstance(got, str) or isinstance(expected, str) or got.shape != expected.shape:
+        return excerpt(f"`{name}` should be {form_of(expected)}, but yours is {form_of(got)}.")
+    wrong = np.argwhere(~close(got, expected, suite.rtol, suite.atol))
+    if not (got.ndim and len(wrong)):
+        return f"`{name}` should be {show(expected)}, but yours is {show(got)}."
+    at = tuple(wrong[0].tolist())
+    values = f"should be {show(expected[at].item())}, but yours is {show(got[at].item())}"
+    return f"`{name}{list(at)}` {values}. It is wrong at {len(wrong)} of {got.size} entries."
 
 
 def _steps_text(suite: Suite, case: Case) -> str:

@@ -84,8 +84,12 @@ def _extent(
     cases = (observations.graded[index].case for index in observations.cases(spots))
     public = {case.idea for case in cases if not case.hidden}
     if len(ideas) <= _MAX_IDEAS_LISTED:
-        names = (idea + " (a hidden case)" * (idea not in public) for idea in ideas)
-        return f"{'only ' * bool(right)}on: {'; '.join(names)}"
+        names = [f'"{idea}"' + " (hidden)" * (idea not in public) for idea in ideas]
+        return f"{'only ' * bool(right)}on the case{'s' * (len(names) > 1)} {_listed(names)}"
     if 0 < len(right) <= _MAX_IDEAS_LISTED:
-        return f"on all kinds of input but: {'; '.join(right)}"
+        return "on every case except " + _listed([f'"{idea}"' for idea in right])
     return f"on {sum(each.is_wrong for each in seen)} of the {len(seen)} inputs {tried}"
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -18,7 +18,7 @@ def explain_factor(suite: Suite, samples: list[Sample]) -> str:
     """Such as "too large by a factor of N, the number of rows of `x`"; "" if there is none."""
     samples = [(case, got.astype(float), right.astype(float)) for case, got, right in samples]
     with np.errstate(all="ignore"):
-        ratios = [_ratio(suite, got, expected) for _, got, expected in samples]
+        ratios = [ratio_of(suite, got, expected) for _, got, expected in samples]
     if not all(ratios) or len({ratio > 0 for ratio in ratios}) > 1:
         return ""
     # Any one number is some multiple of any other, so that alone shows nothing.
@@ -48,7 +48,7 @@ def explain_factor(suite: Suite, samples: list[Sample]) -> str:
     return f"{direction} by a factor of {name}{sign}"
 
 
-def _ratio(suite: Suite, got: np.ndarray, expected: np.ndarray) -> float:
+def ratio_of(suite: Suite, got: np.ndarray, expected: np.ndarray) -> float:
     if got.shape != expected.shape or not expected.any():
         return 0
     ratio = float(np.vdot(got, expected) / np.vdot(expected, expected))

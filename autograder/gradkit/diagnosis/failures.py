@@ -16,6 +16,7 @@ _WHOLE_NUMBER = (
     "A size or an index must be an int. `/` and `np.round` always give a float; `//` keeps whole "
     "numbers whole, and `int` converts."
 )
+_ONE_SHAPE = "A shape is one argument, so it needs brackets of its own: `np.zeros((2, 3))`."
 # What Python's and NumPy's commonest complaints mean, by a phrase of theirs.
 _ADVICE = {
     "truth value of an array": "`if`, `and`, `or`, `max` and `min` want one value, and got a whole "
@@ -28,7 +29,12 @@ _ADVICE = {
     "`random`, `standard_normal` and `integers` stand for `rand`, `randn` and `randint`.",
     "could not be broadcast": "Line the shapes up from the right: each pair of lengths must be "
     "equal, or one of them 1.",
-    "mismatch in its core dimension": "For `a @ b`, a's last length must equal b's first.",
+    "mismatch in its core dimension": "For `a @ b`, a's last length must equal the number of "
+    "b's rows. On an array with more than two axes, `.T` reverses all of them.",
+    "only integer scalar arrays can be converted": "It was given an array where an axis or a size "
+    "is needed. The second argument of np.max is an axis; np.maximum compares two arrays.",
+    "as a data type": _ONE_SHAPE,
+    "zeros() takes": _ONE_SHAPE,
     "not aligned": "For a matrix product, the first's last length must equal the second's first.",
     "arrays can be converted to Python scalars": "It was given an array where one number is "
     "needed. The functions of `math` take one number; NumPy's take arrays.",
@@ -64,13 +70,11 @@ class Explainer:
             return Remark(self._stopped(failure, hidden))
         # On a hidden case only a built-in type's name and a line of the submission may be shown.
         text = "" if hidden else excerpt(failure.text, 500).strip()
-        details = []
-        if failure.shapes and not hidden:
-            shapes = (f"{name} has shape {tuple(shape)}" for name, shape in failure.shapes.items())
-            details.append(f"where {excerpt(', '.join(shapes))}")
-        if failure.counters and not hidden:
-            counters = (f"{name} = {value}" for name, value in failure.counters.items())
-            details.append(f"when {excerpt(', '.join(counters))}")
+        shapes = (f"{name} has shape {tuple(shape)}" for name, shape in failure.shapes.items())
+        counters = (f"{name} = {value}" for name, value in failure.counters.items())
+        clauses = {"where": ", ".join(shapes), "when": ", ".join(counters)}
+        state = ", ".join(f"{word} {excerpt(each)}" for word, each in clauses.items() if each)
+        details = [state] if state and not hidden else []
         details += [advice for phrase, advice in _ADVICE.items() if phrase in text][:1]
         return Remark(self._cause(failure, text), self.quote(failure.place), details)
 

@@ -94,7 +94,21 @@ class _Search:
                     if group not in self.candidates and self._matches(index, group, open_labels):
                         self._consider(group)
                 account = self._account() if len(self.candidates) > before else account
-        return account
+        rivals = [group for group in self._rivals(account) if group not in self.candidates]
+        for group in rivals:
+            self._consider(group)
+        return self._account() if rivals else account
+
+    def _rivals(self, account: Account) -> Iterator[Group]:
+        """The mistakes found, with one exchanged. A few traits often fit several groups alike."""
+        measured = sorted(x for x in account.explained if self.findings[x[0]].case.measure)
+        found = set[int]().union(*account.groups)
+        for family in self.suite.families if measured and len(found) > 1 else ():
+            own = found.intersection(family)
+            groups = (_group(*own - {one}, other) for one in sorted(own) for other in family)
+            for group in dict.fromkeys(groups) if len(own) > 1 else ():
+                if all(self._matches(index, group, [label]) for index, label in measured):
+                    yield group
 
     def _probes(self, account: Account) -> list[int]:
         """A few unexplained cases to search on: the search is what takes the time."""

@@ -9,10 +9,11 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from gradkit.diagnosis.examples import show_leaf
 from gradkit.diagnosis.factors import explain_factor
 from gradkit.diagnosis.naming import Spot
+from gradkit.diagnosis.traits import wrong_traits
 from gradkit.diagnosis.wording import general
 from gradkit.judge.compare import RESULT, Finding, agree, close, expected_leaves, form_of
 from gradkit.records import Diagnosis
@@ -20,8 +21,6 @@ from gradkit.records.messages import Returned
 from gradkit.records.suite import Suite
 from gradkit.support.printable import excerpt
 
-_MAX_TRAITS_LISTED = 2
-_MAX_PARTS_LISTED = 4
 _ENTRY_CONDITIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "negative": lambda x: x < 0,
     "positive": lambda x: x > 0,
@@ -56,12 +55,14 @@ def name_of(label: str) -> str:
     return RESULT if label == RESULT else f"`{label}`"
 
 
-def find_patterns(suite: Suite, findings: list[Finding], spots: set[Spot]) -> list[Diagnosis]:
-    """What these wrong values have in common, with the numbers of the smallest public case."""
+def find_patterns(
+    suite: Suite, findings: list[Finding], spots: set[Spot], shown: int | None = None
+) -> list[Diagnosis]:
+    """What these wrong values have in common. `shown` is the case that is given as the example."""
     by_label: dict[str, list[WrongArray]] = defaultdict(list)
     by_size = sorted(
         enumerate(findings),
-        key=lambda pair: (pair[1].case.hidden, len(pair[1].case.invocation.arguments)),
+        key=lambda x: (x[1].case.hidden, x[0] != shown, len(x[1].case.invocation.arguments)),
     )
     for position, finding in by_size:
         for label, mismatch in finding.wrong.items():
@@ -72,12 +73,25 @@ def find_patterns(suite: Suite, findings: list[Finding], spots: set[Spot]) -> li
                 by_label[label].append(
                     WrongArray(suite, finding, label, got.astype(float), expected.astype(float))
                 )
+    example = None if shown is None else findings[shown]
     with np.errstate(all="ignore"):
-        patterns = [_pattern_of(wrongs) for wrongs in by_label.values()]
-    return [*islice(_misfits(by_size, spots), 1), *filter(None, patterns)]
+        patterns = [_pattern_of(wrongs, example) for wrongs in by_label.values()]
+    misfits = (
+        _seen_on(diagnosis, finding, example)
+        for position, finding in by_size
+        for diagnosis in _misfits(suite, findings, position, spots)
+    )
+    return [*islice(misfits, 1), *filter(None, patterns)]
 
 
-def _pattern_of(wrongs: list[WrongArray]) -> Diagnosis | None:
+def _seen_on(diagnosis: Diagnosis, finding: Finding, example: Finding | None) -> Diagnosis:
+    """What is printed beside an example is taken to be about it, unless it says otherwise."""
+    if example is None or finding is example:
+        return diagnosis
+    return replace(diagnosis, title=f'{diagnosis.title}, on the case "{finding.case.idea}"')
+
+
+def _pattern_of(wrongs: list[WrongArray], example: Finding | None) -> Diagnosis | None:
     if all(wrong.finding.case.hidden for wrong in wrongs):
         return None
     seen = [(wrong, _first_pattern(wrong)) for wrong in wrongs]
@@ -91,12 +105,17 @@ def _pattern_of(wrongs: list[WrongArray]) -> Diagnosis | None:
                 "The method is right but for that factor. Look for a sum that should be a mean "
                 "(or the reverse), or a constant that is left out or applied twice.",
             )
-    for wrong, diagnosis in sorted(seen, key=lambda pair: pair[0].got.size == 1):
-        if diagnosis and not wrong.finding.case.hidden:
-            always_shown = diagnosis.id in ("wrong-shape", "overflow", "not-finite")
-            if always_shown or 2 * counts[diagnosis.id] > len(wrongs):
-                return diagnosis
+    # A single number fits almost any pattern, but has a shape and may be NaN like any other.
+    for wrong, diagnosis in sorted(seen, key=lambda x: x[0].got.size == 1 and not _is_plain(x[1])):
+        is_shared = diagnosis and 2 * counts[diagnosis.id] > len(wrongs)
+        if diagnosis and not wrong.finding.case.hidden and (is_shared or _is_plain(diagnosis)):
+            is_shown = any(x.finding is example and same == diagnosis for x, same in seen)
+            return diagnosis if is_shown else _seen_on(diagnosis, wrong.finding, example)
     return _some_entries(wrongs) or _wrong_step(wrongs)
+
+
+def _is_plain(diagnosis: Diagnosis | None) -> bool:
+    return diagnosis is not None and diagnosis.id in ("wrong-shape", "overflow", "not-finite")
 
 
 def _with_argument(wrongs: list[WrongArray]) -> Iterator[tuple[str, list[np.ndarray]]]:
@@ -265,83 +284,33 @@ _PATTERNS: tuple[Callable[[WrongArray], Diagnosis | None], ...] = (
 )
 
 
-def _misfits(findings: list[tuple[int, Finding]], spots: set[Spot]) -> Iterator[Diagnosis]:
-    for position, finding in findings:
-        open_labels = [label for label in finding.wrong if (position, label) in spots]
-        if finding.case.hidden or not open_labels or not isinstance(finding.outcome, Returned):
-            continue
-        first = finding.wrong[open_labels[0]]
-        if finding.case.raises and _is_last_step(finding, open_labels[0]):
-            title = f"it should raise {finding.case.raises}, but raises nothing"
-            yield general("raises-nothing", title, "The docstring says which inputs to refuse.")
-        elif finding.result is None:
-            advice = "Every path through it must end in `return` with a value."
-            yield general("returned-none", "the function returned None", advice)
-        elif finding.misfit:
-            advice = "The docstring says what to return, and in which order."
-            yield general("wrong-structure", finding.misfit, advice)
-        elif finding.case.measure:
-            yield from _wrong_traits(finding, open_labels)
-        elif isinstance(first.got, str) and isinstance(first.expected, str):
-            title = f"{name_of(open_labels[0])} is {first.got}, but should be {first.expected}"
-            yield general("wrong-value", excerpt(title), "Compare it with the docstring.")
-        elif isinstance(first.got, str):
-            title = (
-                f"{name_of(open_labels[0])} is {first.got}, but should be {form_of(first.expected)}"
-            )
-            yield general("wrong-type", title, "Only numbers and arrays of numbers are compared.")
-
-
-def _wrong_traits(finding: Finding, labels: list[str]) -> Iterator[Diagnosis]:
-    """Each may be a fault of its own, so more than the first is given."""
-    said: dict[str, str] = {}  # a label for each way of being wrong
-    for label in labels:
-        got, expected = finding.wrong[label].got, finding.wrong[label].expected
-        if isinstance(got, str) or isinstance(expected, str):
-            said.setdefault(show_leaf(got).strip("'"), label)
-        elif label in finding.case.tolerances:
-            yours, target = float(got), float(expected)
-            factor = f", so {yours / target:.3g} times the target" if target else ""
-            said.setdefault(f"{yours:.3g} in place of {target:.3g}{factor}", label)
-        elif "\n" not in (words := f"{show_leaf(got)} in place of {show_leaf(expected)}"):
-            said.setdefault(words, label)
-    titles = [f"{label}: {words}" for words, label in said.items()][:_MAX_TRAITS_LISTED]
-    if titles and labels[0] in finding.case.tolerances:
-        yield general("wrong-statistic", "; ".join(titles), "That is too far off to be chance.")
-    elif titles:
-        yield general("wrong-trait", "; ".join(titles), "Compare it with the docstring.")
+def _misfits(
+    suite: Suite, findings: list[Finding], position: int, spots: set[Spot]
+) -> Iterator[Diagnosis]:
+    finding = findings[position]
+    open_labels = [label for label in finding.wrong if (position, label) in spots]
+    if finding.case.hidden or not open_labels or not isinstance(finding.outcome, Returned):
+        return
+    first = finding.wrong[open_labels[0]]
+    if finding.case.raises and _is_last_step(finding, open_labels[0]):
+        title = f"it should raise {finding.case.raises}, but raises nothing"
+        yield general("raises-nothing", title, "The docstring says which inputs to refuse.")
+    elif finding.result is None:
+        advice = "Every path through it must end in `return` with a value."
+        yield general("returned-none", "the function returned None", advice)
+    elif finding.misfit:
+        advice = "The docstring says what to return, and in which order."
+        yield general("wrong-structure", finding.misfit, advice)
+    elif finding.case.measure:
+        yield from wrong_traits(suite, finding, open_labels, findings)
+    elif isinstance(first.got, str) and isinstance(first.expected, str):
+        title = f"{name_of(open_labels[0])} is {first.got}, but should be {first.expected}"
+        yield general("wrong-value", excerpt(title), "Compare it with the docstring.")
+    elif isinstance(first.got, str):
+        title = f"{name_of(open_labels[0])} is {first.got}, but should be {form_of(first.expected)}"
+        yield general("wrong-type", title, "Only numbers and arrays of numbers are compared.")
 
 
 def _is_last_step(finding: Finding, label: str) -> bool:
     steps = finding.case.invocation.steps
     return not steps or label == steps[-1].label
-
-
-def some_parts(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:
-    returned = [each for each in findings if isinstance(each.outcome, Returned)]
-    public = [each for each in returned if not each.case.hidden and not each.case.measure]
-    if all(finding.passed or finding.misfit for finding in public):
-        return
-    wrong = dict.fromkeys(label for finding in returned for label in finding.wrong)
-    widest = max((expected_leaves(suite, finding.case) for finding in public), key=len)
-    if right := [label for label in widest if label not in wrong]:
-        names = [f"`{label}`" for label in widest if label in wrong]
-        title = f"only {', '.join(names)} {'is' if len(names) == 1 else 'are'} wrong"
-        title = title if len(names) <= _MAX_PARTS_LISTED else "not every part is wrong"
-        yield general("some-parts-wrong", title, f"Right on every case: {', '.join(right)}.")
-
-
-def changed_arguments(suite: Suite, findings: list[Finding]) -> Iterator[Diagnosis]:
-    changed = {
-        (position, name)
-        for finding in findings
-        for position, name in enumerate(suite.names_in(finding.case))
-        if position in finding.changed
-    }
-    if names := list(dict.fromkeys(f"`{name}`" for _, name in sorted(changed))):
-        yield general(
-            "argument-changed",
-            f"the argument {' and '.join(names)} is changed in place",
-            "The caller still needs its array. `x -= ...` and `x[...] = ...` write into it, "
-            "and `y = x` makes no copy.",
-        )

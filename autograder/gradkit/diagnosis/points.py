@@ -11,7 +11,8 @@ from gradkit.diagnosis.extent import has_plain_condition, say_when
 from gradkit.diagnosis.failures import UNREADABLE, UNWRITTEN
 from gradkit.diagnosis.naming import Spot
 from gradkit.diagnosis.observations import Observations, Tools, has_returned
-from gradkit.diagnosis.patterns import changed_arguments, find_patterns, some_parts
+from gradkit.diagnosis.parts import changed_arguments, some_parts
+from gradkit.diagnosis.patterns import find_patterns
 from gradkit.diagnosis.stages import first_wrong_addition, first_wrong_item
 from gradkit.diagnosis.wording import general
 from gradkit.judge.compare import Finding, expected_leaves
@@ -22,6 +23,7 @@ from gradkit.records.suite import UNCHANGED, Suite
 _MAX_DESCRIPTIONS = 2
 _MAX_FURTHER_CRASHES = 2
 _MAX_UNNAMED_POINTS = 3
+_APART_FROM_CRASH = ("wrong-statistic", "wrong-trait", "overflow", "not-finite", "returned-none")
 _WRONG_WINDOW = general(
     "wrong-window",
     "it uses the wrong entries",
@@ -41,7 +43,8 @@ def explanation_of(
         if observations.cases(x)
     ]
     is_only = len(groups) + len(named) == 1
-    unnamed = [(x, _described(observations, x, x is groups[0], is_only)) for x in groups]
+    shown = observations.example(groups[0]) if groups else None
+    unnamed = [(x, _described(observations, x, shown, x is groups[0], is_only)) for x in groups]
     # Whatever spoils more comes first, but the unexplained stay together and in their order.
     spoiled = len(observations.cases(set().union(*groups)))
     ranked = sorted(
@@ -60,7 +63,7 @@ def explanation_of(
     if not ranked:
         return explanation, None
     spots, point = (unnamed or ranked)[0]
-    shown = observations.example(spots)
+    shown = shown if unnamed else observations.example(spots)
     if shown is None or not _depends_on_input(findings[shown]):
         return explanation, None
     explanation.illustrated = [each is point for each in points].index(True) + 1
@@ -96,16 +99,23 @@ def _unexplained_groups(observations: Observations) -> list[set[Spot]]:
 
 
 def _described(
-    observations: Observations, spots: set[Spot], gives_example: bool, is_only: bool
+    observations: Observations,
+    spots: set[Spot],
+    shown: int | None,
+    gives_example: bool,
+    is_only: bool,
 ) -> Point:
     if gives_example and (crashed := observations.crashed(spots)):
         finding = observations.graded[crashed[0]]
         assert not isinstance(finding.outcome, Returned)
         crash = observations.tools.explainer.crash(finding.outcome, finding.case.hidden)
         crash.details += islice(_further_crashes(observations, crashed), _MAX_FURTHER_CRASHES)
-        return Point(crash=crash)
+        # These, on the cases that do return, seldom share the crash's cause.
+        returned = {spot for spot in spots if spot[0] not in crashed}
+        others = find_patterns(observations.suite, observations.graded, returned, crashed[0])
+        return Point([each for each in others if each.id in _APART_FROM_CRASH][:1], crash)
     found: dict[str, Diagnosis] = {}
-    for diagnosis in _descriptions(observations, spots):
+    for diagnosis in _descriptions(observations, spots, shown):
         found.setdefault(diagnosis.id, diagnosis)
     # Values cannot be compared by hand until the shape is right.
     diagnoses = sorted(found.values(), key=lambda x: x.id != "wrong-shape")[:_MAX_DESCRIPTIONS]
@@ -126,7 +136,9 @@ def _further_crashes(observations: Observations, crashed: list[int]) -> Iterator
                 yield f"It also stops at {quote.where} ({finding.case.idea}): {quote.source}"
 
 
-def _descriptions(observations: Observations, spots: set[Spot]) -> Iterator[Diagnosis]:
+def _descriptions(
+    observations: Observations, spots: set[Spot], shown: int | None
+) -> Iterator[Diagnosis]:
     """The most specific first."""
     suite, graded = observations.suite, observations.graded
     public = [
@@ -143,7 +155,7 @@ def _descriptions(observations: Observations, spots: set[Spot]) -> Iterator[Diag
             yield from misused_arguments(
                 suite, graded[base], observations.labels(base, spots), varied
             )
-    yield from find_patterns(suite, graded, spots)
+    yield from find_patterns(suite, graded, spots, shown)
 
 
 def _window(observations: Observations, index: int, spots: set[Spot]) -> Window | None:

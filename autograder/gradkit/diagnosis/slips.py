@@ -3,8 +3,8 @@
 from copy import deepcopy
 
 from gradkit.diagnosis.wording import point_at
-from gradkit.records import ExerciseResult, Remark
-from gradkit.records.search import Signature, SlipKind
+from gradkit.records import ExerciseResult, Place, Remark
+from gradkit.records.search import Signature, Slip, SlipKind
 from gradkit.records.suite import Case, Suite
 from gradkit.support.printable import excerpt
 
@@ -13,7 +13,7 @@ _WHAT_TO_CHECK: dict[SlipKind, str] = {
     "assignment": "what is assigned or updated",
     "axis": "the axes",
     "bracket": "the brackets",
-    "call": "for a missing call or conversion",
+    "call": "whether a step is missing",
     "comparison": "the comparison",
     "extra": "for something that does not belong",
     "function": "which functions and attributes are used",
@@ -21,14 +21,28 @@ _WHAT_TO_CHECK: dict[SlipKind, str] = {
     "indent": "the indentation",
     "index": "the indices",
     "keyword": "the keyword",
+    "meaning": "what each argument stands for",
     "missing": "for a missing term or factor",
-    "name": "the names",
+    "name": "that the right names are used",
     "number": "the numbers",
     "operator": "the operators",
     "order": "the order of things",
     "return": "what is returned",
     "sign": "the signs",
     "value": "the values",
+}
+_SENTENCES: dict[SlipKind, str] = {
+    "guard": "This line refuses an input that the exercise allows.",
+    "loop variable": "This loop takes over a variable of a loop around it, which still needs it.",
+    "overwritten": "This line replaces the value that the caller gave.",
+    "position": "Check where this line stands.",
+}
+MISSING_IMPORT = "It uses NumPy under a name that no import gives it. Check the `import` line."
+_CHANGES = {
+    1: "One small change",
+    2: "Two small changes",
+    3: "Three small changes",
+    4: "Four small changes",
 }
 
 
@@ -40,12 +54,22 @@ def with_suspects(result: ExerciseResult, suspects: list[Remark]) -> ExerciseRes
     return result
 
 
-def slip_text(kind: SlipKind) -> str:
-    if kind == "loop variable":
-        return "This loop takes over a variable of a loop around it, which still needs its own."
-    if kind == "position":
-        return "Check where this line stands. In another place, it passes every public case."
-    return f"Check {_WHAT_TO_CHECK[kind]} on this line. One small change passes every public case."
+def slip_leads(slips: list[Slip], count: int, repairs_all: bool) -> list[tuple[Place, str]]:
+    """For those that may be shown, of `count` edits that were made together."""
+    changes, ending = _CHANGES[count], "s" * (count == 1)
+    effect = f"make{ending} the check pass" if repairs_all else f"put{ending} part of it right"
+    kinds: dict[Place, list[SlipKind]] = {}
+    for slip in slips:
+        if slip.kind != "import":
+            kinds.setdefault(slip.place, []).append(slip.kind)
+    leads = [(place, _advice(list(dict.fromkeys(each)))) for place, each in kinds.items()]
+    return [(place, f"{text} {changes} {effect}.") for place, text in leads[:1]] + leads[1:]
+
+
+def _advice(kinds: list[SlipKind]) -> str:
+    topics = [_WHAT_TO_CHECK[kind] for kind in kinds if kind in _WHAT_TO_CHECK]
+    check = [f"Also check {x}." if n else f"Check {x} on this line." for n, x in enumerate(topics)]
+    return " ".join([_SENTENCES[kind] for kind in kinds if kind in _SENTENCES] + check)
 
 
 def signature_text(suite: Suite, signature: Signature, failing: list[Case]) -> str:

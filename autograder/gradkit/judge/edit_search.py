@@ -1,56 +1,53 @@
 """Tries small edits of a wrong answer on the public cases, to find the line of its slip."""
 
 import math
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from gradkit.execution.runner import Worker
-from gradkit.judge.cases import allowance, lending
-from gradkit.judge.compare import Finding, examine
-from gradkit.judge.context import Context
-from gradkit.records.messages import CallResult, Returned, Run, Search, Stopped, Target
-from gradkit.records.search import Slip, Survey, Trace
-from gradkit.records.suite import Case, Suite
+from gradkit.diagnosis.closeness import RETURNS, closeness
+from gradkit.judge.compare import Finding
+from gradkit.judge.edit_runs import Call, EditRuns, GivenUp, trace_of
+from gradkit.records.messages import Invocation, Kept, Raised, Returned
+from gradkit.records.search import Slip, Survey
+from gradkit.records.suite import Case
 
 MAX_EDITS = 4000
 MAX_STEPS = 2_000_000  # lines run, in all the calls together
+LEAD = 0.5  # in rarity, by which the line shown must be likelier than any other
 _STEPS_OF_THE_ANSWER = 200_000  # on one case; more than that counts as endless
-_BYTES_PER_STEP = 16  # NumPy's work on large arguments is charged too
 _BATCH = 48
-_MAX_LOST_WORKERS = 3
-_SAFETY_SECONDS = 120  # only code that stalls inside single lines gets here, and it gets no line
-_LEAD = 0.5  # in rarity, by which the line shown must be likelier than any other
 _BONUS_FOR_LESS_WASTE = 0.75
 
 
-class _GivenUp(Exception):
-    pass
+@dataclass(eq=False)
+class Baseline:
+    """How the code fares on a case before the edit that is being tried."""
 
+    finding: Finding
+    gains: dict[int, float] = field(default_factory=dict)  # in closeness, of each edit tried on it
 
-@dataclass
-class _Baseline:
-    """How the answer fares on a case as it is."""
-
-    case: Case
-    is_right: bool
-    has_returned: bool
-    trace: Trace
+    @property
+    def case(self) -> Case:
+        return self.finding.case
 
     @property
     def max_steps(self) -> int:
         """For an edited answer, which may get much further than one that crashes at once."""
-        return _steps_for(self.case) + (0 if self.trace.is_cut_short else 4 * self.trace.steps)
+        trace = trace_of(self.finding)
+        return _steps_for(self.case) + (0 if trace.is_cut_short else 4 * trace.steps)
 
     @property
     def cost(self) -> tuple[int, int]:
-        return len(self.case.invocation.arguments) * self.case.invocation.times, self.trace.steps
+        invocation = self.case.invocation
+        return len(invocation.arguments) * invocation.times, trace_of(self.finding).steps
 
 
-class _Repair(NamedTuple):
+class Repair(NamedTuple):
+    """An edit that passes every public case."""
+
     slip: Slip
     switches_code_off: bool
 
@@ -71,139 +68,162 @@ def is_right(finding: Finding) -> bool:
     return finding.passed and not finding.changed
 
 
+def lines_run(findings: Iterable[Finding]) -> set[tuple[str, int]]:
+    return {line for each in findings for line in trace_of(each).lines}
+
+
+def switches_code_off(slip: Slip, before: Iterable[Finding], after: Iterable[Finding]) -> bool:
+    skips_lines = not slip.renumbers_lines and bool(lines_run(before) - lines_run(after))
+    return skips_lines or slip.added_waste > 0
+
+
+def is_unrivalled(best: Slip, others: Iterable[Repair]) -> bool:
+    """Where a line that does not belong could be switched off, another may only make up for it."""
+    rivals = (
+        each.slip.rarity + LEAD * each.switches_code_off
+        for each in others
+        if each.slip.place != best.place
+    )
+    return min(rivals, default=math.inf) >= best.rarity + LEAD
+
+
 class EditSearch:
     """Bounded by counts of edits and of lines run, so it finds the same on every machine."""
 
-    def __init__(self, context: Context, suite: Suite, worker: Worker, target: Target) -> None:
-        self.context = context
-        self.suite = suite
-        self.worker = worker
-        self.target = target
+    def __init__(self, runs: EditRuns) -> None:
+        self.runs = runs
+        self.suite = runs.suite
         self.survey = Survey()
-        self._baselines: list[_Baseline] = []
-        self._failing: list[_Baseline] = []
-        self._steps = 0
-        self._lost_workers = 0
-        self._deadline = time.monotonic() + _SAFETY_SECONDS
+        self.baselines: list[Baseline] = []  # the failing ones first, and then the quickest
+        self.failing: list[Baseline] = []
+        self._first_failing: list[tuple[Invocation, int]] = []  # with no edit kept
+        self._kept: list[Kept] = []
+        self._predict = runs.context.suites.predictor(runs.suite)
+        self._closeness: dict[tuple[int, int], float] = {}
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [each.finding for each in self.baselines]
+
+    @property
+    def in_order(self) -> list[Finding]:
+        """As the suite lists their cases."""
+        by_case = {id(each.case): each for each in self.findings}
+        return [by_case[id(case)] for case in self.suite.cases if not case.hidden]
 
     def reproduces(self, verdict: list[Finding]) -> bool:
         """Whether the answer fails, loaded in this way, and just as those findings say."""
-        cases = [case for case in self.suite.cases if not case.hidden]
         judged = {id(each.case): each for each in verdict}
-        has_ended = True
-        with suppress(_GivenUp):
-            for case in cases:
+        findings: list[Finding] = []
+        with suppress(GivenUp):
+            for case in (case for case in self.suite.cases if not case.hidden):
                 # Once it has proved endless, less patience will do.
-                patience = _STEPS_OF_THE_ANSWER if has_ended else _steps_for(case)
-                [finding] = self._run([(case, None, patience)])
-                if id(case) in judged and not _is_alike(finding, judged[id(case)]):
+                is_endless = any(trace_of(each).is_cut_short for each in findings)
+                patience = _steps_for(case) if is_endless else _STEPS_OF_THE_ANSWER
+                findings += self.run([Call(case, None, patience)])
+                if id(case) in judged and not _is_alike(findings[-1], judged[id(case)]):
                     return False
-                trace, has_returned = _trace_of(finding), isinstance(finding.outcome, Returned)
-                has_ended &= not trace.is_cut_short
-                self._baselines.append(_Baseline(case, is_right(finding), has_returned, trace))
-            self._baselines.sort(key=lambda each: (each.is_right, each.cost))
-            self._failing = [each for each in self._baselines if not each.is_right]
-            self._steps = 0
-            self._run([])
-            return bool(self._failing)
+            self._first_failing = self._start_from(findings)
+            self.runs.steps = 0
+            self.run([])
+            return bool(self.failing)
         return False
 
-    def slip(self, may_be_signature: bool) -> Slip | None:
-        """The one line that a small edit repairs, unless another line is about as likely."""
-        try:
-            repairs = sorted(self._repairs(may_be_signature), key=lambda repair: repair.slip.rarity)
-        except _GivenUp:
-            return None
-        best = next((each.slip for each in repairs if not each.switches_code_off), None)
-        if best is None:
-            return None
-        # Where a line that does not belong could be switched off, another may only make up for it.
-        rivals = (
-            each.slip.rarity + _LEAD * each.switches_code_off
-            for each in repairs
-            if each.slip.place != best.place
-        )
-        return best if min(rivals, default=math.inf) >= best.rarity + _LEAD else None
+    def keeping(self, edit: int, findings: list[Finding]) -> "EditSearch":
+        """The search that goes on from an edit, which gave these findings."""
+        further = EditSearch(self.runs)
+        further._first_failing = self._first_failing
+        further._kept = [*self._kept, Kept(edit, further._start_from(findings))]
+        return further
 
-    def _repairs(self, may_be_signature: bool) -> Iterator[_Repair]:
+    def _start_from(self, findings: list[Finding]) -> list[tuple[Invocation, int]]:
+        self.baselines = sorted(
+            map(Baseline, findings), key=lambda x: (is_right(x.finding), x.cost)
+        )
+        self.failing = [each for each in self.baselines if not is_right(each.finding)]
+        return [(each.case.invocation, each.max_steps) for each in self.failing]
+
+    def repairs(self, max_edits: int, may_be_signature: bool = False) -> list[Repair]:
+        """The likeliest first."""
+        self.run([])
+        found = self._repairs(min(self.survey.edits, max_edits), may_be_signature)
+        return sorted(found, key=lambda repair: repair.slip.rarity)
+
+    def _repairs(self, count: int, may_be_signature: bool) -> Iterator[Repair]:
         """After the first, it goes on only as far as a rival could lie."""
-        horizon, count = math.inf, min(self.survey.edits, MAX_EDITS)
+        horizon, order, last_step = math.inf, list(self.baselines), self.runs.steps + MAX_STEPS
         for start in range(0, count, _BATCH):
-            batch = range(start, min(start + _BATCH, count))
-            cheapest = self._baselines[0]
-            findings = self._run([(cheapest.case, edit, cheapest.max_steps) for edit in batch])
-            last = self.survey
-            for edit, finding in zip(batch, findings, strict=False):
-                if is_right(finding) and (repair := self._confirmed(edit)):
+            passing = self.attempt(order[0], range(start, min(start + _BATCH, count)))
+            reached = self.survey.rarity
+            for edit in passing:
+                if repair := self._confirmed(edit, order):
                     if repair.slip.kind == "signature" and not may_be_signature:
                         continue
                     if not repair.switches_code_off:
-                        horizon = min(horizon, repair.slip.rarity + _LEAD + _BONUS_FOR_LESS_WASTE)
+                        horizon = min(horizon, repair.slip.rarity + LEAD + _BONUS_FOR_LESS_WASTE)
                     yield repair
-            if self._steps > MAX_STEPS or (last and last.rarity >= horizon):
+            if self.runs.steps > last_step or reached >= horizon:
                 return
 
-    def _confirmed(self, edit: int) -> _Repair | None:
+    def attempt(self, baseline: Baseline, edits: Sequence[int]) -> list[int]:
+        """Notes what each edit gains on one case, and gives those that pass it."""
+        findings = self.run([Call(baseline.case, edit, baseline.max_steps) for edit in edits])
+        for edit, finding in zip(edits, findings, strict=True):
+            baseline.gains[edit] = self.gain(baseline.finding, finding)
+        return [edit for edit, finding in zip(edits, findings, strict=True) if is_right(finding)]
+
+    def gain(self, before: Finding, after: Finding) -> float:
+        """A crash has gained a little if it now gets past its line and on to new ones."""
+        old, new = before.outcome, after.outcome
+        if isinstance(old, Raised) and isinstance(new, Raised):
+            has_moved = new.place not in (None, old.place) and not trace_of(after).is_cut_short
+            return RETURNS / 2 * (has_moved and lines_run([after]) > lines_run([before]))
+        return self._closeness_of(after) - self._closeness_of(before)
+
+    def _closeness_of(self, finding: Finding) -> float:
+        """Many edits give the same result."""
+        outcome = finding.outcome
+        if not isinstance(outcome, Returned):
+            return 0
+        key = id(finding.case), hash((*outcome.values, *outcome.changed))
+        if key not in self._closeness:
+            self._closeness[key] = closeness(self.suite, finding, self._predict)
+        return self._closeness[key]
+
+    def _confirmed(self, edit: int, order: list[Baseline]) -> Repair | None:
         """None unless the edit passes every case."""
-        before = {line for each in self._baselines for line in each.trace.lines}
-        after: set[tuple[str, int]] = set()
-        for index, each in enumerate(self._baselines):
-            [finding] = self._run([(each.case, edit, each.max_steps)])
-            if not is_right(finding):
+        after = []
+        for index, each in enumerate(order):
+            after += self.run([Call(each.case, edit, each.max_steps)])
+            if not is_right(after[-1]):
                 # It saw through an edit that the first case let pass, so it goes first now.
-                self._baselines.insert(0, self._baselines.pop(index))
+                order.insert(0, order.pop(index))
                 return None
-            after.update(_trace_of(finding).lines)
-        slip = self.survey.slips[0]
-        further = [(case, edit, _STEPS_OF_THE_ANSWER) for case in self._variations]
-        if slip is None or (further and not all(map(is_right, self._run(further)))):
+        if not all(map(is_right, self.on_cases(self._variations, edit))):
             return None
-        revives_code = after > before and all(each.has_returned for each in self._baselines)
-        slip.rarity -= _BONUS_FOR_LESS_WASTE * (slip.added_waste < 0 or revives_code)
-        skips_lines = bool(before - after) and slip.kind != "position"  # a move renumbers them
-        return _Repair(slip, skips_lines or slip.added_waste > 0)
+        [slip] = self.slips([edit])
+        has_returned = all(isinstance(each.outcome, Returned) for each in self.findings)
+        revives_code = has_returned and lines_run(after) > lines_run(self.findings)
+        slip.rarity -= _BONUS_FOR_LESS_WASTE * (revives_code and slip.added_waste >= 0)
+        return Repair(slip, switches_code_off(slip, self.findings, after))
+
+    def slips(self, edits: list[int]) -> list[Slip]:
+        self.run([], edits)
+        for slip in self.survey.slips:
+            slip.rarity -= _BONUS_FOR_LESS_WASTE * (slip.added_waste < 0)
+        return self.survey.slips
 
     @cached_property
     def _variations(self) -> list[Case]:
         """Of the cheapest failing case, since a few cases can be passed by luck."""
-        varied = self.context.suites.varied(self.suite, self._failing[0].case)
-        return [each.case for each in varied.variations]
+        return self.variations_of(self.failing[0].case)
 
-    def _run(self, calls: Sequence[tuple[Case, int | None, int]]) -> list[Finding]:
-        """Each call is a case, an edit and a limit on steps."""
-        context, suite, findings = self.context, self.suite, list[Finding]()
-        failing = [(each.case.invocation, each.max_steps) for each in self._failing]
-        while True:
-            rest = calls[len(findings) :]
-            search = Search(failing, [edit for _, edit, _ in rest], [steps for *_, steps in rest])
-            search.described = [edit for _, edit, _ in calls if edit is not None and not calls[1:]]
-            invocations = [case.invocation for case, *_ in rest]
-            outcomes = list(
-                self.worker.run(
-                    Run(self.target, invocations, suite.may_call, search=search),
-                    lambda: allowance(
-                        context.course.settings.limits, suite.cpu_seconds, self.target
-                    ),
-                    lending(self.target, context.lender),
-                )
-            )
-            ready = self.worker.ready
-            self._lost_workers += any(isinstance(each, Stopped) for each in outcomes)
-            is_late = time.monotonic() > self._deadline
-            if not (ready and ready.survey) or is_late or self._lost_workers > _MAX_LOST_WORKERS:
-                raise _GivenUp
-            self.survey = ready.survey
-            for (case, *_), outcome in zip(rest, outcomes, strict=False):
-                findings.append(self._examine(case, outcome))
-                size = len(case.invocation.arguments) * case.invocation.times
-                self._steps += _trace_of(findings[-1]).steps + size // _BYTES_PER_STEP
-            if len(findings) == len(calls):
-                return findings
+    def variations_of(self, case: Case) -> list[Case]:
+        return [each.case for each in self.runs.context.suites.varied(self.suite, case).variations]
 
-    def _examine(self, case: Case, outcome: CallResult) -> Finding:
-        return examine(self.suite, case, outcome, self.context.suites.public_check)
+    def on_cases(self, cases: list[Case], edit: int | None = None) -> list[Finding]:
+        return self.run([Call(case, edit, _STEPS_OF_THE_ANSWER) for case in cases])
 
-
-def _trace_of(finding: Finding) -> Trace:
-    trace = None if isinstance(finding.outcome, Stopped) else finding.outcome.trace
-    return trace or Trace(0, [], False)
+    def run(self, calls: Sequence[Call], described: Sequence[int] = ()) -> list[Finding]:
+        findings, self.survey = self.runs.run(calls, self._first_failing, self._kept, [*described])
+        return findings

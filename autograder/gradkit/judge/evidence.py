@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gradkit.diagnosis.patterns import find_patterns, some_parts
+from gradkit.diagnosis.parts import some_parts
+from gradkit.diagnosis.patterns import find_patterns
 from gradkit.judge.compare import Aligner, Finding, Leaf, close
 from gradkit.judge.judge import Judge
 from gradkit.judge.kinds import KINDS, CasesAnswer

@@ -104,6 +104,8 @@ class Example(Struct, omit_defaults=True):
     printed: str = ""
     grid: Grid | None = None
     histogram: Histogram | None = None
+    first_wrong: str = ""  # a sentence that can stand for `expected` and `got`
+    forms: dict[str, str] = {}  # words that can stand for the arguments of several lines
 
 
 class Quote(Struct, omit_defaults=True):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from gradkit.records import Place
 from gradkit.records.outputs import Output
-from gradkit.records.search import Survey, Trace
+from gradkit.records.search import Choice, Survey, Trace
 
 MAX_VARIABLES = 64
 
@@ -111,7 +111,7 @@ class Search(Struct, array_like=True):
     """Makes each invocation of a `Run` call the code with one small edit, or with None as it is."""
 
     failing: list[tuple[Invocation, int]]  # with their steps; the lines that they run are edited
-    edits: list[int | None]  # one for each invocation; the likeliest is number 0
+    edits: list[Choice]  # one for each invocation; the likeliest is number 0
     max_steps: list[int]  # likewise
     described: list[int] = []  # the edits whose slips the survey is to give
     kept: list[Kept] = []  # made first, in this order; the code's edits are then numbered afresh

@@ -16,6 +16,7 @@ SlipKind = Literal[
     "extra",
     "function",
     "guard",
+    "import",
     "in place",
     "indent",
     "index",
@@ -34,6 +35,7 @@ SlipKind = Literal[
     "signature",
     "value",
 ]
+Choice = int | tuple[int, int] | None  # the number of an edit, or of two, or the code as it is
 SymptomKind = Literal["changes an argument", "overflows", "divides by zero"]
 
 
@@ -66,7 +68,7 @@ class Length(Struct, array_like=True):
     """A variable that an array of the result takes one of its lengths from."""
 
     place: Place  # where it is worked out
-    name: str
+    axis: int | None  # None if the axes are moved afterwards
     values: list[int | None]  # at the end of each failing call
 
 
@@ -75,6 +77,7 @@ class Origin(Struct, array_like=True):
 
     lines: list[Place]  # all that compute something which it depends on
     lengths: list[Length]
+    is_never_filled: bool
 
 
 class Survey(Struct, array_like=True):
@@ -86,6 +89,7 @@ class Survey(Struct, array_like=True):
     signature: Signature | None = None
     reused_variables: list[tuple[Place, str]] = []  # an inner loop, and the name that it takes over
     has_unread_values: bool = False
+    stuck_loops: list[Place] = []  # that change nothing in their condition
     unread_parameters: list[int] = []  # by position
     symptoms: list[Symptom] = []
     origins: list[Origin] = []  # one for each returned value; none if the flow is not plain

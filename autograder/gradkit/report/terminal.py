@@ -53,7 +53,7 @@ def result_text(result: ExerciseResult) -> str:
 def suspects_text(result: ExerciseResult, suspects: list[Remark]) -> str:
     """It follows the verdict, once the search has ended."""
     lines = textwrap.indent("\n".join(map(remark_text, suspects_after(result, suspects))), "  ")
-    return f"\n{styled(f'Where to look in {result.id}', '1')}\n{lines}"
+    return f"\n{styled(f'Where to look in {result.id}', '1')}\n{lines}" if lines else ""
 
 
 def submission_text(result: SubmissionResult) -> str:

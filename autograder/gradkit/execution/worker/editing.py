@@ -18,7 +18,7 @@ from gradkit.execution.worker.sightings import Sightings, fresh_surroundings, pl
 from gradkit.execution.worker.stepping import Stepper
 from gradkit.records import Place
 from gradkit.records.messages import Invocation, Kept, Raised, Returned, Search
-from gradkit.records.search import Length, Origin, Signature, Slip, Survey
+from gradkit.records.search import Choice, Length, Origin, Signature, Slip, Survey
 from gradkit.source.edits import edits_of, flow
 from gradkit.source.edits.names import names_in
 from gradkit.source.edits.piece import Edit, Piece
@@ -94,11 +94,11 @@ class Editor:
 
     def survey(self, search: Search) -> Survey:
         last = search.edits[-1] if search.edits else None
-        rarity = 0 if last is None else self.edits[last][1].rarity
+        rarity = self.edits[last][1].rarity if isinstance(last, int) else 0
         return replace(self._survey, rarity=rarity, slips=list(map(self._slip, search.described)))
 
     def _first_survey(self) -> Survey:
-        loops = ((part, x) for part in self.parts for x in part.piece.statements)
+        loops = [(part, x) for part in self.parts for x in part.piece.statements]
         survey = Survey(
             edits=len(self.edits),
             signature=self._signature(),
@@ -109,6 +109,7 @@ class Editor:
                 for name in reused_variables(part.piece, loop)
             ][:1],
             has_unread_values=any(part.piece.unread for part in self.parts),
+            stuck_loops=[part.place(loop.lineno) for part, loop in loops if flow.is_stuck(loop)],
             symptoms=self.seen.symptoms,
         )
         for part in self.parts:
@@ -122,12 +123,12 @@ class Editor:
 
     def _origin(self, part: _Part, found: flow.Slice) -> Origin:
         lengths = [
-            Length(part.place(line), name, [each.get(name) for each in self.seen.whole_numbers])
-            for name, line in found.lengths.items()
+            Length(part.place(line), axis, [each.get(name) for each in self.seen.whole_numbers])
+            for name, line, axis in found.lengths
         ]
-        return Origin(list(map(part.place, found.lines)), lengths)
+        return Origin(list(map(part.place, found.lines)), lengths, found.is_never_filled)
 
-    def call(self, invocation: Invocation, edit: int | None, max_steps: int) -> Returned | Raised:
+    def call(self, invocation: Invocation, edit: Choice, max_steps: int) -> Returned | Raised:
         fresh_surroundings()
         stepper = Stepper(self.cells, max_steps)
         reply: Returned | Raised
@@ -140,12 +141,9 @@ class Editor:
         return reply
 
     @contextmanager
-    def _edited(self, index: int | None) -> Iterator[Callable[..., Any]]:
+    def _edited(self, choice: Choice) -> Iterator[Callable[..., Any]]:
         """Runs the edited statements in place of the old ones, and afterwards puts all back."""
-        rewrites = list(self.kept)
-        if index is not None:
-            part, edit = self.edits[index]
-            rewrites.append(part.edited(edit))
+        rewrites = [*self.kept, *self._rewrites(choice)]
         spaces = list({id(x): x for x in self.namespaces.values()}.values()) if rewrites else []
         saved, function = [dict(each) for each in spaces], self.function
         try:
@@ -162,6 +160,14 @@ class Editor:
             for space, values in zip(spaces, saved, strict=True):
                 space.clear()
                 space.update(values)
+
+    def _rewrites(self, choice: Choice) -> list[_Rewrite]:
+        numbers = [choice] if isinstance(choice, int) else choice or []
+        match [self.edits[number] for number in numbers]:
+            case [(part, one), (same, other)] if part is same:
+                return [part.edited(one._replace(changes=one.changes + other.changes))]
+            case chosen:
+                return [part.edited(edit) for part, edit in chosen]
 
     def _parts(self, always: set[tuple[str, int]], ever: set[tuple[str, int]]) -> Iterator[_Part]:
         """The definitions that ran, and then the constants that they read."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gradkit.source.edits import brackets, calls, names, operators, statements
+from gradkit.source.edits import brackets, calls, names, operators, repeats, statements
 from gradkit.source.edits.piece import Edit, Piece
 
 _MAKERS = (names.edits, operators.edits, calls.edits, brackets.edits, statements.edits)
@@ -10,5 +10,6 @@ _MAKERS = (names.edits, operators.edits, calls.edits, brackets.edits, statements
 
 def edits_of(piece: Piece) -> Iterator[Edit]:
     """In a fixed order. They are made on the text, as slips are, so some do not compile."""
-    for make in _MAKERS:
-        yield from make(piece)
+    single = [edit for make in _MAKERS for edit in make(piece)]
+    yield from single
+    yield from repeats.edits(piece, single)

@@ -110,6 +110,11 @@ def _of_call(piece: Piece, node: ast.Call) -> Iterator[Edit]:
         case ast.Call(ast.Name("len"), [counted]):
             for ending in (".size", ".shape[1]", ".shape[-1]", ".shape"):
                 yield piece.replaced(3.5, "function", node, piece.operand(counted) + ending)
+        case ast.Call(ast.Attribute(attr="mean"), [averaged]) if not node.keywords:
+            source = piece.source(averaged)
+            by_rows = f"({piece.numpy}.sum({source}) / len({source}))"
+            yield piece.replaced(3.75, "function", node, by_rows)
+    match node:
         case ast.Call(_, [ast.Call(inner, [_])]):
             yield piece.swapped(3.5, "order", function, inner)
         case ast.Call(ast.Attribute(attr="dot" | "matmul"), [left, right]):
@@ -137,6 +142,8 @@ def _of_arguments(piece: Piece, node: ast.Call) -> Iterator[Edit]:
         if isinstance(each, ast.keyword):
             for keyword in _respellings_of_keyword(each.arg or ""):
                 yield with_arguments(3, [*before, f"{keyword}={piece.source(each.value)}", *after])
+            for axis in _AXES if each.arg == "axis" else ():
+                yield with_arguments(4.5, [*before, axis, *after, "keepdims=True"])
             if each.arg == "dtype":
                 yield with_arguments(3, [*before, "dtype=float", *after])
         else:
@@ -255,5 +262,8 @@ def _missing_calls(piece: Piece, node: ast.expr) -> Iterator[Edit]:
         yield piece.replaced(5.25, "index", node, operand + ending)
     for axis in _AXES[:2]:
         yield wrapped(5.25, f"{operand}.sum({axis})")
+    if isinstance(parent, ast.Return | ast.Assign):  # a total for each row, averaged
+        for name in [x for x in piece.variables if piece.types.get(x, "").startswith("array")][:1]:
+            yield wrapped(5.5, f"{piece.numpy}.sum({source}) / len({name})")
     for function in piece.outer:
         yield wrapped(6, f"{function}({source})")

@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cache
@@ -34,6 +34,7 @@ def edits(piece: Piece) -> Iterator[Edit]:
             case ast.Attribute(attr="random") if piece.root(node) == piece.numpy:
                 for name in piece.variables:  # the generator that was handed in
                     yield piece.replaced(3 if name in piece.unread else 5, "name", node, name)
+    yield from _of_parameters(piece)
     for statement in piece.statements:
         yield from _throughout(piece, statement)
     for node in piece.values:
@@ -70,6 +71,8 @@ def _other_reads(piece: Piece, node: ast.Name) -> Iterator[Edit]:
                 yield piece.replaced(1.5, "name", node, name)
         for module in (piece.numpy, "math"):
             yield piece.replaced(2, "name", node, f"{module}.{old}")
+        if old in ("np", "numpy"):
+            yield _everywhere(piece, 1, "import", old, "__import__('numpy')")
     elif old not in piece.variables and node not in piece.values:
         return
     kind = _kind(piece, node, "name")
@@ -82,6 +85,23 @@ def _other_reads(piece: Piece, node: ast.Name) -> Iterator[Edit]:
             is_fitting = piece.is_whole_number(node) or is_unknown
             if number != ":" or kind == "index":
                 yield piece.replaced(4 if is_fitting else 5.5, kind, node, number)
+
+
+def _everywhere(piece: Piece, rarity: float, kind: SlipKind, old: str, new: str) -> Edit:
+    uses = (node for node in piece.nodes if isinstance(node, ast.Name) and node.id == old)
+    return piece.edit(rarity, kind, *sorted(piece.change(node, new) for node in uses))
+
+
+def _of_parameters(piece: Piece) -> Iterator[Edit]:
+    """A parameter may be misread in the same way wherever it is used."""
+    parameters = [node.arg for node in piece.nodes if isinstance(node, ast.arg)]
+    uses = Counter(node.id for node in piece.nodes if isinstance(node, ast.Name))
+    for name in (each for each in parameters if uses[each] > 1):
+        if piece.types.get(name) == "float":  # a share may have been taken for the rest
+            yield _everywhere(piece, 4, "meaning", name, f"(1 - {name})")
+        for other in parameters:
+            if not uses[other] and piece.types.get(other) == piece.types.get(name):
+                yield _everywhere(piece, 3.5, "name", name, other)
 
 
 def _other_targets(piece: Piece, node: ast.Name) -> Iterator[Edit]:

@@ -10,6 +10,7 @@ from gradkit.source.edits.piece import Edit, Piece
 
 ARITHMETIC = ("+", "-", "*", "/", "//", "**", "@", "%")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_DOWN_THEN_ACROSS = (("h", "w"), ("height", "width"), ("row", "col"), ("row", "column"))
 _CONFUSED = [
     {*pair.split()}
     for pair in (
@@ -93,11 +94,21 @@ def _of_order(piece: Piece, node: ast.expr) -> Iterator[Edit]:
         case ast.IfExp(_, first, second) | ast.Slice(ast.expr() as first, ast.expr() as second):
             parts = [first, second]
     for one, other in combinations(parts[:6], 2):
-        yield piece.swapped(2.75, "order", one, other)
+        if not _unpacks_in_order(one, other):
+            yield piece.swapped(2.75, "order", one, other)
     if 2 < len(parts) <= 6:
         for turned in ([*parts[1:], parts[0]], [parts[-1], *parts[:-1]], parts[::-1]):
             changes = map(piece.change, parts, map(piece.source, turned))
             yield piece.edit(4.5, "order", *changes)
+
+
+def _unpacks_in_order(first: ast.expr, second: ast.expr) -> bool:
+    """A height that is unpacked before its width is right. A swap would only make up for a slip."""
+    match first, second:
+        case ast.Name(height, ast.Store()), ast.Name(width):
+            across = {height.lower().replace(*words) for words in _DOWN_THEN_ACROSS}
+            return width.lower() in across - {height.lower()}
+    return False
 
 
 def _of_commas(piece: Piece, node: ast.expr) -> Iterator[Edit]:
@@ -145,6 +156,8 @@ def _missing_terms(piece: Piece, node: ast.expr, terms: list[str]) -> Iterator[E
             yield grown(4 if is_whole else 5, f"{text} {ending}")
         for ending in ("* 2", "/ 2") if not is_whole else ("* 2", "// 2"):
             yield grown(5, f"{text} {ending}")
+        if piece.types.get(text) == "float":  # a share may have been taken for the rest
+            yield grown(4, f"1 - {text}")
         for new in (f"{text} ** 2", f"1 - {text}", f"1 / {text}"):
             yield grown(5 + 2 * is_whole, new)
     for term in terms:
@@ -157,7 +170,8 @@ def _missing_terms(piece: Piece, node: ast.expr, terms: list[str]) -> Iterator[E
         is_whole_name = piece.may_be_whole(name)
         if is_whole and piece.is_index(node) and not is_whole_name:
             continue
-        rarity = 4.25 if name in piece.unread else 6 + 0.5 * (is_whole != is_whole_name) + is_number
+        is_idle = name in piece.unread or (name in piece.only_measured and not is_whole)
+        rarity = 4.25 if is_idle else 6 + 0.5 * (is_whole != is_whole_name) + is_number
         for sign in signs:
             whole_sign = "//" if sign == "/" and is_whole and piece.is_index(node) else sign
             yield grown(

@@ -79,6 +79,13 @@ class Piece:
         return names - {"_"}
 
     @cached_property
+    def only_measured(self) -> set[str]:
+        """Parameters of which nothing but the shape is read."""
+        names = (node for node in self.nodes if isinstance(node, ast.Name))
+        used = {x.id for x in names if getattr(self.parent[x], "attr", "") != "shape"}
+        return {node.arg for node in self.nodes if isinstance(node, ast.arg)} - used
+
+    @cached_property
     def statements(self) -> list[ast.stmt]:
         """The suspect ones."""
         found = [node for node in self.nodes if isinstance(node, ast.stmt)]

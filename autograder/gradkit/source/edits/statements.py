@@ -20,6 +20,7 @@ def edits(piece: Piece) -> Iterator[Edit]:
             yield from _own_loop_variables(piece, statement)
     for node in piece.nodes:
         if isinstance(node, ast.FunctionDef):
+            yield from _overwritten_parameters(piece, node)
             for one, other in combinations(node.args.args, 2):
                 is_own = piece.parent[node] is piece.tree
                 yield piece.swapped(1, "signature", one, other)._replace(rarity=1 if is_own else 4)
@@ -62,6 +63,26 @@ def _of_kind(piece: Piece, node: ast.stmt) -> Iterator[Edit]:
                 yield piece.edit(3.5, "keyword", (start, start + len(old), word))
         case ast.Return(value):
             yield from _of_return(piece, node, value)
+        case ast.Assert() | ast.Raise():
+            yield _without_guards(piece, node)
+
+
+def _without_guards(piece: Piece, first: ast.stmt) -> Edit:
+    """Those after it too, since a check of the height has its twin for the width."""
+    later = [x for x in piece.nodes if type(x) is type(first) and x.lineno > first.lineno]
+    changes = (
+        piece.change(each, "pass" + "\n" * piece.source(each).count("\n"))
+        for each in [first, *later]
+    )
+    return piece.edit(3, "guard", *changes)._replace(line=first.lineno)
+
+
+def _overwritten_parameters(piece: Piece, function: ast.FunctionDef) -> Iterator[Edit]:
+    parameters = [each.arg for each in function.args.args]
+    for statement in function.body:
+        match statement:
+            case ast.Assign([ast.Name(name)], ast.Constant()) if name in parameters:
+                yield piece.replaced(2, "overwritten", statement, "pass")
 
 
 def _of_unused_value(piece: Piece, node: ast.stmt, value: ast.expr) -> Iterator[Edit]:
