@@ -118,6 +118,9 @@ def test_an_nbgrader_assignment_brings_the_earlier_notebooks(download):
         ("America/New_York", "2031-03-04 17:05:09.123456", 17),
         ("Europe/Zurich", "2031-03-04 17:05:09.123456 +03", 14),
         ("Europe/Zurich", "2031-03-04 17:05:09.123456 EST", None),
+        ("Europe/Zurich", "2031-03-04 17:05:09 America/New_York", 22),
+        ("Europe/Zurich", "2031-03-0", None),
+        ("Europe/Zurich", "17:05:09", None),
     ],
 )
 def test_nbgrader_timestamps_in_a_local_zone(dummy_course, tmp_path, zone, stamp, hour):

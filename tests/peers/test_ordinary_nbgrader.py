@@ -14,6 +14,7 @@ from gradkit.course import find_course
 from gradkit.course.nbgrader_layout import SANDBOX_LINE
 from gradkit.gradebook import Gradebook
 from gradkit.grading import Options, grade_path
+from gradkit.integrations.nbgrader.native.both_gradebooks import NbgraderCourse
 from gradkit.integrations.nbgrader.native.directory import open_directory
 from gradkit.support.errors import GradkitError
 from tests.engine.test_containment import MEMORY_SEARCH
@@ -271,6 +272,30 @@ def test_what_a_kernel_fails_too_keeps_its_mark_but_is_flagged(root, gradkit):
     grade(gradkit, root)
     assert marks(root)["di"]["public"] == (0, True)
     assert [marks(root)[each]["from-file"] for each in ("ann", "cy")] == [(0, True), (0, False)]
+
+
+@pytest.mark.parametrize("stamp", ["soon", "", "2020-01-10", "2020-01-10 07:30:00 XYZT"])
+def test_a_time_that_cannot_be_read_is_never_taken_as_on_time(root, stamp):
+    hand_in(root, "ann", RIGHT)
+    hand_in(root, "bo", RIGHT, at=stamp)
+    theirs = NbgraderCourse(root)
+    with Gradebook(theirs.course) as book, pytest.raises(GradkitError, match="submitted/bo/week 1"):
+        theirs.grade(book, Options())
+    assert marks(root) == {}
+
+
+def test_an_abbreviation_is_read_in_the_zone_of_the_exchange(root):
+    config = root / "nbgrader_config.py"
+    config.write_text(f"{ordinary.CONFIG}{SANDBOX_LINE}\n")
+    hand_in(root, "ann", RIGHT, at="2020-01-10 22:30:00.123456 AEDT")  # half an hour early
+    hand_in(root, "bo", RIGHT, at="2020-01-10 23:30:00.123456 AEDT")
+    with pytest.raises(AssertionError, match=r"c\.Exchange\.timezone"):
+        nbgrader(root, "autograde", "week 1")
+    config.write_text(f'{config.read_text()}c.Exchange.timezone = "Australia/Sydney"\n')
+    nbgrader(root, "autograde", "week 1")
+    penalties = """SELECT student_id, late_submission_penalty FROM submitted_notebook n
+        JOIN submitted_assignment s ON n.assignment_id = s.id"""
+    assert dict(query(root, penalties)) == {"ann": None, "bo": 6}
 
 
 def test_settings_are_read_and_never_run(tmp_path):

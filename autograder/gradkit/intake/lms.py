@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from itertools import takewhile
 from statistics import median
 from typing import TypeVar
@@ -16,7 +15,7 @@ from gradkit.intake.hand_in import HandIn, is_code
 from gradkit.intake.times import read_times
 from gradkit.records import Note
 from gradkit.records.submission import Submission
-from gradkit.support.moments import time_zone
+from gradkit.support.moments import parse_timestamp
 from gradkit.support.printable import listed
 
 Name = TypeVar("Name")
@@ -231,7 +230,7 @@ def nbgrader_hand_ins(course: Course, entries: list[Entry], notes: list[str]) ->
             if not (files := below(found)):
                 continue
             stamps = [entry for entry in files if entry.parts == (TIMESTAMP,)]
-            at = _timestamp(course, _text(stamps[0])) if stamps else None
+            at = parse_timestamp(_text(stamps[0]), course.settings.timezone) if stamps else None
             about = Submission(
                 student,
                 {},
@@ -256,22 +255,6 @@ def _earlier_work(course: Course, assignment: str, theirs: list[Entry]) -> list[
     own = {entry.parts[-1] for entry in theirs if entry.parts[1:2] == (assignment,)}
     wanted = {place for place in earlier_files(course, assignment) if place[1] not in own}
     return [entry._replace(parts=entry.parts[2:]) for entry in theirs if entry.parts[1:] in wanted]
-
-
-def _timestamp(course: Course, text: str) -> datetime | None:
-    """nbgrader writes its zone as an abbreviation, such as CST, which several zones may share."""
-    from dateutil import parser
-
-    zone = time_zone(course.settings.timezone)
-    try:
-        moment = parser.parse(
-            text[:100],
-            tzinfos=lambda name, offset: zone if name and offset is None else offset or 0,
-        )
-        is_elsewhere = moment.tzinfo is zone and moment.tzname() not in text.split()
-        return None if is_elsewhere else moment.astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
 
 
 def _text(entry: Entry) -> str:

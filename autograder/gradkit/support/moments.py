@@ -1,7 +1,7 @@
-"""Dates and times as people type them."""
+"""Dates and times as people type them, and as nbgrader writes them."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
@@ -10,6 +10,7 @@ from gradkit.support.errors import GradkitError
 EXAMPLE = "Write it like 2031-03-04 17:00."
 _BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)", re.IGNORECASE)
 _OFFSET_HOURS = -12, 14
+_NAMED_ZONE = re.compile(r"(.+) (?!UTC|GMT|Z$|[AP]M$)([A-Z][\w/+-]*)")
 
 
 @cache
@@ -58,3 +59,26 @@ def parse_deadline(text: str, zone: str) -> datetime:
     if moment.hour != other.hour:
         moment = moment.replace(hour=23, minute=59, second=59)
     return in_zone(moment, zone)
+
+
+def parse_timestamp(text: str, zone: str) -> datetime | None:
+    """Read nbgrader's record of when work came in, in UTC. None unless it is one certain moment.
+
+    It often ends in an abbreviation such as CST, which several zones share, so that must be one of
+    `zone`'s. Without `zone`, it must be a zone's whole name or this machine's, as nbgrader needs.
+    """
+    from dateutil import tz
+
+    text = text[:100].strip()
+    named = _NAMED_ZONE.fullmatch(text)
+    try:
+        moment = parse_deadline(named[1] if named else text, "UTC")
+        readings = [moment]
+        if named:
+            is_looked_up = "/" in named[2] or not zone
+            own = tz.gettz(named[2] if is_looked_up else zone)
+            both = [moment.replace(tzinfo=own, fold=fold) for fold in (0, 1) if own]
+            readings = [each for each in both if each.tzname() == named[2]] or both * is_looked_up
+        return readings[0].astimezone(UTC) if readings and ":" in text else None
+    except (GradkitError, ValueError, OverflowError):
+        return None

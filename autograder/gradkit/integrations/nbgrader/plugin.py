@@ -12,7 +12,7 @@ from traitlets.config.loader import DeferredConfig, LazyConfigValue
 
 from gradkit.integrations.nbgrader.native.autograde import Task, autograde, read_assignments
 from gradkit.integrations.nbgrader.native.database import Database
-from gradkit.integrations.nbgrader.native.directory import Directory, directory_with, timestamp_in
+from gradkit.integrations.nbgrader.native.directory import Directory, directory_with
 from gradkit.integrations.nbgrader.native.marking import Graded
 from gradkit.integrations.nbgrader.native.master import Assignment
 from gradkit.support.errors import GradkitError
@@ -46,7 +46,9 @@ class Sandboxed(NotebookExporter):
     def _grade(self) -> None:
         converter, chosen = self.converter, self.converter.coursedir
         if not Execute(parent=converter).enabled:
-            raise GradkitError("--no-execute would take learners' saved outputs on trust.")
+            raise GradkitError(
+                "--no-execute is not supported, since it would trust learners' saved outputs."
+            )
         directory = directory_with(Path(chosen.root), self._settings())
         database = Database(directory)
         every = read_assignments(directory, database)
@@ -58,9 +60,9 @@ class Sandboxed(NotebookExporter):
         late.init_plugin()
         for assignment in assignments:
             tasks = self._tasks(directory, assignment)
-            strangers = {task.student for task in tasks} - database.names().keys()
-            if strangers and not directory.create_student:
-                raise GradkitError(f"No student with ID '{min(strangers)}' exists in the database.")
+            unlisted = {task.student for task in tasks} - database.names().keys()
+            if unlisted and not directory.create_student:
+                raise GradkitError(f"No student with ID '{min(unlisted)}' exists in the database.")
             for task in tasks:
                 self._run_hook(converter.run_pre_convert_hook, directory, assignment, task.student)
             penalty = late.plugin_inst.late_submission_penalty
@@ -92,14 +94,17 @@ class Sandboxed(NotebookExporter):
     def _tasks(self, directory: Directory, assignment: Assignment) -> list[Task]:
         chosen, tasks = self.converter.coursedir, []
         names = [m.name for m in assignment.notebooks if _matches(m.name, chosen.notebook_id)]
-        for student in directory.students_of(assignment.name, chosen.student_id) if names else ():
+        students = directory.students_of(assignment.name, chosen.student_id) if names else []
+        directory.require_timestamps(assignment.name, students)
+        for student in students:
             sent, graded = (
                 directory.folder(step, assignment.name, student)
                 for step in (directory.submitted_directory, directory.autograded_directory)
             )
             wanted = [graded / f"{name}.ipynb" for name in names if chosen.notebook_id != "*"]
             is_done = all(path.exists() for path in (graded, *wanted))
-            if self.converter.force or not is_done or _is_newer(sent, graded):
+            new, old = directory.timestamp_in(sent), directory.timestamp_in(graded)
+            if self.converter.force or not is_done or (new and old and new > old):
                 tasks.append(Task(student, names))
             else:
                 self.converter.log.info("Skipping existing assignment: %s", graded)
@@ -122,11 +127,3 @@ class Sandboxed(NotebookExporter):
 
 def _matches(name: str, pattern: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
-
-
-def _is_newer(sent: Path, graded: Path) -> bool:
-    try:
-        new, old = timestamp_in(sent), timestamp_in(graded)
-    except ValueError:
-        return False
-    return bool(new and old and new > old)

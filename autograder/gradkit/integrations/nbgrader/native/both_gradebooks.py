@@ -23,7 +23,7 @@ from gradkit.integrations.nbgrader.native.autograde import (
     stock_penalty,
 )
 from gradkit.integrations.nbgrader.native.database import Database
-from gradkit.integrations.nbgrader.native.directory import open_directory, timestamp_in
+from gradkit.integrations.nbgrader.native.directory import open_directory
 from gradkit.integrations.nbgrader.native.marking import Graded
 from gradkit.integrations.nbgrader.native.master import Assignment
 from gradkit.integrations.nbgrader.native.outline import Outline
@@ -151,11 +151,13 @@ class _Plan:
         self.stamps = _stamps(book, self.id)
         students = self.directory.students_of(assignment.name)
         self.notes = []
-        if not self.directory.create_student and (strangers := set(students) - self.names.keys()):
+        if not self.directory.create_student and (unlisted := set(students) - self.names.keys()):
             self.notes.append(
-                f"Not graded, as nbgrader lacks them: {', '.join(sorted(strangers))}."
+                "These students were not graded, because nbgrader's gradebook does not list them: "
+                f"{', '.join(sorted(unlisted))}."
             )
-            students = [each for each in students if each not in strangers]
+            students = [each for each in students if each not in unlisted]
+        self.directory.require_timestamps(assignment.name, students)
         self.digests = {
             each.learner: Packed.of(book.course, each, Blobs()).digest()
             for each in map(self._submission, students)
@@ -216,7 +218,7 @@ class _Plan:
     def _submission(self, student: str) -> Submission:
         """Large data files stay where nbgrader keeps them."""
         step, name = self.directory.submitted_directory, self.assignment.name
-        folder, at = self.directory.folder(step, name, student), None
+        folder = self.directory.folder(step, name, student)
         files: dict[str, bytes] = {}
         attachments: dict[str, bytes] = {}
         room = limits.MAX_CODE_BYTES
@@ -228,8 +230,7 @@ class _Plan:
                     if (size := path.stat().st_size) <= most:
                         (files if is_code else attachments)[storable(file)] = path.read_bytes()
                         room -= size
-        with suppress(ValueError, OSError):
-            at = timestamp_in(folder)
+        at = self.directory.timestamp_in(folder)
         about = self.names.get(student, ""), at, False, "nbgrader", student, f"{student}/{name}"
         return Submission(student, files, *about, assignment=self.id, attachments=attachments)
 

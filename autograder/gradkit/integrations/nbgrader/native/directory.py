@@ -3,9 +3,8 @@
 import ast
 import glob
 import os
-import re
-from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +14,8 @@ from msgspec import Struct
 
 from gradkit.course.nbgrader_layout import CONFIG, DATABASE, SANDBOX_LINE, TIMESTAMP
 from gradkit.support.errors import GradkitError
+from gradkit.support.moments import parse_timestamp
+from gradkit.support.printable import listed, printable
 
 # Each field below, and where nbgrader keeps it. The first section that has it wins.
 _PLACES = {
@@ -33,6 +34,7 @@ _PLACES = {
     "ignored_pattern": ["IgnorePattern.pattern"],
     "max_lines": ["LimitOutput.max_lines"],
     "penalty_method": ["LateSubmissionPlugin.penalty_method"],
+    "timezone": ["Exchange.timezone"],
     "memory_mb": ["Sandboxed.memory_mb"],
     "scratch_mb": ["Sandboxed.scratch_mb"],
 }
@@ -62,6 +64,7 @@ class Directory(Struct, frozen=True, kw_only=True):
     ignored_pattern: str = ""
     max_lines: int = 1000
     penalty_method: Literal["none", "zero"] = "none"
+    timezone: str = ""  # in which timestamps are written
     memory_mb: int = 8192  # of address space
     scratch_mb: int = 1024
 
@@ -89,6 +92,28 @@ class Directory(Struct, frozen=True, kw_only=True):
         found = glob.glob(glob.escape(before) + pattern + glob.escape(after) + os.sep)  # noqa: PTH207
         names = {each[len(before) : -len(after + os.sep)] for each in found}
         return sorted(names - set(self.student_id_exclude.split(",")))
+
+    def timestamp_in(self, folder: Path) -> datetime | None:
+        """When the work in it was handed in. None if it does not say, or cannot be understood."""
+        path = folder / TIMESTAMP
+        if path.is_symlink() or not (path.is_file() and os.access(path, os.R_OK)):
+            return None
+        return parse_timestamp(path.read_text("utf-8-sig", errors="replace"), self.timezone)
+
+    def require_timestamps(self, assignment: str, students: Iterable[str]) -> None:
+        """One that cannot be understood would let late work count as on time."""
+        unclear = [
+            printable(os.path.relpath(folder / TIMESTAMP, self.root))
+            for folder in (self.folder(self.submitted_directory, assignment, s) for s in students)
+            if os.path.lexists(folder / TIMESTAMP) and not self.timestamp_in(folder)
+        ]
+        if unclear:
+            raise GradkitError(
+                f"{assignment} was not graded, because it is not clear when some of its work was "
+                f"handed in. See {listed(unclear)}.\nEach must hold a time such as 2031-03-04 "
+                "17:00:00 UTC. If they end in an abbreviation such as PDT, name that time zone in "
+                f'{CONFIG}, as in c.Exchange.timezone = "America/Los_Angeles".'
+            )
 
     def files_in(self, folder: Path) -> dict[str, Path]:
         """By relative path. A link is never followed, as it could lead to the solutions."""
@@ -153,22 +178,3 @@ def _literal(statement: ast.stmt, name: str, path: Path) -> Any:
         f"Line {statement.lineno} of {path} sets {name} with code, which only nbgrader runs. "
         f"Add this line to that file, and grade with `nbgrader autograde`:\n{SANDBOX_LINE}"
     )
-
-
-def timestamp_in(folder: Path) -> datetime | None:
-    """As nbgrader reads it, so that both agree on what is late. Raises ValueError."""
-    from dateutil import parser, tz
-
-    path = folder / TIMESTAMP
-    if path.is_symlink() or not path.is_file():
-        return None
-    if not (text := path.read_text("utf-8-sig")[:100].strip()):
-        return None
-    try:
-        if named := re.fullmatch(r"(\S+ \S+) ([A-Za-z]\S*)", text):
-            moment = parser.parse(named[1]).replace(tzinfo=tz.gettz(named[2]))
-        else:
-            moment = parser.parse(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except OverflowError as error:
-        raise ValueError(text) from error

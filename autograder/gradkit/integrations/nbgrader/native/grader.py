@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gradkit.course import Course
-from gradkit.course.nbgrader_layout import EXCHANGE_FILES, PRIVATE, TESTS_MODULE, TIMESTAMP
+from gradkit.course.nbgrader_layout import EXCHANGE_FILES, PRIVATE, TESTS_MODULE
 from gradkit.course.settings import Limits, Settings
 from gradkit.execution.processes import ProcessRunner
 from gradkit.integrations.nbgrader.native import marking
-from gradkit.integrations.nbgrader.native.directory import Directory, timestamp_in
+from gradkit.integrations.nbgrader.native.directory import Directory
 from gradkit.integrations.nbgrader.native.finding import Found, find_notebooks
 from gradkit.integrations.nbgrader.native.marking import CellMark, Graded, Reference
 from gradkit.integrations.nbgrader.native.master import (
@@ -57,7 +57,7 @@ class Grader:
         sent = self.directory.files_in(folder)
         masters = [master for master in self.assignment.notebooks if master.name in names]
         found = find_notebooks(self.assignment, sent, {*self.given, *EXCHANGE_FILES})
-        graded = self._begun(student, folder)
+        graded = Graded(student, self.directory.timestamp_in(folder), {}, {}, [])
         found = {each.name: self._or_earlier(found[each.name], each, graded) for each in masters}
         files = self._with_given(
             {n: p for n, p in sent.items() if not fault or n in EXCHANGE_FILES}
@@ -85,12 +85,6 @@ class Grader:
 
     def _folder(self, step: str, student: str) -> Path:
         return self.directory.folder(step, self.assignment.name, student)
-
-    def _begun(self, student: str, folder: Path) -> Graded:
-        try:
-            return Graded(student, timestamp_in(folder), {}, {}, [])
-        except ValueError:
-            return Graded(student, None, {}, {}, [f"{TIMESTAMP} holds no time that can be read."])
 
     def _with_given(self, sent: Files) -> dict[str, Path | bytes]:
         """The instructor's files replace the learner's, but no source notebook comes along."""
