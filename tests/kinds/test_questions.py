@@ -56,6 +56,12 @@ def test_numbers(made):
     assert question.grade({"a.ipynb": json.dumps({"cells": cells})}).hold.reason == "other_cell"
 
 
+def test_a_large_whole_number_must_be_exact(made):
+    question = made("def q(): return 175_000_012_288", NUMBER.replace("WITHIN", "None"))
+    answers = {"175_000_012_288": 4, "175_000_012_288 / 49 * 49": 4, "175_000_012_287": 0}
+    assert {x: question.grade(f"def q(): return {x}").score for x in answers} == answers
+
+
 def test_a_fraction_needs_a_tolerance(tmp_path):
     course = write_course(tmp_path, "def q(): return 1 / 3", NUMBER.replace("WITHIN", "None"))
     with pytest.raises(GradkitError, match="needs `within`"):

@@ -14,7 +14,8 @@ from gradkit.records.suite import Suite
 from gradkit.support.errors import GradkitError
 
 _SETS_OF_NUMBERS = 256
-_ROUNDING = 1e-9  # so that an answer exactly `within` away is right
+# Room for rounding errors only, so that even a huge count is wrong when it is off by one.
+_RELATIVE_ROUNDING, _ABSOLUTE_ROUNDING = 1e-14, 1e-9
 
 
 def gives_key_away(calls: list[Call], checks: Exercise) -> bool:
@@ -26,17 +27,18 @@ def gives_key_away(calls: list[Call], checks: Exercise) -> bool:
 def record_question(
     suite: Suite, checks: Exercise, reference: Callable[[], Any], calls: list[Call], seed: int
 ) -> None:
-    """`calls` are those of an `Exercise` that is a question in all but name."""
+    """An `Exercise` whose `calls` have no arguments is recorded as a question too."""
     if suite.must_call or suite.must_not_call or checks.trial:
-        raise GradkitError(f"{suite.id} is a question, so it has no trial and no rules on calls.")
+        raise GradkitError(f"{suite.id} is a question, so remove its trial and call rules.")
     question = checks if isinstance(checks, Question) else None
     suite.quiz = quiz = Quiz("value")
     if question:
         if question.ideas:
-            raise GradkitError(f"{suite.id} is a question, so it has no ideas.")
+            raise GradkitError(f"{suite.id} is a question, so remove its ideas.")
         quiz.form = "choice" if question.choices else "number"
         quiz.choices = [str(choice) for choice in question.choices]
-        suite.rtol, suite.atol = _ROUNDING, (question.within or 0) * (1 + _ROUNDING)
+        suite.rtol = _RELATIVE_ROUNDING
+        suite.atol = _ABSOLUTE_ROUNDING if question.within is None else question.within * (1 + 1e-9)
     if question and question.draw:
         for position in range(_SETS_OF_NUMBERS):
             numbers, right = question.draw(np.random.default_rng([seed, position]))
@@ -49,7 +51,7 @@ def record_question(
 
 
 def without_key(suite: Suite) -> None:
-    """A mistake would rule a choice out, and a tolerance would hint at a size."""
+    """The mistakes and tolerances go too, since they would hint at the answer."""
     assert suite.quiz
     suite.quiz.keys, suite.mistakes, suite.severities = [], [], []
     suite.rtol = suite.atol = 0
@@ -79,7 +81,7 @@ def _key(quiz: Quiz, checks: Exercise, right: list[Any], numbers: Mapping[str, A
 
 
 def _in_words(numbers: Mapping[str, Any]) -> str:
-    """With every digit, since the key was computed from them all."""
+    """Shows every digit, since the right answer was computed from them all."""
     plain = wire.unpack(wire.pack(numbers))
     exact = {name: x.tolist() if isinstance(x, np.ndarray) else x for name, x in plain.items()}
     return ", ".join(f"{name} = {x!r}" for name, x in exact.items())
