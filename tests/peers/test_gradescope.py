@@ -114,6 +114,14 @@ def test_an_answer_cannot_read_the_zip(run, tmp_path):
     assert "PermissionError" in results["tests"][0]["output"]
 
 
+def test_a_package_is_pinned_to_a_version_that_an_index_has(tmp_path, monkeypatch):
+    monkeypatch.setattr(gradescope.metadata, "version", lambda name: "2.1.0+cpu")
+    gradescope.write(make_dummy_course(tmp_path / "course"), b"s", tmp_path / "a.zip", None)
+    assert (
+        "numpy==2.1.0" in zipfile.Path(tmp_path / "a.zip", "requirements.txt").read_text().split()
+    )
+
+
 def test_the_engine_comes_from_the_zip_and_a_fault_is_no_zero(run, tmp_path):
     engine = tmp_path / "source/engine/gradkit/grading/batch.py"
     engine.write_text(engine.read_text() + "def judge_all(*_, **__):\n    raise OSError\n")

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import msgspec
 
-import gradkit
 from gradkit.course import Course
 from gradkit.course.assignments import find_assignment
 from gradkit.integrations.gradescope.hosted import COURSE, PLAN, Plan
-from gradkit.support import layout
+from gradkit.support import engine, layout
 from gradkit.support.errors import GradkitError
 from gradkit.support.files import replacing
 
@@ -95,9 +94,8 @@ def _fill(archive: zipfile.ZipFile, course: Course, plan: Plan) -> None:
         inside = path.relative_to(course.root)
         if inside.parts[0] != layout.ANIMATIONS:
             archive.write(path, f"{COURSE}/{inside.as_posix()}")
-    engine = Path(gradkit.__file__).parent
-    for path in sorted(engine.rglob("*.py")):
-        inside = path.relative_to(engine)
+    for path in sorted(engine.PACKAGE.rglob("*.py")):
+        inside = path.relative_to(engine.PACKAGE)
         if _ENGINE_LEFT_OUT.isdisjoint(inside.parts):
             archive.write(path, f"engine/gradkit/{inside.as_posix()}")
 
@@ -107,4 +105,6 @@ def _requirements(course: Course) -> str:
     needed = [line for line in metadata.requires("gradkit") or () if "extra ==" not in line]
     providers = metadata.packages_distributions()
     names = {name for each in course.settings.limits.packages for name in providers.get(each, ())}
-    return "\n".join([*needed, *(f"{n}=={metadata.version(n)}" for n in sorted(names))]) + "\n"
+    # A local label, as in torch's 2.13.0+cpu, names a build that the package index does not have.
+    pins = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in sorted(names)]
+    return "\n".join([*needed, *pins]) + "\n"

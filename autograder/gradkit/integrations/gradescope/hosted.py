@@ -19,11 +19,12 @@ from gradkit.records import ExerciseResult, Note, SubmissionResult
 from gradkit.records.submission import Submission
 from gradkit.suite_store import SuiteStore
 from gradkit.support.errors import GradkitError
+from gradkit.support.wording import counted
 
 PLAN = "plan.json"
 COURSE = "course"
 _WAITING = "Waiting for staff"
-_KNOWN_UNRUN = ("unread_file", "outside_code")  # these holds owe nothing to a hidden case
+_HOLDS_SHOWN_AT_ONCE = ("unread_file", "outside_code")  # these reveal nothing of a hidden case
 _PUBLIC_ONLY = "The public cases are shown now, and the points once marks are published."
 
 
@@ -83,7 +84,7 @@ def grade(root: Path) -> dict[str, Any]:
 
 
 def _lateness(course: Course, plan: Plan, metadata: _Metadata) -> Lateness:
-    """From the time of submission and never the clock, so that a regrade repeats."""
+    """Uses the time of submission and never the clock, so that a regrade gives the same mark."""
     assignment = find_assignment(course, plan.assignment) if plan.assignment else None
     deadlines = (metadata.assignment, *(user.assignment for user in metadata.users))
     dates = [each.due_date for each in deadlines if each and each.due_date]
@@ -102,11 +103,11 @@ def _results(
     Gradescope requires a score, so one that waits for staff holds the points earned so far.
     """
     held = [each for each in result.exercises if each.score is None]
-    unread = [each.id for each in held if each.hold and each.hold.reason in _KNOWN_UNRUN]
+    unread = [each.id for each in held if each.hold and each.hold.reason in _HOLDS_SHOWN_AT_ONCE]
     lines = [_waiting(", ".join(unread))] * bool(unread) + [note.text for note in shown.notes]
     if lateness.percent:
         lines.append(
-            f"Late by {lateness.days} started day{'s' * (lateness.days != 1)}: "
+            f"Late by {counted(lateness.days, 'started day')}: "
             f"{lateness.percent:g}% is taken from the points."
         )
     tests = [_public_test(each) for each in shown.exercises]
