@@ -61,6 +61,14 @@ def test_the_judge_does_not_take_it_for_the_reference(course):
     assert LESSON not in {path.name for path in layout.solution_files(course.root)}
 
 
+@pytest.mark.parametrize("line", [b"\xef\xbb\xbf### STAFF ONLY\r\n", b"x = 1\n### STAFF ONLY \n"])
+def test_the_staff_only_line_counts_as_any_editor_saves_it(tmp_path, line):
+    (tmp_path / "solutions").mkdir()
+    (tmp_path / "solutions/key.py").write_bytes(line)
+    (shared := tmp_path / "solutions/tools.py").write_text("x = '### STAFF ONLY'")
+    assert layout.solution_files(tmp_path) == [shared]
+
+
 def test_a_kit_with_released_solutions_gets_only_the_plain_answer(course, lesson, unit, tmp_path):
     release(course, tmp_path / "kit", solutions=[UNIT], undated=True)
     assert holders(tmp_path, answer_lines(unit)) == {f"kit/course/solutions/{UNIT}.py"}

@@ -1,5 +1,6 @@
 """Where things lie in a course folder."""
 
+import re
 from pathlib import Path
 
 COURSE_FILE = "course.yml"
@@ -23,6 +24,7 @@ SUBMISSION_MANIFEST = "gradkit-submission.json"  # in the zip of `gradkit submit
 
 # A file of solutions/ with this line is never handed out, and is no part of the reference.
 STAFF_ONLY = "### STAFF ONLY"
+_STAFF_ONLY_LINE = rb"(?m)^(?:\xef\xbb\xbf)?%b\s*$" % STAFF_ONLY.encode()  # as any editor saves it
 
 # A learner kit has this folder in place of course.yml, the solutions and the checks.
 KIT = "course"
@@ -63,4 +65,8 @@ def data_files(root: Path) -> list[Path]:
 def solution_files(root: Path) -> list[Path]:
     """The units' scripts, and the modules that they share. Learners get a stub of each."""
     paths = sorted((root / SOLUTIONS).glob("*.py"))
-    return [path for path in paths if STAFF_ONLY.encode() not in path.read_bytes().splitlines()]
+    return [path for path in paths if not _is_for_staff(path.read_bytes())]
+
+
+def _is_for_staff(code: bytes) -> bool:
+    return STAFF_ONLY.encode() in code and bool(re.search(_STAFF_ONLY_LINE, code))
