@@ -37,13 +37,13 @@ class SuiteStore:
         return self.loaded[exercise]
 
     def portable(self, exercise: str) -> Suite:
-        """With its known mistakes recorded too, as a kit needs it."""
+        """The suite with the results of its known mistakes, since a kit lacks their code."""
         from gradkit.authoring.variations import portable
 
         return portable(self.course, self[exercise])
 
     def varied(self, suite: Suite, case: Case) -> Varied:
-        """Few answers need it, so outside a kit it is worked out when first asked for."""
+        """The variations of a public case. Outside a kit, they are made when first asked for."""
         key = suite.version, case.idea, bool(case.varied)
         if key not in self._varied:
             if case.varied or self.course.is_kit:

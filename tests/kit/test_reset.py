@@ -5,6 +5,7 @@ from gradkit.course import open_course
 from gradkit.kit.release import release
 from gradkit.learner.reset import restore
 from gradkit.support.errors import GradkitError
+from tests.conftest import make_dummy_course
 
 
 def reset(kit, function, **options):
@@ -35,6 +36,16 @@ def test_later_copies_go_and_windows_line_ends_stay(kit):
     assert kit.run("reset", "triple").returncode == 0
     assert script.read_bytes() == stub
     assert "Nothing was changed" in reset(kit, "triple")[0]
+
+
+def test_in_a_course_the_stub_comes_from_a_solution_as_notepad_saves_it(tmp_path):
+    course = make_dummy_course(tmp_path / "course")
+    solution, script = (course.root / f"{x}/unit1_scaling.py" for x in ("solutions", "exercises"))
+    stub = script.read_bytes()
+    script.write_bytes(stub + b"def triple(x):\n    return x\n")
+    solution.write_bytes(b"\xef\xbb\xbf" + solution.read_bytes())
+    list(restore(course, script.parent, course.unit_of["triple"], ["triple"]))
+    assert script.read_bytes() == stub
 
 
 def test_a_deleted_function_comes_back(kit):

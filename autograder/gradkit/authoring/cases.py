@@ -54,12 +54,12 @@ def record_case(
         )
     for label, leaf in expected_leaves(suite, case).items():
         if isinstance(leaf, np.ndarray) and not np.isfinite(leaf).all():
-            raise GradkitError(f"{where}: the reference gives NaN for {label}.")
+            raise GradkitError(f"{where}: the reference gives NaN or infinity for {label}.")
     return case
 
 
 def _reference_result(where: str, case: Case, call: Call, reference: Callable[..., Any]) -> Any:
-    """It also settles what the case must raise, and which of its steps are judged."""
+    """Run the reference. This also notes in `case` what must be raised and which steps count."""
     invocation = case.invocation
     if call.raises is None:
         outcome: Any = invoke(reference, invocation, False)

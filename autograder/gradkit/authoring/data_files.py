@@ -17,8 +17,8 @@ def read_data(course: Course, exercise: str, names: Iterable[str]) -> dict[str, 
         path, parts = course.root / name, PurePosixPath(name).parts
         if parts[:1] != (layout.DATA,) or ".." in parts or not path.is_file():
             raise GradkitError(
-                f"{exercise} names {name}, which is no file in the course's {layout.DATA}/ folder. "
-                f"Write it as in {layout.DATA}/heights.csv."
+                f"{exercise} names {name}, but the course's {layout.DATA}/ folder has no such "
+                f"file. Write the path as in {layout.DATA}/heights.csv."
             )
         size += path.stat().st_size
         require_room(course.settings.limits, size, exercise)
@@ -27,5 +27,5 @@ def read_data(course: Course, exercise: str, names: Iterable[str]) -> dict[str, 
 
 
 def beside_its_data(course: Course, suite: Suite) -> AbstractContextManager[None]:
-    """For running the course's own code here, where it opens the same paths as in a worker."""
+    """Inside this, the course's own code finds its data at the same paths as in a worker."""
     return chdir(course.root) if suite.data else nullcontext()

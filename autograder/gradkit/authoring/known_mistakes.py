@@ -62,7 +62,7 @@ class KnownMistakes:
         return msgspec.structs.replace(self.suite, cases=cases)
 
     def record(self, case: Case, alone: bool = False) -> bytes:
-        """alone: each mistake by itself, without pairs and triples."""
+        """What the mistakes get wrong on a case. With `alone`, no pairs or triples are tried."""
         groups: list[Group] = []
         for family in self.suite.families:
             showing = [mistake for mistake in family if self.predict(case, (mistake,))]

@@ -33,7 +33,9 @@ def materials_of(course: Course, stubs: Sequence[str], suites: Sequence[Suite]) 
     public = public_checks_named(course, "\n".join([*stubs, *addresses]))
     in_lessons = _data_named(course.root, "\n".join(stubs))
     in_lessons |= {name: course.root / name for suite in suites for name in suite.data}
-    in_checks = _data_named(course.root, "\n".join(p.read_text("utf-8") for p in public.values()))
+    in_checks = _data_named(
+        course.root, "\n".join(p.read_text("utf-8-sig") for p in public.values())
+    )
     figures = {name: path for stub in stubs for name, path in figures_in(course, stub)}
     return Materials(figures | in_lessons, in_lessons | in_checks, public)
 
@@ -48,14 +50,14 @@ def figures_in(course: Course, stub: str) -> Iterator[tuple[str, Path]]:
         path = next((each for each in paths if each.is_file()), None)
         if not path or name.startswith(("..", "/")) or path.suffix.lower() not in layout.IMAGES:
             raise GradkitError(
-                f"A lesson shows {name}, which is no image in {layout.SOLUTIONS}/ or in the "
-                "course's folder."
+                f"A lesson shows {name}, but there is no such image in {layout.SOLUTIONS}/ or in "
+                "the course's folder."
             )
         yield name, path
 
 
 def public_checks_named(course: Course, text: str) -> dict[str, Path]:
-    """Those that `text` names, and all that they import."""
+    """The files of public checks that `text` names, and all that they import."""
     folder = course.root / layout.PUBLIC_CHECKS
     modules = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*.py"))}
     wanted, found = _public_names(text), dict[str, Path]()
@@ -66,7 +68,7 @@ def public_checks_named(course: Course, text: str) -> dict[str, Path]:
     }:
         found |= new
         for path in new.values():
-            code = path.read_text("utf-8")
+            code = path.read_text("utf-8-sig")
             wanted |= _public_names(code)
             for module, names in imports_in([parsed(code, path.stem)]).items():
                 wanted |= names if module in ("", "public") else {module.partition(".")[0]}
@@ -78,7 +80,10 @@ def _public_names(text: str) -> set[str]:
 
 
 def _data_named(root: Path, text: str) -> dict[str, Path]:
-    """By its path or its folder's, where {a field} stands for anything, or by a quoted name."""
+    """The data files that `text` names in quotes, by their path, or by their folder's path.
+
+    In a path, an f-string's {field} matches anything.
+    """
     folder, quoted = root / layout.DATA, set(_QUOTED.findall(text))
     paths = _DATA_PATH.findall(_JOINED.sub("/", text)) + _DATA_PATH.findall(text)
     patterns = {re.sub(r"\{.*?(\}|$)", "*", path).rstrip("./:") for path in paths}

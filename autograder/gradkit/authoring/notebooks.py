@@ -17,7 +17,7 @@ import_my_work()  # so that imports from earlier units find what you wrote in th
 
 def notebook_of(script_text: str) -> NotebookNode:
     """The same text always gives the same notebook."""
-    return _notebook(jupytext.reads(script_text, fmt="py:percent").cells)
+    return notebook_with(jupytext.reads(script_text, fmt="py:percent").cells)
 
 
 def learner_notebook(script_text: str, functions: Mapping[str, str]) -> NotebookNode:
@@ -38,10 +38,11 @@ def learner_notebook(script_text: str, functions: Mapping[str, str]) -> Notebook
             for exercise, function in functions.items()
             if function in defined
         ]
-    return _notebook(cells)
+    return notebook_with(cells)
 
 
-def _notebook(cells: list[Any]) -> NotebookNode:
+def notebook_with(cells: list[Any]) -> NotebookNode:
+    """A notebook of these cells, whose ids count up from cell-1."""
     for number, cell in enumerate(cells, start=1):
         cell.id = f"cell-{number}"
         cell.metadata.pop("lines_to_next_cell", None)

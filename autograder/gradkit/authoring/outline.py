@@ -3,9 +3,11 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from gradkit.authoring.regions import SOLUTION_REGION
+from gradkit.source.script import split_imports
+from gradkit.source.statement import line_span
 from gradkit.support.errors import GradkitError
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -39,7 +41,7 @@ def imports_in(nodes: Iterable[ast.AST]) -> dict[str, set[str]]:
 class Outline:
     def __init__(self, text: str, name: str) -> None:
         self._text, self._lines = text, text.split("\n")
-        self._statements = list(_one_name_per_import(parsed(text, name).body))
+        self._statements = [one for node in parsed(text, name).body for one in split_imports(node)]
         self._binding: dict[str, list[ast.stmt]] = defaultdict(list)
         for node in self._statements:
             for bound in _names_bound_by(node):
@@ -61,13 +63,13 @@ class Outline:
         return [node.name for node in defined if SOLUTION_REGION.search(self._text_of(node))]
 
     def with_given(self, given: Collection[str]) -> str:
-        """These keep their solutions, and the private helpers that they call."""
+        """The script without the markers around the `given` functions and their helpers."""
         kept = {
             at
             for node in self.behind(given)
             if getattr(node, "name", None) in given
             or not SOLUTION_REGION.search(self._text_of(node))
-            for at in _lines_of(node)
+            for at in range(*line_span(node))
         }
 
         def opened(region: re.Match[str]) -> str:
@@ -86,25 +88,11 @@ class Outline:
         return "\n\n".join(["".join(f"{ast.unparse(node)}\n" for node in imports), *rest])
 
     def _text_of(self, node: ast.stmt) -> str:
-        """With the marker that closes it, which as a comment is no part of the node."""
-        lines, end = _lines_of(node), node.end_lineno or 0
+        """Its text, with any END SOLUTION marker after it: a comment is no part of the node."""
+        start, end = line_span(node)
         while end < len(self._lines) and re.match(r"[ \t]+#|\s*$", self._lines[end]):
             end += 1
-        return "\n".join(self._lines[lines.start : end]).rstrip() + "\n"
-
-
-def _lines_of(node: ast.stmt) -> range:
-    first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-    return range(first - 1, node.end_lineno or first)
-
-
-def _one_name_per_import(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    for node in body:
-        if isinstance(node, ast.ImportFrom):
-            for alias in node.names:
-                yield ast.copy_location(ast.ImportFrom(node.module, [alias], node.level), node)
-        else:
-            yield node
+        return "\n".join(self._lines[start:end]).rstrip() + "\n"
 
 
 def _names_bound_by(node: ast.stmt) -> set[str]:

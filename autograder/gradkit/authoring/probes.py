@@ -27,7 +27,7 @@ def neighbours(arguments: list[Any]) -> list[list[Any]]:
 
 
 def magnified(arguments: list[Any], reference: Callable[[list[Any]], Any]) -> list[list[Any]]:
-    """These with one made huge, if some of the result does not depend on that one's size."""
+    """The arguments with one array made huge, if part of the result then stays the same."""
     before = list(arrays_in(reference(arguments)))
     for position, argument in enumerate(arguments):
         if isinstance(argument, np.ndarray) and argument.dtype == float:

@@ -24,7 +24,10 @@ def stub_text(solution: str, name: str = "the solution") -> str:
 
     stub = SOLUTION_REGION.sub(replacement, solution)
     if re.search(r"(BEGIN|END) SOLUTION", stub):
-        raise GradkitError(f"{name}: a SOLUTION marker has no partner, or is not a comment.")
+        raise GradkitError(
+            f"{name}: every ### BEGIN SOLUTION needs an ### END SOLUTION after it, and each must "
+            "be on a line of its own."
+        )
     stub = re.sub(r"^# %%\n+(?=# %%|\Z)", "", stub, flags=re.MULTILINE)  # cells of helpers only
     stub = re.sub(r"^# %%\n\n+", "# %%\n", stub, flags=re.MULTILINE)
     return re.sub(r"\n{4,}", "\n\n\n", stub).rstrip() + "\n"

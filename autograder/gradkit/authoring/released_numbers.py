@@ -12,7 +12,7 @@ from gradkit.course import Course
 from gradkit.records.suite import Suite
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
-from gradkit.support.files import replacing
+from gradkit.support.files import write_whole
 
 _HEADING = "# The numbers that learners were given. Keep this file with the course, unchanged.\n"
 
@@ -45,7 +45,5 @@ def keep_numbers(course: Course, suites: Iterable[Suite]) -> None:
             )
     for question, quiz in quizzes.items():
         if not (path := course.root / file_of(question)).exists():
-            path.parent.mkdir(exist_ok=True)
             listed = json.dumps(quiz.numbers, indent=4, ensure_ascii=False)
-            with replacing(path) as draft:
-                draft.write_text(f"{_HEADING}{listed}\n", "utf-8")
+            write_whole(path, f"{_HEADING}{listed}\n".encode())

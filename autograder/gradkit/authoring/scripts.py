@@ -21,7 +21,7 @@ _ABOVE = re.compile(r"""(!\[[^\]]*\]\(<?|<img\b[^>]*\bsrc=["'])\.\./""")
 
 
 class Scripts:
-    """Each goes by its module's name. One that no unit imports, such as a draft, plays no part."""
+    """A script is known by its module's name. One that no unit imports is ignored."""
 
     def __init__(self, course: Course) -> None:
         self.course = course
@@ -32,7 +32,7 @@ class Scripts:
         self._outline = cache(lambda name: Outline(self._text(name), name))
 
     def source(self, name: str) -> str:
-        """With markers around all that learners must not see."""
+        """A script's text, with markers around all that learners must not see."""
         if name not in self._paths:
             raise GradkitError(f"{layout.SOLUTIONS}/{name}.py is missing, or is for staff only.")
         text = self._outline(name).with_given(self._given) if self._given else self._text(name)
@@ -45,7 +45,7 @@ class Scripts:
         return name not in self.units and bool(SOLUTION_REGION.search(self._text(name)))
 
     def has_checks(self, name: str) -> bool:
-        """Whether it is a finished unit, be it in the course or not."""
+        """Whether checks were written for it, even if course.yml does not list it."""
         checks = self.course.root / layout.CHECKS / name
         return checks.is_dir() or checks.with_suffix(".py").is_file()
 
@@ -94,7 +94,7 @@ class Scripts:
             raise GradkitError("\n".join(problems))
 
     def _imports(self, source: str, name: str) -> dict[str, set[str]]:
-        """Of the course's own scripts. What only a solution imports is part of that solution."""
+        """The names that its stub imports from each of the course's own scripts."""
         taken = imports_in([parsed(stub_text(source, f"{name}.py"), name)])
         return {module: names for module, names in taken.items() if module in self._paths}
 
@@ -121,7 +121,7 @@ class Scripts:
     def _taken_by(
         self, unit: str, also: Iterable[tuple[str, set[str]]] = ()
     ) -> dict[str, set[str]]:
-        """From helpers, and from units that learners have not done by then."""
+        """The names that a unit needs from helpers, and from units that come later or never."""
         done, taken = self.units[: self.units.index(unit) + 1], defaultdict[str, set[str]](set)
         waiting = [*self._imports(self.source(unit), unit).items(), *also]
         while waiting:
@@ -139,7 +139,7 @@ class Scripts:
         return [self._taken_by(unit) for unit in self.units if unit in self._paths]
 
     def _excerpt(self, name: str) -> str:
-        """Of a dropped unit: no lesson, no labs and no private helper of an exercise."""
+        """Only those definitions of a dropped unit that are given, or that other units use."""
         wanted = self._given.union(*(taken.get(name, ()) for taken in self._taken))
         public = stub_text(self._outline(name).with_given(self._given), f"{name}.py")
         return Outline(public, name).only(wanted)

@@ -1,4 +1,4 @@
-"""Generates each file of exercises/ from its twin in solutions/."""
+"""Generates each file of exercises/ from the file of the same name in solutions/."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from gradkit.support import layout
 
 
 def stub_files(course: Course, units: list[str] | None = None) -> dict[Path, str]:
-    """What exercises/ should hold for these units, or all: they, and the helpers that they use."""
+    """The stubs of these units, or of all, and of the modules that they import, by their paths."""
     scripts = Scripts(course)
     chosen = units or scripts.units
     return {

@@ -10,6 +10,7 @@ from gradkit.authoring.scripts import Scripts
 from gradkit.course import Course, find_course
 from gradkit.support.parallel import parallel_map
 from gradkit.support.progress import progress_bar
+from gradkit.support.wording import counted
 from gradkit.verify.prover import Proof, prove
 from gradkit.verify.structure import orphans, unit_problems
 
@@ -43,7 +44,7 @@ def run(arguments: Namespace) -> int:
     if unchanged:
         print("These mutants pass every case. Check that each is really a right answer:")
         print(textwrap.indent("\n".join(unchanged), "  "))
-    print(f"{found} problem{'s' * (found != 1)}." if found else "The course is sound.")
+    print(f"{counted(found, 'problem')}." if found else "The course is sound.")
     return 1 if found else 0
 
 

@@ -159,7 +159,7 @@ def _fingerprint(course: Course, released: list[str], videos: Path) -> str:
     ]
     for script in layout.solution_files(course.root):
         with suppress(GradkitError):  # the build says so, if that lesson is released
-            paths += (path for _, path in figures_in(course, script.read_text("utf-8")))
+            paths += (path for _, path in figures_in(course, script.read_text("utf-8-sig")))
     files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
     facts = msgspec.json.encode([course.settings, released]) + ascii(files).encode()
     return hashlib.sha256(facts).hexdigest()[:16]

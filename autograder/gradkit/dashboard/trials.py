@@ -17,6 +17,7 @@ from gradkit.grading import Options
 from gradkit.grading.batch import JudgeSetup
 from gradkit.records.submission import Submission
 from gradkit.report.page import render_card
+from gradkit.support.wording import counted
 
 MAX_IN_LINE = 30
 
@@ -75,7 +76,7 @@ class Trials:
             minutes = int((allowed_at - datetime.now(UTC)).total_seconds()) // 60 + 1
             raise TooManyRequests(
                 f"You have had {trial_runs.PER_HOUR} trial runs within an hour. Try again in"
-                f" {minutes} minute{'s' * (minutes != 1)}. You can hand in at any time.",
+                f" {counted(minutes, 'minute')}. You can hand in at any time.",
                 retry_after=60 * minutes,
             )
         if len(self._line()) >= MAX_IN_LINE:

@@ -55,7 +55,7 @@ def sample_submissions(course: Course, assignment: Assignment) -> Iterator[Submi
     draw = random.Random(assignment.id)
     exercises = exercises_of(course, assignment)
     if any(checks_of(course, exercise).trial for exercise in exercises):
-        work = _early_birds(course, exercises)  # training takes seconds for each learner
+        work = _two_learners(course, exercises)  # training takes seconds for each learner
     else:
         work = SampleClass(course, draw.randrange(2**32)).learners(exercises, CLASS_SIZE)
         work = (each for each in work if draw.random() > _SHARE_MISSING)
@@ -73,8 +73,8 @@ def sample_submissions(course: Course, assignment: Assignment) -> Iterator[Submi
         )
 
 
-def _early_birds(course: Course, exercises: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """One learner with the course's own solutions, and one who has only begun the timed work."""
+def _two_learners(course: Course, exercises: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """One has the course's own solutions, and the other has only begun the timed work."""
     first, second, *_ = learner_ids(CLASS_SIZE)
     yield first, _solutions(course)
     timed = [checks_of(course, each) for each in exercises if checks_of(course, each).timed]
@@ -89,7 +89,9 @@ def _early_birds(course: Course, exercises: list[str]) -> Iterator[tuple[str, di
 
 def _solutions(course: Course) -> dict[str, str]:
     folder = course.root / layout.SOLUTIONS
-    return {f"{u.id}.py": (folder / f"{u.id}.py").read_text("utf-8") for u in course.settings.units}
+    return {
+        f"{u.id}.py": (folder / f"{u.id}.py").read_text("utf-8-sig") for u in course.settings.units
+    }
 
 
 def _first_sentences(text: str, count: int) -> str:

@@ -84,4 +84,4 @@ class TrustedCode:
 
     def _solutions(self) -> dict[str, str]:
         paths = layout.solution_files(self.course.root)
-        return {path.name: path.read_text(encoding="utf-8") for path in paths}
+        return {path.name: path.read_text("utf-8-sig") for path in paths}

@@ -18,6 +18,7 @@ from gradkit.records import SubmissionResult
 from gradkit.report.page import render_report
 from gradkit.report.terminal import score_text
 from gradkit.support.files import replacing
+from gradkit.support.wording import counted
 
 _NO_MARK = {
     "missing": "Nothing was handed in.",
@@ -111,10 +112,10 @@ def remarks(book: Gradebook, mark: Mark, cells: dict[str, Cell]) -> Iterator[str
         by_staff = ", set by staff" * (mark.decision("score", TOTAL).value is not None)
         yield f"Your mark for this assignment: {score_text(mark.score, mark.max_score)}{by_staff}."
     if percent := mark.penalty_percent:
-        days = f"{mark.lateness.days} day{'s' * (mark.lateness.days != 1)}"
+        days = counted(mark.lateness.days or 0, "day")
         yield f"It was {days} late, which costs {percent:g}% of the {mark.points:g} points earned."
     if spent := mark.slip_days_spent:
-        yield f"Your slip days paid for {spent} late day{'s' * (spent != 1)}."
+        yield f"Your slip days paid for {counted(spent, 'late day')}."
     units = book.course.units_in(find_assignment(book.course, mark.assignment))
     for question in (question for unit in units for question in unit.written):
         cell = cells[question.id]

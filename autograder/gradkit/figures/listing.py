@@ -59,5 +59,5 @@ def read_list(path: Path, kind: type[T]) -> list[T]:
 
 def require_section(course: Course, unit_id: str, section: str, named_in: Path) -> None:
     script = course.root / layout.SOLUTIONS / f"{unit_id}.py"
-    if section not in _HEADING.findall(script.read_text("utf-8")):
+    if section not in _HEADING.findall(script.read_text("utf-8-sig")):
         raise GradkitError(f'{named_in}: {script.name} has no heading "{section}".')

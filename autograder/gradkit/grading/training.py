@@ -115,7 +115,7 @@ def _may_call(suites: SuiteStore, trial: str, trials: Collection[str]) -> list[s
     """The functions of every earlier quick exercise, and of any that the trial's code names."""
     suite, order = suites[trial], list(suites.course.points)
     paths = public_checks_named(suites.course, suite.trial).values()
-    text = "\n".join(path.read_text("utf-8") for path in paths)
+    text = "\n".join(path.read_text("utf-8-sig") for path in paths)
     earlier = set(order[: order.index(trial)]).difference(trials)
     named = set(quoted_words(text)) & {*order, *(suites[each].function for each in trials)}
     return sorted({suite.function, *suite.may_call, *earlier, *named})

@@ -18,6 +18,7 @@ from gradkit.gradebook.work import Role
 from gradkit.grading.receiving import parcel_of
 from gradkit.records.submission import Submission
 from gradkit.source.attachments import FROM_ANSWERS
+from gradkit.support.wording import counted
 
 
 class Cost(NamedTuple):
@@ -35,7 +36,7 @@ class Cost(NamedTuple):
         return slip + (penalty if percent else "has no penalty")
 
     def __str__(self) -> str:
-        days = f"{self.after.days} day{'s' * (self.after.days != 1)}"
+        days = counted(self.after.days or 0, "day")
         said = f"This upload is {days} late. If it counts, it {self.price}"
         if not self.after.percent:
             return f"{said}."

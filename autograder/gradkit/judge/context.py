@@ -51,4 +51,4 @@ def _provided_modules(course: Course) -> list[Source]:
         paths = [course.root / layout.EXERCISES / name for name in names]
     units = {unit.id for unit in course.settings.units}
     shared = (path for path in paths if path.stem not in units and path.is_file())
-    return [Source.of_script(path.name, path.read_text("utf-8")) for path in shared]
+    return [Source.of_script(path.name, path.read_text("utf-8-sig")) for path in shared]

@@ -142,7 +142,7 @@ def _lessons(suites: SuiteStore, lessons: dict[Path, str], figures: list[Figure]
 
 def _solutions(course: Course, unit_ids: list[str]) -> Files:
     for unit_id in unit_ids:
-        text = (course.root / layout.SOLUTIONS / f"{unit_id}.py").read_text("utf-8")
+        text = (course.root / layout.SOLUTIONS / f"{unit_id}.py").read_text("utf-8-sig")
         yield (
             f"{layout.KIT_SOLUTIONS}/{unit_id}.py",
             SOLUTION_REGION.sub(r"\g<body>", text).encode(),

@@ -11,13 +11,14 @@ from typing import Any
 
 from gradkit.course import Course
 from gradkit.course.settings import Unit
-from gradkit.learner.work import edited, line_span, shown_path
+from gradkit.learner.work import edited, shown_path
 from gradkit.records import Place
 from gradkit.records.messages import Source
 from gradkit.source.cells import read_cells
 from gradkit.source.definitions import top_level
 from gradkit.source.parsing import parse_cell
 from gradkit.source.script import Script
+from gradkit.source.statement import line_span
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 from gradkit.support.files import write_whole
@@ -60,9 +61,9 @@ def _stub(course: Course, unit: Unit) -> str:
                 "`gradkit update` with the kit's zip puts it back, and keeps your version."
             )
         return path.read_text("utf-8")
-    from gradkit.authoring.regions import stub_text
+    from gradkit.authoring.stubs import stub_files
 
-    return stub_text((course.root / layout.SOLUTIONS / f"{unit.id}.py").read_text("utf-8"))
+    return stub_files(course, [unit.id])[course.root / layout.EXERCISES / f"{unit.id}.py"]
 
 
 def _solution(course: Course, unit: Unit) -> str:

@@ -13,10 +13,9 @@ from typing import Any
 import numpy as np
 
 from gradkit.execution.loading.shell import SHELL_NAMES
-from gradkit.learner.work import line_span
 from gradkit.source.needs import SETTINGS
 from gradkit.source.parsing import parse_cell
-from gradkit.source.statement import Statement
+from gradkit.source.statement import Statement, line_span
 
 MAX_VALUE_BYTES = 400_000  # of one array; the judge reads a million characters to a file
 

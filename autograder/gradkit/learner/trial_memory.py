@@ -81,5 +81,5 @@ class TrialMemory:
     def _named_in_public_checks(self) -> set[str]:
         """A trial may call other exercises than its own, which it then names in a string."""
         folder = layout.KIT_PUBLIC_CHECKS if self.course.is_kit else layout.PUBLIC_CHECKS
-        texts = (path.read_text("utf-8") for path in (self.course.root / folder).rglob("*.py"))
+        texts = (path.read_text("utf-8-sig") for path in (self.course.root / folder).rglob("*.py"))
         return {name for text in texts for name in quoted_words(text)}

@@ -1,6 +1,5 @@
 """Where a learner's work is, and which of their files matter."""
 
-import ast
 import re
 import sys
 from collections.abc import Iterable, Mapping
@@ -110,9 +109,3 @@ def shown_path(path: Path) -> str:
     """As short as the working directory allows."""
     here = Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
-
-
-def line_span(node: ast.stmt) -> tuple[int, int]:
-    """A statement's lines, decorators included, as the bounds of a slice."""
-    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
-    return first - 1, node.end_lineno or first

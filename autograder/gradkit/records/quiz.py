@@ -8,7 +8,7 @@ from msgspec import Struct
 
 
 class Key(Struct, array_like=True):
-    """Values are packed by `wire`."""
+    """The answers to one question, packed by `wire`."""
 
     right: list[bytes]
     mistaken: list[bytes]  # what each of the suite's known mistakes answers

@@ -73,7 +73,7 @@ class Chapter:
         folder = suites.course.root / layout.KIT_STUBS
         self.unit = unit
         self.page = f"{unit.id}.html"
-        self.lesson = Lesson(unit.id, (folder / f"{unit.id}.py").read_text("utf-8"))
+        self.lesson = Lesson(unit.id, (folder / f"{unit.id}.py").read_text("utf-8-sig"))
         self.exercises = [suites[item.id] for item in unit.exercises]
         self.sections = [Section(unit.title, Markup.escape(unit.title), 1, "top")]
         self.label = ""  # such as "Unit 3"

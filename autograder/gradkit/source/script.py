@@ -154,8 +154,10 @@ def _statements_of(node: ast.stmt, place: Place) -> list[Statement]:
         case ast.If(
             ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]), body, []
         ):
-            return [Statement(one, place, is_guarded=True) for n in body for one in _split(n)]
-    return [Statement(one, place) for one in _split(node)]
+            return [
+                Statement(one, place, is_guarded=True) for n in body for one in split_imports(n)
+            ]
+    return [Statement(one, place) for one in split_imports(node)]
 
 
 def _without_superseded(found: list[Statement], broken_cells: set[int | None]) -> list[Statement]:
@@ -175,11 +177,11 @@ def _without_superseded(found: list[Statement], broken_cells: set[int | None]) -
 def tried_imports(statement: Statement) -> list[Statement]:
     """Those of a `try` block, where one absent library would skip the others too."""
     body = statement.node.body if isinstance(statement.node, ast.Try) else []
-    found = (Statement(one, statement.place) for node in body for one in _split(node))
+    found = (Statement(one, statement.place) for node in body for one in split_imports(node))
     return [each for each in found if each.is_import and "*" not in each.binds]
 
 
-def _split(node: ast.stmt) -> Iterator[ast.stmt]:
+def split_imports(node: ast.stmt) -> Iterator[ast.stmt]:
     """One statement per imported name, so that an unneeded one cannot fail for the others."""
     if isinstance(node, ast.Import):
         yield from (ast.copy_location(ast.Import([alias]), node) for alias in node.names)

@@ -216,3 +216,9 @@ def _is_filler(node: ast.stmt) -> bool:
         return isinstance(raised, ast.Name) and raised.id.startswith("NotImplemented")
     is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     return is_constant or isinstance(node, ast.Pass)
+
+
+def line_span(node: ast.stmt) -> tuple[int, int]:
+    """A statement's lines, decorators included, as the bounds of a slice."""
+    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+    return first - 1, node.end_lineno or first

@@ -32,7 +32,7 @@ from gradkit.support.errors import GradkitError
 from gradkit.verify.mutants import mutants
 from gradkit.verify.questions import question_problems
 
-_WITNESS_SEEDS = 10
+_FURTHER_SEEDS = 10
 _provers: dict[Path, "Prover"] = {}
 
 
@@ -158,26 +158,26 @@ class Prover:
                 yield f'the public answer to "{public.idea}" also passes its hidden cases.'
 
     def _mutants_are_caught(self, suite: Suite) -> Iterator[str]:
-        """A survivor has changed behaviour if any of many further cases tells it apart."""
+        """A mutant that passes the hidden cases is a fault if cases from other seeds catch it."""
         reference = reference_of(self.course, checks_of(self.course, suite.id))
         hidden = [case for case in suite.cases if case.hidden]
         hidden_only = msgspec.structs.replace(suite, cases=hidden, needs=(), families=[])
-        witnesses: list[Suite] = []
+        further: list[Suite] = []
         other_exercises = self.course.points.keys() - {suite.function}
         for mutant in mutants(as_module(reference, suite.function), other_exercises):
             self.counts["mutants"] += 1
             if self._verdict(hidden_only, mutant.source).status != "passed":
                 self.counts["mutants caught"] += 1
                 continue
-            witnesses = witnesses or [self._reseeded(suite, n + 1) for n in range(_WITNESS_SEEDS)]
-            if all(self._verdict(each, mutant.source).status == "passed" for each in witnesses):
+            further = further or [self._reseeded(suite, n + 1) for n in range(_FURTHER_SEEDS)]
+            if all(self._verdict(each, mutant.source).status == "passed" for each in further):
                 self.unchanged_mutants.append(f"{suite.id}: {mutant.change}")
             else:
                 yield f"the hidden cases miss the mutation {mutant.change}"
 
 
 def _outside_band(mistake: Mistake, result: ExerciseResult) -> str:
-    """With no severity, any score will do: a mistake that is caught never earns all the points."""
+    """Says so if a mistake's score does not fit its severity. Without one, any score will do."""
     if mistake.severity is None or not result.max_score:
         return ""
     low, high = BANDS[mistake.severity]

@@ -46,7 +46,10 @@ def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
     for question in {item.id for item in unit.written} - set(ANSWER_HEADING.findall(stub)):
         yield f"{unit.id} has no cell that starts **Your answer ({question}):**"
     for question in written_answers(read_cells(solution.name, stub.encode())[1]):
-        yield f"The text after {question}'s answer would count as part of it. Start a ## section."
+        yield (
+            f"The lesson's text after the answer to {question} would count as part of that answer. "
+            "Put a ## heading before it."
+        )
     headings = set(re.findall(r"^# #+ (.+?)\s*$", stub, re.MULTILINE))
     for checks in vars(checks_module(course, unit.id)).values():
         if isinstance(checks, Exercise):
@@ -70,7 +73,7 @@ def orphans(course: Course) -> Iterator[str]:
     scripts = Scripts(course)
     for path in sorted((course.root / layout.EXERCISES).glob("*.py")):
         if not (course.root / layout.SOLUTIONS / path.name).exists():
-            yield f"{layout.EXERCISES}/{path.name} has no twin in {layout.SOLUTIONS}/."
+            yield f"{layout.EXERCISES}/{path.name} has no file of that name in {layout.SOLUTIONS}/."
     for path in layout.solution_files(course.root):
         if scripts.is_dropped(path.stem) and not scripts.has_checks(path.stem):
             yield f"{layout.SOLUTIONS}/{path.name} has no unit in {layout.COURSE_FILE}."

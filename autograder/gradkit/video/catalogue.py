@@ -86,7 +86,7 @@ class Catalogue:
         self.videos = {video.name: video for video in found if video}
 
     def explaining(self, exercise: str, section: str = "") -> Link | None:
-        """The chapter on `section` in a video that explains `exercise`, else its first chapter."""
+        """In a video that explains `exercise`: the chapter on `section`, or else on `exercise`."""
         wanted = section.casefold()
         ranked = []
         for video in self.videos.values():

@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from gradkit.course import Course
-from gradkit.support.files import replacing
+from gradkit.support.files import write_whole
 from gradkit.video.catalogue import INDEX, Catalogue, Chapter, Video, clock
 
 
@@ -19,8 +19,7 @@ def write_index(course: Course, folder: Path, unit_ids: Iterable[str] | None = N
     template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     videos = [rendered[unit_id] for unit_id in wanted if unit_id in rendered]
     page = template.render(course=course.settings, videos=videos, clock=clock, script=_transcript)
-    with replacing(folder / INDEX) as draft:
-        draft.write_text(page, encoding="utf-8")
+    write_whole(folder / INDEX, page.encode())
     return folder / INDEX
 
 

@@ -42,15 +42,15 @@ from pathlib import Path
 _FOLDER = Path(__file__).resolve().parent
 sys.path.insert(0, str(_FOLDER / "{layout.KIT}"))
 
-from gradkit.integrations.nbgrader.hosted.kernel import Examiner, import_units_from, is_live
+from gradkit.integrations.nbgrader.hosted.kernel import TestCells, import_units_from, is_live
 
 import_units_from(_FOLDER)
-mark = Examiner(_FOLDER).mark
+mark = TestCells(_FOLDER).mark
 '''
 
 
 def write(course: Course, secret: bytes, out: Path, assignment: str | None) -> list[str]:
-    """One assignment, or all of them. `out` may be an nbgrader course that is in use."""
+    """Export one assignment or all, and return lines for the user. `out` may be in use already."""
     assignments, suites = chosen_assignments(course, assignment), SuiteStore(course)
     scripts = Scripts(course)
     scripts.require_sound(unit for each in assignments for unit in each.units)
@@ -124,7 +124,7 @@ def _private_files(course: Course, secret: bytes, suites: Sequence[Suite]) -> Fi
     """A copy of the course, from which the judge draws the hidden cases."""
     files = {
         layout.COURSE_FILE: msgspec.json.encode(course.settings),  # JSON is YAML too
-        # Stock nbgrader cannot keep it from a learner who looks, so it is not the gradebook's.
+        # Without the sandbox a learner can read this, so it must not be the course's own secret.
         SEED: hmac.digest(secret, b"nbgrader", "sha256"),
     }
     for folder in (layout.SOLUTIONS, layout.CHECKS):
@@ -134,7 +134,7 @@ def _private_files(course: Course, secret: bytes, suites: Sequence[Suite]) -> Fi
 
 
 def _engine() -> Files:
-    """No more than it needs, since nbgrader copies it for each learner."""
+    """Only the files that the test cells need, since nbgrader copies them for each learner."""
     names = engine.files_needed_by("integrations.nbgrader.hosted")
     return {name: (engine.PACKAGE / name).read_bytes() for name in names}
 

@@ -1,4 +1,7 @@
-"""Leaves marks and feedback pages in an nbgrader course directory."""
+"""Writes the marks that a gradkit course gave, and its feedback pages, into an nbgrader course.
+
+It serves `gradkit grade` in a gradkit course. `native/` serves a course that has only nbgrader.
+"""
 
 import warnings
 from collections import Counter
@@ -9,16 +12,18 @@ from typing import Any
 
 from gradkit.course import Course
 from gradkit.course.nbgrader_layout import DATABASE, EXCHANGE_FILES, SUBMITTED, cell_id_for
+from gradkit.judge.verdict import marks
 from gradkit.records import SubmissionResult
 from gradkit.records.submission import Submission
 from gradkit.support.errors import GradkitError
 from gradkit.support.files import write_whole
+from gradkit.support.wording import counted
 
 
 def write_back(
-    path: Path, course: Course, marks: Iterable[tuple[Submission, SubmissionResult]]
+    path: Path, course: Course, graded: Iterable[tuple[Submission, SubmissionResult]]
 ) -> list[str]:
-    """Put marks into nbgrader's gradebook, and pages into feedback/. Gives lines for the user.
+    """Put marks into nbgrader's gradebook and pages into feedback/. Returns lines for the user.
 
     Marks and comments that staff gave in nbgrader stay as they are.
     """
@@ -31,28 +36,30 @@ def write_back(
     from sqlalchemy.exc import SAWarning, SQLAlchemyError
 
     written = 0
-    strangers: Counter[str] = Counter()
+    left_out: Counter[str] = Counter()
     try:
         # nbgrader's own way of adding a submission draws these warnings.
         quiet = warnings.catch_warnings(action="ignore", category=SAWarning)
         with quiet, Gradebook(f"sqlite:///{(path / DATABASE).resolve()}") as book:
-            for submission, result in marks:
+            for submission, result in graded:
                 student, _, assignment = submission.source_name.partition("/")
                 if notebooks := _record(book, student, assignment, submission, result):
                     _write_feedback(path, course, Path(student, assignment), notebooks)
                     written += 1
                 else:
-                    strangers[assignment] += 1
+                    left_out[assignment] += 1
     except SQLAlchemyError as error:
         reason = str(error).partition("\n")[0]
         raise GradkitError(f"{path / DATABASE} cannot be written: {reason}") from None
     return [
-        f"Wrote the marks of {written} submissions to {path / DATABASE}, and pages to feedback/.",
+        f"Wrote the marks of {counted(written, 'submission')} to {path / DATABASE}, and pages to "
+        "feedback/.",
         *(
-            f"{count} of {assignment} were left out: nbgrader has no test cell for their "
-            f"exercises. Run `nbgrader generate_assignment {assignment}`, and grade again. If it "
-            f"has tests of its own, add `--assignment {assignment}`."
-            for assignment, count in strangers.items()
+            f"nbgrader has no test cells for the exercises of {assignment}, so the marks of "
+            f"{counted(count, 'submission')} were left out. Run `nbgrader generate_assignment "
+            f"{assignment}`, and grade again. If it has tests of its own, add "
+            f"`--assignment {assignment}`."
+            for assignment, count in left_out.items()
         ),
     ]
 
@@ -60,7 +67,7 @@ def write_back(
 def _record(
     book: Any, student: str, assignment: str, submission: Submission, result: SubmissionResult
 ) -> dict[str, SubmissionResult]:
-    """Each notebook that got marks, with its part of the result."""
+    """Returns each notebook that got marks, with its part of the result."""
     shares = _shares_by_cell(result)
     known = [each for each in book.assignments if each.name == assignment]
     cells = (cell for each in known for n in each.notebooks for cell in n.grade_cells)
@@ -74,7 +81,7 @@ def _record(
         grades = {grade.name: grade for grade in notebook.grades if grade.name in shares}
         for name, grade in grades.items():
             share = shares[name]
-            grade.auto_score = None if share is None else round(share * grade.max_score, 2)
+            grade.auto_score = None if share is None else marks(grade.max_score, share)
             grade.needs_manual_grade = share is None and grade.manual_score is None
         if grades:
             exercises = [e for e in result.exercises if {e.id, cell_id_for(e.id)} & grades.keys()]

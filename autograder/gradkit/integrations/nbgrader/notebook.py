@@ -6,7 +6,7 @@ from typing import Any
 
 from nbformat import NotebookNode, from_dict, v4
 
-from gradkit.authoring.notebooks import notebook_of
+from gradkit.authoring.notebooks import notebook_of, notebook_with
 from gradkit.authoring.regions import SOLUTION_REGION
 from gradkit.course.nbgrader_layout import TESTS_MODULE, cell_id_for
 from gradkit.course.settings import Unit
@@ -35,10 +35,7 @@ def source_notebook(unit: Unit, script: str, suites: Sequence[Suite]) -> Noteboo
     setup = v4.new_code_cell(f"import {TESTS_MODULE}  # also lets you import earlier notebooks")
     first_code = next((i for i, cell in enumerate(cells) if cell.cell_type == "code"), 0)
     cells.insert(first_code, _tagged(setup, "setup", locked=True))
-    for number, cell in enumerate(cells, start=1):
-        cell.id = f"cell-{number}"
-    notebook.cells = cells
-    return notebook
+    return notebook_with(cells)
 
 
 def _with_role(cell: NotebookNode, unit: Unit, number: int, before: str) -> NotebookNode:
@@ -52,12 +49,15 @@ def _with_role(cell: NotebookNode, unit: Unit, number: int, before: str) -> Note
         if heading and heading[1] == question.id:
             return _tagged(cell, question.id, solution=True, grade=True, points=question.points)
     if cell.cell_type != "code":
-        raise GradkitError(f"{unit.id} has a solution in its text that is no written question's.")
+        raise GradkitError(
+            f"{unit.id} has a solution in a text cell that belongs to none of its written "
+            "questions. Start the cell with **Your answer (ID):**, and list ID under `written`."
+        )
     return _tagged(cell, f"answer-{number}", solution=True)
 
 
 def _test_cells(answer: NotebookNode, waiting: list[Suite]) -> Iterator[NotebookNode]:
-    """One opaque call each, since nbgrader prints a test's source in the feedback."""
+    """Each holds only one call, since nbgrader prints a test's source in the feedback."""
     defined = [each.name for each in top_level(answer.source)]
     for suite in [each for each in waiting if each.function in defined]:
         waiting.remove(suite)
@@ -89,4 +89,7 @@ def _move_helpers_into_answers(cells: list[NotebookNode]) -> None:
             answer, _, marker = host.source.rstrip().rpartition("\n")
             host.source = f"{answer}\n\n\n{helper}\n{marker}"
         elif helper:
-            raise GradkitError("A unit's private helpers need a cell that ends with an answer.")
+            raise GradkitError(
+                "To hide a solution's helper functions from learners, nbgrader needs a cell in "
+                "that unit whose last line is ### END SOLUTION."
+            )

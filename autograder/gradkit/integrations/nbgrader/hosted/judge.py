@@ -1,4 +1,4 @@
-"""The judge behind an nbgrader notebook's test cells: a request a line in, a result a line out."""
+"""The process that judges for an exported notebook. It answers each line of input with one."""
 
 import sys
 from pathlib import Path
@@ -66,15 +66,19 @@ def _result(judge: Judge, folder: Path, request: Request) -> ExerciseResult:
     files = work_in(judge.course, folder, home)
     if request.cells is not None:
         unit = judge.course.unit_of[request.exercise].id
-        files = {name: data for name, data in files.items() if unit not in name}
+        others = {each.id for each in judge.course.settings.units} - {unit}
+        # The cells replace the saved notebook and its copies, but no unit with a longer name.
+        files = {n: data for n, data in files.items() if unit not in n or Path(n).stem in others}
         cells = [{"source": cell} for cell in request.cells]
         files[f"{unit}.ipynb"] = msgspec.json.encode({"cells": cells})
     submission = Submission(home.name, files, attachments=read_work(folder).attachments)
-    return judged(judge, submission, [request.exercise])[0]
+    return judge_with_retry(judge, submission, [request.exercise])[0]
 
 
-def judged(judge: Judge, submission: Submission, exercises: list[str]) -> list[ExerciseResult]:
-    """What stalls is tried again: a busy machine must not cost marks."""
+def judge_with_retry(
+    judge: Judge, submission: Submission, exercises: list[str]
+) -> list[ExerciseResult]:
+    """An exercise that stalls is judged again, since a busy machine must not cost marks."""
     return [
         judge.judge(submission, [each.id]).exercises[0] if each.stalled else each
         for each in judge.judge(submission, exercises).exercises

@@ -43,8 +43,8 @@ def is_live() -> bool:
     return "NBGRADER_EXECUTION" not in os.environ
 
 
-class Examiner:
-    """For the notebooks of one assignment's folder."""
+class TestCells:
+    """Answers the test cells of the notebooks in one assignment's folder."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -92,7 +92,7 @@ class Examiner:
 
 
 def feedback_text(result: ExerciseResult) -> str:
-    """nbgrader's feedback page cuts long lines off."""
+    """The result as text, wrapped because nbgrader's feedback page cuts long lines off."""
     return "\n".join(
         textwrap.fill(line, _COLUMNS, subsequent_indent=" " * (len(line) - len(line.lstrip())))
         for line in result_text(result).splitlines()

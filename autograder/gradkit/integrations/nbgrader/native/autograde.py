@@ -96,6 +96,7 @@ def _require_python(assignment: Assignment) -> None:
 def _drafts(
     directory: Directory, assignment: Assignment, tasks: Sequence[Task], processes: int
 ) -> Iterator[_Drafted]:
+    """Each submission's marks, with a draft of its folder for autograded/."""
     left = list(tasks)
     if min(processes, len(tasks)) > 1:
         for master in assignment.notebooks:
@@ -106,8 +107,10 @@ def _drafts(
             for task, future in [(each, pool.submit(_grade_here, each)) for each in tasks]:
                 if isinstance(error := future.exception(), GradkitError):
                     raise error  # the sandbox's refusal
-                left += [task] if error else []
-                yield from () if error else (future.result(),)
+                if error:
+                    left.append(task)  # it is tried again below, in this process
+                else:
+                    yield future.result()
         except BaseException:
             for process in pool._processes.values():  # do not wait for them
                 process.kill()

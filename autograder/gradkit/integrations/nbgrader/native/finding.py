@@ -20,14 +20,14 @@ _ENOUGH_LIKENESS = 0.5
 class Found(NamedTuple):
     notebook: Notebook | None
     file: str = ""
-    doubt: tuple[Hold, str] | None = None  # no cell may then lose marks
+    doubt: tuple[Hold, str] | None = None  # why every cell that did not pass waits for staff
     earlier: Path | None = None  # where it lies, if it was not sent this time
 
 
 def find_notebooks(
     assignment: Assignment, files: Mapping[str, Path], expected: Collection[str]
 ) -> dict[str, Found]:
-    """By name. `expected` are the files that came with the assignment, or from the exchange."""
+    """By notebook name. `expected` are the files that came with the assignment or from nbgrader."""
     masters = {f"{master.name}.ipynb": master for master in assignment.notebooks}
     others = [name for name in files if name not in masters and name not in expected]
     copies: dict[str, dict[str, Notebook]] = {master.name: {} for master in assignment.notebooks}

@@ -12,7 +12,7 @@ from gradkit.course import Course, open_course
 from gradkit.integrations.nbgrader.native.directory import Directory
 from gradkit.integrations.nbgrader.native.master import Assignment, MasterNotebook, is_code, name_of
 from gradkit.support import layout
-from gradkit.support.files import replacing
+from gradkit.support.files import write_whole
 
 _IDS = "ids.json"
 _MAX_ID = 56  # with room for a number
@@ -40,8 +40,7 @@ class Outline:
         files[layout.COURSE_FILE] = json.dumps(settings, ensure_ascii=False, indent=1)  # also YAML
         state.mkdir(mode=0o700, exist_ok=True)
         for name, text in files.items():
-            with replacing(self._root / name) as draft:
-                draft.write_text(text, "utf-8")
+            write_whole(self._root / name, text.encode())
         self.course: Course = open_course(self._root, state)
 
     def id_of(
