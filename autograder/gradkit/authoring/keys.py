@@ -50,7 +50,7 @@ def record_question(
         quiz.keys = [_key(quiz, checks, expected + also, {})]
 
 
-def without_key(suite: Suite) -> None:
+def remove_key(suite: Suite) -> None:
     """The mistakes and tolerances go too, since they would hint at the answer."""
     assert suite.quiz
     suite.quiz.keys, suite.mistakes, suite.severities = [], [], []

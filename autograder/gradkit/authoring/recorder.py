@@ -14,7 +14,7 @@ import numpy as np
 from gradkit.authoring import Call, Exercise, Idea, Mistake, Question
 from gradkit.authoring.cases import address_of, record_case
 from gradkit.authoring.data_files import beside_its_data, read_data
-from gradkit.authoring.keys import gives_key_away, record_question, without_key
+from gradkit.authoring.keys import gives_key_away, record_question, remove_key
 from gradkit.authoring.materials import public_checks_named
 from gradkit.authoring.methods import Written, methods_of
 from gradkit.authoring.probes import magnified, neighbours
@@ -57,7 +57,7 @@ def record(course: Course, exercise: str, secret: bytes | None) -> Suite:
     checks = checks_of(course, exercise)
     reference = reference_of(course, checks)
     if bool(checks.trial) == bool(checks.ideas) and not isinstance(checks, Question):
-        raise GradkitError(f"{exercise} needs either ideas or a trial.")
+        raise GradkitError(f"{exercise} needs either ideas or a trial, but not both.")
     known = [m for family in checks.families for m in family.mistakes.values()]
     _check_scoring(checks, known)
     positions = count()
@@ -129,7 +129,7 @@ def _fill(
         record_question(suite, checks, reference, public, _seed(None, suite.id))
         suite.families = []  # their answers are in the key
         if secret is None:
-            without_key(suite)
+            remove_key(suite)
         return
     for idea, drawn in zip(checks.ideas, public, strict=True):
         suite.cases += _cases(suite, idea, drawn, reference, secret)
@@ -141,7 +141,7 @@ def _fill(
 
 
 def _keys_vary(suite: Suite) -> bool:
-    """Fixed keys only name parts, and an answer may add its own. Others are part of the result."""
+    """Whether a returned dict's keys depend on the input. If not, an answer may add its own."""
     seen: dict[str, set[frozenset[str]]] = defaultdict(set)
 
     def note(value: Any, path: str) -> None:
@@ -184,7 +184,7 @@ def _check_rules(course: Course, checks: Exercise, needs: tuple[str, ...]) -> No
         if not (callable(target) or name in course.points or callable(own.get(name))):
             raise GradkitError(
                 f"{checks.id} has a rule on calling {name}, but there is no such function. "
-                "Give a library's in full, as in numpy.sort."
+                "Name a library's function in full, as in numpy.sort."
             )
         if inspect.isclass(target) and not inspect.isfunction(target.__init__):
             raise GradkitError(f"{checks.id}: calls of the built-in type {name} cannot be watched.")
@@ -193,7 +193,7 @@ def _check_rules(course: Course, checks: Exercise, needs: tuple[str, ...]) -> No
 
 
 def _set_aside_unlendable(course: Course, suite: Suite, with_code: bool) -> None:
-    """A lent function runs in another process, which no object, file or gradient reaches."""
+    """A lent prerequisite runs in another process, so it cannot use objects, files or tensors."""
     has_tensors = any(_holds_tensor(case.arguments) for case in suite.cases)
     for name in suite.needs:  # each comes after its own prerequisites
         checks = checks_of(course, name)
@@ -273,7 +273,7 @@ def _cases(
 
 
 def _version(course: Course, suite: Suite) -> str:
-    """From what a result depends on, so that an edit regrades only what it affects."""
+    """A hash of all that a result depends on, so that an edit regrades only what it affects."""
     without_hints = msgspec.structs.replace(suite, hints=[])
     digest = hashlib.sha256(
         msgspec.msgpack.encode((engine.fingerprint("judge"), course.settings.limits))
@@ -282,5 +282,5 @@ def _version(course: Course, suite: Suite) -> str:
     addresses = {suite.trial, *(case.measure for case in suite.cases)} - {""}
     used = public_checks_named(course, "\n".join(addresses)) if addresses else {}
     for name in sorted(used):
-        digest.update(used[name].read_text("utf-8").encode())
+        digest.update(used[name].read_text("utf-8-sig").encode())
     return digest.hexdigest()[:16]

@@ -81,7 +81,7 @@ def _source_of(function: Any) -> str:
     if not inspect.isclass(function):
         return inspect.getsource(function)
     if method := _method_of(function):
-        for node in ast.parse(Path(method.__code__.co_filename).read_text("utf-8")).body:
+        for node in ast.parse(Path(method.__code__.co_filename).read_text("utf-8-sig")).body:
             if isinstance(node, ast.ClassDef) and node.name == function.__name__:
                 return ast.unparse(node)
     raise GradkitError(f"{function.__name__} needs a method, and to be at its file's top level.")

@@ -147,7 +147,7 @@ def _lesson(course: Course, unit: Unit) -> frozenset[str]:
 @lru_cache(maxsize=64)
 def _read_lesson(path: Path, version: object) -> frozenset[str]:
     """A lesson may be edited while a server runs, and then `version` differs."""
-    return lines_of(stub_text(path.read_text("utf-8")))
+    return lines_of(stub_text(path.read_text("utf-8-sig")))
 
 
 @lru_cache(maxsize=256)

@@ -151,7 +151,7 @@ class Doubts:
     @cached_property
     def _lessons(self) -> str:
         folder = layout.KIT_STUBS if self.course.is_kit else layout.SOLUTIONS
-        return "\n".join(p.read_text("utf-8") for p in (self.course.root / folder).glob("*.py"))
+        return "\n".join(p.read_text("utf-8-sig") for p in (self.course.root / folder).glob("*.py"))
 
     @cached_property
     def _documents(self) -> dict[str, str | None]:

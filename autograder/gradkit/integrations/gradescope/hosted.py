@@ -107,7 +107,7 @@ def _results(
     lines = [_waiting(", ".join(unread))] * bool(unread) + [note.text for note in shown.notes]
     if lateness.percent:
         lines.append(
-            f"Late by {counted(lateness.days, 'started day')}: "
+            f"Late by {counted(lateness.days or 0, 'started day')}: "
             f"{lateness.percent:g}% is taken from the points."
         )
     tests = [_public_test(each) for each in shown.exercises]

@@ -169,7 +169,7 @@ class _Plan:
 
         def stands(student: str) -> bool:
             stamp, digest = self.stamps.get(student), self.digests[student]
-            if not (stamp and stamp[:2] == (digest, self._graded_at(student))):
+            if not stamp or (stamp.digest, stamp.graded_at) != (digest, self._graded_at(student)):
                 return False
             is_settled = all((student, *each) in marked for each in stamp.held)
             return (
