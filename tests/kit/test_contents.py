@@ -7,6 +7,7 @@ import pytest
 
 from gradkit.authoring.markers import unknown_markers
 from gradkit.authoring.materials import materials_of
+from gradkit.authoring.regions import stub_text
 from gradkit.authoring.scripts import Scripts
 from gradkit.authoring.stubs import stub_files
 from gradkit.cli import main
@@ -15,6 +16,7 @@ from gradkit.integrations.nbgrader import export as nbgrader
 from gradkit.kit.release import release
 from gradkit.learner.submit import with_attachments
 from gradkit.records.submission import Submission
+from gradkit.source.written import ANSWER_PLACEHOLDER
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 
@@ -140,3 +142,10 @@ def test_a_missing_figure_stops_the_release(rich, tmp_path):
     shutil.rmtree(rich.root / "pictures")
     with pytest.raises(GradkitError, match=r"pictures/top\.svg"):
         release(rich, tmp_path / "kit")
+
+
+def test_cell_marks_count_without_their_space():
+    region = "### BEGIN SOLUTION\n{}\n### END SOLUTION\n"
+    script = f"#%% [markdown]\n{region.format('# Because.')}#%%\n{region.format('x = 1')}"
+    assert stub_text(script) == f"#%% [markdown]\n# {ANSWER_PLACEHOLDER}\n#%%\n"
+    assert list(unknown_markers('#%% tags=["solution"]\nx = 1'))

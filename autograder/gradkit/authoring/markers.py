@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gradkit.authoring.regions import SOLUTION_REGION
+from gradkit.source.cells import CELL_MARK
 
 _SECRET = (
     r"((your|the|model|sample|reference|hidden) )?(solutions?|soln|answers?|tests?)"
@@ -22,7 +23,7 @@ _ALONE = re.compile(
     re.IGNORECASE,
 )
 _IN_A_STRING = re.compile(r"\b(BEGIN|END) (HIDDEN TESTS|MARK SCHEME)\b")
-_TAGGED_CELL = re.compile(r"# %%.*\btags=.*(solution|hidden|answer|remove)", re.IGNORECASE)
+_TAGGED_CELL = re.compile(r"# ?%%.*\btags=.*(solution|hidden|answer|remove)", re.IGNORECASE)
 
 
 def unknown_markers(script: str) -> Iterator[tuple[int, str]]:
@@ -34,8 +35,8 @@ def unknown_markers(script: str) -> Iterator[tuple[int, str]]:
         enclosed.update(range(first, last))
     in_prose = False
     for at, line in enumerate(script.split("\n")):
-        if line.startswith("# %%"):
-            in_prose = "[markdown]" in line
+        if mark := CELL_MARK.match(line):
+            in_prose = "[markdown]" in mark[1]
         comments = (" ".join(re.findall(r"[^\W_]+", each)) for each in line.split("#")[1:])
         # "Solution" is a fair heading in a lesson's text, and a fair comment within a solution.
         is_marker = any(

@@ -1,7 +1,8 @@
-"""The marked regions of a script, and the stub that is left without them."""
+"""The marked regions and headings of a script, and the stub that is left without the regions."""
 
 import re
 
+from gradkit.source.cells import CELL_MARK
 from gradkit.source.written import ANSWER_PLACEHOLDER, CODE_PLACEHOLDER
 from gradkit.support.errors import GradkitError
 
@@ -10,6 +11,7 @@ SOLUTION_REGION = re.compile(
     r"^[ \t]*#[# ]*END SOLUTION[^\n]*\n?",
     re.MULTILINE | re.DOTALL,
 )
+HEADING = re.compile(r"^# #+ +(.+?) *$", re.MULTILINE)
 
 
 def stub_text(solution: str, name: str = "the solution") -> str:
@@ -18,8 +20,8 @@ def stub_text(solution: str, name: str = "the solution") -> str:
             raise GradkitError(f"{name}: a BEGIN SOLUTION marker has no END SOLUTION.")
         if indent := region["indent"]:
             return f"{indent}{CODE_PLACEHOLDER}\n{indent}raise NotImplementedError\n"
-        cell_mark = solution.rfind("# %%", 0, region.start())
-        in_prose = solution.startswith("# %% [markdown]", max(cell_mark, 0))
+        cell_marks = CELL_MARK.findall(solution, 0, region.start())
+        in_prose = cell_marks and "[markdown]" in cell_marks[-1]
         return f"# {ANSWER_PLACEHOLDER}\n" if in_prose else ""
 
     stub = SOLUTION_REGION.sub(replacement, solution)

@@ -1,18 +1,17 @@
 """Reads `animations/figures/UNIT.yml`, which says what a lesson's figures are."""
 
-import re
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
+from gradkit.authoring.regions import HEADING
 from gradkit.course import Course
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
 
 T = TypeVar("T")
-_HEADING = re.compile(r"^# #+ +(.+?) *$", re.MULTILINE)
 
 
 class Entry(Struct, frozen=True, forbid_unknown_fields=True):
@@ -59,5 +58,5 @@ def read_list(path: Path, kind: type[T]) -> list[T]:
 
 def require_section(course: Course, unit_id: str, section: str, named_in: Path) -> None:
     script = course.root / layout.SOLUTIONS / f"{unit_id}.py"
-    if section not in _HEADING.findall(script.read_text("utf-8-sig")):
+    if section not in HEADING.findall(script.read_text("utf-8-sig")):
         raise GradkitError(f'{named_in}: {script.name} has no heading "{section}".')

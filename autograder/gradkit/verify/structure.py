@@ -1,11 +1,11 @@
 """Checks that a course's files agree with one another."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from gradkit.authoring import Exercise, Question
 from gradkit.authoring.materials import figures_in
+from gradkit.authoring.regions import HEADING
 from gradkit.authoring.scripts import Scripts
 from gradkit.authoring.stubs import stub_files
 from gradkit.content import checks_module
@@ -50,7 +50,7 @@ def unit_problems(course: Course, unit: Unit) -> Iterator[str]:
             f"The lesson's text after the answer to {question} would count as part of that answer. "
             "Put a ## heading before it."
         )
-    headings = set(re.findall(r"^# #+ (.+?)\s*$", stub, re.MULTILINE))
+    headings = set(HEADING.findall(stub))
     for checks in vars(checks_module(course, unit.id)).values():
         if isinstance(checks, Exercise):
             yield from _exercise_problems(checks, listed, headings)
