@@ -72,6 +72,15 @@ def test_late_policy_and_extension(room):
     assert (room.outcome("capped"), room.mark("capped").penalty_percent) == (5, 0)
 
 
+def test_an_extension_never_gives_less_time_than_the_class_has(room):
+    room.set_deadline()
+    room.grade(at("ann", RIGHT, days=3), at("bo", RIGHT, days=3), at("cy", RIGHT, days=5))
+    for key in ("ann", "cy"):
+        room.decide(key, "extension", "", DUE + timedelta(days=1))
+    room.edit("course.yml", "2031-03-04", "2031-03-08")
+    assert [room.outcome(key) for key in ("ann", "bo", "cy")] == [4, 4, 3.6]
+
+
 def test_no_time_is_invented(room):
     room.set_deadline()
     room.edit("course.yml", "2031-03-04", "2001-03-04")

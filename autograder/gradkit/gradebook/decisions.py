@@ -108,13 +108,13 @@ def count_days_from_before_extensions(
 
 
 def own_deadline(due: datetime | None, made: Decided, zone: tzinfo) -> datetime | None:
-    """Of an extension and standing extra time, the later holds."""
-    own = []
+    """The latest of three. The class's deadline may have been moved past an extension."""
+    own = [due] if due else []
     if extension := made.get(("extension", TOTAL), UNDECIDED).value:
         own.append(datetime.fromisoformat(extension))
     if due and (days := made.get(("extra time", TOTAL), UNDECIDED).value):
         own.append(due.astimezone(zone) + timedelta(days))
-    return max(own, default=due)
+    return max(own, default=None)
 
 
 def _deadline(db: Connection, course: Course, assignment: str, learner_id: int) -> str:
