@@ -1,13 +1,14 @@
 """Finds the condition on the arguments under which an answer is wrong, and no other."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gradkit.diagnosis.remembering import once_per
 from gradkit.records import wire
 from gradkit.records.suite import Case, Suite
 
@@ -34,6 +35,11 @@ def facts_of(suite: Suite, case: Case) -> Facts:
     return _facts(tuple(suite.names_in(case)), defaults, case.invocation.arguments)
 
 
+def _pattern(seen: Sequence[Observation], may_join: bool = True) -> Hashable:
+    return may_join, *((x.idea, x.hidden, x.invocation.arguments, wrong) for x, wrong in seen)
+
+
+@once_per(_pattern)
 def exact_condition(suite: Suite, seen: Sequence[Observation], may_join: bool = True) -> str:
     """Such as "`pad` is 0": true of every wrong input and of no right one. "" if there is none.
 

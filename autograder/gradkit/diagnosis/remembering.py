@@ -1,7 +1,7 @@
 """A class's wrong answers behave alike, so what follows from their replies is worked out once."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -10,28 +10,40 @@ from msgspec import msgpack
 from gradkit.judge.compare import Finding
 from gradkit.records.suite import Suite
 
-_BEHAVIOURS = 1024  # for each function
+_RESULTS = 1024  # for each function
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def once_per_behaviour(function: Function) -> Function:
-    """For a function whose result depends only on its first two arguments, a suite and findings.
+def once_per(key_of: Callable[..., Hashable]) -> Callable[[Function], Function]:
+    """For a function whose result depends only on a suite, and on `key_of` its other arguments.
 
-    It must neither read nor run the learner's code. Its results are shared between learners, so
-    nothing may change them.
+    Its results are shared between learners, so nothing may change them.
     """
-    known: dict[tuple[int, bytes], tuple[Suite, Any]] = {}
 
-    @wraps(function)
-    def remembering(suite: Suite, findings: list[Finding], *others: Any) -> Any:
-        seen = [(each.case.idea, each.case.invocation, each.outcome) for each in findings]
-        key = id(suite), hashlib.sha256(msgpack.encode(seen)).digest()
-        if (entry := known.get(key)) is None:
-            if len(known) >= _BEHAVIOURS:
-                known.clear()
-            # The suite is kept too, so that no other can get its id.
-            entry = known[key] = suite, function(suite, findings, *others)
-        return entry[1]
+    def decorate(function: Function) -> Function:
+        known: dict[tuple[int, Hashable], tuple[Suite, Any]] = {}
 
-    return cast(Function, remembering)
+        @wraps(function)
+        def remembering(suite: Suite, *others: Any, **named: Any) -> Any:
+            key = id(suite), key_of(*others, **named)
+            if (entry := known.get(key)) is None:
+                if len(known) >= _RESULTS:
+                    known.clear()
+                # The suite is kept too, so that no other can get its id.
+                entry = known[key] = suite, function(suite, *others, **named)
+            return entry[1]
+
+        return cast(Function, remembering)
+
+    return decorate
+
+
+def _behaviour(findings: list[Finding], *tools: object) -> bytes:
+    seen = [(each.case.idea, each.case.invocation, each.outcome) for each in findings]
+    return hashlib.sha256(msgpack.encode(seen)).digest()
+
+
+def once_per_behaviour(function: Function) -> Function:
+    """For a function of a suite and findings, which neither reads nor runs the learner's code."""
+    return once_per(_behaviour)(function)

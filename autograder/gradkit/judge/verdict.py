@@ -134,6 +134,7 @@ def _float_errors(finding: Finding) -> list[str]:
     return finding.outcome.float_errors if isinstance(finding.outcome, Returned) else []
 
 
+@np.errstate(all="ignore")
 def _fingerprint(findings: list[Finding], explainer: Explainer) -> str:
     """Six digits of each wrong value, so that the order of rounding does not split a group."""
     digest = hashlib.sha256()
@@ -148,6 +149,5 @@ def _fingerprint(findings: list[Finding], explainer: Explainer) -> str:
             elif label in finding.case.tolerances:  # no two samples agree any closer
                 digest.update(f"{sum(got[1]):.0e}".encode())
             else:
-                with np.errstate(all="ignore"):
-                    digest.update(repr(got[0]).encode() + (np.round(got[1], 6) + 0.0).tobytes())
+                digest.update(repr(got[0]).encode() + (np.array(got[1]).round(6) + 0.0).tobytes())
     return digest.hexdigest()[:16]
