@@ -219,6 +219,24 @@ def test_earlier_units_are_found_and_one_mistake_costs_once(grade_dummy, check_d
         assert totals_beside(check_dummy, earlier).message.startswith("Fix `triple` first")
 
 
+def test_check_blames_the_prerequisite_that_changes_an_argument(course):
+    source = """
+        def gradient_step(w, grad, lr):
+            w -= lr * grad
+            return w
+
+        def gradient_descent(grad_fn, w, lr, steps):
+            for _ in range({}):
+                w = gradient_step(w, grad_fn(w), lr)
+            return w
+    """
+    with Judge(SuiteStore(course)) as judge:
+        check = grading_with(judge)
+        right, wrong = (check(source.format(n), "gradient_descent") for n in ("steps", "steps + 1"))
+    assert right["gradient_descent"].message.startswith("Fix `gradient_step` first")
+    assert wrong["gradient_descent"].status == "failed" and not wrong["gradient_descent"].fix_first
+
+
 def test_a_hand_in_without_the_earlier_unit(grade_dummy):
     results = grade_dummy(totals("from unit1_scaling import triple"))
     assert (results["triple"].status, results["tripled_totals"].status) == (

@@ -42,6 +42,9 @@ class CasesAnswer(Answer):
         passed = all(finding.passed for finding in self.cases.findings if not finding.case.hidden)
         return passed and not self._is_estimated
 
+    def changes_arguments(self) -> bool:
+        return any(finding.changed for finding in self.cases.findings if not finding.case.hidden)
+
     def result(self) -> ExerciseResult:
         result = self._own_result()
         if result.status != "passed" and self.suite.unlent_code.keys() & self.cases.uses:
@@ -118,7 +121,9 @@ class CasesAnswer(Answer):
         """Where no reference was lent, any diagnosis might really be the prerequisite's."""
         lent = self.cases.lendable if self.judging.context.lender else ()
         own = [name for name in self.cases.uses if name not in lent]
-        result.fix_first = [name for name in own if not self.judging.passes(name, self.file)]
+        # A prerequisite that changes its arguments can explain that fault, but hides no other.
+        only_changes = self.changes_arguments() and all(each.passed for each in self.cases.findings)
+        result.fix_first = [x for x in own if not self.judging.passes(x, self.file, only_changes)]
         if result.fix_first:
             result.message = fix_first_text(result.fix_first, result.id)
             result.mistakes, result.diagnoses, result.example = [], [], None

@@ -43,6 +43,10 @@ class Answer(ABC):
     def passes_in_public(self) -> bool:
         return True
 
+    def changes_arguments(self) -> bool:
+        """On a public case, where it must not."""
+        return False
+
     @abstractmethod
     def result(self) -> ExerciseResult: ...
 
@@ -135,11 +139,12 @@ class Judging:
         unit = self.context.course.unit_of.get(function)
         return unit is not None and unit.id in file
 
-    def passes(self, exercise: str, near: str) -> bool:
+    def passes(self, exercise: str, near: str, keeping_arguments: bool = False) -> bool:
         files = self.candidates(exercise, near)
         if not files:
             return False
-        return self._answer(self.context.suites[exercise], files[0]).passes_in_public()
+        answer = self._answer(self.context.suites[exercise], files[0])
+        return answer.passes_in_public() and not (keeping_arguments and answer.changes_arguments())
 
     def _look_through_files(self) -> None:
         try:
