@@ -165,3 +165,8 @@ def test_a_loop_that_cannot_end_is_shown(dummy_judge):
     """
     result = located(dummy_judge, "triple", code)
     assert (lines_of(result), "never ends" in said(result)) == ([3], True)
+
+
+def test_a_missing_copy_is_shown_with_the_line_that_writes(judge):
+    code = "def relu_backward(dout, z):\n    dz = dout\n    dz[z <= 0] = 0\n    return dz\n"
+    assert lines_of(located(judge, "relu_backward", code)) == [2, 3]

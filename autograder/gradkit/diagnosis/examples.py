@@ -37,6 +37,10 @@ def example_of(suite: Suite, finding: Finding, labels: list[str]) -> Example:
     shown = [(label, finding.wrong[label]) for label in labels][: 4 if case.measure else 1]
     expected, got = [], []
     for label, mismatch in shown:
+        if case.measure and _is_flag(mismatch.expected) and _is_flag(mismatch.got):
+            expected.append(f'"{label}" to be {str(mismatch.expected).lower()}')
+            got.append(f"makes it {str(mismatch.got).lower()}")
+            continue
         prefix = "" if label == RESULT else f"{label}: "
         margin = f" ± {case.tolerances[label]:.2g}" if label in case.tolerances else ""
         expected.append(prefix + _hanging(show_leaf(mismatch.expected), prefix) + margin)
@@ -50,6 +54,10 @@ def example_of(suite: Suite, finding: Finding, labels: list[str]) -> Example:
         else:
             example.grid = _grid(suite, shown[0][0], shown[0][1].got, shown[0][1].expected)
     return example
+
+
+def _is_flag(leaf: Leaf) -> bool:
+    return not isinstance(leaf, str) and leaf.dtype == bool and not leaf.ndim
 
 
 def _first_wrong(suite: Suite, label: str, mismatch: Mismatch) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gradkit.judge.compare import agree
+from gradkit.judge.compare import Finding, agree
 from gradkit.records.suite import Case, Suite
 
 _CLOSE = 1e-4
@@ -46,6 +46,17 @@ def explain_factor(suite: Suite, samples: list[Sample]) -> str:
         names = [each for each, same in matches if same == power and each != f"{factor:.4g}"]
         name = f"{factor:.4g}" + "".join(f", which here equals {each}" for each in names[:1])
     return f"{direction} by a factor of {name}{sign}"
+
+
+def is_one_factor(suite: Suite, parts: list[tuple[Finding, str]]) -> bool:
+    """Whether one factor explains all these wrong parts."""
+    samples = []
+    for finding, label in parts:
+        mismatch = finding.wrong[label]
+        if isinstance(mismatch.got, str) or isinstance(mismatch.expected, str):
+            return False
+        samples.append((finding.case, mismatch.got, mismatch.expected))
+    return bool(explain_factor(suite, samples))
 
 
 def ratio_of(suite: Suite, got: np.ndarray, expected: np.ndarray) -> float:

@@ -4,11 +4,12 @@ A wrong diagnosis is worse than none. docs/diagnosis.md gives the rules in prose
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import combinations, groupby
 from typing import NamedTuple
 
 from gradkit.diagnosis.conditions import facts_of
-from gradkit.diagnosis.factors import explain_factor
+from gradkit.diagnosis.factors import is_one_factor
 from gradkit.diagnosis.remembering import once_per_behaviour
 from gradkit.diagnosis.sketches import (
     Predictor,
@@ -73,6 +74,7 @@ class _Search:
         self.seen = [sketches_of(finding) for finding in findings]
         self.spots = {(index, label) for index, wrong in enumerate(self.seen) for label in wrong}
         self.candidates: dict[Group, Candidate | None] = {}
+        self._doings: dict[tuple[int, Group], set[Spot]] = {}
         # Cases that the answer gets right rule most mistakes out, so they are tried first.
         self._order = sorted(
             range(len(findings)), key=lambda i: (findings[i].case.hidden, len(self.seen[i]))
@@ -118,12 +120,18 @@ class _Search:
 
     def _pairs(self, index: int, account: Account) -> Iterator[Group]:
         """Also of mistakes that are ruled out alone, since one can make up for another."""
-        for family in self.suite.families:
-            showing = self._showing(index, family)
-            likely = [m for m in family if self.candidates[m,] or self._resembles(m)]
-            for first in likely:
-                partners = likely if first in showing else []
-                yield from (_group(first, other) for other in partners if other != first)
+        for likely in self._likely:
+            for first in self._showing(index, likely):
+                yield from (_group(first, other) for other in likely if other != first)
+
+    @cached_property
+    def _likely(self) -> list[list[int]]:
+        """In each family, the mistakes that are not ruled out, or that match somewhere."""
+        return [
+            [each for each in family if self.candidates[each,] or self._resembles(each)]
+            for family in self.suite.families
+            if len(family) > 1
+        ]
 
     def _one_more(self, index: int, account: Account) -> Iterator[Group]:
         for family in self.suite.families:
@@ -133,7 +141,7 @@ class _Search:
 
     def _triples(self, index: int, account: Account) -> Iterator[Group]:
         for family in self.suite.families:
-            showing = [m for m in self._showing(index, family) if self.candidates[m,]]
+            showing = self._showing(index, (each for each in family if self.candidates[each,]))
             yield from combinations(showing[:_MAX_FOR_TRIPLES], 3)
 
     def _showing(self, index: int, mistakes: Iterable[int]) -> list[int]:
@@ -260,7 +268,11 @@ class _Search:
                 self.suite, case, label, together[label], without.get(label)
             )
 
-        return {spot for spot in spots if is_changed(*spot)}
+        key = mistake, candidate.group
+        if key not in self._doings:
+            every = candidate.matched | candidate.missed
+            self._doings[key] = {x for x in every if is_changed(*x)} if others else every
+        return self._doings[key] & spots
 
     def _contradictions(self, mistake: int, candidate: Candidate) -> set[Spot]:
         """Where the mistake and the answer both give numbers, and they differ."""
@@ -302,7 +314,9 @@ class _Search:
         return (
             bool(telling)
             and is_ample
-            and not self._is_one_factor(matched | missed)
+            and not is_one_factor(
+                self.suite, [(self.findings[i], x) for i, x in sorted(matched | missed)]
+            )
             and not self._rests_on_one_value(evidence, missed, candidate)
         )
 
@@ -341,15 +355,6 @@ class _Search:
             if is_fixed and others <= unmatched and any(index in others for index, _ in missed):
                 return True
         return False
-
-    def _is_one_factor(self, spots: set[Spot]) -> bool:
-        samples = []
-        for index, label in sorted(spots):
-            mismatch = self.findings[index].wrong[label]
-            if isinstance(mismatch.got, str) or isinstance(mismatch.expected, str):
-                return False
-            samples.append((self.findings[index].case, mismatch.got, mismatch.expected))
-        return bool(explain_factor(self.suite, samples))
 
 
 def _group(*mistakes: int) -> Group:

@@ -13,7 +13,7 @@ from gradkit.records.suite import Suite
 
 Lead = tuple[Place, str]
 
-_SYMPTOMS = {
+_FLOAT_ERRORS = {
     "overflows": "A value on this line grows too large for a float.",
     "divides by zero": "This line divides by zero, or takes the logarithm of zero.",
 }
@@ -27,7 +27,8 @@ def traced_lines(
     if any(trace and trace.is_cut_short for trace in traces):
         for place in survey.stuck_loops:
             yield place, "Nothing in this loop changes its condition, so it never ends."
-    yield from _symptoms(survey, failing)
+    yield from writing_lines(suite, survey)
+    yield from _float_errors(survey, failing)
     parts = suite.parts or [RESULT]
     if suite.kind == "cases" and len(survey.origins) == len(parts):
         origins = dict(zip(parts, survey.origins, strict=True))
@@ -36,19 +37,19 @@ def traced_lines(
         yield from _only_lines(origins, failing + passing)
 
 
-def _symptoms(survey: Survey, failing: list[Finding]) -> Iterator[Lead]:
+def writing_lines(suite: Suite, survey: Survey) -> Iterator[Lead]:
+    for symptom in [] if suite.may_change_arguments else survey.symptoms:
+        if symptom.kind == "changes an argument":
+            yield symptom.place, "This line writes into an array that belongs to the caller."
+
+
+def _float_errors(survey: Survey, failing: list[Finding]) -> Iterator[Lead]:
     """An overflow can be harmless, so it counts only where the result is not finite."""
     for symptom in survey.symptoms:
-        if not 0 <= symptom.call < len(failing):
-            continue
-        finding = failing[symptom.call]
-        if symptom.kind == "changes an argument":
-            if finding.changed:
-                yield symptom.place, "This line writes into an array that belongs to the caller."
-            continue
-        values = (each.got for each in finding.wrong.values())
-        if any(not isinstance(each, str) and not np.isfinite(each).all() for each in values):
-            yield symptom.place, _SYMPTOMS[symptom.kind]
+        if symptom.kind in _FLOAT_ERRORS and 0 <= symptom.call < len(failing):
+            values = (each.got for each in failing[symptom.call].wrong.values())
+            if any(not isinstance(x, str) and not np.isfinite(x).all() for x in values):
+                yield symptom.place, _FLOAT_ERRORS[symptom.kind]
 
 
 def _wrong_lengths(part: str, lengths: list[Length], failing: list[Finding]) -> Iterator[Lead]:

@@ -23,7 +23,10 @@ from gradkit.records.suite import UNCHANGED, Suite
 _MAX_DESCRIPTIONS = 2
 _MAX_FURTHER_CRASHES = 2
 _MAX_UNNAMED_POINTS = 3
-_APART_FROM_CRASH = ("wrong-statistic", "wrong-trait", "overflow", "not-finite", "returned-none")
+_APART_FROM_CRASH = (
+    *("wrong-statistic", "wrong-trait", "wrong-structure"),
+    *("overflow", "not-finite", "returned-none"),
+)
 _WRONG_WINDOW = general(
     "wrong-window",
     "it uses the wrong entries",

@@ -57,16 +57,19 @@ def _formula(suite: Suite, label: str, findings: list[Finding]) -> str:
     for finding in findings:
         if label in finding.wrong and isinstance(finding.outcome, Returned):
             got = finding.wrong[label].got
-            if isinstance(got, str) or got.ndim:
-                return ""
-            slack = finding.case.tolerances.get(label, suite.rtol * abs(float(got)) + suite.atol)
-            seen.append((facts_of(suite, finding.case).settings, float(got), slack))
+            value = math.nan if isinstance(got, str) or got.ndim else float(got)
+            slack = finding.case.tolerances.get(label, suite.rtol * abs(value) + suite.atol)
+            seen.append((facts_of(suite, finding.case).settings, value, slack))
     for name in seen[0][0]:
         values = [settings.get(name, math.nan) for settings, *_ in seen]
         if len({x for x in values if 0 < x < 1}) < _MIN_VALUES_OF_SETTING:
             continue
         for words, formula in _FORMULAS.items():
             pairs = zip(values, seen, strict=True)
-            if all(abs(formula(x) - got) <= slack for x, (_, got, slack) in pairs if 0 < x < 1):
+            if all(
+                abs(formula(x) - got) <= slack < math.inf
+                for x, (_, got, slack) in pairs
+                if 0 < x < 1
+            ):
                 return f", which is {words.format(name)}"
     return ""

@@ -32,15 +32,19 @@ def faults_behind(
     known_places.update(link.slip.place for link in chain.links)
     details = []
     for point in explanation.points:
+        is_untouched = untouched.issuperset(point.ideas)
+        is_new = all(point.ideas != each.ideas for each in said)
         if point.is_named:
             mistake = point.diagnoses[0]
-            if mistake.id not in verdict.mistakes and untouched.issuperset(point.ideas):
+            if mistake.id not in verdict.mistakes and is_untouched:
                 details.append(f"Mistake: {mistake.title.rstrip('.')}.")
-        elif point.condition and all(point.ideas != each.ideas for each in said):
+        elif point.condition and is_new:
             details.append(point.condition)
         elif point.crash and point.crash.quote and point.crash.quote.place not in known_places:
             details.append(f"It stops at {point.crash.quote.where}. {point.extent}".strip())
-    return [Remark("After that, it is still wrong:", None, details)] if details else []
+        elif point.extent and is_untouched and not point.crash and is_new:
+            details.append(point.extent)
+    return [Remark("Once that is put right, this will be left:", None, details)] if details else []
 
 
 def ignored_arguments(search: EditSearch, verdict: ExerciseResult) -> list[Remark]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from gradkit.diagnosis.failures import UNREADABLE, Explainer
-from gradkit.diagnosis.origins import Lead, traced_lines
+from gradkit.diagnosis.origins import Lead, traced_lines, writing_lines
 from gradkit.diagnosis.slips import MISSING_IMPORT, signature_text, slip_leads
 from gradkit.judge import edit_search
 from gradkit.judge.cases import CaseRun
@@ -62,7 +62,9 @@ def _suspects(
     slip = next((each.slip for each in repairs if not each.switches_code_off), None)
     if slip and slip.kind != "signature" and is_unrivalled(slip, repairs):
         yield from _imports([slip])
-        yield from _quoted(explainer, slip_leads([slip], count=1, repairs_all=True))
+        leads = slip_leads([slip], count=1, repairs_all=True)
+        # A missing copy makes sense only beside the line that writes into the original.
+        yield from _quoted(explainer, [*leads, *writing_lines(cases.suite, search.survey)])
     elif signature and changed:
         yield from _quoted(explainer, [(signature.place, changed)])
     elif repairs:  # with one slip left, further edits could only make up for it

@@ -81,6 +81,8 @@ def _of_attribute(piece: Piece, node: ast.Attribute) -> Iterator[Edit]:
         yield piece.edit(3, "bracket", (end, end, "()"))
         if node.attr in piece.variables:  # a full stop for a comma
             yield piece.edit(2, "operator", (piece.text.rindex(".", 0, start), start, ", "))
+        if node.attr == "T":  # of a stack, only the last two axes
+            yield piece.edit(3.5, "axis", (start, end, "swapaxes(-1, -2)"))
         if node.attr == "size":
             yield piece.replaced(3.5, "function", node, f"len({piece.source(node.value)})")
     elif piece.source(node.value) == "math":

@@ -150,7 +150,8 @@ def _throughout(piece: Piece, statement: ast.stmt) -> Iterator[Edit]:
             rarity = 4.5 - (name in piece.unread)
             yield piece.edit(rarity, "name", *(piece.change(node, name) for node in nodes))
         for other in uses:
-            if old < other and piece.types.get(old) == piece.types.get(other):
+            is_read = any(isinstance(x.ctx, ast.Load) for x in (*nodes, *uses[other]))
+            if is_read and old < other and piece.types.get(old) == piece.types.get(other):
                 changes = [piece.change(node, other) for node in nodes]
                 changes += [piece.change(node, old) for node in uses[other]]
                 yield piece.edit(4.5, "order", *changes)
