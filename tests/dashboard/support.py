@@ -59,8 +59,8 @@ def wait_until(condition, seconds=60):
 
 
 def settle(site):
-    lanes = (site.background.marks, site.background.public, site.background.chores)
-    wait_until(lambda: all(run.is_over for lane in lanes for run in lane.runs))
+    queues = (site.background.marks, site.background.public, site.background.exports)
+    wait_until(lambda: all(run.is_over for queue in queues for run in queue.runs))
 
 
 class Staff:

@@ -134,7 +134,7 @@ def test_every_export_can_be_downloaded(staff, site):
         told = {"points": "6"} if form == "canvas" else {"worksheet": sheet}
         staff.post("/exports", format=form, assignment="first", **told)
     settle(site)
-    assert [run.lines for run in site.background.chores.runs if run.state != "done"] == []
+    assert [run.lines for run in site.background.exports.runs if run.state != "done"] == []
     links = re.findall(r'href="(/exports/\w+)"', staff.text("/exports"))
     replies = [staff.client.get(link, buffered=True) for link in reversed(links)]
     files = dict(zip(exports.FORMATS, (reply.data for reply in replies), strict=True))

@@ -8,7 +8,7 @@ from gradkit import grading
 from gradkit.authoring.regions import stub_text
 from gradkit.course import open_course
 from gradkit.gradebook import Gradebook, schema
-from gradkit.gradebook.book import restore
+from gradkit.gradebook.backups import back_up, restore
 from gradkit.gradebook.marks import class_marks
 from gradkit.intake.documents import look_through
 from gradkit.records.submission import Submission
@@ -39,7 +39,7 @@ def test_a_gradebook_of_the_first_release_keeps_the_stock_course_that_it_had(tmp
         assert added < questions_of(book)
         with book.writing() as db:  # that release stored no edition
             db.execute(schema.facts.delete().where(schema.facts.c.name == "edition"))
-        book.back_up(tmp_path / "backup.db")
+        back_up(book, tmp_path / "backup.db")
     shutil.rmtree(course.state)
     restore(course, tmp_path / "backup.db")
     with Gradebook(course) as book:

@@ -8,7 +8,8 @@ from gradkit import grading
 from gradkit.gradebook import audit, insights, people, results
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.decisions import Conflict, decide
-from gradkit.gradebook.marks import class_marks, counted_works
+from gradkit.gradebook.mark_record import counted_works
+from gradkit.gradebook.marks import class_marks
 from gradkit.gradebook.versions import stale_works
 from gradkit.intake.roster import RosterEntry
 from gradkit.records.submission import Submission

@@ -9,7 +9,8 @@ import pytest
 from benchmarks.durability import Trials
 from gradkit.course import Course
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.book import FILE, restore
+from gradkit.gradebook.backups import back_up, restore
+from gradkit.gradebook.book import FILE
 from gradkit.support.errors import GradkitError
 from tests.conftest import make_dummy_course
 from tests.gradebook.classroom import RIGHT, handed_in
@@ -72,7 +73,7 @@ def test_two_graders_at_once(trials):
 def test_a_damaged_backup_is_refused(room, tmp_path, part):
     room.grade(handed_in("ann", RIGHT))
     room.decide("ann", "score", "triple", 1)
-    room.book.back_up(backup := tmp_path / "backup.db")
+    back_up(room.book, backup := tmp_path / "backup.db")
     whole, elsewhere = (
         backup.read_bytes(),
         Course(room.root, room.book.course.settings, tmp_path / "s"),

@@ -13,7 +13,8 @@ from gradkit.dashboard.site import Site
 from gradkit.gradebook import audit
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.lateness import Lateness
-from gradkit.gradebook.marks import Wait, class_marks
+from gradkit.gradebook.mark_record import Wait
+from gradkit.gradebook.marks import class_marks
 from gradkit.gradebook.term import class_totals
 from gradkit.grading.uploads import cost_of
 from gradkit.kit.selection import require_deadline_passed

@@ -13,9 +13,10 @@ from gradkit.course import find_course
 from gradkit.course.assignments import assignments_of, chosen_assignments
 from gradkit.gradebook import Gradebook, audit, imports, leaving, people, regrades, results
 from gradkit.gradebook.audit import Signature
-from gradkit.gradebook.book import restore
+from gradkit.gradebook.backups import back_up, restore
 from gradkit.gradebook.decisions import TOTAL, Kind, decide
-from gradkit.gradebook.marks import Mark, class_marks, mark_of
+from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.marks import class_marks, mark_of
 from gradkit.gradebook.term import class_totals
 from gradkit.gradebook.typed import parse_days, parse_lateness, parse_points
 from gradkit.grading.repairs import write_for_repair
@@ -232,7 +233,7 @@ def _send(book: Gradebook, given: Namespace) -> str:
 
 
 def _backup(book: Gradebook, given: Namespace) -> str:
-    book.back_up(Path(given.file))
+    back_up(book, Path(given.file))
     return f"Wrote {given.file}. It holds the course's secret and everyone's work: keep it private."
 
 

@@ -1,6 +1,6 @@
 """Runs slow tasks in other processes, so that they never hold up a page.
 
-There are three lanes, so that neither a learner's public results nor an export waits behind a
+There are three queues, so that neither a learner's public results nor an export waits behind a
 whole class's marks.
 """
 
@@ -48,7 +48,7 @@ class Run:
         return self.state in ("done", "failed")
 
 
-class Lane:
+class TaskQueue:
     """One task at a time, in a process that is started when it is first needed."""
 
     def __init__(self, course: Course, processes: int) -> None:
@@ -169,9 +169,9 @@ def _serve_tasks(course: Course, processes: int, pipe: Connection) -> None:
 class Background:
     def __init__(self, book: Gradebook, jobs: int | None) -> None:
         self._book = book
-        self.marks = Lane(book.course, jobs or max(available_cores() - 1, 1))
-        self.public = Lane(book.course, 1)
-        self.chores = Lane(book.course, 1)
+        self.marks = TaskQueue(book.course, jobs or max(available_cores() - 1, 1))
+        self.public = TaskQueue(book.course, 1)
+        self.exports = TaskQueue(book.course, 1)  # and comparisons of code
 
     @property
     def runs(self) -> list[Run]:
@@ -202,5 +202,5 @@ class Background:
             self.grade_uploads()
 
     def close(self) -> None:
-        for lane in (self.marks, self.public, self.chores):
-            lane.close()
+        for queue in (self.marks, self.public, self.exports):
+            queue.close()

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from gradkit.dashboard.class_view import ClassView
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.marks import Mark
-from gradkit.gradebook.outcomes import Stored, read_outcomes
+from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.results import out_of_date
 from gradkit.gradebook.versions import fresh_suites, versions_of
 from gradkit.support import layout
 from gradkit.support.errors import GradkitError
@@ -43,20 +43,14 @@ class ChangedChecks:
         return Changed([each for each in whole.scheme.exercises if each in changed], len(stale))
 
     def _look(self, whole: ClassView) -> _Seen:
-        """A mark is the same object until something about its learner changes."""
+        """Results are read only for changed marks: an unchanged one is still the same object."""
         files, last = self._files(), self._seen.get(whole.assignment.id)
         if not last or last.files != files:
             last = _Seen(files, versions_of(fresh_suites(self._book), whole.scheme.exercises), {})
         stale = {at: each for at, each in last.stale.items() if whole.counted.get(at) is each[0]}
         if unread := whole.counted.keys() - stale.keys():
-            with self._book.reading() as db:
-                for at, theirs in read_outcomes(db, Stored, unread):
-                    names = [
-                        name
-                        for name, version in last.versions.items()
-                        if name in theirs and theirs[name].version != version
-                    ]
-                    stale[at] = whole.counted[at], names
+            found = out_of_date(self._book, last.versions, ungraded_too=False, work_ids=unread)
+            stale |= {at: (whole.counted[at], found.get(at, [])) for at in unread}
         return last._replace(stale=stale)
 
     def _files(self) -> list[tuple[str, int, int]]:

@@ -9,14 +9,15 @@ from gradkit.course import Course
 from gradkit.course.assignments import Scheme
 from gradkit.course.settings import Assignment
 from gradkit.dashboard.names import folded
-from gradkit.dashboard.standings import Standings
+from gradkit.dashboard.ranking import Ranking
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import Concern, concerns
 from gradkit.gradebook.group_comments import GroupKey, stored_with
 from gradkit.gradebook.insights import Findings
 from gradkit.gradebook.leaving import without_absent_leavers
+from gradkit.gradebook.mark_record import Mark, Wait, counted_works
 from gradkit.gradebook.marking_queue import Answer, answers_to
-from gradkit.gradebook.marks import Mark, Wait, class_marks, counted_works
+from gradkit.gradebook.marks import class_marks
 
 _STUCK_BELOW = 0.8
 _BINS = 10
@@ -42,9 +43,9 @@ class ClassView:
         self.counted = counted_works(marks)
         outcomes = {at: mark.counted.outcomes for at, mark in self.counted.items() if mark.counted}
         self.findings: Findings = Findings(outcomes, list(self.scheme.exercises))
-        self._standings: Standings | None = None
+        self._ranking: Ranking | None = None
         if last and last.findings.outcomes == outcomes:  # as after most of staff's decisions
-            self.findings, self._standings = last.findings, last._standings
+            self.findings, self._ranking = last.findings, last._ranking
         self._orders: dict[str, list[Mark]] = {}
         self._answers: dict[str, list[Answer]] = {}
 
@@ -56,7 +57,7 @@ class ClassView:
             elif column == "stuck":
                 order = self.stuck
             elif column == "total":
-                order = sorted(self.marks, key=lambda mark: _lowest_first(standing(mark)))
+                order = sorted(self.marks, key=lambda mark: _lowest_first(_score_so_far(mark)))
             else:
                 order = sorted(self.marks, key=lambda mark: _lowest_first(mark.cell(column).score))
             self._orders[column] = order
@@ -99,10 +100,10 @@ class ClassView:
         return found
 
     @property
-    def standings(self) -> Standings:
-        if not self._standings:
-            self._standings = Standings(self.course, self.findings.outcomes)
-        return self._standings
+    def ranking(self) -> Ranking:
+        if not self._ranking:
+            self._ranking = Ranking(self.course, self.findings.outcomes)
+        return self._ranking
 
     @cached_property
     def stuck(self) -> list[Mark]:
@@ -123,7 +124,7 @@ class ClassView:
 
     @cached_property
     def spread(self) -> Spread:
-        known = [(mark, score) for mark in self.marks if (score := standing(mark)) is not None]
+        known = [(mark, score) for mark in self.marks if (score := _score_so_far(mark)) is not None]
         bins = [0] * _BINS
         for mark, score in known:
             bins[min(int(_BINS * score / (mark.max_score or 1)), _BINS - 1)] += 1
@@ -149,7 +150,7 @@ class ClassViews:
         return view
 
 
-def standing(mark: Mark) -> float | None:
+def _score_so_far(mark: Mark) -> float | None:
     """The mark, or the points so far of one that waits only for staff."""
     waits_for_staff = mark.state == "pending" and Wait.JUDGING not in mark.waiting_for
     return mark.points if waits_for_staff else mark.score

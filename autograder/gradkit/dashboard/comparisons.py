@@ -10,7 +10,8 @@ from msgspec import Struct
 from gradkit.authoring.stubs import stub_files
 from gradkit.course import Course
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.marks import class_marks, counted_works
+from gradkit.gradebook.mark_record import counted_works
+from gradkit.gradebook.marks import class_marks
 from gradkit.gradebook.work import submission_of
 from gradkit.grading.similarity import Comparer, Crowd, Excerpt, Pair
 from gradkit.records.submission import Submission

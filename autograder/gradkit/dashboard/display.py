@@ -13,7 +13,7 @@ from markupsafe import Markup
 from gradkit.dashboard.formulas import with_formulas
 from gradkit.dashboard.names import name_key, shared_names
 from gradkit.dashboard.site import site
-from gradkit.gradebook.marks import Cell
+from gradkit.gradebook.mark_record import Cell
 from gradkit.gradebook.people import Learner
 from gradkit.records import ExerciseResult, Hold
 from gradkit.report.page import render_card
@@ -53,7 +53,7 @@ def name_of(learner: Learner) -> str:
 
 
 def is_namesake(learner: Learner) -> bool:
-    """A learner's own pages never tell."""
+    """Whether another learner has this name. Only staff are told."""
     if not learner.name or "staff" not in g:
         return False
     if "shared_names" not in g:

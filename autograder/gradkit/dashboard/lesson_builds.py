@@ -14,7 +14,7 @@ from gradkit import content
 from gradkit.course import Course
 from gradkit.course.assignments import assignments_of
 from gradkit.course.settings import Assignment
-from gradkit.dashboard.background import Lane, Run
+from gradkit.dashboard.background import Run, TaskQueue
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import Signature, is_generated, log
 from gradkit.gradebook.book import set_fact
@@ -46,14 +46,14 @@ class LessonBuilds:
 
     def __init__(self, book: Gradebook, videos: Path) -> None:
         self._book, self._videos = book, videos
-        self._lane = Lane(book.course, 1)
+        self._queue = TaskQueue(book.course, 1)
         self._read: tuple[object, list[Build]] = None, []
         self.folder = book.course.state / _FOLDER
         self.run: Run | None = None
 
     @property
     def released(self) -> list[str]:
-        """None at first, except in the sample class."""
+        """At first this is empty, except in the sample class."""
         course, chosen = self._book.course, self._book.fact(_RELEASED)
         every = [] if course.nbgrader_root else [each.id for each in assignments_of(course)]
         if chosen is None:
@@ -90,10 +90,10 @@ class LessonBuilds:
     def refresh(self) -> None:
         """Returns at once. Nothing is built if the course is as it was."""
         if (released := self.released) and toolchain.is_installed():
-            self.run = self._lane.add("Building the lessons", _build, released, self._videos)
+            self.run = self._queue.add("Building the lessons", _build, released, self._videos)
 
     def close(self) -> None:
-        self._lane.close()
+        self._queue.close()
 
 
 def _builds_in(folder: Path) -> list[Build]:
@@ -135,7 +135,7 @@ def _build(book: Gradebook, options: Options, released: list[str], videos: Path)
 
 
 def _require_needed(suites: SuiteStore, listed: Sequence[Assignment], released: list[str]) -> None:
-    """A kit takes in the units that it needs. Here they would show an assignment unasked."""
+    """A build includes the units that it needs, which must not show an unreleased assignment."""
     from gradkit.authoring.scripts import Scripts
     from gradkit.kit.selection import with_prerequisites
 

@@ -1,4 +1,4 @@
-"""The search for an answer's faulty line, made once someone has that answer before them.
+"""The search for an answer's faulty line, made when someone opens that answer.
 
 A page comes at once, with what is known. Its script then asks for it again with `?locate=ID`,
 until that answer's search has ended. Findings are kept only in memory.
@@ -10,7 +10,7 @@ from collections import OrderedDict
 import msgspec
 
 from gradkit.course import Course
-from gradkit.dashboard.background import Lane, Run
+from gradkit.dashboard.background import Run, TaskQueue
 from gradkit.diagnosis.slips import with_suspects
 from gradkit.gradebook import Gradebook
 from gradkit.grading import Options
@@ -20,10 +20,10 @@ _SEARCHES_KEPT = 2000
 
 
 class Searches:
-    """They have a lane of their own, so that no verdict waits behind one."""
+    """They have a queue of their own, so that no verdict waits behind one."""
 
     def __init__(self, course: Course) -> None:
-        self._lane = Lane(course, 1)
+        self._queue = TaskQueue(course, 1)
         self._runs: OrderedDict[tuple[int, str, str, str], Run] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -43,13 +43,15 @@ class Searches:
         return msgspec.structs.replace(judged, exercises=shown), to_come
 
     def close(self) -> None:
-        self._lane.close()
+        self._queue.close()
 
     def _run(self, work_id: int, result: ExerciseResult, start: bool) -> Run | None:
         key = (work_id, result.id, result.version, result.message)
         with self._lock:
             if start and result.may_be_located and key not in self._runs:
-                self._runs[key] = self._lane.add(f"Searching {result.id}", _search, work_id, result)
+                self._runs[key] = self._queue.add(
+                    f"Searching {result.id}", _search, work_id, result
+                )
                 if len(self._runs) > _SEARCHES_KEPT:
                     self._runs.popitem(last=False)
             return self._runs.get(key)

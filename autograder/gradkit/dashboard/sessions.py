@@ -69,7 +69,7 @@ def sign_out() -> Response:
 
 
 def signed_in_staff() -> Member | None:
-    """A token works only where it was issued to travel."""
+    """A cookie's token does not work in an address, nor an address's in a cookie."""
     found = sign_ins.find(site.book, token) if (token := _token(request)) else None
     if not found or (found.framed_by is not None) != bool(prefix()):
         return None

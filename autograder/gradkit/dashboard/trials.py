@@ -1,7 +1,7 @@
 """Trial runs of timed and training exercises, which a browser cannot check.
 
 They use only what a kit's `check` knows, so there is nothing hidden to show, and no result is
-stored. They have a lane of their own, so that no mark waits behind one.
+stored. They have a queue of their own, so that no mark waits behind one.
 """
 
 import threading
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from werkzeug.exceptions import ServiceUnavailable, TooManyRequests
 
-from gradkit.dashboard.background import Lane, Run
+from gradkit.dashboard.background import Run, TaskQueue
 from gradkit.gradebook import Gradebook, trial_runs
 from gradkit.gradebook.versions import fresh_suites
 from gradkit.grading import Options
@@ -32,7 +32,7 @@ class Trial(NamedTuple):
 class Trials:
     def __init__(self, book: Gradebook) -> None:
         self._book = book
-        self._lane = Lane(book.course, 1)
+        self._queue = TaskQueue(book.course, 1)
         self._latest: dict[int, Trial] = {}  # by learner
         self._asking = threading.Lock()
 
@@ -47,7 +47,7 @@ class Trials:
                 )
             self._require_room(learner_id)
             number = trial_runs.begin(self._book, learner_id, exercise)
-            run = self._lane.add(f"Trial run of {exercise}", _try, number, exercise, work)
+            run = self._queue.add(f"Trial run of {exercise}", _try, number, exercise, work)
             trial = self._latest[learner_id] = Trial(number, exercise, work.files, run)
             return trial
 
@@ -62,14 +62,14 @@ class Trials:
     @property
     def failure(self) -> list[str]:
         """For staff: why the server could not run the latest one, if it could not."""
-        over = [run for run in self._lane.runs if run.is_over]
+        over = [run for run in self._queue.runs if run.is_over]
         return over[-1].lines if over and over[-1].state == "failed" else []
 
     def close(self) -> None:
-        self._lane.close()
+        self._queue.close()
 
     def _line(self) -> list[Run]:
-        return [run for run in self._lane.runs if not run.is_over]
+        return [run for run in self._queue.runs if not run.is_over]
 
     def _require_room(self, learner_id: int) -> None:
         if allowed_at := trial_runs.next_allowed(self._book, learner_id):

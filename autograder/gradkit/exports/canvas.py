@@ -11,7 +11,7 @@ from gradkit.gradebook import Gradebook, class_lists
 from gradkit.gradebook.audit import Signature, login_name
 from gradkit.gradebook.book import set_fact
 from gradkit.gradebook.identity import name_some
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.people import Learner, ids_of_kind, import_roster
 from gradkit.gradebook.scaling import scaled
 from gradkit.intake.headings import columns_of, plain

@@ -12,7 +12,8 @@ from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.group_comments import group_comments_on
 from gradkit.gradebook.imports import waiting_notes
 from gradkit.gradebook.leaving import without_absent_leavers
-from gradkit.gradebook.marks import Mark, class_marks
+from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.marks import class_marks
 from gradkit.gradebook.versions import stale_works
 from gradkit.support.advice import REGRADE, Advice
 from gradkit.support.errors import GradkitError

@@ -11,7 +11,7 @@ from gradkit.course.assignments import exercises_of, find_assignment
 from gradkit.exports.common import Marks, comments_on
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.decisions import TOTAL
-from gradkit.gradebook.marks import Cell, Mark
+from gradkit.gradebook.mark_record import Cell, Mark
 from gradkit.gradebook.results import results_of
 from gradkit.intake.names import brightspace_name, canvas_name, moodle_name
 from gradkit.records import SubmissionResult

@@ -13,7 +13,7 @@ from gradkit.exports.sent import Sent
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.identity import is_folder_of, name_some
 from gradkit.gradebook.lateness import lateness_at
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.people import ids_of_kind
 from gradkit.gradebook.scaling import scaled
 from gradkit.intake.headings import columns_of, grade_headings, plain

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.book import set_fact
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 
 
 class Sent(dict[int, float | str]):

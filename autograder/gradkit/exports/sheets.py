@@ -7,7 +7,7 @@ from typing import Any
 from gradkit.course.assignments import find_assignment, items_of
 from gradkit.exports.common import Marks, Value, comments_on, write_rows
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.term import class_totals
 from gradkit.support.files import replacing
 

@@ -1,14 +1,15 @@
-"""The gradebook. Each module's functions take an open `Gradebook`.
+"""The gradebook: stored work, staff's decisions, and the marks that follow from both.
 
-people     learners, rosters and personal links    work       files as they were handed in
-identity   which learner an LMS's id means         results    what the judge found; see `outcomes`
-decisions  what staff decided; see `audit`         marks      marks, after policy and decisions
-imports    downloads, their questions, undoing     states     attempts laid over each other
-regrades   every mark that a regrade moved         layers     files laid over each other
-insights   the class's mistakes and pass rates     attention  what staff have yet to settle
-staff      who runs the course; see `sign_ins`     rubrics    their items; see `rubric_marks`
-marking_queue     who marks which answer           regrade_requests   learners' questions
-term       totals over all assignments             personal_data, erasing   all about one learner
+Functions take an open `Gradebook`, or a `Connection` if they are part of a larger transaction.
+
+the database   book, schema, backups, migrations/
+learners       people, identity, class_lists, leaving, personal_data, erasing
+downloads      imports, attribution, owners, doubts, canvas_names
+work           work, parcels, states, layers, sending, kept_work, trial_runs
+results        results, outcomes, versions, regrades, insights
+decisions      decisions, typed, rubrics, rubric_marks, group_comments, regrade_requests, audit
+marks          marks, mark_record, mark_rules, lateness, term, scaling, attention
+staff          staff, sign_ins, tokens, marking_queue
 """
 
 from gradkit.gradebook.book import Gradebook

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gradkit.gradebook.decisions import ATTEMPT
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.lateness import Timing
-from gradkit.gradebook.marks import Mark, Wait
+from gradkit.gradebook.mark_record import Mark, Wait
 from gradkit.gradebook.work import Role
 from gradkit.support.advice import Advice, Remedy
 

@@ -1,14 +1,12 @@
-"""The database: opening it, its transactions, and the course secret."""
+"""The database: opening it, its transactions, its cache and the course secret."""
 
 import hashlib
 import os
-import re
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any, Self, TypeVar
 
 import msgspec
@@ -28,11 +26,9 @@ from sqlalchemy.exc import DatabaseError
 from gradkit.course import Course
 from gradkit.gradebook import schema
 from gradkit.support.errors import GradkitError
-from gradkit.support.files import replacing
 
 FILE = "gradebook.db"
 _MARKER = "gradebook.made"  # tells a lost gradebook from one that never was
-_SEAL = "seal of the backup"
 _WAIT_SECONDS = 60
 T = TypeVar("T")
 
@@ -79,7 +75,14 @@ class Gradebook:
         with self._transaction("BEGIN IMMEDIATE") as db:
             yield db
 
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """Outside any transaction, as VACUUM needs."""
+        with self._explained(), self._engine.connect() as db:
+            yield db
+
     def fact(self, name: str) -> Any:
+        """A named value that has no table of its own, or None."""
         with self.reading() as db:
             return read_fact(db, name)
 
@@ -91,7 +94,7 @@ class Gradebook:
     ) -> T:
         """What `read` gives, kept until any process changes a learner, or these assignments' marks.
 
-        It is then given its last answer, and the learners whose marks may have changed since.
+        `read` is then called with its last answer, and the learners whose marks may have changed.
         Answers are shared, so callers must not change them.
         """
         touches = schema.touches
@@ -109,21 +112,9 @@ class Gradebook:
             self._remembered[key] = latest, answer
             return self._remembered[key][1]
 
-    def back_up(self, target: Path) -> None:
-        """One file with everything, the secret included. Grading may go on meanwhile."""
-        if target.exists():
-            raise GradkitError(f"{target} exists already. Choose another name.")
-        with replacing(target) as draft, self._explained(), self._engine.connect() as db:
-            draft.touch(mode=0o600)
-            db.exec_driver_sql("VACUUM INTO ?", (str(draft),))
-            with closing(sqlite3.connect(draft, isolation_level=None)) as made:
-                made.execute("REPLACE INTO facts VALUES (?, ?)", (_SEAL, _seal_of(made)))
-            with draft.open("rb+") as copy:
-                os.fsync(copy.fileno())
-
-    def shed_deleted(self) -> None:
+    def purge_deleted(self) -> None:
         """Rewrites the file and empties its log, where SQLite leaves what was deleted."""
-        with self._explained(), self._engine.connect() as db:
+        with self.connection() as db:
             db.exec_driver_sql("VACUUM")
             is_busy, *_ = db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()
         if is_busy:
@@ -185,57 +176,6 @@ class Gradebook:
                 from gradkit.gradebook.migrations import upgrade
 
                 upgrade(db)
-
-
-def restore(course: Course, backup: Path) -> None:
-    """Make a backup the course's gradebook. It never overwrites one."""
-    target = course.state / FILE
-    if target.exists():
-        raise GradkitError(f"{target} exists. Move it aside first, so that nothing is lost.")
-    try:
-        address = f"{backup.resolve().as_uri()}?mode=ro"
-        with closing(sqlite3.connect(address, uri=True)) as source:
-            _require_whole(source)
-            course.make_state()
-            for leftover in course.state.glob(f"{FILE}-*"):  # the old one's log would corrupt it
-                leftover.replace(leftover.with_name(f"old.{leftover.name}"))
-            with replacing(target) as draft, closing(sqlite3.connect(draft)) as copy:
-                source.backup(copy)
-                with copy:
-                    copy.execute("DELETE FROM facts WHERE name = ?", [_SEAL])
-    except (sqlite3.Error, UnicodeError) as error:
-        raise GradkitError(f"{backup} cannot be restored as a gradebook: {error}.") from None
-
-
-def _require_whole(backup: sqlite3.Connection) -> None:
-    """SQLite checks its own structure, and every stored file and result has a digest."""
-    if (found := backup.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
-        raise sqlite3.DatabaseError(f"it is damaged ({' '.join(found.split())})")
-    if backup.execute("PRAGMA foreign_key_check").fetchone():
-        raise sqlite3.DatabaseError("it is damaged (some records are missing)")
-    secret = backup.execute("SELECT value FROM facts WHERE name = 'secret'").fetchone()
-    if not (secret and re.fullmatch(r'"[0-9a-f]{64}"', str(secret[0]))):
-        raise sqlite3.DatabaseError("it has lost the course's secret")
-    [revision] = backup.execute("SELECT max(version_num) FROM alembic_version").fetchone()
-    if not str(revision) <= schema.REVISION:
-        raise sqlite3.DatabaseError("a newer gradkit wrote it")
-    for digest, data in backup.execute("SELECT digest, CAST(data AS BLOB) FROM blobs"):
-        if blob_digest(data) != digest:
-            raise sqlite3.DatabaseError("it is damaged (a stored file has changed)")
-    seal = backup.execute("SELECT value FROM facts WHERE name = ?", [_SEAL]).fetchone()
-    if seal and seal[0] != _seal_of(backup):  # an earlier gradkit made none
-        raise sqlite3.DatabaseError("it is damaged (its records have changed)")
-
-
-def _seal_of(backup: sqlite3.Connection) -> str:
-    """A digest of all records, as JSON. SQLite itself does not notice a changed number or text."""
-    digest = hashlib.sha256()
-    tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'blobs' ORDER BY name"
-    for (name,) in backup.execute(tables).fetchall():
-        for row in backup.execute(f'SELECT * FROM "{name}" ORDER BY rowid'):
-            if row[0] != _SEAL:
-                digest.update(msgspec.msgpack.encode(row))
-    return f'"{digest.hexdigest()}"'
 
 
 def blob_digest(data: bytes) -> str:

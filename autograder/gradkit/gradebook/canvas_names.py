@@ -12,7 +12,7 @@ _TEAM_NAME = re.compile(r"^(?:team|group|grupp?[eo]|groep|[eé]quip[eo]|squad|pa
 
 
 def with_one_reading(hand_in: Submission, directory: Directory, words: set[str]) -> Submission:
-    """It is left with two unless staff, or a user whom the gradebook knows, decide it."""
+    """For a name that fits both a person and a team. Staff's answer or a known id decides."""
     if not hand_in.has_two_readings:
         return hand_in
     person, team = readings = canvas_readings(hand_in.source_name)

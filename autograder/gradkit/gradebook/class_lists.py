@@ -1,4 +1,4 @@
-"""What rosters say beside who is who: the teams, and the assignments in Canvas's gradebook."""
+"""What else rosters say: the teams, and the assignments in Canvas's gradebook."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -54,7 +54,7 @@ def canvas_columns(db: Connection) -> list["CanvasColumn"]:
     return msgspec.convert(read_fact(db, _CANVAS_COLUMNS) or [], list[CanvasColumn])
 
 
-def remember(db: Connection, entries: Sequence["RosterEntry"]) -> None:
+def keep_from_roster(db: Connection, entries: Sequence["RosterEntry"]) -> None:
     from gradkit.intake.roster import Roster
 
     if teams := teams_in(entries):

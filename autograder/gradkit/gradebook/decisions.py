@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from gradkit.course import Course
 from gradkit.course.assignments import Scheme, assignments_of, find_assignment
@@ -35,6 +35,10 @@ _STORE = decisions.insert().prefix_with("OR REPLACE")
 
 class Conflict(GradkitError):
     """Someone else changed it since the editor last saw it."""
+
+    @classmethod
+    def since(cls, what_happened: str) -> Self:
+        return cls(f"{what_happened} since you looked, so nothing was saved. Look again first.")
 
 
 class Decision(NamedTuple):
@@ -99,7 +103,7 @@ def decide_within(db: Connection, course: Course, changes: Sequence[Change], by:
 def count_days_from_before_extensions(
     db: Connection, course: Course, assignment: str, learner_id: int | None
 ) -> None:
-    """For a regrade: an earlier gradkit let settled days outlast a later extension."""
+    """For a regrade: an earlier gradkit did not take a later extension off the days late."""
     due = find_assignment(course, assignment).due
     for learner, made in decided(db, assignment, [learner_id] if learner_id else None).items():
         extension = made.get(("extension", TOTAL), UNDECIDED)
@@ -108,7 +112,7 @@ def count_days_from_before_extensions(
 
 
 def own_deadline(due: datetime | None, made: Decided, zone: tzinfo) -> datetime | None:
-    """The latest of three. The class's deadline may have been moved past an extension."""
+    """The latest of the class's deadline, their extension and their extra time."""
     own = [due] if due else []
     if extension := made.get(("extension", TOTAL), UNDECIDED).value:
         own.append(datetime.fromisoformat(extension))
@@ -118,7 +122,7 @@ def own_deadline(due: datetime | None, made: Decided, zone: tzinfo) -> datetime 
 
 
 def _deadline(db: Connection, course: Course, assignment: str, learner_id: int) -> str:
-    """The learner's, by the course's clock."""
+    """The learner's own deadline as stored text, in the course's time zone."""
     made, zone = decided(db, assignment, [learner_id]), time_zone(course.settings.timezone)
     due = find_assignment(course, assignment).due
     return _local(course, own_deadline(due, made[learner_id], zone))
@@ -129,7 +133,7 @@ def _local(course: Course, due: datetime | None) -> str:
 
 
 def _pin_days(db: Connection, assignment: str, learner_id: int, due: str, *only: Any) -> None:
-    """Give days that an earlier gradkit stored the deadline that they count from."""
+    """An earlier gradkit stored days late without the deadline that they count from. Add it."""
     theirs = {"assignment": assignment, "learner_id": learner_id, "kind": "lateness", "basis": ""}
     db.execute(decisions.update().filter_by(**theirs).where(*only), {"basis": due})
 
@@ -151,13 +155,7 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
     subject = {name: getattr(change, name) for name in ("learner_id", "assignment", "item")}
     before = db.execute(_STORED, {"kind": change.kind, **subject}).first()
     if (before.version if before else 0) != change.expected_version:
-        how = "It has changed"
-        if before:
-            value = number(before.value) if isinstance(before.value, float) else before.value
-            how = f"{before.who} has " + (
-                "taken it back" if value is None else f"set it to {value}"
-            )
-        raise Conflict(f"{how} since you looked, so nothing was saved. Look again first.")
+        raise _conflict(before)
     makeup = None
     if isinstance(change.value, Choice):
         most = Scheme.of(course, change.assignment).most_for(change.item)
@@ -196,6 +194,15 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
     row = {"kind": change.kind, **subject, **decision._asdict()}
     db.execute(_STORE, row)
     log(db, by, change.kind, before=before.value if before else None, after=value, **subject)
+
+
+def _conflict(stored: Row[Any] | None) -> Conflict:
+    if not stored:
+        return Conflict.since("It has changed")
+    if stored.value is None:
+        return Conflict.since(f"{stored.who} has taken it back")
+    value = number(stored.value) if isinstance(stored.value, float) else stored.value
+    return Conflict.since(f"{stored.who} has set it to {value}")
 
 
 def _checked(db: Connection, course: Course, change: Change) -> Any:

@@ -130,7 +130,7 @@ def read_replies(text: str, hand_ins: Sequence[Submission], directory: Directory
 
 
 def _learner(directory: Directory, text: str) -> int:
-    """Where there is a roster, an unknown id is a slip."""
+    """Where there is a roster, an unknown id is a typing mistake. Otherwise it is new."""
     try:
         return learner_called(directory, text)
     except NoSuchLearner:

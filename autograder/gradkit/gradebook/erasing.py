@@ -45,7 +45,7 @@ def erase(book: Gradebook, learner: Learner, by: Signature) -> None:
         names = {learner.key, learner.name, learner.email, *db.scalars(merged)}
         names = (names | _both_orders(learner.name) | {value for _, value in own}) - {""}
         work_ids = set(db.scalars(select(works.c.id).filter_by(learner_id=learner.id)))
-        _seal_imports(db, work_ids, names)
+        _delete_downloads(db, work_ids, names)
         imports.remove_works(db, work_ids)
         for table in reversed(schema.metadata.sorted_tables):
             if "learner_id" in table.c and table is not schema.touches:
@@ -61,10 +61,10 @@ def erase(book: Gradebook, learner: Learner, by: Signature) -> None:
     for folder in (book.course.state / layout.COMPARISONS, *repairs):
         if folder.exists():
             shutil.rmtree(folder)
-    book.shed_deleted()
+    book.purge_deleted()
 
 
-def _seal_imports(db: Connection, work_ids: Collection[int], names: set[str]) -> None:
+def _delete_downloads(db: Connection, work_ids: Collection[int], names: set[str]) -> None:
     """A stored download holds their files, and filing it again would bring them back."""
     known, pattern = {name.casefold() for name in names}, _pattern_for(names)
     for each in imports.read_imports(db):
@@ -82,7 +82,7 @@ def _seal_imports(db: Connection, work_ids: Collection[int], names: set[str]) ->
                     "waits for an answer. Answer or undo it first."
                 )
                 raise GradkitError(Advice(fact, imports.LIST_THEM))
-            imports.seal(db, each.id)
+            imports.delete_download(db, each.id)
 
 
 def _forget_facts(

@@ -10,7 +10,7 @@ from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, read_fact, set_fact, touch
 from gradkit.gradebook.decisions import MAX_TEXT, Conflict
 from gradkit.gradebook.insights import groups_of
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 from gradkit.support.errors import GradkitError
 
 KIND = "group comment"
@@ -29,7 +29,7 @@ def set_group_comment(
         before, who = comments.pop(item, ("", ""))
         if before not in (seen, text):
             how = f"{who} has set it to “{before}”" if before else "It was taken back"
-            raise Conflict(f"{how} since you looked, so nothing was saved. Look again first.")
+            raise Conflict.since(how)
         set_fact(db, fact, comments | ({item: [text, by.who]} if text else {}))
         touch(db, assignment)
         values = {"before": before or None, "after": text or None}

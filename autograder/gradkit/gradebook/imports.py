@@ -99,6 +99,7 @@ def forget(db: Connection, number: int) -> None:
 
 
 def insisted(db: Connection, number: int) -> str:
+    """The assignments that staff chose for it, although its files suggest others."""
     return db.execute(select(imports.c.insisted).filter_by(id=number)).scalar_one()
 
 
@@ -106,8 +107,8 @@ def insist(db: Connection, number: int, assignments: str) -> None:
     db.execute(imports.update().filter_by(id=number), {"insisted": assignments})
 
 
-def seal(db: Connection, number: int) -> None:
-    """Drop the stored download. The attempts stay, and it can be undone, but not filed again."""
+def delete_download(db: Connection, number: int) -> None:
+    """The import's attempts stay, and it can be undone, but it cannot be filed again."""
     words = answers_of(db, number).words
     words.pop("learner", None)
     empty = msgspec.to_builtins(Download([], "", None))
@@ -115,7 +116,7 @@ def seal(db: Connection, number: int) -> None:
     db.execute(imports.update().filter_by(id=number), row)
 
 
-def sealed(db: Connection) -> set[int]:
+def without_download(db: Connection) -> set[int]:
     return set(db.scalars(select(imports.c.id).filter_by(digest="")))
 
 
@@ -146,7 +147,7 @@ def record(
 
 
 def unordered_works(db: Connection) -> set[int]:
-    """Until it is known where these belong, it is not known which attempt counts."""
+    """The works whose place among their learner's attempts is an open question."""
     asked = db.scalars(select(imports.c.questions))
     return {work for questions in asked for each in questions for work in each.get("works", ())}
 
@@ -161,7 +162,7 @@ def _touch_unordered(db: Connection, new: Sequence[Question]) -> None:
 
 
 def first_delivered(db: Connection, number: int) -> set[int]:
-    """The works that it brought, rather than found."""
+    """Those of its works that were not in the gradebook already."""
     since = select(imports.c.at).filter_by(id=number).scalar_subquery()
     query = select(works.c.id).join(deliveries).where(deliveries.c.import_id == number)
     return set(db.scalars(query.where(works.c.received_at >= since)))

@@ -9,7 +9,7 @@ from gradkit.gradebook.book import Gradebook
 from gradkit.gradebook.outcomes import Outcome, Outcomes, read_outcomes
 from gradkit.gradebook.results import result_of
 
-_WRONG = ("failed", "error", "timeout")
+WRONG = ("failed", "error", "timeout")
 
 
 class Group(NamedTuple):
@@ -22,7 +22,7 @@ class Group(NamedTuple):
 
 def groups_of(outcome: Outcome, work_id: int) -> tuple[str, ...]:
     """The ids of the groups that an answer is in. One whose behaviour is unknown stands alone."""
-    if outcome.mistakes or outcome.status not in _WRONG:
+    if outcome.mistakes or outcome.status not in WRONG:
         return outcome.mistakes
     return (outcome.behaviour or f"attempt-{work_id}",)
 
@@ -59,7 +59,7 @@ class Findings:
             (exercise, name, work_id)
             for work_id, theirs in self.outcomes.items()
             for exercise, outcome in theirs.items()
-            if outcome.status in _WRONG and not outcome.mistakes
+            if outcome.status in WRONG and not outcome.mistakes
             for name in groups_of(outcome, work_id)
         )
 

@@ -21,10 +21,13 @@ class Timing(StrEnum):
 
 
 class Settled(NamedTuple):
-    """Staff's word on one attempt."""
+    """What staff have said about how late one attempt was."""
 
     value: str | int | None = None  # a time, or days late
     due: str = ""  # the deadline that the days count from
+
+
+NOT_SAID = Settled()
 
 
 class Lateness(NamedTuple):

@@ -1,7 +1,7 @@
 """Lays a hand-in's files over those that were sent before.
 
 The judge takes each answer from the youngest file that has one, by `Submission.ages`. So an older
-file is dropped here only where it plainly has nothing left to give; in doubt it stays.
+file is dropped here only where it plainly holds no answer that is needed; in doubt it stays.
 """
 
 import re
@@ -68,7 +68,7 @@ def _over(course: Course, old: Submission, new: Submission) -> Submission:
     for path, data in old.files.items():
         kept = path
         if _module(path) in newer:
-            if files.get(path) == data or _is_spent(course, data, newer[_module(path)]):
+            if files.get(path) == data or _is_superseded(course, data, newer[_module(path)]):
                 continue
             if _is_importable(path) or path in files:
                 kept = _free_name(path, [*files, *old.files])
@@ -149,7 +149,7 @@ def _free_name(path: str, taken: Collection[str]) -> str:
     return free
 
 
-def _is_spent(course: Course, data: bytes, newer: _Functions) -> bool:
+def _is_superseded(course: Course, data: bytes, newer: _Functions) -> bool:
     """Whether each exercise that the file may answer is written, or the same, in its successor."""
     own, bound = _functions(data), bound_names(course, data)
 

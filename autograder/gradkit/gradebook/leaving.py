@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.people import Learner
 from gradkit.gradebook.schema import learners, sign_ins
 from gradkit.support.errors import GradkitError

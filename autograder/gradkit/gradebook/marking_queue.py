@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from gradkit.gradebook.book import Gradebook, among
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.schema import claims, contents, decisions, staff
 from gradkit.gradebook.staff import Member
 from gradkit.source.attachments import NOT_KEPT, is_manifest

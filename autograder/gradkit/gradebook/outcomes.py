@@ -1,4 +1,4 @@
-"""The gist of a work's results. They share one row, so that a whole class is quick to read."""
+"""A work's statuses and scores. They share one row, so that a whole class is quick to read."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar

@@ -117,7 +117,7 @@ def import_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signatu
         if absent := sorted(directory.key_of[each] for each in listed.difference(ids)):
             fact = f"This file does not list {name_some(absent)}, who will stay on the roster."
             notes.append(Advice(fact, _DROP))
-        class_lists.remember(db, entries)
+        class_lists.keep_from_roster(db, entries)
         log(db, by, "roster", after=len(entries))
     size = counted(len(entries), "learner")
     return [f"The roster has {size}, {len(set(ids) - known)} of them new.", *notes]

@@ -10,7 +10,7 @@ from gradkit.course.assignments import assignments_of
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.decisions import TOTAL, Change, Conflict, decide_within
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.schema import learners, regrade_requests
 from gradkit.support.errors import GradkitError
 

@@ -9,7 +9,8 @@ from gradkit.course import Course
 from gradkit.course.assignments import assignments_of
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook
-from gradkit.gradebook.marks import Mark, class_marks, with_outcomes
+from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.marks import class_marks, with_outcomes
 from gradkit.gradebook.outcomes import Outcome
 from gradkit.gradebook.schema import audit, learners, regrades
 from gradkit.support.errors import GradkitError

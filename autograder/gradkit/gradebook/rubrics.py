@@ -66,7 +66,7 @@ class Rubric:
         if (item := items.get(item_id)) and item.version == version:
             return item
         how = f"That item has become “{_words(item)}”" if item else "That item was removed"
-        raise Conflict(f"{how} since you looked, so nothing was saved. Look again first.")
+        raise Conflict.since(how)
 
     def _rewrite_marks(self, db: Connection, old: Item, new: Item | None, by: Signature) -> None:
         log(db, by, "rubric", before=_words(old), after=new and _words(new), **self._subject)

@@ -1,6 +1,6 @@
 """A mark on an LMS's scale."""
 
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 
 
 def scaled(mark: Mark, points: float) -> float | None:

@@ -16,7 +16,7 @@ class Sending(NamedTuple):
 
 
 def sending(book: Gradebook, work_id: int, result: SubmissionResult | None) -> Sending | None:
-    """None where it lies on nothing. Only the judge's `result` says where each answer is from."""
+    """None for a first hand-in. Only the judge's `result` says which file each answer is from."""
     state, beneath = work.state_of(book, work_id)
     if not beneath:
         return None

@@ -122,7 +122,7 @@ def invited_with(book: Gradebook, token: str) -> Member | None:
 
 
 def revoke(book: Gradebook, member: Member, by: Signature) -> None:
-    """Ends all of their sign-ins. Only the owner can come back unasked."""
+    """Ends all of their sign-ins. Only the owner can sign in again without being let in."""
     with book.writing() as db:
         _update(db, member, is_active=member.is_owner, invitation_digest=None)
         _end_sign_ins(db, member)

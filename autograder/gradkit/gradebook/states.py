@@ -1,7 +1,8 @@
-"""Keeps each attempt's place among a learner's others, and the state that it makes with them.
+"""Puts a learner's attempts in order, and notes which earlier works each one is combined with.
 
-A work's results, notes and written answers are those of its state. When what lies beneath it
-changes, they are shelved, so that taking the change back restores them without judging.
+A work's *state* is its own files laid over those of the earlier works, which lie *beneath* it. Its
+results, notes and written answers are those of that state. When the works beneath it change, the
+results move to the table `shelved`, so that undoing the change restores them without judging.
 """
 
 import json
@@ -82,7 +83,7 @@ def lay_learner(db: Connection, learner_id: int) -> None:
 
 
 def lay_stored_attempts(db: Connection, assignments: Collection[str], learner: int | None) -> None:
-    """Attempts from before work added up stand alone until a regrade calls this."""
+    """An earlier gradkit graded each attempt alone. A regrade calls this to combine them."""
     query = _ATTEMPTS.where(~attempts.c.laid, among(attempts.c.assignment, assignments))
     rows = db.execute(query.where(works.c.learner_id == learner) if learner else query).all()
     for row in rows:
@@ -107,7 +108,7 @@ def _said(db: Connection, assignment: str, learner_ids: Collection[int]) -> _Sai
 
 
 def _in_order(rows: list[Row[Any]], said: _Said) -> list[Row[Any]]:
-    """As they arrived, except that those which can be compared change places among themselves."""
+    """In order of arrival, but those with a file number or a time are sorted among themselves."""
 
     def moment(row: Row[Any]) -> datetime | None:
         settled = said.get(("lateness", row.work_id))
@@ -160,7 +161,7 @@ def write_answers(db: Connection, work_id: int, beneath: Sequence[int]) -> None:
             else:
                 written[question] = digest
                 leads.pop(question, None)
-    for question, newest_first in leads.items():  # a hint of an answer must not hide a real one
+    for question, newest_first in leads.items():  # "see my scan" must not hide an earlier text
         digests = dict.fromkeys(filter(None, [*newest_first, written.get(question)]))
         texts = map(read_blobs(db, digests).__getitem__, digests)
         written[question] = store.add(b"\n\n[Sent earlier:]\n".join(texts))

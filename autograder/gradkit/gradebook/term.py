@@ -12,7 +12,8 @@ from gradkit.course.assignments import assignments_of
 from gradkit.gradebook.audit import is_published
 from gradkit.gradebook.book import Gradebook
 from gradkit.gradebook.lateness import lateness_at
-from gradkit.gradebook.marks import Mark, class_marks, read_marks
+from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.marks import class_marks, read_marks
 from gradkit.gradebook.people import Learner
 from gradkit.gradebook.schema import attempts, decisions
 from gradkit.gradebook.work import Role
@@ -54,7 +55,7 @@ class Total(NamedTuple):
 
 
 class _Progress(NamedTuple):
-    """Of the whole class. It decides what it means that one learner has handed in nothing."""
+    """How far the class is. It decides whether absent work is missing, not due or waited for."""
 
     begun: Collection[str]  # assignments that are published, or that anyone has work or points in
     asked: Collection[str]  # those with a hand-in that may turn out to be anyone's

@@ -8,7 +8,8 @@ from sqlalchemy import Connection
 from gradkit.course import Course
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.lateness import Timing
-from gradkit.gradebook.marks import Attempt, Mark, read_marks
+from gradkit.gradebook.mark_record import Attempt, Mark
+from gradkit.gradebook.marks import read_marks
 from gradkit.gradebook.work import Role
 from gradkit.records.questions import Answers, Question
 from gradkit.support.errors import GradkitError

@@ -115,7 +115,7 @@ def settle(book: Gradebook, number: int, answers: Answers, by: Signature) -> Bat
 
 def _require_download(db: Connection, number: int) -> None:
     imports.find_import(db, number)
-    if number in imports.sealed(db):
+    if number in imports.without_download(db):
         raise GradkitError(
             f"The download of import {number} was deleted when a learner was erased. "
             "To change an answer, undo the import and grade the download again."
@@ -128,7 +128,7 @@ def settle_by_roster(book: Gradebook, by: Signature) -> list[str]:
         numbers = [
             each.id
             for each in reversed(imports.read_imports(db, undone=False))
-            if each.id not in imports.sealed(db)
+            if each.id not in imports.without_download(db)
             if each.questions or _source_of(db, each.id) in _SAY_WHOSE
         ]
     notes = (note for number in numbers for note in settle(book, number, NO_ANSWERS, by).notes)

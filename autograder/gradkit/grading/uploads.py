@@ -10,7 +10,8 @@ from gradkit.gradebook import Gradebook, results, states, work
 from gradkit.gradebook.audit import Signature, is_published, log, published_at
 from gradkit.gradebook.book import set_fact
 from gradkit.gradebook.lateness import ON_TIME, Lateness, Timing, lateness_at
-from gradkit.gradebook.marks import Attempt, Mark, mark_of
+from gradkit.gradebook.mark_record import Attempt, Mark
+from gradkit.gradebook.marks import mark_of
 from gradkit.gradebook.parcels import Blobs, Packed
 from gradkit.gradebook.people import Learner
 from gradkit.gradebook.schema import attempts

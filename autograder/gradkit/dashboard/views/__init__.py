@@ -13,7 +13,8 @@ from gradkit.course.settings import Assignment
 from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.site import site
 from gradkit.gradebook.audit import Signature, is_published
-from gradkit.gradebook.marks import Mark, mark_of
+from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.marks import mark_of
 from gradkit.gradebook.people import Learner, everyone, learner_by_id
 from gradkit.support.errors import GradkitError
 

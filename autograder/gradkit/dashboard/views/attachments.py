@@ -31,7 +31,7 @@ _LONGEST_OPENING = 50_000  # bytes
 pages = assignment_pages("attachments")
 
 
-class Exhibit(NamedTuple):
+class ShownFile(NamedTuple):
     """A file that is shown beside a written answer."""
 
     name: str
@@ -75,7 +75,7 @@ def attached_to(submission: Submission) -> list[str]:
     return sorted(name for name in submission.attachments if not name.endswith(SUBMISSION_MANIFEST))
 
 
-def exhibits(submission: Submission, question: str) -> list[Exhibit]:
+def shown_files(submission: Submission, question: str) -> list[ShownFile]:
     """What was pasted into this answer, then all that an answer may be written in, then data."""
     files, found = submission.attachments, []
     pasted = [name for name in files if name.startswith(f"{FROM_ANSWERS}{question}-")]
@@ -85,11 +85,11 @@ def exhibits(submission: Submission, question: str) -> list[Exhibit]:
         suffix = PurePosixPath(name).suffix
         label = f"file-{number}" + suffix * bool(re.fullmatch(r"\.\w{1,5}", suffix, re.ASCII))
         shown_as = _shown_as(name, files[name]) if name in shown else None
-        found.append(Exhibit(name, label, files[name], shown_as or ""))
+        found.append(ShownFile(name, label, files[name], shown_as or ""))
     return found
 
 
-def without_names(text: str, files: list[Exhibit]) -> str:
+def without_names(text: str, files: list[ShownFile]) -> str:
     """An LMS puts the learner's name into each file's."""
     labels = {form: each.label for each in files for form in (each.name, printable(each.name))}
     names = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))

@@ -47,7 +47,7 @@ def make() -> ResponseReturnValue:
     name = Path(exports.default_name(form, assignment))
     out = site.scratch / secrets.token_hex(8) / name.with_suffix(name.suffix or ".zip")
     audit.record(site.book, signature(), "export", assignment=assignment or "", after=form)
-    site.background.chores.add(out.name, tasks.export, out, form, assignment, to)
+    site.background.exports.add(out.name, tasks.export, out, form, assignment, to)
     return redirect(url_for(".show", assignment=assignment, format=form))
 
 
@@ -65,5 +65,5 @@ def fetch(key: str) -> Response:
 
 def _made() -> dict[str, Run]:
     """The newest first."""
-    runs = reversed(site.background.chores.runs)
+    runs = reversed(site.background.exports.runs)
     return {run.arguments[0].parent.name: run for run in runs if run.task is tasks.export}

@@ -12,7 +12,7 @@ from flask import request
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import signature
 from gradkit.gradebook.decisions import TOTAL, Change, Conflict, Kind, decide
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.typed import parse_lateness, parse_points
 from gradkit.support.moments import parse_deadline
 

@@ -1,4 +1,4 @@
-"""Reads a learner's upload, and refuses one that could only do harm."""
+"""Reads a learner's upload, and refuses one that cannot be meant for this assignment."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -9,7 +9,7 @@ from werkzeug.exceptions import TooManyRequests
 from gradkit.dashboard.display import moment
 from gradkit.dashboard.site import MAX_UPLOAD_BYTES, UPLOADS_PER_HOUR, site
 from gradkit.gradebook.layers import laid
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.work import submission_of, works_of
 from gradkit.grading.sorting import named_by
 from gradkit.intake import read_upload

@@ -10,7 +10,7 @@ from gradkit.dashboard.display import page_of
 from gradkit.dashboard.names import matches
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import assignment_pages, class_view
-from gradkit.gradebook.marks import Mark
+from gradkit.gradebook.mark_record import Mark
 
 _STATES = ("handed_in", "stuck", "late", "missing", "could_not_grade", "pending", "excused")
 

@@ -19,29 +19,29 @@ pages = assignment_pages("leaderboard")
 @allow(Access.STAFF)
 def show() -> str:
     whole = class_view()
-    standings, asked = whole.standings, request.args.get("sort")
-    ids = [column.id for column in standings.columns]
-    chosen = ids.index(asked) if asked in ids else standings.main
+    ranking, asked = whole.ranking, request.args.get("sort")
+    ids = [column.id for column in ranking.columns]
+    chosen = ids.index(asked) if asked in ids else ranking.main
     return render_template(
         "leaderboard.html",
         class_view=whole,
-        columns=standings.columns,
+        columns=ranking.columns,
         chosen=chosen,
-        page=page_of(standings.ordered_by(chosen)),
+        page=page_of(ranking.ordered_by(chosen)),
         chart=_chart(whole),
     )
 
 
 def _chart(whole: ClassView) -> dict[str, Any] | None:
-    standings = whole.standings
-    if standings.rival is None:
+    ranking = whole.ranking
+    if ranking.second is None:
         return None
-    across, up = standings.columns[standings.rival], standings.columns[standings.main]
+    across, up = ranking.columns[ranking.second], ranking.columns[ranking.main]
     both = [
         (row.work_id, x, y)
-        for row in standings.ordered_by(standings.main)
-        if (x := _drawn(across, row.figures[standings.rival])) is not None
-        if (y := _drawn(up, row.figures[standings.main])) is not None
+        for row in ranking.ordered_by(ranking.main)
+        if (x := _drawn(across, row.figures[ranking.second])) is not None
+        if (y := _drawn(up, row.figures[ranking.main])) is not None
     ]
     points = [
         {"x": x, "y": y, "who": name_of(whole.counted[work_id].learner)}

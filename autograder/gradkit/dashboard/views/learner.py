@@ -25,7 +25,7 @@ from gradkit.dashboard.views.lectures import chapters_for
 from gradkit.gradebook import audit, results, work
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.group_comments import group_comments_on
-from gradkit.gradebook.marks import Attempt, Mark
+from gradkit.gradebook.mark_record import Attempt, Mark
 from gradkit.records import SubmissionResult
 
 _TRAIL_SHOWN = 8

@@ -7,6 +7,7 @@ from werkzeug import Response
 
 from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import site
+from gradkit.gradebook.insights import WRONG
 from gradkit.records import ExerciseResult
 from gradkit.video.catalogue import Catalogue, Link, Video, clock
 
@@ -27,7 +28,7 @@ def chapters_for(judged: Iterable[ExerciseResult]) -> dict[str, Link | None]:
     return {
         each.id: videos.explaining(each.id, each.diagnoses[0].section if each.diagnoses else "")
         for each in judged
-        if each.status in ("failed", "error", "timeout")
+        if each.status in WRONG
     }
 
 

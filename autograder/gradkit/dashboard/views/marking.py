@@ -11,11 +11,11 @@ from gradkit.course.settings import Item
 from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, assignment_pages, class_view, learners_mark
-from gradkit.dashboard.views.attachments import exhibits, file_response, without_names
+from gradkit.dashboard.views.attachments import file_response, shown_files, without_names
 from gradkit.dashboard.views.marking_form import as_text, choice_in, marked_with, save_marking
 from gradkit.gradebook import marking_queue
+from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.marking_queue import Answer
-from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.rubrics import KEYS, Rubric
 from gradkit.gradebook.work import submission_of, written_answers
 from gradkit.records.submission import Submission
@@ -62,7 +62,7 @@ def show(question: str, learner_id: int) -> str:
     is_waiting = any(each is mark for each in answer.waiting)
     twins = [each for each in answer.marks if choice_in(each, question)] if is_waiting else []
     text = written_answers(site.book, [mark.work_id or 0], question).get(mark.work_id or 0, "")
-    files = exhibits(submission_of(site.book, mark.work_id), question) if mark.work_id else []
+    files = shown_files(submission_of(site.book, mark.work_id), question) if mark.work_id else []
     names = bool(request.args.get("names"))
     last = request.args.get("after", type=int)
     return render_template(
@@ -104,7 +104,7 @@ def save(question: str, learner_id: int) -> ResponseReturnValue:
 def fetch(question: str, learner_id: int, work_id: int, number: int) -> Response:
     """By number, as a file's name often holds its author's."""
     is_theirs = any(each.work.id == work_id for each in learners_mark(learner_id).attempts)
-    files = exhibits(submission_of(site.book, work_id), question) if is_theirs else []
+    files = shown_files(submission_of(site.book, work_id), question) if is_theirs else []
     if not 0 < number <= len(files):
         abort(404, "This attempt has no such file.")
     g.framed_by = ["'self'", *(g.get("framed_by") or ())]

@@ -6,8 +6,8 @@ from gradkit.dashboard.site import site
 from gradkit.dashboard.views import signature
 from gradkit.dashboard.views.editing import require_same_attempt, tidy
 from gradkit.gradebook.decisions import Change, decide
+from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.marking_queue import Answer
-from gradkit.gradebook.marks import Mark
 from gradkit.gradebook.rubric_marks import Choice
 from gradkit.gradebook.typed import parse_points
 from gradkit.support.wording import number

@@ -13,7 +13,7 @@ from gradkit.dashboard.views import assignment_pages, class_view, signature, vis
 from gradkit.dashboard.views.mistakes import topics
 from gradkit.gradebook import attention
 from gradkit.gradebook.audit import set_published
-from gradkit.gradebook.marks import Cell, Mark
+from gradkit.gradebook.mark_record import Cell, Mark
 from gradkit.gradebook.work import hand_in_counts
 
 _SHOWN = 5

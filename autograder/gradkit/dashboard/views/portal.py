@@ -14,7 +14,8 @@ from gradkit.exports.feedback import remarks
 from gradkit.gradebook import regrade_requests, results
 from gradkit.gradebook.audit import is_published
 from gradkit.gradebook.lateness import lateness_at
-from gradkit.gradebook.marks import Attempt, Mark, mark_of
+from gradkit.gradebook.mark_record import Attempt, Mark
+from gradkit.gradebook.marks import mark_of
 from gradkit.gradebook.sending import sending
 from gradkit.gradebook.term import published_total
 from gradkit.gradebook.work import Role, Work
@@ -72,8 +73,8 @@ def show(name: str) -> str:
         is_overdue=mark.due is not None and now > mark.due,
         cost_now=mark.due and uploads.cost_of(mark, lateness_at(now, mark.due, mark.scheme.late)),
         waiting=waiting and (waiting.work, uploads.cost_of(mark, waiting.lateness)),
-        attempts=[(a.work, a.lateness.late, _why_idle(a, mark)) for a in _theirs(mark)],
-        idle=attempt and _why_idle(attempt, mark),
+        attempts=[(a.work, a.lateness.late, _why_not_counted(a, mark)) for a in _theirs(mark)],
+        idle=attempt and _why_not_counted(attempt, mark),
         sent=shown and sending(site.book, shown.id, result),
         by_staff=by_staff,
         may_finish=uploads.is_finishing(site.book, mark),
@@ -165,10 +166,12 @@ def _asked_for(mark: Mark) -> Attempt | None:
     # Under the "best" rule, even which attempt counts would tell of hidden results.
     if _is_shown(mark) and mark.counted:
         return mark.counted
-    return next(reversed([each for each in theirs if not _why_idle(each, mark)] or theirs), None)
+    return next(
+        reversed([each for each in theirs if not _why_not_counted(each, mark)] or theirs), None
+    )
 
 
-def _why_idle(attempt: Attempt, mark: Mark) -> str:
+def _why_not_counted(attempt: Attempt, mark: Mark) -> str:
     if attempt.withdrawn:
         return "withdrawn"
     reasons = {Role.UNCONFIRMED.value: "not confirmed", Role.DECLINED.value: "not counted"}

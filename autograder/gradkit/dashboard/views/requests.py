@@ -12,7 +12,8 @@ from gradkit.dashboard.views.attachments import attached_to
 from gradkit.dashboard.views.editing import require_same_attempt
 from gradkit.gradebook import regrade_requests, results, work
 from gradkit.gradebook.audit import is_published
-from gradkit.gradebook.marks import Mark, mark_of
+from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.marks import mark_of
 from gradkit.gradebook.regrade_requests import LONGEST_TEXT, Request, score_of
 from gradkit.gradebook.typed import parse_points
 

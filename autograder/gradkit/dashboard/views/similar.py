@@ -38,7 +38,7 @@ def pairs() -> str:
     ]
     runs = [
         run
-        for run in site.background.chores.runs
+        for run in site.background.exports.runs
         if (run.task, run.arguments) == (tasks.compare, (g.assignment.id,))
     ]
     return render_template(
@@ -55,7 +55,7 @@ def pairs() -> str:
 @allow(Access.WHOLE_CLASS)
 def compare() -> ResponseReturnValue:
     title = f"Comparing the code of {g.assignment.id}"
-    site.background.chores.add(title, tasks.compare, g.assignment.id)
+    site.background.exports.add(title, tasks.compare, g.assignment.id)
     return redirect(url_for(".pairs"))
 
 

@@ -14,7 +14,8 @@ from sqlalchemy import Connection, select
 from gradkit.course.assignments import assignments_of
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_published, published_at
-from gradkit.gradebook.marks import Mark, class_marks, read_marks
+from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.marks import class_marks, read_marks
 from gradkit.gradebook.scaling import scaled
 from gradkit.gradebook.schema import lms_users
 from gradkit.grading.uploads import is_finishing

@@ -8,7 +8,7 @@ from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.audit import Entry
 from gradkit.gradebook.identity import name_some
-from gradkit.gradebook.marks import Attempt, Mark, Wait
+from gradkit.gradebook.mark_record import Attempt, Mark, Wait
 from gradkit.gradebook.people import everyone
 from gradkit.gradebook.results import result_of
 from gradkit.gradebook.term import Part, Standing, Total

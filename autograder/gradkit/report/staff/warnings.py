@@ -7,7 +7,8 @@ from gradkit.gradebook import Gradebook, results
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.leaving import without_absent_leavers
-from gradkit.gradebook.marks import Wait, class_marks
+from gradkit.gradebook.mark_record import Wait
+from gradkit.gradebook.marks import class_marks
 from gradkit.gradebook.people import everyone
 from gradkit.grading.receiving import Batch
 from gradkit.support.advice import MERGE, Advice, Remedy

@@ -7,7 +7,8 @@ from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.book import set_fact
 from gradkit.gradebook.decisions import MAX_TEXT, TOTAL, UNDECIDED, Change, Kind, decide
-from gradkit.gradebook.marks import Mark, class_marks
+from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.marks import class_marks
 from gradkit.gradebook.work import work_by_id
 from gradkit.integrations.nbgrader.native.database import Database
 from gradkit.integrations.nbgrader.native.master import Assignment

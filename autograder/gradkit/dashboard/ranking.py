@@ -13,8 +13,8 @@ class Row(NamedTuple):
     figures: list[Figure | None]  # by column
 
 
-class Standings:
-    """`main` and `rival` are positions in `columns`. The chart draws one against the other."""
+class Ranking:
+    """`main` and `second` are positions in `columns`. The chart draws one against the other."""
 
     def __init__(self, course: Course, outcomes: Mapping[int, Outcomes]) -> None:
         self.columns = columns = columns_for(course, outcomes.values())
@@ -24,13 +24,13 @@ class Standings:
         self.main = exercises.index(exercises[-1]) if columns else 0
         others = [at for at in reversed(range(len(columns))) if at != self.main]
         budgeted = [at for at in others if columns[at].metric.budget]
-        self.rival = next(iter(budgeted + others), None)
+        self.second = next(iter(budgeted + others), None)
         self._orders: dict[int, list[Row]] = {}
 
     def ordered_by(self, column: int) -> list[Row]:
         """The best first."""
         if column not in self._orders:
-            keys = [at for at in (column, self.main, self.rival) if at is not None]
+            keys = [at for at in (column, self.main, self.second) if at is not None]
             self._orders[column] = sorted(
                 self.rows, key=lambda row: [self.columns[at].rank(row.figures[at]) for at in keys]
             )
