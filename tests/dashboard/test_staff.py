@@ -9,11 +9,12 @@ import pytest
 from gradkit import exports
 from gradkit.dashboard import tasks
 from gradkit.gradebook import audit, people
-from gradkit.gradebook.decisions import decide
+from gradkit.gradebook.decisions import decide, decide_within
 from gradkit.gradebook.marks import mark_of
+from gradkit.gradebook.staff import StaffRole
 from gradkit.grading import Options, grade
 from gradkit.records.submission import Submission
-from tests.dashboard.support import CUBES, STAFF, Staff, settle, zipped
+from tests.dashboard.support import CUBES, STAFF, Staff, invited, settle, zipped
 
 FIRST = "/assignments/first"
 
@@ -141,6 +142,23 @@ def test_every_export_can_be_downloaded(staff, site):
     assert b"cy@example.org,3.00" in files["moodle"]
     for form in ("xlsx", "feedback", *exports.PACKAGES):
         assert zipfile.ZipFile(io.BytesIO(files[form])).namelist()
+
+
+def test_a_roster_given_for_an_export_is_signed_by_whoever_gave_it(app, site, book):
+    sheet = b"Student,ID,SIS Login ID,Section,first (9)\nPoints Possible,,,,6\nCy,7,cy,,\n"
+    colleague = invited(app, "Pat", role=StaffRole.INSTRUCTOR)
+    given = {"assignment": "first", "worksheet": (io.BytesIO(sheet), "canvas.csv")}
+    colleague.post("/exports", format="canvas", **given)
+    settle(site)
+    assert [each.who for each in audit.trail(book) if each.why == "given for an export"] == ["Pat"]
+
+
+def test_a_regrade_that_finds_nothing_to_judge_says_what_still_waits(book):
+    with book.writing() as db:
+        too_high = mark(book, "cy").change("score", "", 99)._replace(is_extra_credit=True)
+        decide_within(db, book.course, [too_high], STAFF._replace(why="from before"))
+    [said] = tasks.regrade(book, Options(1), ["triple"], mark(book, "di").learner.id, STAFF)
+    assert "above the points that are now possible: cy" in said
 
 
 def test_a_change_made_elsewhere_shows_on_the_next_page(staff, book):

@@ -54,9 +54,12 @@ def test_a_week_of_an_instructor(run, dummy_course):
     run("gradebook extend bo first '2031-03-09' --why ill")
     told = run("gradebook late bo first 2 --why 'by email'")
     assert "3/6 late" in told and "The work is 2 days late and has no penalty." in told
-    assert "nearly" in run("gradebook log bo")
+    logged = " ".join(run("gradebook log bo").split())
+    assert "tutor bo, first Mark for triple: 2 nearly" in logged
+    assert "bo, second Took back the excusal recovered" in logged
     shown = run("gradebook show bo first")
-    assert "2031-03-09T23:59:59" in shown and "holds work.py" in shown
+    assert "Extended deadline: 2031-03-09 23:59" in shown and "holds work.py" in shown
+    assert "Mark for triple: 2 (tutor: nearly)" in shown
     assert "up to date" in run("regrade")
     run("gradebook files 2 copy")
     assert (root / "copy/work.py").read_text() == CUBES

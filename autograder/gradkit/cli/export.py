@@ -1,14 +1,13 @@
 """`gradkit export`"""
 
 from argparse import ArgumentParser, Namespace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from gradkit import exports
 from gradkit.cli.nbgrader_marks import up_to_date_course
 from gradkit.course.assignments import find_assignment
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.audit import Signature, login_name
 from gradkit.gradebook.typed import parse_points
 from gradkit.support.printable import printable
 
@@ -26,10 +25,10 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--points", metavar="N", help="what the assignment is out of in the LMS")
 
 
-def _settle(book: Gradebook) -> list[str]:
-    from gradkit import grading
+def _take_roster(*arguments: Any) -> list[str]:
+    from gradkit.grading import receive_roster  # few exports need it, and it is slow to import
 
-    return grading.settle_by_roster(book, Signature(login_name()))
+    return receive_roster(*arguments)
 
 
 def run(arguments: Namespace) -> int:
@@ -40,6 +39,6 @@ def run(arguments: Namespace) -> int:
     points = None if arguments.points is None else parse_points(arguments.points)
     with Gradebook(course, create=form in exports.PACKAGES) as book:
         to = worksheet, arguments.column, points
-        lines = exports.export(book, form, out, assignment, *to, partial(_settle, book))
+        lines = exports.export(book, form, out, assignment, *to, take_roster=_take_roster)
     print(printable("\n".join(lines)))
     return 0

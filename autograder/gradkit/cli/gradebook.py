@@ -7,27 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from gradkit import grading
-from gradkit.cli import judging, questions
+from gradkit.cli import decisions, judging, questions
+from gradkit.cli.decisions import signature
 from gradkit.cli.nbgrader_marks import up_to_date_course
 from gradkit.course import find_course
-from gradkit.course.assignments import assignments_of, chosen_assignments
-from gradkit.gradebook import Gradebook, audit, imports, leaving, people, regrades, results
-from gradkit.gradebook.audit import Signature
+from gradkit.course.assignments import chosen_assignments
+from gradkit.gradebook import Gradebook, audit, imports, leaving, people, regrades
 from gradkit.gradebook.backups import back_up, restore
-from gradkit.gradebook.decisions import TOTAL, Kind, decide
 from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.marks import class_marks, mark_of
 from gradkit.gradebook.term import class_totals
-from gradkit.gradebook.typed import parse_days, parse_lateness, parse_points
 from gradkit.grading.repairs import write_for_repair
 from gradkit.integrations.lti.connection import lms_of
 from gradkit.report.staff import listings, summary
 from gradkit.report.staff.imports import imports_text, moves_text, questions_text, regrades_text
 from gradkit.report.staff.warnings import warnings_about
-from gradkit.support.errors import GradkitError, unknown
-from gradkit.support.moments import parse_deadline
+from gradkit.support.errors import GradkitError
 from gradkit.support.printable import printable
-from gradkit.support.wording import counted
 
 Action = Callable[[Gradebook, Namespace], str]
 _ARGUMENTS = {
@@ -79,20 +75,31 @@ def configure(parser: ArgumentParser) -> None:
     decision(
         "mark",
         "mark a written answer, or override an exercise or a total",
-        _mark,
+        decisions.give_mark,
         "item",
         "points?",
     )
-    decision("comment", "add a comment to a learner's feedback", _comment, "item", "text?")
-    decision("extend", "give a learner their own deadline", _extend, "assignment", "deadline?")
-    decision("extra-time", "add whole days to all of a learner's deadlines", _extra_time, "days?")
-    decision("excuse", "excuse a learner from an assignment", _excuse, "assignment")
+    decision("comment", "add a comment to a learner's feedback", decisions.comment, "item", "text?")
+    decision(
+        "extend", "give a learner their own deadline", decisions.extend, "assignment", "deadline?"
+    )
+    decision(
+        "extra-time",
+        "add whole days to all of a learner's deadlines",
+        decisions.extra_time,
+        "days?",
+    )
+    decision("excuse", "excuse a learner from an assignment", decisions.excuse, "assignment")
     late = decision(
-        "late", "say when work was handed in, or how late it was", _late, "assignment", "when?"
+        "late",
+        "say when work was handed in, or how late it was",
+        decisions.late,
+        "assignment",
+        "when?",
     )
     late.add_argument("--attempt", help="its number (default: the attempt that counts)")
-    decision("count", "choose the attempt that counts", _count, "assignment", "attempt?")
-    decision("withdraw", "set an attempt aside", _withdraw, "assignment", "attempt")
+    decision("count", "choose the attempt that counts", decisions.count, "assignment", "attempt?")
+    decision("withdraw", "set an attempt aside", decisions.withdraw, "assignment", "attempt")
     publish = signed(add("publish", "let learners see their marks", _publish, "assignment"))
     publish.add_argument("--undo", action="store_true", help="hide them again")
     add("send", "read a connected LMS's roster, and send it the marks that are due", _send)
@@ -110,10 +117,6 @@ def run(arguments: Namespace) -> int:
     with Gradebook(course, create=arguments.action == "roster") as book:
         print(arguments.act(book, arguments) if arguments.act else f"Restored {book.path}.")
     return 0
-
-
-def _signature(given: Namespace) -> Signature:
-    return Signature(given.who or audit.login_name(), given.why)
 
 
 def _class(book: Gradebook, given: Namespace) -> list[list[Mark]]:
@@ -155,18 +158,11 @@ def _files(book: Gradebook, given: Namespace) -> str:
     return printable(write_for_repair(book, attempt, given.folder and Path(given.folder)))
 
 
-def _judge_new_states(book: Gradebook) -> None:
-    """Once an attempt is taken out or moved, the later ones lie on other files."""
-    if results.queue_length(book):
-        with judging.options_with(None, None) as options:
-            grading.judge_queued(book, options)
-
-
 def _settle(book: Gradebook, given: Namespace) -> str:
     number, answers = _number(given.number, "an import"), questions.answers_from(given)
-    batch = grading.settle(book, number, answers, _signature(given))
-    _judge_new_states(book)
-    filed = ", ".join(sorted({name for each in batch.received for name in each.assignments}))
+    batch = grading.settle(book, number, answers, signature(given))
+    judging.judge_new_states(book)
+    filed = ", ".join(batch.assignments)
     parts = [
         f"Import {number} is filed under {filed}." * (bool(filed) and not batch.questions),
         summary.attention_text(warnings_about(book, batch)),
@@ -176,8 +172,8 @@ def _settle(book: Gradebook, given: Namespace) -> str:
 
 
 def _undo(book: Gradebook, given: Namespace) -> str:
-    undone = imports.undo(book, _number(given.number, "an import"), _signature(given))
-    _judge_new_states(book)
+    undone = imports.undo(book, _number(given.number, "an import"), signature(given))
+    judging.judge_new_states(book)
     return printable(f"Import {undone.id} ({undone.name}) is undone.")
 
 
@@ -193,29 +189,28 @@ def _roster(book: Gradebook, given: Namespace) -> str:
     from gradkit.intake.roster import read_roster
 
     entries = read_roster(given.file, Path(given.file).read_bytes())
-    lines = people.import_roster(book, entries, _signature(given))
-    lines += grading.settle_by_roster(book, _signature(given))
+    lines = grading.receive_roster(book, entries, signature(given))
     lines += people.off_roster_notes(book)
-    _judge_new_states(book)
+    judging.judge_new_states(book)
     asked = (questions_text(each.id, each.questions) for each in imports.open_imports(book))
     return "\n\n".join([printable("\n".join(lines)), *asked])
 
 
 def _drop(book: Gradebook, given: Namespace) -> str:
     learner = people.find_learner(book, given.learner)
-    leaving.drop(book, learner, _signature(given))
+    leaving.drop(book, learner, signature(given))
     return printable(f"{learner.key} is off the roster. {leaving.KEPT}")
 
 
 def _merge(book: Gradebook, given: Namespace) -> str:
     duplicate, kept = (people.find_learner(book, each) for each in (given.duplicate, given.learner))
-    people.merge(book, duplicate, kept, _signature(given))
-    _judge_new_states(book)
+    people.merge(book, duplicate, kept, signature(given))
+    judging.judge_new_states(book)
     return printable(f"{duplicate.key} is now part of {kept.key}.")
 
 
 def _publish(book: Gradebook, given: Namespace) -> str:
-    audit.set_published(book, given.assignment, not given.undo, _signature(given))
+    audit.set_published(book, given.assignment, not given.undo, signature(given))
     said = f"Learners can {'no longer' if given.undo else 'now'} see their marks."
     if not lms_of(book):
         return said
@@ -240,7 +235,7 @@ def _backup(book: Gradebook, given: Namespace) -> str:
 def _data(book: Gradebook, given: Namespace) -> str:
     from gradkit.gradebook.personal_data import write_data
 
-    write_data(book, people.find_learner(book, given.learner), Path(given.file), _signature(given))
+    write_data(book, people.find_learner(book, given.learner), Path(given.file), signature(given))
     return f"Wrote {given.file}. It includes their hidden results and the reasons that staff gave."
 
 
@@ -254,99 +249,5 @@ def _erase(book: Gradebook, given: Namespace) -> str:
             f"This would erase {who}, with all of their work, marks and history. "
             "It cannot be undone. To go ahead, add --yes."
         )
-    erase(book, learner, _signature(given))
+    erase(book, learner, signature(given))
     return f"Erased {who}. {ELSEWHERE}"
-
-
-def _extra_time(book: Gradebook, given: Namespace) -> str:
-    learner, name = people.find_learner(book, given.learner), assignments_of(book.course)[0].id
-    days = None if given.undo else parse_days(_need(given, "days"))
-    change = mark_of(book, name, learner.id).change("extra time", TOTAL, days)
-    decide(book, [change], _signature(given))
-    return printable(f"{learner.key} now has {counted(days or 0, 'extra day')} on every deadline.")
-
-
-def _mark(book: Gradebook, given: Namespace) -> str:
-    item = _locate(book, given)
-    return _decide(book, given, "score", item, lambda: parse_points(_need(given, "points")))
-
-
-def _comment(book: Gradebook, given: Namespace) -> str:
-    return _decide(book, given, "comment", _locate(book, given), lambda: _need(given, "text"))
-
-
-def _extend(book: Gradebook, given: Namespace) -> str:
-    zone = book.course.settings.timezone
-    return _decide(
-        book, given, "extension", TOTAL, lambda: parse_deadline(_need(given, "deadline"), zone)
-    )
-
-
-def _excuse(book: Gradebook, given: Namespace) -> str:
-    return _decide(book, given, "excused", TOTAL, lambda: True)
-
-
-def _late(book: Gradebook, given: Namespace) -> str:
-    zone, item = book.course.settings.timezone, given.attempt
-    return _decide(
-        book, given, "lateness", item, lambda: parse_lateness(_need(given, "when"), zone)
-    )
-
-
-def _count(book: Gradebook, given: Namespace) -> str:
-    return _decide(book, given, "counts", TOTAL, lambda: _need(given, "attempt"))
-
-
-def _withdraw(book: Gradebook, given: Namespace) -> str:
-    return _decide(book, given, "withdrawn", given.attempt, lambda: True)
-
-
-def _decide(
-    book: Gradebook, given: Namespace, kind: Kind, item: str | None, read: Callable[[], Any]
-) -> str:
-    """Without an item, it is about the attempt that counts."""
-    try:
-        learners = [people.find_learner(book, given.learner)]
-    except people.NoSuchLearner:  # a name may hold a comma too, so the whole is tried first
-        names = dict.fromkeys(name.strip() for name in given.learner.split(","))
-        learners = list(dict.fromkeys(people.find_learner(book, name) for name in names))
-    value = None if given.undo else read()
-    before = [mark_of(book, given.assignment, learner.id) for learner in learners]
-    if item is None and (idle := [m.learner.key for m in before if not m.counted]):
-        raise GradkitError(f"No attempt at {given.assignment} counts for {', '.join(idle)}.")
-    changes = [m.change(kind, str(m.work_id) if item is None else item, value) for m in before]
-    decide(book, changes, _signature(given))
-    if kind in ("withdrawn", "lateness"):
-        _judge_new_states(book)
-    lines = []
-    for old in before:
-        new = mark_of(book, old.assignment, old.learner.id)
-        lines.append(f"{old.learner.key}, {old.assignment}: {old} -> {new}")
-        if new.counted and kind in ("lateness", "extension"):
-            lines.append(f"  {listings.lateness_text(new)}")
-    return printable("\n".join(lines))
-
-
-def _locate(book: Gradebook, given: Namespace) -> str:
-    """The item that ITEM names, setting the assignment. `hw1/softmax` says both."""
-    given.assignment, _, item = given.item.partition("/")
-    if not item and (unit := book.course.unit_of.get(given.item)):
-        holders = [each.id for each in assignments_of(book.course) if unit.id in each.units]
-        if len(holders) > 1:
-            choices = " or ".join(f"{each}/{given.item}" for each in holders)
-            raise GradkitError(f"{given.item} is in several assignments. Write {choices}.")
-        given.assignment, item = holders[0], given.item
-    elif not item:
-        names = [each.id for each in assignments_of(book.course)]
-        if given.assignment.casefold() not in map(str.casefold, names):
-            known = [*names, *book.course.unit_of]
-            raise unknown("assignment, exercise or question", given.item, known)
-    return item
-
-
-def _need(given: Namespace, word: str) -> str:
-    if getattr(given, word) is None:
-        raise GradkitError(
-            f"Give the {word.upper()} as well, or add --undo to take a decision back."
-        )
-    return getattr(given, word)

@@ -1,11 +1,12 @@
-"""The options that `grade` and `regrade` share."""
+"""The options and progress bars of the commands that judge stored work."""
 
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
-from gradkit.grading import Options
+from gradkit.gradebook import Gradebook, results
+from gradkit.grading import Options, judge_queued
 from gradkit.support.errors import GradkitError
 from gradkit.support.progress import note_progress, progress_bar
 
@@ -53,3 +54,10 @@ def options_with(jobs: int | None, scheduler: str | None) -> Iterator[Options]:
                 )
 
         yield Options(jobs, scheduler, on_progress=show, on_training=announce_training)
+
+
+def judge_new_states(book: Gradebook) -> None:
+    """Once an attempt is taken out or moved, the later ones are combined and judged again."""
+    if results.queue_length(book):
+        with options_with(None, None) as options:
+            judge_queued(book, options)

@@ -8,7 +8,7 @@ from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import Signature, login_name
 from gradkit.grading import regrade
 from gradkit.report.staff.imports import moves_text
-from gradkit.report.staff.warnings import left_by_regrade
+from gradkit.report.staff.warnings import after_regrade
 from gradkit.support.errors import GradkitError
 from gradkit.support.printable import printable
 
@@ -29,13 +29,6 @@ def run(arguments: Namespace) -> int:
             judged, moves = regrade_notebooks(book, options, Signature(login_name()))
         else:
             judged, moves = regrade(book, options, only)
-        left = left_by_regrade(book)
-    if judged or moves:
-        print(f"Submissions judged again: {judged}. Marks that moved: {len(moves)}.")
-    elif not left:
-        print("Every result is up to date.")
-    if moves:
-        print(moves_text(moves))
-    if left:
-        print(printable("\n".join(left)))
+        first, *rest = map(printable, after_regrade(book, judged, len(moves)))
+    print(first, *[moves_text(moves)] * bool(moves), *rest, sep="\n")
     return 0

@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityEr
 
 from gradkit import report
 from gradkit.course.assignments import assignments_of
-from gradkit.dashboard import audit_words, display, listings, notices, repeats, security, sessions
+from gradkit.dashboard import display, listings, notices, repeats, security, sessions
 from gradkit.dashboard.access import Access, allow
 from gradkit.dashboard.site import Site, site
 from gradkit.dashboard.views import (
@@ -59,9 +59,7 @@ def create_app(served: Site) -> Flask:
     styles = Path(report.__file__).with_name("exercise.css")
     send_styles = allow(Access.ANYONE)(lambda: send_file(styles))
     app.add_url_rule("/exercise.css", "exercise_styles", send_styles)
-    app.jinja_env.filters.update(
-        display.FILTERS, listing=listings.listing, in_words=audit_words.in_words
-    )
+    app.jinja_env.filters.update(display.FILTERS, listing=listings.listing)
     app.jinja_env.tests["namesake"] = display.is_namesake
     app.jinja_env.globals.update(
         site=site, assignments=assignments_of(served.course), url_with=display.url_with

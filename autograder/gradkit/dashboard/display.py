@@ -17,6 +17,7 @@ from gradkit.gradebook.mark_record import Cell
 from gradkit.gradebook.people import Learner
 from gradkit.records import ExerciseResult, Hold
 from gradkit.report.page import render_card
+from gradkit.report.staff.audit_words import in_words
 from gradkit.support.advice import in_browser
 from gradkit.support.moments import time_zone
 from gradkit.support.printable import printable
@@ -94,6 +95,7 @@ def _card(result: ExerciseResult) -> Markup:
 FILTERS: dict[str, Callable[..., Any]] = {
     "name": name_of,
     "moment": moment,
+    "in_words": lambda entry: in_words(entry, moment),
     "number": number,
     "counted": counted,
     "printable": printable,

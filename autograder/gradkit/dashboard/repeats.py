@@ -77,7 +77,7 @@ def _repeated(reply: _Reply) -> Response | None:
 def _request_key() -> bytes:
     said: list[object] = [request.full_path, list(request.form.items(multi=True))]
     for name, file in request.files.items(multi=True):
-        digest = hashlib.file_digest(file.stream, "sha256")  # type: ignore[arg-type]
+        digest = hashlib.file_digest(file.stream, "sha256")  # type: ignore[call-overload]
         file.stream.seek(0)
         said.append((name, file.filename, digest.digest()))
     return hashlib.sha256(ascii(said).encode()).digest()

@@ -2,7 +2,6 @@
 
 import secrets
 import shutil
-from functools import partial
 from pathlib import Path
 
 from gradkit import exports, grading
@@ -10,10 +9,10 @@ from gradkit.course import Course
 from gradkit.dashboard.comparisons import compare_class
 from gradkit.exports.common import Destination
 from gradkit.gradebook import Gradebook, results
-from gradkit.gradebook.audit import Signature, login_name
+from gradkit.gradebook.audit import Signature
 from gradkit.grading import Options
 from gradkit.grading.judging import judge_uploads_publicly, judge_works
-from gradkit.report.staff.warnings import learners_notes, left_by_regrade, warnings_about
+from gradkit.report.staff.warnings import after_regrade, learners_notes, warnings_about
 from gradkit.support.errors import GradkitError
 
 _INCOMING = "incoming"
@@ -39,7 +38,7 @@ def grade_download(book: Gradebook, options: Options, path: Path) -> list[str]:
         shutil.rmtree(path.parents[1])
         raise GradkitError(str(error).replace(str(path), path.name)) from None
     shutil.rmtree(path.parents[1])
-    filed = ", ".join(sorted({name for each in batch.received for name in each.assignments}))
+    filed = ", ".join(batch.assignments)
     graded = f"Submissions graded: {len(batch.received)}{f', for {filed}' * bool(filed)}."
     graded += " Their marks wait for your answer." * any(q.about for q in batch.questions)
     return [graded, *warnings_about(book, batch), *learners_notes(book, batch)]
@@ -65,10 +64,8 @@ def regrade(
         judged, moves = regrade_notebooks(book, options, by, learner_id)
     else:
         judged, moves = grading.regrade(book, options, exercises, learner_id, by)
-    if not (judged or moves):
-        return ["Every result is up to date: the checks have not changed since."]
-    summary = f"Submissions judged again: {judged}. Marks that moved: {len(moves)}."
-    return [summary + " Each is listed under Regrades." * bool(moves), *left_by_regrade(book)]
+    first, *rest = after_regrade(book, judged, len(moves))
+    return [f"{first} Each is listed under Regrades." if moves else first, *rest]
 
 
 def export(
@@ -78,6 +75,7 @@ def export(
     form: str,
     assignment: str | None,
     to: Destination,
+    who: str,
 ) -> list[str]:
     """Leaves one file in `out`'s folder: `out`, or a zip if more was written."""
     written = out.with_name("files") / exports.default_name(form, assignment)
@@ -86,8 +84,7 @@ def export(
         from gradkit.integrations.nbgrader.native.both_gradebooks import NbgraderCourse
 
         NbgraderCourse(book.course.nbgrader_root).copy_entries(book)
-    settle = partial(grading.settle_by_roster, book, Signature(login_name()))
-    _, *lines = exports.export(book, form, written, assignment, *to, settle)
+    _, *lines = exports.export(book, form, written, assignment, *to, who, grading.receive_roster)
     if [*written.parent.iterdir()] == [written] and written.is_file():
         written.replace(out)
     else:

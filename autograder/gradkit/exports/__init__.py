@@ -36,12 +36,13 @@ def export(
     worksheet: tuple[str, bytes] | None = None,
     column: str = "",
     points: float | None = None,
-    after_roster: Callable[[], list[str]] = list,
+    who: str = "",
+    take_roster: Callable[..., list[str]] | None = None,
 ) -> list[str]:
     """Write `out`, and return lines for the user. Canvas may need further files beside it.
 
     `worksheet` is the LMS's own file, and `column` and `points` are the assignment's there.
-    Canvas's file is a roster too, which may show that a hand-in is a team's: see `after_roster`.
+    Canvas's file is a roster too. It is imported in the name of `who`, by `take_roster` if given.
     """
     if form not in FORMATS:
         raise GradkitError(f"There is no format {form!r}. Choose from: {', '.join(FORMATS)}.")
@@ -49,14 +50,17 @@ def export(
         package = importlib.import_module(f"gradkit.integrations.{form}.export")
         return package.write(book.course, book.secret, out, assignment)
     from gradkit.exports import canvas, common, feedback, moodle, sheets
+    from gradkit.gradebook.audit import Signature, login_name
+    from gradkit.gradebook.people import import_roster
 
     if out.is_dir():
         raise GradkitError(f"{out} is a folder. Name a file, such as {out / FORMATS[form]}.")
     if points is not None and not 0 < points <= _MOST_POINTS:
         raise GradkitError(f"The points must be above 0, and at most {_MOST_POINTS:,}.")
-    lines = []
+    lines: list[str] = []
     if form == "canvas" and worksheet:
-        lines = canvas.take_gradebook(book, worksheet) + after_roster()
+        by = Signature(who or login_name(), "given for an export")
+        _, *lines = (take_roster or import_roster)(book, canvas.read_gradebook(worksheet), by)
     marks = common.marks_to_export(book, assignment)
     warnings = list(common.warnings(book, marks))  # first, as a broken course must write nothing
     if form in ("canvas", "moodle"):

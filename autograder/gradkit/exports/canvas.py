@@ -8,14 +8,13 @@ from gradkit.course.assignments import find_assignment
 from gradkit.exports.common import Destination, Marks, Value, number_text, write_rows
 from gradkit.exports.sent import Sent
 from gradkit.gradebook import Gradebook, class_lists
-from gradkit.gradebook.audit import Signature, login_name
 from gradkit.gradebook.book import set_fact
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.mark_record import Mark
-from gradkit.gradebook.people import Learner, ids_of_kind, import_roster
+from gradkit.gradebook.people import Learner, ids_of_kind
 from gradkit.gradebook.scaling import scaled
 from gradkit.intake.headings import columns_of, plain
-from gradkit.intake.roster import CanvasColumn, heading_row, lms_number, read_roster
+from gradkit.intake.roster import CanvasColumn, Roster, heading_row, lms_number, read_roster
 from gradkit.intake.tables import read_table, tidy
 from gradkit.support.advice import Advice, Remedy
 from gradkit.support.errors import GradkitError
@@ -43,12 +42,12 @@ class _Column(NamedTuple):
     cells: dict[int, Value]  # by learner; None clears a grade
 
 
-def take_gradebook(book: Gradebook, worksheet: tuple[str, bytes]) -> list[str]:
+def read_gradebook(worksheet: tuple[str, bytes]) -> Roster:
     """Canvas's own export gives its learners' ids and its assignments' points."""
     roster = read_roster(*worksheet)
     if not roster.canvas_columns:
         raise GradkitError(f"{worksheet[0]} is not Canvas's gradebook: it has no Points Possible.")
-    return import_roster(book, roster, Signature(login_name(), "given for an export"))[1:]
+    return roster
 
 
 def write(book: Gradebook, marks: Marks, out: Path, to: Destination) -> list[str]:

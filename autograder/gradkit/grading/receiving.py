@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 from sqlalchemy import Connection, select
@@ -18,6 +18,7 @@ from gradkit.gradebook.book import among, read_fact
 from gradkit.gradebook.doubts import says_each
 from gradkit.gradebook.layers import FILE_FIELDS
 from gradkit.gradebook.parcels import Blobs, Packed, Parcel, storable
+from gradkit.gradebook.people import import_roster
 from gradkit.gradebook.versions import require_own_checks
 from gradkit.gradebook.work import Role, parcels_read_for
 from gradkit.grading import sorting
@@ -26,6 +27,9 @@ from gradkit.intake.documents import BLANK, look_through
 from gradkit.records.questions import NO_ANSWERS, Answers, Question
 from gradkit.records.submission import Submission
 from gradkit.support.errors import GradkitError
+
+if TYPE_CHECKING:
+    from gradkit.intake.roster import RosterEntry
 
 _BYTES_PER_WRITE = 8 * 2**20
 _SAY_WHOSE = ("canvas", "moodle", "brightspace")  # a roster may change whose these hand-ins are
@@ -47,6 +51,10 @@ class Batch(NamedTuple):
     number: int  # of the import
     questions: list[Question]  # that its marks wait for
     stale: int = 0  # how many of its works keep results from other checks than today's
+
+    @property
+    def assignments(self) -> list[str]:
+        return sorted({name for each in self.received for name in each.assignments})
 
 
 class _Piece(NamedTuple):
@@ -122,8 +130,12 @@ def _require_download(db: Connection, number: int) -> None:
         )
 
 
-def settle_by_roster(book: Gradebook, by: Signature) -> list[str]:
-    """A class list can answer a question, or show that a hand-in is a team's. Returns notes."""
+def receive_roster(book: Gradebook, entries: Sequence["RosterEntry"], by: Signature) -> list[str]:
+    """Import it, and return a summary and then notes.
+
+    Imports are filed again, as it may answer a question or show that a hand-in is a team's.
+    """
+    lines = import_roster(book, entries, by)
     with book.reading() as db:
         numbers = [
             each.id
@@ -132,7 +144,7 @@ def settle_by_roster(book: Gradebook, by: Signature) -> list[str]:
             if each.questions or _source_of(db, each.id) in _SAY_WHOSE
         ]
     notes = (note for number in numbers for note in settle(book, number, NO_ANSWERS, by).notes)
-    return list(dict.fromkeys(notes))
+    return [*lines, *dict.fromkeys(notes)]
 
 
 def wanted_by(received: Iterable[Received]) -> dict[int, list[str]]:

@@ -3,7 +3,7 @@
 import secrets
 from pathlib import Path
 
-from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, abort, g, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
@@ -47,7 +47,7 @@ def make() -> ResponseReturnValue:
     name = Path(exports.default_name(form, assignment))
     out = site.scratch / secrets.token_hex(8) / name.with_suffix(name.suffix or ".zip")
     audit.record(site.book, signature(), "export", assignment=assignment or "", after=form)
-    site.background.exports.add(out.name, tasks.export, out, form, assignment, to)
+    site.background.exports.add(out.name, tasks.export, out, form, assignment, to, g.staff.name)
     return redirect(url_for(".show", assignment=assignment, format=form))
 
 

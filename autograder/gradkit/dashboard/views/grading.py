@@ -100,9 +100,8 @@ def take_download() -> ResponseReturnValue:
 def take_roster() -> ResponseReturnValue:
     roster = _chosen_file()
     entries = read_roster(roster.filename or "", roster.read())
-    summary, *notes = people.import_roster(site.book, entries, signature())
+    summary, *notes = grading.receive_roster(site.book, entries, signature())
     flash(summary)
-    notes += grading.settle_by_roster(site.book, signature())
     notices.warn([*notes, *people.off_roster_notes(site.book)])
     return redirect(url_for("course.learners"))
 

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import concerns
@@ -13,6 +14,7 @@ from gradkit.gradebook.people import everyone
 from gradkit.gradebook.results import result_of
 from gradkit.gradebook.term import Part, Standing, Total
 from gradkit.gradebook.work import ROLE_WORDS, submission_of, written_answers
+from gradkit.report.staff.audit_words import in_words
 from gradkit.report.staff.summary import table
 from gradkit.report.terminal import styled
 from gradkit.support.moments import time_zone
@@ -79,12 +81,15 @@ def learner_text(book: Gradebook, mark: Mark) -> str:
             "Some exercises are answered only in another attempt. "
             "To count those answers too, run `gradkit regrade`."
         )
-    parts += [
-        printable(f"{kind} {item}".strip() + f": {made.value} ({made.who}) {made.why}".rstrip())
-        for (kind, item), made in mark.decisions.items()
-        if made.value is not None
-    ]
-    return "\n".join(parts)
+    return "\n".join([*parts, *map(printable, _decisions(book, mark))])
+
+
+def _decisions(book: Gradebook, mark: Mark) -> Iterator[str]:
+    for (kind, item), made in mark.decisions.items():
+        if made.value is not None and made.at:
+            entry = Entry(made.at, made.who, made.why, kind, None, "", item, None, made.value)
+            signed = ": ".join(filter(None, [made.who, made.why]))
+            yield f"{in_words(entry, partial(local_time, book))} ({signed})"
 
 
 def _remarks(book: Gradebook, mark: Mark, work_id: int) -> Iterator[str]:
@@ -154,14 +159,13 @@ def trail_text(book: Gradebook, entries: Sequence[Entry]) -> str:
         [
             local_time(book, entry.at),
             entry.who,
-            entry.learner or "",
-            " ".join(filter(None, [entry.kind, entry.assignment, entry.item])),
-            *("" if value is None else str(value) for value in (entry.before, entry.after)),
+            ", ".join(filter(None, [entry.learner, entry.assignment])) or "the course",
+            in_words(entry, partial(local_time, book)),
             entry.why,
         ]
         for entry in entries
     ]
-    return table([["When", "Who", "Learner", "What", "Before", "After", "Why"], *rows])
+    return table([["When", "Who", "About", "Change", "Reason"], *rows])
 
 
 def local_time(book: Gradebook, moment: datetime) -> str:

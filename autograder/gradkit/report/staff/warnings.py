@@ -38,9 +38,16 @@ def learners_notes(book: Gradebook, batch: Batch) -> list[str]:
     return notes[:_NOTES_SHOWN] + [Advice(f"... and {more} more notes:", _THE_REST)] * (more > 0)
 
 
+def after_regrade(book: Gradebook, judged: int, moved: int) -> list[str]:
+    left = left_by_regrade(book)
+    if judged or moved:
+        return [f"Submissions judged again: {judged}. Marks that moved: {moved}.", *left]
+    return left or ["Every result is up to date."]
+
+
 def left_by_regrade(book: Gradebook) -> list[str]:
     """What still keeps marks from being final after the course has changed."""
-    lines = []
+    lines: list[str] = []
     for assignment in assignments_of(book.course):
         marks = class_marks(book, assignment.id)
         unjudged = {
@@ -53,9 +60,7 @@ def left_by_regrade(book: Gradebook) -> list[str]:
         if unjudged:
             command = f"`gradkit regrade --only {','.join(unjudged)}`"
             remedy = Remedy(f"To grade them, run {command}.", "")
-            lines.append(
-                str(Advice(f"In {assignment.id}, some exercises are not graded yet.", remedy))
-            )
+            lines.append(Advice(f"In {assignment.id}, some exercises are not graded yet.", remedy))
         lines += map(str, concerns([m for m in marks if Wait.LOWER_MARK in m.waiting_for]))
     return lines
 

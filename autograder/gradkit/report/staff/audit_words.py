@@ -1,8 +1,9 @@
 """An entry of the audit trail, in words."""
 
+from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
-from gradkit.dashboard.display import moment
 from gradkit.gradebook.audit import Entry
 from gradkit.support.wording import counted, number
 
@@ -52,7 +53,7 @@ _SUBJECTS = {
 }
 
 
-def in_words(entry: Entry) -> str:
+def in_words(entry: Entry, show_time: Callable[[datetime], str]) -> str:
     kind, before, after = entry.kind, entry.before, entry.after
     if kind in _SWITCHES:
         return _SWITCHES[kind][not after].format(item=entry.item, after=after)
@@ -65,15 +66,15 @@ def in_words(entry: Entry) -> str:
         subject = _SUBJECTS[kind].format(item=subject)
     else:
         subject = f"{kind.capitalize()} {entry.item}".strip()
-    if after is None:
-        return subject if before is None else f"{subject}: {_value(kind, before)} was taken back"
-    earlier = "" if before is None else f"{_value(kind, before)} → "
-    return f"{subject}: {earlier}{_value(kind, after)}"
+    values = [_value(kind, each, show_time) for each in (before, after) if each is not None]
+    if not values:
+        return subject
+    return f"{subject}: {' → '.join(values)}" + " was taken back" * (after is None)
 
 
-def _value(kind: str, value: Any) -> str:
+def _value(kind: str, value: Any, show_time: Callable[[datetime], str]) -> str:
     if kind in ("extension", "lateness") and isinstance(value, str):
-        return "handed in on " * (kind == "lateness") + moment(value)
+        return "handed in on " * (kind == "lateness") + show_time(datetime.fromisoformat(value))
     if kind == "lateness":
         return f"{counted(value, 'day')} late" if value else "on time"
     if kind in ("comment", "group comment", "rubric"):
