@@ -89,6 +89,8 @@ def test_the_manuals_example(room, run):
     assert (totals(room)["ann"], room.mark("ann", "hw1").slip_days_spent) == (100, 0)
     run("gradebook extra-time ann --undo --why mistaken")
     assert totals(room)["ann"] == 93.33
+    run("gradebook extra-time ann,bo 1 --why agreed")
+    assert [room.mark(key, "hw1").due.day for key in ("ann", "bo", "cy")] == [2, 2, 1]
     assert "whole number" in run("gradebook extra-time ann 1.5 --why x", status=2)
 
 

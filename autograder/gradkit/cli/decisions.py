@@ -23,11 +23,14 @@ def signature(given: Namespace) -> Signature:
 
 
 def extra_time(book: Gradebook, given: Namespace) -> str:
-    learner, name = people.find_learner(book, given.learner), assignments_of(book.course)[0].id
+    learners, name = _learners(book, given.learner), assignments_of(book.course)[0].id
     days = None if given.undo else parse_days(_need(given, "days"))
-    change = mark_of(book, name, learner.id).change("extra time", TOTAL, days)
-    decide(book, [change], signature(given))
-    return printable(f"{learner.key} now has {counted(days or 0, 'extra day')} on every deadline.")
+    changes = [mark_of(book, name, each.id).change("extra time", TOTAL, days) for each in learners]
+    decide(book, changes, signature(given))
+    granted = counted(days or 0, "extra day")
+    return printable(
+        "\n".join(f"{each.key} now has {granted} on every deadline." for each in learners)
+    )
 
 
 def give_mark(book: Gradebook, given: Namespace) -> str:
@@ -69,11 +72,7 @@ def _decide(
     book: Gradebook, given: Namespace, kind: Kind, item: str | None, read: Callable[[], Any]
 ) -> str:
     """Without an item, it is about the attempt that counts."""
-    try:
-        learners = [people.find_learner(book, given.learner)]
-    except people.NoSuchLearner:  # a name may hold a comma too, so the whole is tried first
-        names = dict.fromkeys(name.strip() for name in given.learner.split(","))
-        learners = list(dict.fromkeys(people.find_learner(book, name) for name in names))
+    learners = _learners(book, given.learner)
     value = None if given.undo else read()
     before = [mark_of(book, given.assignment, learner.id) for learner in learners]
     if item is None and (idle := [m.learner.key for m in before if not m.counted]):
@@ -89,6 +88,14 @@ def _decide(
         if new.counted and kind in ("lateness", "extension"):
             lines.append(f"  {listings.lateness_text(new)}")
     return printable("\n".join(lines))
+
+
+def _learners(book: Gradebook, text: str) -> list[people.Learner]:
+    """One, or several with commas between. A name may hold a comma, so the whole is tried first."""
+    try:
+        return [people.find_learner(book, text)]
+    except people.NoSuchLearner:
+        return list(dict.fromkeys(people.find_learner(book, n.strip()) for n in text.split(",")))
 
 
 def _locate(book: Gradebook, given: Namespace) -> str:
