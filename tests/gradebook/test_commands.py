@@ -51,6 +51,8 @@ def test_a_week_of_an_instructor(run, dummy_course):
     run("gradebook comment ann,bo first 'See you on Monday.'")
     assert "-> excused" in run("gradebook excuse bo second --why ill")
     assert "-> missing" in run("gradebook excuse bo second --undo --why recovered")
+    assert "no such decision" in run("gradebook mark bo first/tripel --undo --why typo", 2)
+    assert "no such decision" in run("gradebook withdraw bo first 99 --undo --why typo", 2)
     run("gradebook extend bo first '2031-03-09' --why ill")
     told = run("gradebook late bo first 2 --why 'by email'")
     assert "3/6 late" in told and "The work is 2 days late and has no penalty." in told

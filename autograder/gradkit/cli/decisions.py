@@ -78,6 +78,11 @@ def _decide(
     if item is None and (idle := [m.learner.key for m in before if not m.counted]):
         raise GradkitError(f"No attempt at {given.assignment} counts for {', '.join(idle)}.")
     changes = [m.change(kind, str(m.work_id) if item is None else item, value) for m in before]
+    made = (m.decision(kind, each.item).value for m, each in zip(before, changes, strict=True))
+    if given.undo and all(each is None for each in made):
+        raise GradkitError(
+            "There is no such decision to take back. `gradkit gradebook show LEARNER` lists theirs."
+        )
     decide(book, changes, signature(given))
     if kind in ("withdrawn", "lateness"):
         judging.judge_new_states(book)
