@@ -109,17 +109,45 @@ def test_what_earlier_assignments_lend(room):
     code = "from unit1_scaling import triple\nimport ahead\nfrom helpers import K\n"
     room.grade(sent({TWO: code.replace("import ahead\n", "") + TOTALS.replace("3 *", "K *")}))
     assert room.outcome("ann", "second") == 4
-    for is_timed, lent in [(False, {"helpers.py"}), (True, {"helpers.py", ONE})]:
-        whole = with_earlier_work(room.book, 2, sent({TWO: code}), ["tripled_totals"], is_timed)
-        assert whole.files.keys() == {TWO, *lent}
+    whole = with_earlier_work(room.book, 2, sent({TWO: code}), ["tripled_totals"])
+    assert whole.files.keys() == {TWO, "helpers.py", ONE}
 
 
-@pytest.mark.parametrize(("earlier", "mark"), [(RIGHT, 4), (CUBES, "could_not_grade")])
-def test_a_right_function_that_is_never_lent_need_not_be_sent_again(room, earlier, mark):
-    room.edit("autograder/checks/unit2_totals.py", 'needs=["triple"]', 'same_as="triple"')
-    room.grade(sent({ONE: earlier}))
-    calls = "from unit1_scaling import triple\n" + TOTALS.replace(
-        "3 * x[::step]", "triple(x)[::step]"
-    )
-    room.grade(sent({TWO: calls}))
-    assert room.outcome("ann", "second") == mark
+IMPORT = "from unit1_scaling import negate, triple\n"
+CALLS = IMPORT + TOTALS.replace("3 * x[::step]", "triple(x)[::step]")
+WRONG_NEGATE = RIGHT.replace("-x", "x")
+
+
+@pytest.mark.parametrize("listed", ['same_as="triple"', "needs=[]"])
+@pytest.mark.parametrize(
+    ("earlier", "later", "status"),
+    [
+        (RIGHT, CALLS, "passed"),
+        (WRONG_NEGATE, CALLS, "passed"),
+        (WRONG_NEGATE, CALLS.replace("sum(0)", "max(0)"), "failed"),
+        (CUBES, CALLS, "could_not_grade"),
+        (STUBS, CALLS, "could_not_grade"),
+        (NEGATE, CALLS, "could_not_grade"),
+        (CUBES, CALLS.replace(IMPORT, "from unit1_scaling import negate\n" + CUBES), "failed"),
+    ],
+    ids=["right", "another is wrong", "own mistake", "wrong", "stub", "absent", "sent again"],
+)
+def test_a_function_that_is_not_lent_need_not_be_sent_again(room, listed, earlier, later, status):
+    room.edit("autograder/checks/unit2_totals.py", 'needs=["triple"]', listed)
+    room.grade(sent({ONE: earlier}), assignment="first")
+    room.grade(sent({TWO: later}), assignment="second")
+    assert room.mark("ann", "second").cell("tripled_totals").status == status
+
+
+@pytest.mark.parametrize("earlier", [CUBES, STUBS])
+def test_an_earlier_mistake_does_not_cost_again_where_the_function_is_lent(room, earlier):
+    room.grade(sent({ONE: earlier}), assignment="first")
+    room.grade(sent({TWO: CALLS}))
+    assert room.outcome("ann", "second") == 4
+
+
+def test_an_assignment_may_choose_its_own_attempt(room):
+    room.edit("course.yml", "title: Scaling, ", "title: Scaling, counts: best, ")
+    room.grade(sent({ONE: RIGHT}), sent({ONE: CUBES}))
+    room.grade(sent({TWO: TOTALS}), sent({TWO: "def tripled_totals(x, step):\n    return 0"}))
+    assert (room.outcome("ann"), room.outcome("ann", "second")) == (4, 0)

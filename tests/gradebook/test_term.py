@@ -151,3 +151,12 @@ def test_a_learner_sees_only_published_marks_in_their_total(room):
         assert staff.post("/term/1/extra-time", days="3", why="agreed").status_code == 302
         assert room.mark("ann", "hw3").due.day == 18
         assert staff.post("/term/1/extra-time", days="4", why="stale").status_code == 409
+
+
+@pytest.mark.parametrize(("name", "is_shown"), [("hw1", False), ("hw2", True)])
+def test_slip_days_do_not_tell_which_unpublished_attempt_is_best(room, name, is_shown):
+    room.edit("course.yml", "id: hw1, ", "id: hw1, counts: best, ")
+    hand_in(room, "ann", name, days=1)
+    link = link_of(room.book, "ann")
+    with closing(Site(room.book, room.root, "http://localhost", jobs=1)) as site:
+        assert ("Slip days left" in create_app(site).test_client().get(link).text) == is_shown

@@ -27,7 +27,7 @@ class Scheme(NamedTuple):
         points = {item.id: item.points for item in items_of(course, assignment)}
         exercises = {each: points[each] for each in exercises_of(course, assignment)}
         questions = [item for item in points if item not in exercises]
-        policies = assignment.late or settings.late, settings.counts
+        policies = assignment.late or settings.late, assignment.counts or settings.counts
         units = [[item.id for item in unit.exercises] for unit in course.units_in(assignment)]
         most, has_extra = sum(points.values()), bool(course.nbgrader_root)
         return cls(assignment, *policies, points, exercises, units, questions, most, has_extra)

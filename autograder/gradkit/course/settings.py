@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 Identifier = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=64)]
 Slug = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64)]
 Points = Annotated[float, Meta(ge=0, le=10_000)]
+Counts = Literal["latest", "best", "first"]
 Percent = Annotated[float, Meta(ge=0, le=100)]
 
 
@@ -55,6 +56,7 @@ class Assignment(Strict, frozen=True):
     late: LatePolicy | None = None  # in place of the course's
     weight: Points = 1  # in the term total
     extra_credit: bool = False
+    counts: Counts | None = None  # in place of the course's
 
 
 class Limits(Strict, frozen=True):
@@ -73,7 +75,7 @@ class Settings(Strict, frozen=True):
     format: Literal[1] = 1
     timezone: str = "UTC"
     late: LatePolicy = LatePolicy()
-    counts: Literal["latest", "best", "first"] = "latest"
+    counts: Counts = "latest"
     term: TermPolicy = TermPolicy()
     given: tuple[Identifier, ...] = ()  # functions that learners are handed, and do not write
     limits: Limits = Limits()

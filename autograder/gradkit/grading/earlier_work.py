@@ -1,12 +1,13 @@
 """Adds what a hand-in imports from the learner's earlier assignments, and did not send again."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 from sqlalchemy import bindparam, select
 
-from gradkit.course.assignments import assignments_of
+from gradkit.course import Course
+from gradkit.course.assignments import assignments_of, exercises_of
 from gradkit.gradebook import Gradebook, work
 from gradkit.gradebook.layers import bound_names, sent_name
 from gradkit.gradebook.marks import mark_of
@@ -24,17 +25,11 @@ _THEIRS = (
 
 
 def with_earlier_work(
-    book: Gradebook,
-    work_id: int,
-    state: Submission,
-    exercises: Sequence[str],
-    is_timed: bool,
-    never_lent: Collection[str] = (),
+    book: Gradebook, work_id: int, state: Submission, exercises: Sequence[str]
 ) -> Submission:
-    """Helpers always, and units only where the course cannot lend its own functions.
+    """Helpers and units, from the attempts that count.
 
-    That is for timed work, and for a `never_lent` exercise that the learner had right. One that
-    they had wrong they may have fixed since, so the mark waits for staff.
+    What was not right there may have been fixed since, so it is named in `maybe_fixed`.
     """
     course, every = book.course, assignments_of(book.course)
     own = {course.unit_of[each].id for each in exercises}
@@ -47,19 +42,22 @@ def with_earlier_work(
         theirs = [row for row in rows if row.assignment == assignment.id]
         helpers = {original_stem(path) for row in theirs for path in row.files}
         offered = helpers - {unit.id for unit in course.settings.units}
-        offered |= set(assignment.units) if is_timed and theirs else set()
-        wanted = {
-            each: unit.id
-            for each in never_lent
-            if theirs and (unit := course.unit_of.get(each)) and unit.id in assignment.units
-        }
-        if _missing(state, offered | set(wanted.values())):
-            counted = mark_of(book, assignment.id, theirs[0].learner_id).counted
-            judged = counted.outcomes if counted else {}
-            offered |= {wanted[e] for e in wanted.keys() & judged if judged[e].status == "passed"}
-            sent = work.submission_of(book, counted.work.id).files if counted else {}
-            state = _borrow(book, state, sent, offered, exercises)
+        offered |= set(assignment.units) if theirs else set()
+        if not _missing(state, offered):
+            continue
+        if counted := mark_of(book, assignment.id, theirs[0].learner_id).counted:
+            sent = work.submission_of(book, counted.work.id).files
+            whole = _borrow(book, state, sent, offered, exercises)
+            right = {name for name, each in counted.outcomes.items() if each.status == "passed"}
+            unsure = set(exercises_of(course, assignment)) - right
+            if unsure:
+                unsure &= _defined(course, whole) - _defined(course, state)
+            state = replace(whole, maybe_fixed=(*state.maybe_fixed, *sorted(unsure)))
     return state
+
+
+def _defined(course: Course, state: Submission) -> set[str]:
+    return {name for data in state.files.values() for name in bound_names(course, data)}
 
 
 def _missing(state: Submission, offered: set[str]) -> set[str]:

@@ -143,9 +143,7 @@ def _read_jobs(book: Gradebook, suites: SuiteStore, wanted: Wanted) -> Iterator[
     for work_id, exercises in wanted.items():
         with suppress(work.NoSuchAttempt):  # its import has just been undone
             state, beneath = work.state_of(book, work_id)
-            is_timed = any(suites[each].is_slow for each in exercises)
-            never_lent = {suites[each].same_as for each in exercises}
-            whole = with_earlier_work(book, work_id, state, exercises, is_timed, never_lent)
+            whole = with_earlier_work(book, work_id, state, exercises)
             if any((quiz := suites[each].quiz) and quiz.numbers for each in exercises):
                 whole = msgspec.structs.replace(whole, known_as=_ids_of_sender(book, work_id))
             yield Job(whole, exercises, _Tag(work_id, beneath))

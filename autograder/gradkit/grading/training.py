@@ -102,7 +102,7 @@ class Training:
     def _look_at(self, judge: Judge, learner_id: int, work_id: int) -> None:
         state, beneath = work.state_of(self._book, work_id)
         exercises = self._wanted.get(work_id, self._trials)
-        whole = with_earlier_work(self._book, work_id, state, exercises, is_timed=True)
+        whole = with_earlier_work(self._book, work_id, state, exercises)
         self._beneath[work_id] = beneath
         for exercise, code in _fingerprints(judge, unwrapped(whole), self._functions).items():
             self._keys[work_id][exercise] = _Key(learner_id, exercise, code)

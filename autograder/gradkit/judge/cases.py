@@ -59,6 +59,8 @@ class CaseRun:
         self.find_measure = context.suites.public_check
         self.findings: list[Finding] = []
         self.uses: list[str] = []  # prerequisites that the answer calls
+        self.watched: tuple[str, ...] = ()  # other functions, whose use is only noted
+        self.uses_watched: list[str] = []
         self.modules: list[str] = []  # the learner's own that it imports
         self.borrowed = False  # whether borrowing them made a case better
         self._met: Obstacle | None = None  # while loading
@@ -180,7 +182,8 @@ class CaseRun:
                 outcomes.append(stopped)
                 continue
             batch = rest[:1] if timeouts else rest
-            request = Run(target, [case.invocation for case in batch], self.suite.may_call)
+            asked = (*self.suite.may_call, *self.watched)
+            request = Run(target, [case.invocation for case in batch], asked)
             for outcome in self.worker.run(request, self._allowance(target), self._lending(target)):
                 if isinstance(outcome, Returned):
                     self._has_returned.add(target)
@@ -195,9 +198,10 @@ class CaseRun:
     def _note_loading(self) -> None:
         if ready := self.worker.ready:
             self.uses = [name for name in self.suite.may_call if name in (*ready.uses, *self.uses)]
+            self.uses_watched = [name for name in self.watched if name in ready.uses]
             self.modules = ready.modules
         else:  # it was lost while loading, perhaps in a prerequisite
-            self.uses = list(self.suite.may_call)
+            self.uses, self.uses_watched = list(self.suite.may_call), list(self.watched)
 
     def _foregone(self, target: Target, case: Case) -> Stopped | None:
         """Waiting out the limit on every case of an endless loop would hold up the class."""

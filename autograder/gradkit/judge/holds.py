@@ -39,6 +39,7 @@ class Failure(NamedTuple):
     obstacle: Obstacle | None
     raised: Sequence[Raised]
     in_public: bool  # in a way that `check` would have shown too
+    maybe_fixed: Sequence[str] = ()  # those of the submission's that it calls
 
 
 class Doubts:
@@ -75,6 +76,7 @@ class Doubts:
         return (
             self._obstacle(failure.obstacle, result.file)
             or self._lost_helper(suite, failure.raised, result.file)
+            or _maybe_fixed(failure.maybe_fixed, result.file)
             or (self._passed_check(result) if failure.in_public else None)
             or _unreadable(newer)
             or (self._trace(suite.function, newer_than=age) if age else None)
@@ -266,6 +268,16 @@ def obstacle_text(obstacle: Obstacle) -> str:
         case "unfinished":
             return f"It may depend on {place}, which did not finish."
     return f"The grader has {Versions.here()}, and another version may accept this code."
+
+
+def _maybe_fixed(names: Sequence[str], file: str) -> Doubt | None:
+    if not names:
+        return None
+    text = (
+        f"It calls {listed([f'`{name}`' for name in names])}, which did not pass in an earlier "
+        "assignment and was not handed in again. A newer version may be right."
+    )
+    return Doubt(Hold("missing_helper", file), text)
 
 
 def _unreadable(notes: Sequence[Note]) -> Doubt | None:

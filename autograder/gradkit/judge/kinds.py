@@ -26,6 +26,8 @@ class CasesAnswer(Answer):
     def __init__(self, judging: Judging, suite: Suite, file: str) -> None:
         super().__init__(judging, suite, file)
         self.cases = CaseRun(suite, file, judging.worker, judging.context)
+        replaced = (*suite.needs, *suite.unlent)
+        self.cases.watched = tuple(name for name in judging.maybe_fixed if name not in replaced)
         self._has_fresh_worker = False
 
     def run(self, hidden: bool) -> None:
@@ -104,7 +106,7 @@ class CasesAnswer(Answer):
         shown = [each for each in self.cases.findings if not each.case.hidden]
         raised = [each.outcome for each in shown if isinstance(each.outcome, Raised)]
         in_public = not self.passes_in_public() or any(broken_rules(self.suite, shown))
-        return Failure(self.cases.obstacle, raised, in_public)
+        return Failure(self.cases.obstacle, raised, in_public, self.cases.uses_watched)
 
     def _try(self, cases: list[Case]) -> list[Finding]:
         """Further public calls, whose results are shown: the hidden cases must be out of reach."""

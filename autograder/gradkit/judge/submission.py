@@ -71,6 +71,7 @@ class Judging:
         self.rivals = rival_modules(submission.files)
         self.unreadable = reading.unreadable
         self.ages = submission.ages
+        self.maybe_fixed = submission.maybe_fixed
         self.learner_ids = set(map(plain_spelling, (submission.learner, *submission.known_as)))
         self.notes: list[Note] = []
         course = context.course

@@ -29,4 +29,5 @@ class Submission(Struct, frozen=True):
     ages: dict[str, int] = {}  # of files kept from earlier hand-ins: how many hand-ins ago
     attachments: dict[str, bytes] = {}  # every other file: documents, images, data, the manifest
     known_as: tuple[str, ...] = ()  # the learner's other ids, for questions with own numbers
+    maybe_fixed: tuple[str, ...] = ()  # taken from an earlier assignment, where they did not pass
     cell_names: dict[Place, str] = {}  # in messages, for cells that the learner sees no number on
