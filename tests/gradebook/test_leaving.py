@@ -6,7 +6,7 @@ from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
 from gradkit.gradebook import people
 from tests.dashboard.support import Staff, link_of
-from tests.gradebook.classroom import RIGHT, TOTALS, handed_in, write_class
+from tests.gradebook.classroom import RIGHT, TOTALS, handed_in, write_class, write_zip
 
 
 def test_a_leaver_keeps_their_marks_and_is_no_longer_expected(room, run):
@@ -35,3 +35,23 @@ def test_a_leaver_keeps_their_marks_and_is_no_longer_expected(room, run):
     assert "gus" in run("export csv --assignment second")
     run("gradebook drop gus")
     assert "gus" not in run("export csv --assignment second")
+
+
+def test_a_worksheet_neither_brings_a_leaver_back_nor_renames_them(room, run):
+    roster = "id,name,email,section\n71,Ann Lee,ann@x.test,A\n72,Gus Umber,gus@x.test,B\n"
+    (room.root / "all.csv").write_text(roster)
+    (room.root / "sheet.csv").write_text(
+        "Identifier,Full name,Email address,Grade\n"
+        "Participant 11,Ann Lee,ann@x.test,\nParticipant 12,Gus Umber,gus@x.test,\n"
+    )
+    write_zip(room.root / "m.zip", {"Gus Umber_12_assignsubmission_file/work.py": RIGHT})
+    run("gradebook roster all.csv")
+    run("gradebook drop 72")
+    run("grade m.zip --assignment first --worksheet sheet.csv")
+    gus = people.find_learner(room.book, "72")
+    assert (gus.key, gus.on_roster, room.outcome("72")) == ("72", False, 4)
+
+    (room.root / "again.csv").write_text("email,name\ngus@x.test,Gus Umber\n")
+    run("gradebook roster again.csv")
+    gus = people.find_learner(room.book, "72")
+    assert (gus.key, gus.on_roster) == ("72", True)

@@ -19,7 +19,7 @@ from gradkit.gradebook.identity import (
     is_folder_of,
     name_some,
 )
-from gradkit.gradebook.schema import aliases, decisions, learners
+from gradkit.gradebook.schema import aliases, audit, decisions, learners
 from gradkit.gradebook.tokens import digest_of, new_token
 from gradkit.support.advice import LEARNERS, MERGE, Advice, Remedy
 from gradkit.support.errors import GradkitError
@@ -131,8 +131,13 @@ def off_roster_notes(book: Gradebook) -> list[str]:
 def enrol(
     directory: Directory, entries: Sequence["RosterEntry"], by: Signature, update: bool = True
 ) -> tuple[list[int], list[str]]:
-    """Each entry's learner, and notes. Without `update`, those on the roster keep their details."""
+    """Each entry's learner, and notes.
+
+    Without `update`, those whom a roster has listed keep their details, and leavers stay off it.
+    """
     db, listed = directory.db, set(directory.on_roster)
+    leavers = select(audit.c.learner_id).where(audit.c.kind.in_(["dropped", "lms dropped"]))
+    ever_listed = listed.union(db.scalars(leavers))
     ids: list[int] = []
     seen: set[int] = set()
     notes, namesakes = [], []
@@ -147,7 +152,12 @@ def enrol(
             )
         if not found & listed and (directory.named(entry.name) & listed) - seen:
             namesakes.append(entry.name)
-        kept = min(found & listed or found or {directory.add(entry.learner, entry.name)})
+        kept = min(
+            found & listed
+            or found & ever_listed
+            or found
+            or {directory.add(entry.learner, entry.name)}
+        )
         for other in sorted(found - {kept}):
             notes.append(
                 f"{directory.listed((kept, other), 'and')} are one person, and were merged."
@@ -155,10 +165,10 @@ def enrol(
             merge_within(directory, other, kept, by)
         directory.attach(kept, own)
         details = {"name": entry.name, "email": entry.email, "section": entry.section}
-        if kept not in listed and entry.learner not in directory.keys:
+        if kept not in ever_listed and entry.learner not in directory.keys:
             directory.set_key(kept, entry.learner)
             details["key"] = entry.learner
-        if update or kept not in listed:
+        if update or kept not in ever_listed:
             changes = {name: value for name, value in details.items() if value}
             db.execute(learners.update().filter_by(id=kept), {"on_roster": True, **changes})
             directory.name_of[kept] = entry.name or directory.name_of[kept]
