@@ -4,6 +4,8 @@ import json
 import shlex
 import shutil
 import subprocess
+import sys
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from gradkit.cli import main
 from gradkit.exports import FORMATS, default_name
 from tests.gradebook.classroom import (
     CUBES,
+    DUE,
     RIGHT,
     TOTALS,
     WRITTEN,
@@ -141,3 +144,41 @@ def test_names_on_a_terminal_that_lacks_their_letters(gradkit, tmp_path, monkeyp
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     gradkit("gradebook", "roster", "roster.csv", cwd=tmp_path)
     assert "Zo?" in gradkit("gradebook", "learners", cwd=tmp_path).stdout
+
+
+def test_no_restore_while_another_program_has_the_old_gradebook_open(run, dummy_course):
+    write_class(dummy_course.root / "class", ann=RIGHT)
+    run("grade class")
+    run("gradebook backup saved.db")
+    path = dummy_course.state / "gradebook.db"
+    holds = (
+        "import sqlite3, sys; db = sqlite3.connect(sys.argv[1]);"
+        "db.execute('SELECT * FROM facts').fetchall(); print(flush=True); input()"
+    )
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", holds, path], stdin=pipe, stdout=pipe) as other:
+        other.stdout.readline()
+        path.rename(path.with_name("old.gradebook.db"))
+        assert "still has the old gradebook open" in run("gradebook restore saved.db", 2)
+        assert not path.exists()
+        other.communicate(b"\n")
+    run("gradebook restore saved.db")
+    assert "4/6" in run("gradebook marks first")
+
+
+def test_a_decision_names_the_other_marks_that_slip_days_move(run, room):
+    room.set_deadline()
+    room.edit("course.yml", "max_percent: 50", "slip_days: 1")
+    room.edit("course.yml", "id: second, ", "id: second, due: 2031-03-05 17:00, ")
+    room.grade(handed_in("ann", RIGHT, submitted_at=DUE + timedelta(1)))
+    room.grade(handed_in("ann", TOTALS, submitted_at=DUE + timedelta(2)))
+    said = run("gradebook extend ann first 2031-03-09 --why ill")
+    assert "ann, second: 3.6/4 late -> 4/4 late, through slip days" in said
+
+
+def test_the_term_totals_say_who_has_left(run, dummy_course):
+    (dummy_course.root / "class.csv").write_text("id\nann\nbo\n")
+    run("gradebook roster class.csv")
+    assert "Not on the roster" not in run("gradebook term")
+    run("gradebook drop bo")
+    assert "Not on the roster: bo." in run("gradebook term")

@@ -1,5 +1,6 @@
 import csv
 import zipfile
+from datetime import timedelta
 
 import openpyxl
 import pytest
@@ -11,6 +12,7 @@ from gradkit.intake.roster import RosterEntry
 from gradkit.support.errors import GradkitError
 from tests.gradebook.classroom import (
     CUBES,
+    DUE,
     IN_TURN,
     RIGHT,
     STAFF,
@@ -132,3 +134,20 @@ def test_work_that_only_the_worksheet_calls_late_is_named(room, tmp_path):
     assert "late in Moodle, but marked as on time: Ida." in told()
     room.decide("Ida", "lateness", str(room.mark("Ida").work_id), 0)
     assert "late in Moodle" not in told()
+
+
+def test_exports_for_a_class_that_hands_in_by_two_roads(room, tmp_path):
+    room.set_deadline("best")
+    folder = {"source": "moodle", "source_id": "11", "source_name": "Ida_11_assignsubmission_file"}
+    for text, days in [(RIGHT.replace("-x", "x"), 0), (RIGHT, 5)]:
+        room.grade(handed_in("Ida", text, name="Ida", submitted_at=DUE + timedelta(days), **folder))
+    room.grade(handed_in("bo", RIGHT, submitted_at=DUE))
+    sheet = (
+        b"Identifier,Last modified (submission),Grade,Maximum Grade\n"
+        b"Participant 11,2031-03-09 17:00,,6.00\n"
+    )
+    told = "\n".join(export(room.book, "moodle", tmp_path / "o", worksheet=("s.csv", sheet)))
+    assert room.outcome("Ida") == 3
+    assert "late in Moodle" not in told and "scores less" not in told
+    told = "\n".join(export(room.book, "feedback", tmp_path / "f.zip"))
+    assert "cannot match their pages: bo." in told

@@ -83,6 +83,8 @@ def _decide(
         raise GradkitError(
             "There is no such decision to take back. `gradkit gradebook show LEARNER` lists theirs."
         )
+    sharing = assignments_of(book.course) if book.course.settings.late.slip_days else []
+    others = [mark_of(book, each.id, learner.id) for learner in learners for each in sharing]
     decide(book, changes, signature(given))
     if kind in ("withdrawn", "lateness"):
         judging.judge_new_states(book)
@@ -92,6 +94,9 @@ def _decide(
         lines.append(f"{old.learner.key}, {old.assignment}: {old} -> {new}")
         if new.counted and kind in ("lateness", "extension"):
             lines.append(f"  {listings.lateness_text(new)}")
+    for old in (each for each in others if each.assignment != before[0].assignment):
+        if (new := mark_of(book, old.assignment, old.learner.id)).score != old.score:
+            lines.append(f"{old.learner.key}, {old.assignment}: {old} -> {new}, through slip days")
     return printable("\n".join(lines))
 
 

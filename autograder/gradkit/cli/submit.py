@@ -81,5 +81,5 @@ def _send(path: Path, link: str, assignment: Assignment, late: str) -> None:
         if late == "no":
             print("This upload does not count. Your earlier work stands.")
             return
-    moment = f"{receipt.received_at:%Y-%m-%d %H:%M:%S %Z}".strip()
+    moment = f"{receipt.received_at.astimezone():%Y-%m-%d %H:%M:%S %Z}".strip()
     print(f"{styled('Handed in', '32')} at {moment}. Receipt: {excerpt(receipt.receipt, 80)}")

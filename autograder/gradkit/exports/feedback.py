@@ -31,10 +31,13 @@ _NO_MARK = {
 def write(book: Gradebook, marks: Marks, out: Path) -> list[str]:
     names: set[str] = set()
     apart: list[str] = []
+    elsewhere: list[str] = []
     with replacing(out) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         for assignment, theirs in marks.items():
             folder = f"{assignment}/" if len(marks) > 1 else ""
             planned = list(_plan(book, [m for m in theirs if m.state != "missing"], apart))
+            if any(_name_for_lms(plan.mark) for plan in planned):
+                elsewhere += [p.mark.learner.key for p in planned if not _name_for_lms(p.mark)]
             for plan, page in zip(planned, _pages(book, assignment, planned), strict=True):
                 name = folder + plan.file
                 while name.casefold() in names:
@@ -47,6 +50,11 @@ def write(book: Gradebook, marks: Marks, out: Path) -> list[str]:
         lines.append(
             "A team sees one upload together, so pass these pages on by hand, as they differ "
             f"within a team: {', '.join(apart)}."
+        )
+    if elsewhere:
+        lines.append(
+            "These learners did not hand in through the LMS, so it cannot match their pages: "
+            f"{', '.join(dict.fromkeys(elsewhere))}."
         )
     return lines
 

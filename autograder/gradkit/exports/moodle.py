@@ -214,6 +214,8 @@ def _is_late_unnoticed(book: Gradebook, mark: Mark, row: _Row) -> bool:
         return False
     if row.submitted_at:
         moment = in_zone(row.submitted_at, book.course.settings.timezone)
+        if any(each.work.submitted_at == moment for each in mark.attempts):
+            return False  # that hand-in is known, and another attempt counts
         return lateness_at(moment, mark.due, mark.scheme.late).late
     return bool(re.search(r"\blate\b", row.fields.get("status", "")))
 

@@ -75,7 +75,8 @@ def _only_came_along(mark: Mark) -> bool:
 
 
 def _fell_back(mark: Mark) -> bool:
-    counted = mark.counted
+    """Under `best`, that is only ever the policy at work: the other attempt is later."""
+    counted = mark.counted if mark.scheme.counts != "best" else None
     if not counted or mark.decision("counts").value or Wait.JUDGING in mark.waiting_for:
         return False
     return any(

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -35,7 +36,15 @@ def restore(course: Course, backup: Path) -> None:
     """Make a backup the course's gradebook. It never overwrites one."""
     target = course.state / FILE
     if target.exists():
-        raise GradkitError(f"{target} exists. Move it aside first, so that nothing is lost.")
+        raise GradkitError(
+            f"{target} exists. Move it aside first, so that nothing is lost: stop the dashboard "
+            f"if it is running, and then rename the file to old.{FILE}."
+        )
+    if _is_open(target):
+        raise GradkitError(
+            "A program such as the dashboard still has the old gradebook open, and would go on "
+            f"saving work there. Move that file back to {target}, stop the program, and try again."
+        )
     try:
         address = f"{backup.resolve().as_uri()}?mode=ro"
         with closing(sqlite3.connect(address, uri=True)) as source:
@@ -49,6 +58,19 @@ def restore(course: Course, backup: Path) -> None:
                     copy.execute("DELETE FROM facts WHERE name = ?", [_CHECKSUM])
     except (sqlite3.Error, UnicodeError) as error:
         raise GradkitError(f"{backup} cannot be restored as a gradebook: {error}.") from None
+
+
+def _is_open(database: Path) -> bool:
+    """SQLite's shared-memory file stays locked even when the database has been moved."""
+    shared = database.with_name(f"{database.name}-shm")
+    if sys.platform == "win32" or not shared.exists():  # Windows cannot move an open file
+        return False
+    with shared.open("rb+") as file:
+        try:
+            os.lockf(file.fileno(), os.F_TLOCK, 0)
+        except (BlockingIOError, PermissionError):
+            return True
+    return False
 
 
 def _require_whole(backup: sqlite3.Connection) -> None:

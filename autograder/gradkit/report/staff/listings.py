@@ -48,7 +48,9 @@ def term_text(totals: Sequence[Total]) -> str:
     rows = [
         [t.learner.key, t.learner.name, _total_text(t), *map(_part_text, t.parts)] for t in totals
     ]
-    return table([headings, *rows])
+    left = [t.learner.key for t in totals if not t.learner.on_roster]
+    note = f"\nNot on the roster: {name_some(left)}." * (0 < len(left) < len(totals))
+    return table([headings, *rows]) + printable(note)
 
 
 def _total_text(total: Total) -> str:

@@ -52,4 +52,11 @@ export const asJson = (data) =>
 
 /** @type {(time: number | string) => string} */
 export const moment = (time) =>
-  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  new Date(time).toLocaleString([], {
+    year: "numeric",
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+    timeZoneName: "short", // the device's zone need not be the course's
+  });
