@@ -42,6 +42,7 @@ def test_dropping_or_moving_a_unit(dummy_course, tmp_path, monkeypatch, capsys, 
     assert main(["verify"]) == 1
     said = capsys.readouterr().out
     assert f"unit2_totals uses triple from unit1_scaling, which {why}." in said
+    assert said.endswith("\n1 problem.\n")
     with pytest.raises(GradkitError, match=r"given: \[triple\]"):
         release(open_course(root), tmp_path / "kit")
 

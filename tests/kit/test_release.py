@@ -100,6 +100,12 @@ def test_update_refuses_the_wrong_zip(kit, tmp_path, change, refusal):
         update(open_course(kit.root), tmp_path / "wrong.zip")
 
 
+@pytest.mark.parametrize(("name", "refusal"), [("absent.zip", "no file"), (".", "is a folder")])
+def test_update_needs_a_file(kit, tmp_path, name, refusal):
+    with pytest.raises(GradkitError, match=refusal):
+        update(open_course(kit.root), tmp_path / name)
+
+
 def test_new_makes_an_editable_course_and_overwrites_nothing(gradkit, tmp_path):
     assert gradkit("new", "mine", cwd=tmp_path).returncode == 0
     assert open_course(tmp_path / "mine").is_editable

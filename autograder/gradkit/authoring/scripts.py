@@ -71,6 +71,7 @@ class Scripts:
                     f"marker `{line}`, so learners would see what it marks. Put a solution between "
                     f"### BEGIN SOLUTION and ### END SOLUTION, and tests into {layout.CHECKS}/."
                 )
+        gaps: list[str] = []
         lacking: dict[str, None] = {}
         for unit in (each for each in self.units if each in {*units} & self._paths.keys()):
             for module, names in self._taken_by(unit, self._needed_by(unit)).items():
@@ -79,15 +80,17 @@ class Scripts:
                 ]
                 if unwritten:
                     where = "comes after it" if module in self.units else "is not in the course"
-                    yield f"{unit} uses {', '.join(unwritten)} from {module}, which {where}."
+                    gaps.append(f"{unit} uses {', '.join(unwritten)} from {module}, which {where}.")
                     lacking |= dict.fromkeys(unwritten)
-        if lacking:
+        if gaps:
             given = ", ".join([*self.course.settings.given, *lacking])
-            yield (
-                f"Put the units that are used before those that use them. Or give learners the "
+            # The advice is no problem of its own, so `verify` must not count it as one.
+            gaps[-1] += (
+                f"\nPut the units that are used before those that use them. Or give learners the "
                 f"functions ready-made, with this line in "
                 f"{layout.COURSE_FILE}:\ngiven: [{given}]"
             )
+        yield from gaps
 
     def require_sound(self, units: Iterable[str]) -> None:
         if problems := list(self.problems(list(units))):

@@ -84,6 +84,12 @@ def update(course: Course, archive: Path) -> list[str]:
 
 
 def _read_release(archive: Path) -> tuple[dict[str, bytes], Manifest]:
+    if archive.is_dir():  # some browsers unzip what they download
+        raise GradkitError(
+            f"{archive} is a folder. Give the release's zip, or zip this folder and give that."
+        )
+    if not archive.exists():
+        raise GradkitError(f"There is no file {archive}.")
     try:
         with zipfile.ZipFile(archive) as packed:
             if sum(entry.file_size for entry in packed.infolist()) > MAX_RELEASE_BYTES:
