@@ -2,6 +2,11 @@
 
 import pytest
 
+from gradkit.authoring.recorder import checks_of, reference_of
+from gradkit.authoring.standalone import as_source
+from gradkit.source.definitions import top_level
+from gradkit.suite_store import SuiteStore
+
 SIZE = "conv_output_size(size, kernel, stride=1, pad=0)"
 UPDATE = "update_unfrozen(layers, grads, frozen, lr)"
 WRONG_AT_THE_EDGE = [
@@ -43,14 +48,33 @@ def test_doing_nothing_earns_nothing(grade, signature):
     assert graded(grade, signature, "return list(layers)").score == 0
 
 
-def test_a_wrong_sigmoid_is_not_named_as_a_mistake_in_softplus_grad(grade):
+def test_a_wrong_sigmoid_does_not_cost_again_in_softplus_grad(grade):
     source = """
         import numpy as np
         def sigmoid(z): return 1 / (1 + np.exp(z))
         def softplus_grad(z): return sigmoid(z)
     """
-    result = grade(source, "softplus_grad")["softplus_grad"]
-    assert (result.score, result.mistakes, result.fix_first) == (0.45, [], ["sigmoid"])
+    assert grade(source, "softplus_grad")["softplus_grad"].status == "passed"
+
+
+def test_a_function_that_is_the_whole_answer_is_blamed_but_not_lent(grade):
+    source = """
+        def max_pool_forward(x, size=2, stride=2): return x[:, :, ::stride, ::stride]
+        def fast_pool_forward(x): return max_pool_forward(x, 2, 2)
+    """
+    result = grade(source, "fast_pool_forward")["fast_pool_forward"]
+    assert (result.status, result.mistakes) == ("failed", [])
+    assert result.fix_first == ["max_pool_forward"]
+
+
+def test_every_exercise_that_a_right_answer_calls_is_lent(course):
+    suites = SuiteStore(course)
+    for exercise in (each for each in course.points if suites[each].kind == "cases"):
+        checks = checks_of(course, exercise)
+        for answer in (reference_of(course, checks), *checks.variants):
+            defined = {each.name for each in top_level(as_source(answer, exercise))}
+            lent = {exercise, *suites[exercise].needs, *suites[exercise].unlent}
+            assert defined & course.points.keys() <= lent, (exercise, answer.__name__)
 
 
 def test_a_head_without_its_brackets_is_not_named_as_an_extra_layer(grade):

@@ -158,7 +158,8 @@ def test_only_a_prerequisite_that_is_lent_stands_for_its_operations(course):
     suites, stub = SuiteStore(course), "def sigmoid(z): raise NotImplementedError"
     slope = "def sigmoid_grad(z): return sigmoid(z) * (1 - sigmoid(z))"
     assert has_method(suites["sigmoid_grad"], stub, slope)
-    assert not has_method(suites["softplus_grad"], stub, "def softplus_grad(z): return sigmoid(z)")
+    wrapper = "def fast_pool_forward(x): return max_pool_forward(x, 2, 2)"
+    assert not has_method(suites["fast_pool_forward"], "def max_pool_forward(*_): pass", wrapper)
 
 
 def test_the_last_definition_is_read(course):

@@ -15,7 +15,7 @@ SOFTPLUS = Exercise(
         "The plain formula is safe for negative z, and the lesson's second one for positive z.",
         "In both, the exponent is minus the size of z, and the term in front is ReLU.",
     ],
-    needs=["relu"],
+    needs=["relu", "sigmoid"],
     may_change_arguments=True,
 )
 add_shape_ideas(SOFTPLUS)
@@ -95,8 +95,7 @@ SOFTPLUS_GRAD = Exercise(
         "Divide the top and the bottom of the formula by e^z.",
         "You have met that function before, and already made it safe for large z.",
     ],
-    needs=["relu", "softplus"],
-    same_as="sigmoid",
+    needs=["relu", "softplus", "sigmoid"],
     may_change_arguments=True,
     derivative=True,
 )

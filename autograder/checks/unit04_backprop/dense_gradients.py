@@ -17,7 +17,7 @@ dense_backward = Exercise(
         "only one order and one transpose give the right shape.",
         "Every sample used the same bias with slope 1, so db adds up dout over the samples.",
     ],
-    needs=["dense_forward"],
+    needs=["dense_forward", "column_means"],
     parts=["dx", "dw", "db"],
     weights=[2, 2, 1],
     derivative=True,

@@ -15,7 +15,7 @@ adam_step = Exercise(
         "Each correction divides by one minus its own beta to the power t. Add eps after taking "
         "the square root.",
     ],
-    needs=["gradient_step"],
+    needs=["gradient_step", "momentum_step"],
     parts=["w", "m", "v"],
     weights=[2, 1, 1],
 )

@@ -27,7 +27,7 @@ forward = Exercise(
 backward = Exercise(
     "max_pool_backward",
     section="The pooling backward pass",
-    needs=["conv_output_size", "max_pool_forward"],
+    needs=["conv_output_size", "max_pool_forward", "one_hot"],
     hints=[
         "Start from zeros in the shape of `x`, and visit the same windows as the forward pass.",
         "For each image, channel and window, find the place of one largest value. `np.argmax` and "

@@ -27,6 +27,7 @@ conv_forward = Exercise(
         "The product's numbers lie in the order (N, OH, OW, F). Reshape to that, then transpose.",
     ],
     needs=["im2col", "dense_forward", "conv_output_size"],
+    same_as="conv2d_forward",
     rtol=1e-4,
     atol=1e-4,
 )
@@ -39,7 +40,8 @@ conv_backward = Exercise(
         "The table's gradient goes through col2im. The weights' has one column per filter, so "
         "transpose it before you reshape it.",
     ],
-    needs=["im2col", "col2im", "dense_backward", "conv_output_size"],
+    needs=["im2col", "col2im", "dense_backward", "conv_output_size", "fast_conv_forward"],
+    same_as="conv2d_backward",
     parts=["dx", "dw", "db"],
     rtol=1e-4,
     atol=1e-4,

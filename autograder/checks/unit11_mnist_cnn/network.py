@@ -68,7 +68,7 @@ loss_and_grads = Exercise(
         "Each backward function needs the input of its forward step: the pool's is the ReLU's "
         "output, and the ReLU's is the convolution's output. The mask applies on the way back too.",
     ],
-    needs=[*_FORWARD, *_BACKWARD],
+    needs=[*_FORWARD, *_BACKWARD, "cnn_logits"],
     parts=["loss", "grads"],
     rtol=1e-3,
     atol=2e-5,

@@ -20,6 +20,8 @@ pool_forward = Exercise(
         "A slice start::2 takes every second entry. Rows and columns can each start at 0 or 1.",
         "np.maximum takes exactly two arrays, so combine the four corners two at a time.",
     ],
+    needs=["conv_output_size", "im2col"],
+    same_as="max_pool_forward",
 )
 pool_backward = Exercise(
     "fast_pool_backward",
@@ -29,7 +31,8 @@ pool_backward = Exercise(
         "Write each corner's share of dout into the same slice of an array shaped like x.",
         "Keep an array of the windows that have no winner yet, and update it after each corner.",
     ],
-    needs=["fast_pool_forward"],
+    needs=["fast_pool_forward", "col2im", "one_hot"],
+    same_as="max_pool_backward",
     derivative=True,
 )
 

@@ -117,7 +117,7 @@ from_table = Exercise(
         "Filter position (i, j) owns the OH x OW block that starts at pixel (i, j). Put its "
         "entries in the order (N, C, OH, OW), and add them there.",
     ],
-    needs=["conv_output_size"],
+    needs=["conv_output_size", "im2col"],
 )
 
 

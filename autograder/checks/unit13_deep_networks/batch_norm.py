@@ -25,6 +25,7 @@ batch_norm = Exercise(
     derivative=True,
     rtol=TOLERANCE,
     atol=TOLERANCE,
+    needs=["column_means", "scale_columns"],
 )
 
 

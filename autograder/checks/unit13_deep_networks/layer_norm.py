@@ -18,7 +18,7 @@ layer_norm_forward = Exercise(
         "Keep that axis when you reduce it, as in unit 0's center_rows, so that the statistics "
         "broadcast back. gamma and beta then broadcast as they are.",
     ],
-    needs=["center_rows"],
+    needs=["center_rows", "scale_columns"],
     rtol=TOLERANCE,
     atol=TOLERANCE,
 )

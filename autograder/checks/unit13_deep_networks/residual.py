@@ -90,7 +90,14 @@ residual_backward = Exercise(
         "Go back through the second layer, the ReLU and the first layer, with unit 4's functions. "
         "What arrives at x is only one of its two paths.",
     ],
-    needs=["dense_forward", "dense_backward", "relu", "relu_grad", "relu_backward"],
+    needs=[
+        "dense_forward",
+        "dense_backward",
+        "relu",
+        "relu_grad",
+        "relu_backward",
+        "residual_forward",
+    ],
     parts=["dx", "dw1", "db1", "dw2", "db2"],
     weights=[4, 2, 1, 2, 1],
     derivative=True,

@@ -17,7 +17,7 @@ attention_forward = Exercise(
         "tokens. `.T` would reverse them all.",
         "For the mask, set the scores above the diagonal to minus infinity, before the softmax.",
     ],
-    needs=["softmax"],
+    needs=["softmax", "dense_forward"],
     parts=["out", "weights"],
 )
 

@@ -18,7 +18,7 @@ attention_backward = Exercise(
         "Divide by the root of D once more. dq then combines the scores' gradient with the keys, "
         "and dk its transpose with the queries.",
     ],
-    needs=["attention_forward", "softmax", "softmax_backward"],
+    needs=["attention_forward", "softmax", "softmax_backward", "dense_backward"],
     parts=["dq", "dk", "dv"],
     derivative=True,
 )

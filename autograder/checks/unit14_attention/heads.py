@@ -77,7 +77,7 @@ multi_head_attention = Exercise(
         "You have all the pieces. To attention_forward, the heads are one more leading axis.",
         "Split all three arguments, attend once, and merge the output. The weights stay apart.",
     ],
-    needs=["split_heads", "merge_heads", "attention_forward", "softmax"],
+    needs=["split_heads", "merge_heads", "attention_forward", "softmax", "dense_forward"],
     parts=["out", "weights"],
 )
 
