@@ -3,12 +3,19 @@
 import pytest
 
 from gradkit import grading
+from gradkit.exports.sent import Sent
 from gradkit.gradebook import people, work
+from gradkit.gradebook.decisions import Conflict, decide
+from gradkit.gradebook.rubric_marks import Choice
+from gradkit.gradebook.rubrics import Rubric
+from gradkit.grading import judge_queued
 from gradkit.intake.roster import RosterEntry, read_roster
 from gradkit.support.errors import GradkitError
 from tests.gradebook.classroom import (
+    IN_TURN,
     RIGHT,
     STAFF,
+    WRITTEN,
     handed_in,
 )
 
@@ -67,6 +74,53 @@ def test_merging_keeps_decisions_and_refuses_to_choose_between_them(room):
     room.decide("b", "score", "", None)
     people.merge(room.book, *people.everyone(room.book), STAFF)
     assert (room.learners(), room.outcome("a")) == (["b"], 5)
+
+
+def answered(room, learner, text, points):
+    room.grade(handed_in(learner, RIGHT + WRITTEN.replace("Three copies.", text)))
+    room.decide(learner, "score", "why_triple", points)
+    return room.mark(learner).work_id
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("last", [None, 0.5])
+def test_a_merge_keeps_the_mark_of_every_text_that_either_sent(room, order, last):
+    item = Rubric(room.book, "first", "why_triple").add("Clear", 2, STAFF)
+    first = answered(room, "a", "One.", Choice(frozenset([item.id])))
+    second = answered(room, "a", "Two.", 1)
+    room.decide("a", "score", "why_triple", last)
+    third = answered(room, "b", "Three.", 1.5)
+    people.merge(room.book, *people.everyone(room.book)[::order], STAFF)
+    judge_queued(room.book, IN_TURN)
+    for attempt, outcome in [(third, 5.5), (second, 4.5 if last else "pending"), (first, 6)]:
+        room.decide("a", "counts", "", attempt)
+        assert room.outcome("a") == outcome
+    Rubric(room.book, "first", "why_triple").remove(item.id, item.version, STAFF)
+    assert room.outcome("a") == "pending"
+
+
+def test_a_merge_refuses_two_marks_for_one_text_but_not_two_that_agree(room):
+    answered(room, "a", "One.", 1)
+    answered(room, "b", "One.", 2)
+    with pytest.raises(GradkitError, match="differs: score first why_triple"):
+        people.merge(room.book, *people.everyone(room.book), STAFF)
+    room.decide("b", "score", "why_triple", 1)
+    stale = room.mark("b").change("score", "why_triple", 0)
+    people.merge(room.book, *people.everyone(room.book), STAFF)
+    judge_queued(room.book, IN_TURN)
+    assert room.outcome("b") == 5
+    with pytest.raises(Conflict):
+        decide(room.book, [stale], STAFF)
+
+
+def test_a_merge_keeps_what_was_exported(room):
+    arrive(room, ("folder", "a", ""), ("folder", "b", ""))
+    duplicate, kept = people.everyone(room.book)
+    sent = Sent(room.book, "canvas", "first")
+    sent[duplicate.id] = 4
+    sent.save()
+    people.merge(room.book, duplicate, kept, STAFF)
+    assert Sent(room.book, "canvas", "first") == {kept.id: 4}
 
 
 def test_a_merged_learner_keeps_their_personal_link(room):

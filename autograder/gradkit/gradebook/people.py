@@ -1,12 +1,11 @@
 """Learners: the roster, merging two records of one person, and personal links."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gradkit.gradebook import class_lists, kept_work, schema, states
+from gradkit.gradebook import class_lists, merging, states
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.identity import (
@@ -19,7 +18,7 @@ from gradkit.gradebook.identity import (
     is_folder_of,
     name_some,
 )
-from gradkit.gradebook.schema import aliases, audit, decisions, learners
+from gradkit.gradebook.schema import aliases, audit, learners
 from gradkit.gradebook.tokens import digest_of, new_token
 from gradkit.support.advice import LEARNERS, MERGE, Advice, Remedy
 from gradkit.support.errors import GradkitError
@@ -233,19 +232,13 @@ def merge_within(directory: Directory, duplicate: int, kept: int, by: Signature)
 
 def _merge(db: Connection, duplicate: int, kept: int, by: Signature) -> None:
     old, new = (db.execute(select(learners).filter_by(id=i)).one() for i in (duplicate, kept))
-    theirs = decisions.c.learner_id.in_([duplicate, kept])
-    db.execute(decisions.delete().where(theirs, decisions.c.value.is_(None)))
-    subjects = select(decisions.c.kind, decisions.c.assignment, decisions.c.item).where(theirs)
-    for subject, count in Counter(db.execute(subjects)).items():
-        if count > 1:
-            raise GradkitError(
-                f"{old.key} and {new.key} cannot be merged while both have this decision: "
-                f"{' '.join(subject).strip()}. Take one back first."
-            )
-    moved = (aliases, schema.works, decisions, schema.audit, schema.sign_ins)
-    for table in (*moved, schema.regrade_requests, schema.trial_runs, schema.lms_users):
-        db.execute(table.update().where(table.c.learner_id == duplicate), {"learner_id": kept})
-    kept_work.merge(db, duplicate, kept)
+    try:
+        merging.move_records(db, duplicate, kept)
+    except merging.Disagreement as subject:
+        raise GradkitError(
+            f"{old.key} and {new.key} cannot be merged while both have this decision, and it "
+            f"differs: {subject}. Take one back first."
+        ) from None
     db.execute(learners.delete().where(learners.c.id == duplicate))
     filled = {
         name: getattr(new, name) or getattr(old, name)

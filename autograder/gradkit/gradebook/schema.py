@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from gradkit.records import Note
 
-REVISION = "0009"  # the latest migration
+REVISION = "0010"  # the latest migration
 LAST_WORK_BEFORE_IMPORTS = "last work before imports"  # a fact, in a migrated gradebook
 OLDER_WORKS = "older works"  # which staff say came before those that were graded earlier
 ERASURES = "erasures"  # how many there have been
@@ -311,6 +311,15 @@ regrade_requests = Table(
     Column("replied_by", Text),
     Column("replied_at", Moment),
     sqlite_autoincrement=True,
+)
+
+# When a learner first saw their published results: see publishing.py.
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("assignment", Text, primary_key=True),
+    Column("learner_id", ForeignKey("learners.id", ondelete="CASCADE"), primary_key=True),
+    Column("at", Moment, nullable=False),
 )
 
 # What a learner has typed in the lessons, cell by cell.
