@@ -106,6 +106,26 @@ def test_staff_whom_canvas_limits_to_their_sections_start_with_none(pair, said):
     assert "Assistant for no section" in page and "Ann" not in page
 
 
+@pytest.mark.parametrize(
+    ("groups", "listed_as", "rights"),
+    [
+        ("7,12", LEARNER, "assistant for no section"),
+        ("", LEARNER, "assistant for all sections"),
+        ("$Moodle.Person.userGroupIds", LEARNER, "assistant for all sections"),
+        ("7", TEACHER, "instructor"),
+    ],
+)
+def test_moodles_assistants_who_are_in_a_group_start_with_no_section(
+    pair, groups, listed_as, rights
+):
+    pair.lms.links["1"]["moodle_groups"] = groups
+    pair.lms.enrol("n", "Nia", listed_as)
+    pair.sync()
+    pair.lms.enrol("n", "Nia", TEACHER)  # as Moodle launches a non-editing teacher
+    pair.launch("n", "1")
+    assert [each.rights for each in staff.all_staff(pair.book) if each.name == "Nia"] == [rights]
+
+
 def test_revoked_staff_can_neither_sign_in_nor_add_a_link(pair):
     [tia] = [each for each in staff.all_staff(pair.book) if each.name == "Tia Marsh"]
     staff.revoke(pair.book, tia, STAFF)

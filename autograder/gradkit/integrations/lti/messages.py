@@ -37,6 +37,7 @@ class Person(NamedTuple):
 class Launch(NamedTuple):
     person: Person
     is_limited: bool  # to their own sections, by the LMS
+    has_groups: bool  # in Moodle, which does not say whether they limit this person
     course: LmsCourse
     assignment: str
     column_url: str
@@ -67,6 +68,7 @@ def launch_in(claims: Mapping[str, Any]) -> Launch:
     return Launch(
         Person(_text(claims["sub"]), _name(claims), ids, _role(claim("roles"))),
         _text(custom.get("canvas_limited")).lower() == "true",
+        _text(custom.get("moodle_groups"))[:1].isdigit(),
         course,
         _text(custom.get("assignment")),
         _text(grades.get("lineitem")),

@@ -64,8 +64,9 @@ def arrive_as_staff(book: Gradebook, launch: Launch) -> staff.Member:
     listed_as = known and known.listed_as
     is_instructor = person.role == listed_as == Role.INSTRUCTOR and not launch.is_limited
     role = staff.StaffRole.INSTRUCTOR if is_instructor else staff.StaffRole.ASSISTANT
-    # LTI does not say which sections are theirs, so an instructor has to.
-    return staff.vouched_for(book, outside_id, person.name, role, [] if launch.is_limited else None)
+    # LTI does not name their sections or groups, so an instructor has to.
+    is_limited = launch.is_limited or (launch.has_groups and not is_instructor)
+    return staff.vouched_for(book, outside_id, person.name, role, [] if is_limited else None)
 
 
 def arrive_as_learner(book: Gradebook, course: LmsCourse, person: Person) -> Learner | None:
