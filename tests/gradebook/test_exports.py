@@ -151,3 +151,29 @@ def test_exports_for_a_class_that_hands_in_by_two_roads(room, tmp_path):
     assert "late in Moodle" not in told and "scores less" not in told
     told = "\n".join(export(room.book, "feedback", tmp_path / "f.zip"))
     assert "cannot match their pages: bo." in told
+
+
+def test_moodles_worksheet_names_the_pages_of_those_who_handed_in_elsewhere(room, tmp_path):
+    roster = [
+        RosterEntry(k, n, f"{k}@example.org") for k, n in [("bo", ".Bo_7 Vale"), ("cy", "Cy")]
+    ]
+    people.import_roster(room.book, [*roster, RosterEntry("di", "Di Ash")], STAFF)
+    room.grade(*(handed_in(key, RIGHT, source="upload") for key in ("bo", "cy", "di")))
+    out = tmp_path / "f.zip"
+    assert "as --worksheet" in "".join(export(room.book, "feedback", out))
+    sheet = (
+        b"Identifier,Full name,Email address,Group,Grade\nParticipant 21,Bo Vale,BO@example.org,,\n"
+        b"Participant 22,Cy,cy@example.org,Heron,\nParticipant 23,Di Ash,di@example.org,,\n"
+    )
+    told = "".join(export(room.book, "feedback", out, worksheet=("s.csv", sheet)))
+    assert "cannot match their pages: cy, di. The worksheet must give their email" in told
+    with zipfile.ZipFile(out) as pages:
+        bo = "Bo 7 Vale_21_assignsubmission_file_feedback.html"
+        assert pages.namelist() == [bo, "cy.html", "di.html"]
+
+
+def test_an_export_for_learners_names_those_who_could_still_hand_in(room, tmp_path):
+    room.grade(handed_in("ann", RIGHT), handed_in("bo", RIGHT))
+    room.decide("bo", "extension", "", DUE)
+    told = "".join(export(room.book, "feedback", tmp_path / "f.zip"))
+    assert "still hand in before their deadline: bo." in told

@@ -1,6 +1,10 @@
 """A learner leaves the class. Everyone here is invented."""
 
+import csv
 from contextlib import closing
+
+import pytest
+from openpyxl import load_workbook
 
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
@@ -55,3 +59,31 @@ def test_a_worksheet_neither_brings_a_leaver_back_nor_renames_them(room, run):
     run("gradebook roster again.csv")
     gus = people.find_learner(room.book, "72")
     assert (gus.key, gus.on_roster) == ("72", True)
+
+
+@pytest.mark.parametrize("leavers", [["gus"], ["ann", "gus"]])
+def test_a_leavers_marks_are_flagged_wherever_they_show(room, run, leavers):
+    room.grade(handed_in("ann", RIGHT), handed_in("gus", RIGHT))
+    assert "roster" not in run("export csv") + run("gradebook term") + run("gradebook marks")
+    (room.root / "all.csv").write_text("id,name\nann,Ann Lee\ngus,Gus Umber\n")
+    run("gradebook roster all.csv")
+    for key in leavers:
+        run(f"gradebook drop {key}")
+    for command in ("csv", "xlsx", "feedback", "canvas --points 6"):
+        assert f"not on the roster: {', '.join(leavers)}." in run(f"export {command}")
+    assert f"not on the roster: {', '.join(leavers)}." in run("gradebook marks")
+    assert "Gus Umber (not on the roster)" in run("gradebook term")
+    with (room.root / "grades.csv").open(encoding="utf-8-sig") as file:
+        ann, gus = ([row["roster"], row["term total"]] for row in csv.DictReader(file))
+    assert (ann[0], gus) == (
+        "not on the roster" * ("ann" in leavers),
+        ["not on the roster", "66.67"],
+    )
+    *_, last = load_workbook(room.root / "grades.xlsx").active.values
+    assert last[-2:] == ("not on the roster", 66.67)
+    with closing(Site(room.book, room.root, "http://localhost", jobs=1)) as site:
+        staff = Staff(create_app(site))
+        for path in ("/term", "/assignments/first/learners"):
+            assert staff.text(path).count("not on the roster") == len(leavers)
+        for path in ("/term/2", "/assignments/first/learners/2"):
+            assert "not on the roster" in staff.text(path).lower()

@@ -68,6 +68,19 @@ def test_publishing_in_the_browser_sends_final_marks_on_the_lms_scale(marked):
     assert len(marked.lms.received) == 3
 
 
+def test_no_mark_is_sent_while_its_learner_can_hand_in_and_a_sent_one_counts_as_seen(published):
+    book, tomorrow = published.book, datetime.now(UTC) + timedelta(1)
+    change(book, "cy", tomorrow, "extension")
+    published.sync()
+    assert (states(book)["cy"], set(published.lms.marks())) == (State.HELD_BACK, {"u2", "u4"})
+    assert "held back while they can hand in" in published.owner.text("/lms/marks/first").lower()
+    change(book, "cy", datetime.now(UTC), "extension")
+    change(book, "bo", tomorrow, "extension")
+    published.sync()
+    assert published.lms.marks() == SENT
+    assert "have had their results" in published.owner.text("/assignments/first/learners/2")
+
+
 def test_the_command_line_sends_them_too(marked):
     def run(*words):
         command = [sys.executable, "-m", "gradkit", "gradebook", *words]

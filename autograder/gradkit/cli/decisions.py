@@ -10,6 +10,7 @@ from gradkit.gradebook import Gradebook, audit, people
 from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.decisions import TOTAL, Kind, decide
 from gradkit.gradebook.marks import mark_of
+from gradkit.gradebook.publishing import publication_for
 from gradkit.gradebook.typed import parse_days, parse_lateness, parse_points
 from gradkit.report.staff import listings
 from gradkit.support.errors import GradkitError, unknown
@@ -94,6 +95,10 @@ def _decide(
         lines.append(f"{old.learner.key}, {old.assignment}: {old} -> {new}")
         if new.counted and kind in ("lateness", "extension"):
             lines.append(f"  {listings.lateness_text(new)}")
+        if kind == "extension" and value and new.learner.id in publication_for(book, new).seen_at:
+            lines.append(
+                "  They have seen their results: new work needs `gradkit gradebook count`."
+            )
     for old in (each for each in others if each.assignment != before[0].assignment):
         if (new := mark_of(book, old.assignment, old.learner.id)).score != old.score:
             lines.append(f"{old.learner.key}, {old.assignment}: {old} -> {new}, through slip days")

@@ -2,7 +2,7 @@
 
 import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from gradkit.gradebook import Gradebook, audit, imports, leaving, people, regrad
 from gradkit.gradebook.backups import back_up, restore
 from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.marks import class_marks, mark_of
+from gradkit.gradebook.publishing import publication_of
 from gradkit.gradebook.term import class_totals
 from gradkit.grading.repairs import write_for_repair
 from gradkit.integrations.lti.connection import lms_of
@@ -60,7 +61,7 @@ def configure(parser: ArgumentParser) -> None:
 
     add("learners", "list the learners", lambda book, given: listings.learners_text(book))
     add("marks", "list marks, and what needs attention", _marks, "assignment?")
-    add("term", "list term totals", lambda book, _: listings.term_text(class_totals(book)))
+    add("term", "list term totals", _term)
     add("show", "show one learner's attempts and marks", _show, "learner", "assignment?")
     add("files", "write an attempt's files into a new folder", _files, "attempt", "folder?")
     add("answers", "print the written answers that wait for a mark", _answers, "assignment?")
@@ -101,7 +102,11 @@ def configure(parser: ArgumentParser) -> None:
     decision("count", "choose the attempt that counts", decisions.count, "assignment", "attempt?")
     decision("withdraw", "set an attempt aside", decisions.withdraw, "assignment", "attempt")
     publish = signed(add("publish", "let learners see their marks", _publish, "assignment"))
-    publish.add_argument("--undo", action="store_true", help="hide them again")
+    ways = publish.add_mutually_exclusive_group()
+    ways.add_argument("--undo", action="store_true", help="hide them again")
+    ways.add_argument(
+        "--resubmit", action="store_true", help="let them read their results and hand in again"
+    )
     add("send", "read a connected LMS's roster, and send it the marks that are due", _send)
     signed(add("data", "write all that is kept about a learner to a zip", _data, "learner", "file"))
     erase = signed(add("erase", "delete a learner and all of their data", _erase, "learner"))
@@ -124,8 +129,24 @@ def _class(book: Gradebook, given: Namespace) -> list[list[Mark]]:
 
 
 def _marks(book: Gradebook, given: Namespace) -> str:
-    waiting = (printable(f"- {each}") for each in imports.waiting_notes(book))
-    return "\n".join([listings.marks_text(_class(book, given)), *waiting])
+    marks = _class(book, given)
+    notes = [*imports.waiting_notes(book), *_held_back(book, given)]
+    notes += leaving.roster_notes(book, marks)
+    return "\n".join([listings.marks_text(marks), *(printable(f"- {each}") for each in notes)])
+
+
+def _held_back(book: Gradebook, given: Namespace) -> Iterator[str]:
+    for each in chosen_assignments(book.course, given.assignment):
+        yield from publication_of(book, each.id).notes(class_marks(book, each.id))
+
+
+def _term(book: Gradebook, given: Namespace) -> str:
+    totals, left = class_totals(book), leaving.off_roster(book)
+    for at, total in enumerate(totals):
+        if (who := total.learner).id in left:
+            flagged = who._replace(name=f"{who.name} (not on the roster)".strip())
+            totals[at] = total._replace(learner=flagged)
+    return listings.term_text(totals)
 
 
 def _answers(book: Gradebook, given: Namespace) -> str:
@@ -210,8 +231,13 @@ def _merge(book: Gradebook, given: Namespace) -> str:
 
 
 def _publish(book: Gradebook, given: Namespace) -> str:
-    audit.set_published(book, given.assignment, not given.undo, signature(given))
+    audit.set_published(book, given.assignment, not given.undo, signature(given), given.resubmit)
     said = f"Learners can {'no longer' if given.undo else 'now'} see their marks."
+    if given.resubmit:
+        said += " They can hand in again for credit until you publish without --resubmit."
+    if held := list(_held_back(book, given)):
+        until = "Each sees them after their deadline, or on saying that they have finished."
+        said = printable("\n".join(["Marks are published.", *held, until]))
     if not lms_of(book):
         return said
     print(said, flush=True)  # sending takes a while, and may fail

@@ -61,6 +61,7 @@ def create_app(served: Site) -> Flask:
     app.add_url_rule("/exercise.css", "exercise_styles", send_styles)
     app.jinja_env.filters.update(display.FILTERS, listing=listings.listing)
     app.jinja_env.tests["namesake"] = display.is_namesake
+    app.jinja_env.tests["off_roster"] = display.is_off_roster
     app.jinja_env.globals.update(
         site=site, assignments=assignments_of(served.course), url_with=display.url_with
     )

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from gradkit.dashboard.formulas import with_formulas
 from gradkit.dashboard.names import name_key, shared_names
 from gradkit.dashboard.site import site
+from gradkit.gradebook.leaving import off_roster
 from gradkit.gradebook.mark_record import Cell
 from gradkit.gradebook.people import Learner
 from gradkit.records import ExerciseResult, Hold
@@ -51,6 +52,10 @@ def url_with(**changes: Any) -> str:
 
 def name_of(learner: Learner) -> str:
     return (learner.name or learner.key) + f" ({learner.key})" * is_namesake(learner)
+
+
+def is_off_roster(learner: Learner) -> bool:
+    return not learner.on_roster and learner.id in off_roster(site.book)
 
 
 def is_namesake(learner: Learner) -> bool:

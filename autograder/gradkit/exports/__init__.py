@@ -66,7 +66,10 @@ def export(
     if form in ("canvas", "moodle"):
         destination = common.Destination(worksheet, column.strip(), points)
         lines += (canvas if form == "canvas" else moodle).write(book, marks, out, destination)
+    elif form == "feedback":
+        lines = feedback.write(book, marks, out, worksheet)
     else:
-        writers = {"csv": sheets.write_csv, "xlsx": sheets.write_xlsx}
-        lines = writers.get(form, feedback.write)(book, marks, out)
+        lines = (sheets.write_csv if form == "csv" else sheets.write_xlsx)(book, marks, out)
+    if form not in ("csv", "xlsx"):
+        warnings += common.too_early(book, marks)
     return [f"Wrote {out}.", *lines, *warnings]

@@ -10,10 +10,12 @@ from gradkit.course.assignments import chosen_assignments, exercises_of, find_as
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.group_comments import group_comments_on
+from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.imports import waiting_notes
-from gradkit.gradebook.leaving import without_absent_leavers
+from gradkit.gradebook.leaving import roster_notes, without_absent_leavers
 from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.marks import class_marks
+from gradkit.gradebook.publishing import publication_of
 from gradkit.gradebook.versions import stale_works
 from gradkit.support.advice import REGRADE, Advice
 from gradkit.support.errors import GradkitError
@@ -45,6 +47,7 @@ def marks_to_export(book: Gradebook, assignment: str | None) -> Marks:
 
 def warnings(book: Gradebook, marks: Marks) -> Iterator[str]:
     yield from waiting_notes(book)
+    yield from roster_notes(book, marks.values())
     for name, theirs in marks.items():
         if held := [m.learner.key for m in theirs if m.state in ("pending", "could_not_grade")]:
             yield f"In {name}, no mark is exported for {', '.join(held)}, as it is not final."
@@ -55,6 +58,17 @@ def warnings(book: Gradebook, marks: Marks) -> Iterator[str]:
         stale = stale_works(book, exercises_of(book.course, find_assignment(book.course, name)))
         if any(mark.work_id in stale for mark in theirs):
             yield Advice(f"In {name}, the checks have changed since grading.", REGRADE)
+
+
+def too_early(book: Gradebook, marks: Marks) -> Iterator[str]:
+    """For a file that learners will read. gradkit cannot tell when it reaches them."""
+    for name, theirs in marks.items():
+        now = publication_of(book, name)
+        if early := [m.learner.key for m in theirs if now.guards(m) and now.has_time(m)]:
+            yield (
+                f"In {name}, these learners could read this and still hand in before their "
+                f"deadline: {name_some(early)}."
+            )
 
 
 def comments_on(mark: Mark) -> list[str]:

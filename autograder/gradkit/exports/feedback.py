@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gradkit.course.assignments import exercises_of, find_assignment
+from gradkit.exports import moodle
 from gradkit.exports.common import Marks, comments_on
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.decisions import TOTAL
@@ -17,6 +18,7 @@ from gradkit.intake.names import brightspace_name, canvas_name, moodle_name
 from gradkit.records import SubmissionResult
 from gradkit.report.page import render_report
 from gradkit.report.terminal import score_text
+from gradkit.support.advice import Advice, Remedy
 from gradkit.support.files import replacing
 from gradkit.support.wording import counted
 
@@ -26,18 +28,34 @@ _NO_MARK = {
     "pending": "Your mark is not final yet.",
     "could_not_grade": "Some of this could not be graded. That is not a zero: staff will look.",
 }
+_GIVE_WORKSHEET = Remedy(
+    "For Moodle, give the assignment's grading worksheet as --worksheet.",
+    "For Moodle, add the assignment's grading worksheet here.",
+)
+_NOT_IN_WORKSHEET = (
+    "The worksheet must give their email address as the roster has it, and put them in no team."
+)
 
 
-def write(book: Gradebook, marks: Marks, out: Path) -> list[str]:
+def write(
+    book: Gradebook, marks: Marks, out: Path, worksheet: tuple[str, bytes] | None = None
+) -> list[str]:
+    """Moodle's `worksheet` numbers those who did not hand in there."""
+    numbers: dict[int, str] = {}
+    if worksheet:
+        assignment, numbers = moodle.participants(book, marks, worksheet)
+        marks = {assignment: marks[assignment]}
     names: set[str] = set()
     apart: list[str] = []
     elsewhere: list[str] = []
     with replacing(out) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         for assignment, theirs in marks.items():
             folder = f"{assignment}/" if len(marks) > 1 else ""
-            planned = list(_plan(book, [m for m in theirs if m.state != "missing"], apart))
-            if any(_name_for_lms(plan.mark) for plan in planned):
-                elsewhere += [p.mark.learner.key for p in planned if not _name_for_lms(p.mark)]
+            given = [mark for mark in theirs if mark.state != "missing"]
+            planned = list(_plan(book, given, numbers, apart))
+            sources = {attempt.work.source for mark in given for attempt in mark.attempts}
+            if worksheet or sources & {"canvas", "moodle", "brightspace", "upload"}:
+                elsewhere += [m.learner.key for m in given if not _name_for_lms(m, numbers)]
             for plan, page in zip(planned, _pages(book, assignment, planned), strict=True):
                 name = folder + plan.file
                 while name.casefold() in names:
@@ -52,10 +70,11 @@ def write(book: Gradebook, marks: Marks, out: Path) -> list[str]:
             f"within a team: {', '.join(apart)}."
         )
     if elsewhere:
-        lines.append(
+        fact = (
             "These learners did not hand in through the LMS, so it cannot match their pages: "
             f"{', '.join(dict.fromkeys(elsewhere))}."
         )
+        lines.append(f"{fact} {_NOT_IN_WORKSHEET}" if worksheet else Advice(fact, _GIVE_WORKSHEET))
     return lines
 
 
@@ -65,11 +84,13 @@ class _Plan(NamedTuple):
     to: str  # whom the heading names
 
 
-def _plan(book: Gradebook, marks: list[Mark], apart: list[str]) -> Iterator[_Plan]:
+def _plan(
+    book: Gradebook, marks: list[Mark], numbers: dict[int, str], apart: list[str]
+) -> Iterator[_Plan]:
     """A team gets one page if it would be the same for all. Members who do not go into `apart`."""
     sharing = defaultdict(list)
     for mark in marks:
-        sharing[_name_for_lms(mark)].append(mark)
+        sharing[_name_for_lms(mark, numbers)].append(mark)
     for name, team in sharing.items():
         called = [mark.learner.name or mark.learner.key for mark in team]
         if name and (len(team) == 1 or _are_alike(book, team)):
@@ -135,7 +156,7 @@ def remarks(book: Gradebook, mark: Mark, cells: dict[str, Cell]) -> Iterator[str
     yield from comments_on(mark)
 
 
-def _name_for_lms(mark: Mark) -> str:
+def _name_for_lms(mark: Mark, numbers: dict[int, str]) -> str:
     """It starts like the download's name, where each LMS's importer looks for the ids."""
     for work in (attempt.work for attempt in reversed(mark.attempts) if not attempt.came_along):
         name, source = work.source_name, work.source
@@ -151,4 +172,8 @@ def _name_for_lms(mark: Mark) -> str:
         else:
             continue
         return re.sub(r"[/\\]", "_", start) + "feedback.html"
+    if number := numbers.get(mark.learner.id):
+        # Moodle splits the name at underscores, and passes over one that starts with a dot.
+        who = " ".join(re.findall(r"[^\W_]+", mark.learner.name or mark.learner.key))[:60]
+        return f"{who or 'Participant'}_{number}_assignsubmission_file_feedback.html"
     return ""

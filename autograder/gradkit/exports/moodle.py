@@ -58,10 +58,7 @@ def write(book: Gradebook, marks: Marks, out: Path, to: Destination) -> list[str
         raise GradkitError(
             Advice("In Moodle, choose “Download grading worksheet”.", _GIVE_WORKSHEET)
         )
-    table = [row for row in read_table(*to.worksheet) if any(row)]
-    table = table[heading_row(table) :]
-    for cells in table:  # a spreadsheet leaves out the empty cells at the end of a row
-        cells += [""] * (len(table[0]) - len(cells))
+    table = _table(to.worksheet)
     rows = _rows(table, to.worksheet[0])
     grade, maximum, comments = _grade_columns(table[0], to)
     theirs = _one_assignment(marks, rows)
@@ -113,6 +110,30 @@ def write(book: Gradebook, marks: Marks, out: Path, to: Destination) -> list[str
             f"A worksheet cannot excuse anyone, so excuse these in Moodle: {name_some(excused)}."
         )
     return lines
+
+
+def participants(
+    book: Gradebook, marks: Marks, worksheet: tuple[str, bytes]
+) -> tuple[str, dict[int, str]]:
+    """The worksheet's assignment, and each learner's number in it.
+
+    Members of teams are left out, since a team's files go by a number that the worksheet lacks.
+    """
+    rows = _rows(_table(worksheet), worksheet[0])
+    theirs = _one_assignment(marks, rows)
+    numbers = defaultdict(list)
+    for row, mark in _pairs(book, theirs, rows):
+        if not row.fields.get("team"):
+            numbers[mark.learner.id].append(row.number)
+    return theirs[0].assignment, {who: own[0] for who, own in numbers.items() if len(own) == 1}
+
+
+def _table(worksheet: tuple[str, bytes]) -> list[list[str]]:
+    table = [row for row in read_table(*worksheet) if any(row)]
+    table = table[heading_row(table) :]
+    for cells in table:  # a spreadsheet leaves out the empty cells at the end of a row
+        cells += [""] * (len(table[0]) - len(cells))
+    return table
 
 
 def _rows(table: list[list[str]], filename: str) -> list[_Row]:

@@ -7,6 +7,7 @@ from typing import Any
 from gradkit.course.assignments import find_assignment, items_of
 from gradkit.exports.common import Marks, Value, comments_on, write_rows
 from gradkit.gradebook import Gradebook
+from gradkit.gradebook.leaving import off_roster
 from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.term import class_totals
 from gradkit.support.files import replacing
@@ -21,12 +22,14 @@ def rows(book: Gradebook, marks: Marks) -> Iterator[list[Value]]:
     for name in marks:
         items = items_of(book.course, find_assignment(book.course, name))
         headings += [f"{name} {each}" for each in ("total", *_ABOUT)] + [i.id for i in items]
-    yield [*headings, "term total"]
+    yield [*headings, "roster", "term total"]
+    left = off_roster(book)
     totals = {each.learner.id: each for each in class_totals(book)}
     for theirs in zip(*marks.values(), strict=True):
         who = theirs[0].learner
         values = [value for mark in theirs for value in _values(mark)]
-        yield [who.key, who.name, who.email, who.section, *values, totals[who.id].final]
+        roster = "not on the roster" * (who.id in left)
+        yield [who.key, who.name, who.email, who.section, *values, roster, totals[who.id].final]
 
 
 def _values(mark: Mark) -> list[Value]:

@@ -14,6 +14,10 @@ _ON_THEIR_PAGE = "Each learner's page has the details."
 _SHOW = Remedy("`gradkit gradebook show LEARNER` has the details.", _ON_THEIR_PAGE)
 _LATE = Remedy("Set the lateness with `gradkit gradebook late`.", "Set it on each learner's page.")
 _COUNT = Remedy("To choose an attempt, use `gradkit gradebook count`.", _ON_THEIR_PAGE)
+_ACCEPT = Remedy(
+    "Accept it with `gradkit gradebook count`, or `withdraw` it.",
+    "On each learner's page, count that attempt or withdraw it.",
+)
 ANSWERS = Remedy("Read them with `gradkit gradebook answers`.", "Mark them under Written answers.")
 REGRADE = Remedy("Run `gradkit regrade`.", "Use “Regrade the course”.")
 IMPORTS = Remedy(
@@ -56,6 +60,11 @@ def _waits_for_an_answer(mark: Mark) -> bool:
     return Wait.QUESTION in mark.waiting_for or _has(Role.ASKED)(mark)
 
 
+def _sent_after_feedback(mark: Mark) -> bool:
+    later = [each for each in mark.attempts if each.follows_feedback and each.stands]
+    return bool(later) and later[-1] is not mark.counted
+
+
 def _on_time_by_default(mark: Mark) -> bool:
     came_after = mark.counted and mark.due and mark.counted.work.received_at > mark.due
     return bool(came_after) and not mark.lateness.late and _untimed(mark)
@@ -82,7 +91,7 @@ def _fell_back(mark: Mark) -> bool:
     return any(
         other.role == counted.role
         and other.automatic > counted.automatic + 0.005
-        and not other.withdrawn
+        and not (other.withdrawn or other.follows_feedback)
         for other in mark.attempts
     )
 
@@ -107,6 +116,7 @@ _CONCERNS: list[tuple[Callable[[Mark], bool], str, Remedy]] = [
     (_waits(Wait.REGRADE), "their attempts need a regrade to be combined", REGRADE),
     (_waits_for_an_answer, "a question about a download waits for an answer", IMPORTS),
     (_has(Role.UNCONFIRMED), "a late upload waits for the learner's consent", _COUNT),
+    (_sent_after_feedback, "work that came after they saw their results does not count", _ACCEPT),
     (_late_for_free, "the LMS says late, but course.yml has no deadline or no penalty", _LATE),
     (_on_time_by_default, "the files carry no time, so they count as on time", _LATE),
     (_late_by_default, "files without a time are as late as the attempt before them", _LATE),

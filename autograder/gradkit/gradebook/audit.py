@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from gradkit.course.assignments import find_assignment
-from gradkit.gradebook.book import Gradebook, among, set_fact
-from gradkit.gradebook.schema import audit, learners
+from gradkit.gradebook.book import Gradebook, among, read_fact, set_fact, touch
+from gradkit.gradebook.schema import audit, learners, sightings
 
+RESUBMISSION = "resubmission {}"  # a fact about an assignment
 _LOG = audit.insert()
 
 
@@ -69,22 +70,26 @@ def trail(
 
 
 def is_published(book: Gradebook, assignment: str) -> bool:
-    """Whether learners may see their marks and hidden results."""
+    """`publishing` says which learners may then see their marks and hidden results."""
     return bool(book.fact(f"published {find_assignment(book.course, assignment).id}"))
 
 
-def published_at(book: Gradebook, assignment: str) -> datetime | None:
-    """When it was last published."""
-    query = select(func.max(audit.c.at)).filter_by(kind="published", assignment=assignment)
-    with book.reading() as db:
-        return db.scalar(query)
-
-
-def set_published(book: Gradebook, assignment: str, published: bool, by: Signature) -> None:
+def set_published(
+    book: Gradebook, assignment: str, published: bool, by: Signature, resubmission: bool = False
+) -> None:
+    """With `resubmission`, learners may read their results and hand in again for credit."""
     assignment = find_assignment(book.course, assignment).id
+    resubmission &= published
     with book.writing() as db:
         set_fact(db, f"published {assignment}", published)
         log(db, by, "published", assignment=assignment, after=published)
+        if resubmission != bool(read_fact(db, RESUBMISSION.format(assignment))):
+            set_fact(db, RESUBMISSION.format(assignment), resubmission)
+            said = "allowed" if resubmission else "ended"
+            log(db, by, "resubmission", assignment=assignment, after=said)
+        if resubmission:
+            db.execute(sightings.delete().filter_by(assignment=assignment))
+            touch(db, assignment)
 
 
 def is_generated(book: Gradebook) -> bool:

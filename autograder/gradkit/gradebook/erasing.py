@@ -51,7 +51,7 @@ def erase(book: Gradebook, learner: Learner, by: Signature) -> None:
             if "learner_id" in table.c and table is not schema.touches:
                 db.execute(table.delete().filter_by(learner_id=learner.id))
         db.execute(learners.delete().filter_by(id=learner.id))
-        _forget_facts(db, learner.id, own, work_ids)
+        _forget_facts(db, learner.id, own)
         log(db, by, "erased")
         _blank_out(db, _pattern_for(names - _others_names(db)))
         _delete_unused_blobs(db)
@@ -85,11 +85,8 @@ def _delete_downloads(db: Connection, work_ids: Collection[int], names: set[str]
             imports.delete_download(db, each.id)
 
 
-def _forget_facts(
-    db: Connection, learner_id: int, own: Collection[Alias], work_ids: Collection[int]
-) -> None:
+def _forget_facts(db: Connection, learner_id: int, own: Collection[Alias]) -> None:
     class_lists.leave_teams(db, [alias for alias in own if alias[0] in LMS_NUMBERS])
-    db.execute(facts.delete().where(among(facts.c.name, (f"finished {n}" for n in work_ids))))
     for name, sent in db.execute(select(facts).where(facts.c.name.startswith("sent to "))).all():
         set_fact(db, name, [each for each in sent if each[0] != learner_id])
     regrades = schema.regrades

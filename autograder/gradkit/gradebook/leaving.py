@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from sqlalchemy import Connection, select
+
 from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook
 from gradkit.gradebook.mark_record import Mark
-from gradkit.gradebook.people import Learner
-from gradkit.gradebook.schema import learners, sign_ins
+from gradkit.gradebook.people import Learner, read_learners
+from gradkit.gradebook.schema import audit, learners, sign_ins
 from gradkit.support.errors import GradkitError
 
 KEPT = "Their work and marks are kept. Importing a roster that lists them brings them back."
@@ -22,10 +24,28 @@ def drop(book: Gradebook, learner: Learner, by: Signature) -> None:
         log(db, by, "dropped", learner_id=learner.id)
 
 
-def in_class(everyone: Iterable[Learner]) -> list[Learner]:
+def in_class(known: Iterable[Learner]) -> list[Learner]:
     """Without a roster, that is everyone."""
-    everyone = list(everyone)
-    return [each for each in everyone if each.on_roster] or everyone
+    known = list(known)
+    return [each for each in known if each.on_roster] or known
+
+
+def off_roster(book: Gradebook) -> dict[int, Learner]:
+    """By id: those who have left, or whom no roster has listed. Nobody, if there never was one."""
+
+    def read(db: Connection, *_: object) -> dict[int, Learner]:
+        known = read_learners(db)
+        dropped = select(audit.c.id).where(audit.c.kind.in_(["dropped", "lms dropped"]))
+        has_roster = any(each.on_roster for each in known) or db.scalar(dropped.limit(1))
+        return {each.id: each for each in known if has_roster and not each.on_roster}
+
+    return book.remember("off the roster", read)
+
+
+def roster_notes(book: Gradebook, by_assignment: Iterable[Sequence[Mark]]) -> list[str]:
+    marked = {m.learner.id for marks in by_assignment for m in marks if m.state != "missing"}
+    keys = ", ".join(each.key for each in off_roster(book).values() if each.id in marked)
+    return [f"These learners have marks, but are not on the roster: {keys}."] * bool(keys)
 
 
 def without_absent_leavers(marks: Sequence[Mark]) -> list[Mark]:

@@ -35,6 +35,7 @@ class Wait(StrEnum):
     QUESTION = "a question"
     LATENESS = "lateness"
     SLIP_DAYS = "slip days"
+    ACCEPTANCE = "acceptance"
 
 
 class Cell(NamedTuple):
@@ -55,6 +56,7 @@ class Attempt:
     lateness: Lateness = ON_TIME
     withdrawn: bool = False
     readable: bool = True  # no unread file may hold a written answer
+    follows_feedback: bool = False  # it may have been sent after they saw their results
     automatic: float = field(init=False)  # the judge's points
     graded: int = field(init=False)  # how many exercises have a score
 

@@ -8,7 +8,7 @@ from gradkit.gradebook.decisions import (
     TOTAL,
     own_deadline,
 )
-from gradkit.gradebook.lateness import NOT_SAID, ON_TIME, Lateness, Settled, lateness_of
+from gradkit.gradebook.lateness import NOT_SAID, ON_TIME, Lateness, Settled, Timing, lateness_of
 from gradkit.gradebook.mark_record import Attempt, Mark, Wait
 from gradkit.gradebook.work import Role
 
@@ -22,16 +22,19 @@ class _Tally(NamedTuple):
     ungraded: int  # how many could not be graded
 
 
-def work_out(mark: Mark, zone: tzinfo, unordered: set[int]) -> None:
+def work_out(mark: Mark, zone: tzinfo, unordered: set[int], seen_at: datetime | None) -> None:
     """Fills in its deadline, each attempt's lateness, the attempt that counts, and the score.
 
     `unordered` are the works whose place among their learner's attempts is an open question.
+    `seen_at` is when the learner first saw their published results.
     """
     scheme, overrides = mark.scheme, {}
     if mark.decisions:
         mark.due = own_deadline(mark.due, mark.decisions, zone)
         overrides = _overrides(mark)
     _assess_attempts(mark, mark.due and mark.due.astimezone(zone))
+    if seen_at:
+        _note_what_follows_feedback(mark, seen_at)
     rivals = eligible = _eligible(mark)
     if scheme.counts != "best":
         rivals = rivals[:1] if scheme.counts == "first" else rivals[-1:]
@@ -84,13 +87,33 @@ def _assess_attempts(mark: Mark, due: datetime | None) -> None:
             all_read &= work.readable or attempt.withdrawn
 
 
+def _note_what_follows_feedback(mark: Mark, seen_at: datetime) -> None:
+    """An attempt that is laid over such work holds its answers, so it follows the feedback too."""
+    is_beneath = False
+    for attempt in mark.attempts:
+        attempt.follows_feedback = is_beneath or _may_be_sent_after(mark, attempt, seen_at)
+        is_beneath |= attempt.follows_feedback and attempt.stands
+
+
+def _may_be_sent_after(mark: Mark, attempt: Attempt, moment: datetime) -> bool:
+    work = attempt.work
+    if work.received_at <= moment:
+        return False
+    settled = mark.decision("lateness", str(work.id)).value
+    if sent := datetime.fromisoformat(settled) if isinstance(settled, str) else work.submitted_at:
+        return sent > moment
+    if attempt.timing == Timing.ON_TIME and mark.due and not work.marked_late:
+        return mark.due > moment
+    return attempt.timing != Timing.AS_BEFORE  # which is how staff grade a repair
+
+
 def _eligible(mark: Mark) -> list[Attempt]:
     """The attempts that may count."""
     kept = [each for each in mark.attempts if not each.withdrawn and each.role != Role.ASKED]
     chosen = mark.decision("counts").value
     if chosen and (pinned := [each for each in kept if each.work.id == chosen]):
         return pinned
-    sent = [each for each in kept if each.role == Role.SENT]
+    sent = [each for each in kept if each.role == Role.SENT and not each.follows_feedback]
     return sent or [each for each in kept if each.role == Role.STAND_IN]
 
 
@@ -168,6 +191,8 @@ def _total(mark: Mark, tally: _Tally, overrides: dict[str, float], doubts: list[
         mark.state, mark.score = "graded", total
     elif not mark.counted and any(a.role == Role.ASKED and not a.withdrawn for a in mark.attempts):
         mark.state, mark.waiting_for = "pending", (Wait.QUESTION,)
+    elif not mark.counted and any(a.follows_feedback and a.stands for a in mark.attempts):
+        mark.state, mark.waiting_for = "pending", (Wait.ACCEPTANCE,)
     elif mark.counted or overrides or "marked" in statuses:
         lateness, waits = mark.lateness, []
         if tally.pending:

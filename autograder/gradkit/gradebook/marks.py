@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from datetime import datetime
 from operator import attrgetter
 
 from sqlalchemy import Connection, select
@@ -19,7 +20,7 @@ from gradkit.gradebook.mark_record import Attempt, Mark, Wait
 from gradkit.gradebook.mark_rules import work_out
 from gradkit.gradebook.outcomes import Outcome, Outcomes, read_outcomes
 from gradkit.gradebook.people import Learner, everyone, read_learners
-from gradkit.gradebook.schema import GROUP_COMMENTS, attempts, works
+from gradkit.gradebook.schema import GROUP_COMMENTS, attempts, sightings, works
 from gradkit.gradebook.work import Work, answer_digests
 from gradkit.support.moments import time_zone
 
@@ -110,9 +111,24 @@ def _read(
         Mark(who, scheme, due, made[who.id], tried[who.id], comments, slip_days.get(who.id, none))
         for who in read_learners(db, learner_ids)
     ]
+    seen_at = _seen_before_more_work(db, scheme.assignment.id, learner_ids)
     for mark in marks:
-        work_out(mark, zone, unordered)
+        work_out(mark, zone, unordered, seen_at.get(mark.learner.id))
     return marks
+
+
+def _seen_before_more_work(
+    db: Connection, assignment: str, learner_ids: Collection[int] | None
+) -> dict[int, datetime]:
+    """When learners first saw their results, where more of their work has been stored since."""
+    later = select(works.c.id).join(attempts).where(attempts.c.assignment == assignment)
+    later = later.where(
+        works.c.learner_id == sightings.c.learner_id, works.c.received_at > sightings.c.at
+    )
+    query = select(*sightings.c["learner_id", "at"]).filter_by(assignment=assignment)
+    if learner_ids is not None:
+        query = query.where(among(sightings.c.learner_id, learner_ids))
+    return dict(db.execute(query.where(later.exists())).all())
 
 
 def _attempts(

@@ -25,6 +25,7 @@ _QUERIES = {
     "hand_ins": select(schema.works),
     "decisions": select(schema.decisions),
     "regrade_requests": select(schema.regrade_requests),
+    "results_first_seen": select(schema.sightings),
     "lms_users": select(schema.lms_users),
     "sent_to_lms": select(schema.lms_scores).join(schema.lms_users),
     "history": select(schema.audit),

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from gradkit.course.assignments import exercises_of, find_assignment
 from gradkit.gradebook import Gradebook, results, states, work
-from gradkit.gradebook.audit import Signature, is_published, log, published_at
-from gradkit.gradebook.book import set_fact
+from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.lateness import ON_TIME, Lateness, Timing, lateness_at
 from gradkit.gradebook.mark_record import Attempt, Mark
 from gradkit.gradebook.marks import mark_of
@@ -110,22 +109,3 @@ def repeated(book: Gradebook, mark: Mark, submission: Submission) -> work.Work |
     attached = {p: data for p, data in last.attachments.items() if not p.startswith(FROM_ANSWERS)}
     is_same = (last.files, attached) == (submission.files, submission.attachments)
     return live[-1] if is_same and last.unreadable == submission.unreadable else None
-
-
-def is_finishing(book: Gradebook, mark: Mark) -> bool:
-    """Whether they first handed in after marks were published, and may still add to it.
-
-    Hidden results close an assignment, so these learners say when they want to see them.
-    """
-    first = next((each.work for each in mark.attempts if each.stands), None)
-    if not first or first.source != "upload" or (mark.due and first.received_at <= mark.due):
-        return False
-    since = published_at(book, mark.assignment) if is_published(book, mark.assignment) else None
-    return bool(since and first.received_at > since) and not book.fact(f"finished {first.id}")
-
-
-def finish(book: Gradebook, mark: Mark) -> None:
-    if is_finishing(book, mark):
-        with book.writing() as db:
-            for attempt in mark.attempts:
-                set_fact(db, f"finished {attempt.work.id}", True)

@@ -36,7 +36,7 @@ def make() -> ResponseReturnValue:
     if form not in exports.FORMATS:
         abort(404, "There is no such format.")
     assignment = assignment_or_404(named).id if named else None
-    chosen = request.files.get("worksheet") if form in ("canvas", "moodle") else None
+    chosen = request.files.get("worksheet") if form in ("canvas", "moodle", "feedback") else None
     if form == "moodle" and not chosen:
         abort(400, 'In Moodle, choose "Download grading worksheet", and add that file here.')
     worksheet = (chosen.filename or "", chosen.read()) if chosen else None

@@ -11,8 +11,10 @@ from gradkit.dashboard.names import matches
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import assignment_pages, class_view
 from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.publishing import publication_of
 
 _STATES = ("handed_in", "stuck", "late", "missing", "could_not_grade", "pending", "excused")
+_HELD_BACK = "held_back"
 
 pages = assignment_pages("heat_map")
 
@@ -44,13 +46,19 @@ def show() -> str:
         items=items,
         page=page,
         column=column,
-        choices=[*_STATES, *(concern.what for concern in whole.concerns)],
+        choices=[
+            *_STATES,
+            *[_HELD_BACK] * g.is_published,
+            *(concern.what for concern in whole.concerns),
+        ],
     )
 
 
 def _chosen(whole: ClassView, choice: str) -> list[Mark] | None:
     if choice in _STATES:
         return whole.stuck if choice == "stuck" else whole.in_state.get(choice, [])
+    if choice == _HELD_BACK:
+        return list(filter(publication_of(site.book, g.assignment.id).hold_on, whole.marks))
     if not choice:
         return None
     return next((concern.marks for concern in whole.concerns if concern.what == choice), [])

@@ -26,6 +26,7 @@ from gradkit.gradebook import audit, results, work
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.group_comments import group_comments_on
 from gradkit.gradebook.mark_record import Attempt, Mark
+from gradkit.gradebook.publishing import publication_for
 from gradkit.records import SubmissionResult
 
 _TRAIL_SHOWN = 8
@@ -42,12 +43,15 @@ def show(learner_id: int) -> str:
     whole = class_view()
     order, at = whole.ordered_by("name"), whole.place_by_name.get(learner_id, -1)
     shown = _VIEWS.get(view or "", _results)(mark, attempt) if attempt else {}
+    publication = publication_for(site.book, mark)
     return render_template(
         "learner.html",
         mark=mark,
         attempt=attempt,
         view=view if view in _VIEWS else "results",
         concerns=concerns([mark]),
+        hold=publication.hold_on(mark),
+        seen_at=publication.seen_at.get(learner_id),
         trail=audit.trail(site.book, learner_id, _TRAIL_SHOWN),
         previous=order[at - 1].learner if 0 < at < len(order) else None,
         following=order[at + 1].learner if at + 1 < len(order) else None,

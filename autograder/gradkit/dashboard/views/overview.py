@@ -14,6 +14,7 @@ from gradkit.dashboard.views.mistakes import topics
 from gradkit.gradebook import attention
 from gradkit.gradebook.audit import set_published
 from gradkit.gradebook.mark_record import Cell, Mark
+from gradkit.gradebook.publishing import publication_of
 from gradkit.gradebook.work import hand_in_counts
 
 _SHOWN = 5
@@ -51,10 +52,12 @@ def home() -> ResponseReturnValue:
 @_own.get("")
 @allow(Access.STAFF)
 def show() -> str:
-    whole = class_view()
+    whole, publication = class_view(), publication_of(site.book, g.assignment.id)
     return render_template(
         "overview.html",
         class_view=whole,
+        held_back=publication.held_back(whole.marks),
+        allows_resubmission=publication.allows_resubmission,
         topics=topics(whole.findings.mistakes[:_SHOWN]),
         changed=site.changed_checks.of(whole) if may("grading.regrade") else None,
         settled_at={remedy: page for remedy, page in _SETTLED_AT.items() if may(page)},
@@ -67,9 +70,16 @@ def show() -> str:
 @allow(Access.INSTRUCTOR)
 def publish() -> ResponseReturnValue:
     published = request.form["published"] == "yes"
-    set_published(site.book, g.assignment.id, published, signature())
+    set_published(
+        site.book, g.assignment.id, published, signature(), "resubmission" in request.form
+    )
     site.syncing.ask()
-    flash("Learners can now see their marks." if published else "Marks are hidden again.")
+    if not published:
+        flash("Marks are hidden again.")
+    elif publication_of(site.book, g.assignment.id).held_back(class_view().marks):
+        flash("Marks are published, but held back from learners who can still hand in.")
+    else:
+        flash("Learners can now see their marks.")
     return redirect(url_for(".show"))
 
 

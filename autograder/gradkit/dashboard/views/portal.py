@@ -12,10 +12,10 @@ from gradkit.dashboard.site import MAX_UPLOAD_BYTES, UPLOADS_PER_HOUR, site
 from gradkit.dashboard.views import ID, assignment_or_404, handing_in, lectures, lessons
 from gradkit.exports.feedback import remarks
 from gradkit.gradebook import regrade_requests, results
-from gradkit.gradebook.audit import is_published
 from gradkit.gradebook.lateness import lateness_at
 from gradkit.gradebook.mark_record import Attempt, Mark
 from gradkit.gradebook.marks import mark_of
+from gradkit.gradebook.publishing import note_seen, publication_for
 from gradkit.gradebook.sending import sending
 from gradkit.gradebook.term import published_total
 from gradkit.gradebook.work import Role, Work
@@ -37,8 +37,14 @@ pages.register_blueprint(lessons.requests)
 @allow(Access.LEARNER)
 def home() -> str:
     marks = [_mark(each) for each in assignments_of(site.course)]
-    rows = [(mark.scheme.assignment, mark, _is_shown(mark)) for mark in marks]
-    shown = {mark.assignment for _, mark, is_shown in rows if is_shown}
+    rows, shown = [], set()
+    for mark in marks:
+        publication = publication_for(site.book, mark)
+        if publication.shows(mark):
+            shown.add(mark.assignment)
+            if mark.score is not None:
+                note_seen(site.book, mark, publication)
+        rows.append((mark.scheme.assignment, mark, mark.assignment in shown))
     total = published_total(site.book, marks, shown)
     return render_template("portal_home.html", rows=rows, total=total)
 
@@ -48,10 +54,16 @@ def home() -> str:
 def show(name: str) -> str:
     assignment = assignment_or_404(name)
     mark = _mark(assignment)
-    published, attempt = _is_shown(mark), _asked_for(mark)
+    publication = publication_for(site.book, mark)
+    if published := publication.shows(mark):
+        note_seen(site.book, mark, publication)
+        publication = publication_for(site.book, mark)
+    attempt = _asked_for(mark, published)
+    # Work that waits for staff must not be a way to try the hidden cases again and again.
+    is_revealed = published and not (attempt and _waits_for_staff(attempt, mark))
     shown, waiting = attempt and attempt.work, uploads.unconfirmed(mark)
     exercises, result = exercises_of(site.course, assignment), None
-    if shown and published:
+    if shown and is_revealed:
         result = results.result_of(site.book, shown.id, exercises)
     elif shown:
         result = results.public_result(site.book, shown.id)
@@ -77,7 +89,10 @@ def show(name: str) -> str:
         idle=attempt and _why_not_counted(attempt, mark),
         sent=shown and sending(site.book, shown.id, result),
         by_staff=by_staff,
-        may_finish=uploads.is_finishing(site.book, mark),
+        may_finish=bool(publication.hold_on(mark)),
+        has_time=publication.has_time(mark),
+        has_seen=g.learner.id in publication.seen_at,
+        is_revealed=is_revealed,
         shown=shown,
         result=result,
         unjudged=[
@@ -89,8 +104,8 @@ def show(name: str) -> str:
         # The template gets no mark at all until it is published.
         mark=mark if published else None,
         remarks=list(remarks(site.book, mark, mark.cells())) if published else [],
-        is_queued=shown and _is_queued(shown, published, result),
-        is_closed=_is_closed(mark),
+        is_queued=shown and _is_queued(shown, is_revealed, result),
+        is_closed=publication.is_closed(mark),
         limits=(MAX_UPLOAD_BYTES // MEGABYTE, UPLOADS_PER_HOUR),
     )
 
@@ -113,14 +128,16 @@ def confirm(name: str, work_id: int) -> ResponseReturnValue:
 @pages.post("/assignments/<name>/finish")
 @allow(Access.LEARNER)
 def finish(name: str) -> ResponseReturnValue:
-    uploads.finish(site.book, _mark(assignment_or_404(name)))
+    mark = _mark(assignment_or_404(name))
+    note_seen(site.book, mark, publication_for(site.book, mark))
     return redirect(url_for(".show", name=name), 303)
 
 
 @pages.post("/assignments/<name>/requests")
 @allow(Access.LEARNER)
 def ask(name: str) -> ResponseReturnValue:
-    if not _is_shown(mark := _mark(assignment_or_404(name))):
+    mark = _mark(assignment_or_404(name))
+    if not publication_for(site.book, mark).shows(mark):
         raise GradkitError("You can ask for a regrade once your mark is published.")
     regrade_requests.ask(site.book, mark, request.form["item"], request.form["text"])
     return redirect(url_for(".show", name=name, _anchor="requests"), 303)
@@ -158,13 +175,13 @@ def _theirs(mark: Mark) -> list[Attempt]:
     return [each for each in mark.attempts if each.role != Role.ASKED]
 
 
-def _asked_for(mark: Mark) -> Attempt | None:
+def _asked_for(mark: Mark, published: bool) -> Attempt | None:
     theirs = _theirs(mark)
     if (asked := request.args.get("attempt", type=int)) is not None:
         found = [each for each in theirs if each.work.id == asked]
         return found[0] if found else abort(404, "You have no such attempt.")
     # Under the "best" rule, even which attempt counts would tell of hidden results.
-    if _is_shown(mark) and mark.counted:
+    if published and mark.counted:
         return mark.counted
     return next(
         reversed([each for each in theirs if not _why_not_counted(each, mark)] or theirs), None
@@ -174,13 +191,14 @@ def _asked_for(mark: Mark) -> Attempt | None:
 def _why_not_counted(attempt: Attempt, mark: Mark) -> str:
     if attempt.withdrawn:
         return "withdrawn"
+    if _waits_for_staff(attempt, mark):
+        return "waiting for staff"
     reasons = {Role.UNCONFIRMED.value: "not confirmed", Role.DECLINED.value: "not counted"}
     return "" if attempt is mark.counted else reasons.get(attempt.role, "")
 
 
-def _is_shown(mark: Mark) -> bool:
-    """Whether the learner sees their mark and hidden results."""
-    return is_published(site.book, mark.assignment) and not uploads.is_finishing(site.book, mark)
+def _waits_for_staff(attempt: Attempt, mark: Mark) -> bool:
+    return attempt.follows_feedback and attempt.stands and attempt is not mark.counted
 
 
 def _is_queued(work: Work, published: bool, result: SubmissionResult | None) -> bool:
@@ -190,15 +208,9 @@ def _is_queued(work: Work, published: bool, result: SubmissionResult | None) -> 
     return work.source == "upload" and result is None
 
 
-def _is_closed(mark: Mark) -> bool:
-    """Nobody may replace work after seeing its hidden results, unless their deadline is ahead."""
-    has_time = mark.due is not None and datetime.now(UTC) <= mark.due
-    return bool(mark.counted) and not has_time and _is_shown(mark)
-
-
 def _require_open(mark: Mark) -> None:
-    if _is_closed(mark):
-        abort(403, "Your mark is published, so this is closed. Ask staff for an extension.")
+    if publication_for(site.book, mark).is_closed(mark):
+        abort(403, "Your mark has been published, so this is closed. Ask staff for an extension.")
 
 
 def _take(assignment: Assignment, files: list[tuple[str, bytes]]) -> Work:

@@ -37,10 +37,7 @@ def show() -> str:
         page = page_of(sorted(chosen, key=lambda each: folded(each.name or each.key)))
         found = {t.learner.id: t for t in totals_of(site.book, [each.id for each in page.rows])}
     totals = [found[each.id] for each in page.rows if each.id in found]
-    has_roster = any(each.on_roster for each in learners)
-    return render_template(
-        "term.html", page=page, totals=totals, size=len(learners), has_roster=has_roster
-    )
+    return render_template("term.html", page=page, totals=totals, size=len(learners))
 
 
 @pages.get(_LEARNER)

@@ -5,7 +5,6 @@ There is no queue to lose: whatever differs is due, however and wherever the mar
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
@@ -13,12 +12,11 @@ from sqlalchemy import Connection, select
 
 from gradkit.course.assignments import assignments_of
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.audit import is_published, published_at
 from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.marks import class_marks, read_marks
+from gradkit.gradebook.publishing import Publication, publication_of
 from gradkit.gradebook.scaling import scaled
 from gradkit.gradebook.schema import lms_users
-from gradkit.grading.uploads import is_finishing
 from gradkit.integrations.lti.columns import Column, read_columns
 from gradkit.integrations.lti.sent import Score, Sent, read_sent
 
@@ -33,6 +31,7 @@ class State(StrEnum):
     TWO_USERS = "tied to two LMS users"
     NO_COLUMN = "no column in the LMS"
     WAITS = "not final"
+    HELD_BACK = "held back while they can hand in"
     EXCUSED = "excuse them in the LMS"
     DROPPED = "dropped"
     MISSING = "nothing handed in"
@@ -77,7 +76,8 @@ def cells_by_assignment(book: Gradebook, names: Collection[str]) -> dict[str, li
             if column.assignment in sent:
                 sent[column.assignment][column] = read_sent(db, column)
     return {
-        name: list(_cells(book, class_marks(book, name), name, ties, sent[name])) for name in names
+        name: list(_cells(class_marks(book, name), publication_of(book, name), ties, sent[name]))
+        for name in names
     }
 
 
@@ -99,7 +99,7 @@ def afresh(book: Gradebook, column: Column, user_id: str) -> Cell | None:
         ties = _read_ties(db, learner_id=learner_id)
         marks = read_marks(db, book.course, column.assignment, [learner_id] if learner_id else [])
         sent = {column: read_sent(db, column, user_id=user_id)}
-    cells = _cells(book, marks, column.assignment, ties, sent)
+    cells = _cells(marks, publication_of(book, column.assignment, learner_id), ties, sent)
     return next((cell for cell in cells if cell.user_id == user_id and cell.is_due), None)
 
 
@@ -117,18 +117,16 @@ def _read_ties(db: Connection, **only: int | None) -> _Ties:
 
 
 def _cells(
-    book: Gradebook,
     marks: list[Mark],
-    assignment: str,
+    publication: Publication,
     ties: _Ties,
     sent: dict[Column, dict[str, Sent]],
 ) -> Iterator[Cell]:
-    since = published_at(book, assignment) if is_published(book, assignment) else None
     for mark in marks:
         if not (theirs := ties.get(mark.learner.id)):
             yield Cell(mark, State.UNTIED if theirs is None else State.DROPPED)
             continue
-        withheld = State.TWO_USERS if len(theirs) > 1 else _why_withheld(book, mark, since)
+        withheld = State.TWO_USERS if len(theirs) > 1 else _why_withheld(mark, publication)
         if not sent:
             yield Cell(mark, withheld or State.NO_COLUMN)
         for column, last in sent.items():
@@ -145,15 +143,12 @@ def _cells(
                 yield Cell(None, state, column, user_id, _EMPTY, last[user_id])
 
 
-def _why_withheld(book: Gradebook, mark: Mark, published: datetime | None) -> State | None:
-    if not published:
+def _why_withheld(mark: Mark, publication: Publication) -> State | None:
+    if not publication.is_published:
         return State.HIDDEN
     if mark.state != "graded":
         return _NOT_GRADED.get(mark.state, State.WAITS)
-    for attempt in mark.attempts:
-        if attempt.work.received_at > published:  # seldom, which spares the others a query
-            return State.WAITS if is_finishing(book, mark) else None
-    return None
+    return State.HELD_BACK if publication.hold_on(mark) else None
 
 
 def _state(withheld: State | None, score: Score, sent: Sent | None) -> State:

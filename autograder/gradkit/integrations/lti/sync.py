@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from gradkit.course.assignments import assignments_of
 from gradkit.gradebook import Gradebook
 from gradkit.gradebook.audit import is_published
+from gradkit.gradebook.publishing import note_seen, publication_for
 from gradkit.integrations.lti import columns, connection, scores, sent, users
 from gradkit.integrations.lti.connection import LmsCourse
 from gradkit.integrations.lti.scores import Cell
@@ -121,6 +122,8 @@ def _send(book: Gradebook, client: "Client", due: Cell) -> GradkitError | None:
     # Noted first, since the LMS may take it without our ever hearing so.
     if not sent.record(book, due.column, due.user_id, this):
         return None
+    if cell.mark and cell.score.given is not None:
+        note_seen(book, cell.mark, publication_for(book, cell.mark))
     try:
         client.send(due.column.url, due.user_id, this.score, this.at)
     except GradkitError as error:

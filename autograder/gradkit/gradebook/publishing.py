@@ -1,0 +1,114 @@
+"""Who sees an assignment's published results, and who may still hand it in: never both.
+
+A learner who still has time is held back. Once a learner has seen their results, that is noted, and
+`mark_rules` counts nothing that they send afterwards unless staff choose it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+
+from gradkit.gradebook.audit import RESUBMISSION
+from gradkit.gradebook.book import Gradebook, read_fact
+from gradkit.gradebook.identity import name_some
+from gradkit.gradebook.lateness import lateness_at
+from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.schema import audit, sightings
+from gradkit.gradebook.work import Role
+
+
+class Hold(StrEnum):
+    """Why a learner does not see published results yet. Each ends if they ask to see them."""
+
+    DEADLINE = "the deadline is still ahead"
+    OWN_DEADLINE = "their extension or extra time is still running"
+    FINISHING = "they first handed in after you published, and may still add to it"
+
+
+class Publication(NamedTuple):
+    """One assignment's, at one moment."""
+
+    is_published: bool
+    since: datetime | None
+    allows_resubmission: bool
+    seen_at: dict[int, datetime]  # by learner
+    now: datetime
+
+    def has_time(self, mark: Mark) -> bool:
+        return mark.due is not None and not lateness_at(self.now, mark.due, mark.scheme.late).late
+
+    def hold_on(self, mark: Mark) -> Hold | None:
+        if not self.is_published or not self.guards(mark):
+            return None
+        if self.has_time(mark):
+            return Hold.DEADLINE if mark.due == mark.scheme.assignment.due else Hold.OWN_DEADLINE
+        first = next((each.work for each in mark.attempts if each.stands), None)
+        if not first or first.source != "upload" or (mark.due and first.received_at <= mark.due):
+            return None
+        return Hold.FINISHING if self.since and first.received_at > self.since else None
+
+    def guards(self, mark: Mark) -> bool:
+        """Whether they have results that are unseen, and would end their handing in."""
+        if self.allows_resubmission or mark.learner.id in self.seen_at:
+            return False
+        return any(each.role != Role.ASKED for each in mark.attempts)
+
+    def shows(self, mark: Mark) -> bool:
+        """Call `note_seen` before passing anything on."""
+        return self.is_published and not self.hold_on(mark)
+
+    def is_closed(self, mark: Mark) -> bool:
+        if self.allows_resubmission or not mark.counted:
+            return False
+        if not (seen_at := self.seen_at.get(mark.learner.id)):
+            return self.shows(mark)
+        given = (mark.decision("extension"), mark.decision("extra time"))
+        is_reopened = any(each.value and each.at and each.at > seen_at for each in given)
+        return not (is_reopened and self.has_time(mark))
+
+    def held_back(self, marks: Iterable[Mark]) -> dict[Hold, list[Mark]]:
+        found = defaultdict(list)
+        for mark in marks if self.is_published else ():
+            if hold := self.hold_on(mark):
+                found[hold].append(mark)
+        return dict(found)
+
+    def notes(self, marks: Iterable[Mark]) -> Iterator[str]:
+        """For staff."""
+        for hold, held in self.held_back(marks).items():
+            who = name_some([mark.learner.key for mark in held])
+            yield f"In {held[0].assignment}, results are held back where {hold}: {who}."
+
+
+def publication_of(book: Gradebook, assignment: str, learner_id: int | None = None) -> Publication:
+    """With a learner, it can speak only of them."""
+    seen = select(*sightings.c["learner_id", "at"]).filter_by(assignment=assignment)
+    seen = seen if learner_id is None else seen.filter_by(learner_id=learner_id)
+    last = select(func.max(audit.c.at)).filter_by(kind="published", assignment=assignment)
+    with book.reading() as db:
+        is_published = bool(read_fact(db, f"published {assignment}"))
+        return Publication(
+            is_published,
+            db.scalar(last) if is_published else None,
+            bool(read_fact(db, RESUBMISSION.format(assignment))),
+            dict(db.execute(seen).all()),
+            datetime.now(UTC),
+        )
+
+
+def publication_for(book: Gradebook, mark: Mark) -> Publication:
+    return publication_of(book, mark.assignment, mark.learner.id)
+
+
+def note_seen(book: Gradebook, mark: Mark, publication: Publication) -> None:
+    """This changes no mark, as only work that is stored later can be affected."""
+    if publication.is_published and publication.guards(mark):
+        with book.writing() as db:
+            row = {"assignment": mark.assignment, "learner_id": mark.learner.id}
+            if not read_fact(db, RESUBMISSION.format(mark.assignment)):
+                first = sightings.insert().prefix_with("OR IGNORE")
+                db.execute(first, row | {"at": datetime.now(UTC)})

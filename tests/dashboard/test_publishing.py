@@ -1,0 +1,196 @@
+"""Nobody reads published results and then hands in for credit, unless staff allow it."""
+
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from gradkit.dashboard.app import create_app
+from gradkit.dashboard.site import Site
+from gradkit.gradebook import people
+from gradkit.gradebook.marks import class_marks
+from gradkit.grading import judge_queued
+from gradkit.records.questions import Answers
+from tests.dashboard.support import Staff, link_of, zipped
+from tests.gradebook.classroom import CUBES, IN_TURN, RIGHT, STAFF, Classroom, handed_in
+
+DAY = timedelta(1)
+WAITS = "came after they saw their results"
+
+
+class Term:
+    """Ann has handed in work that earns 1 point. The right answer earns 4."""
+
+    def __init__(self, room, stack, due_in, late):
+        self.room, self.now = room, datetime.now(UTC)
+        if due_in is not None:
+            due = f"{self.now + due_in:%Y-%m-%d %H:%M}"
+            room.edit("course.yml", "title: Scaling, ", f"title: Scaling, due: {due}, ")
+        room.edit("course.yml", "assignments:", f"late: {{{late}}}\nassignments:")
+        room.grade(handed_in("ann", CUBES, submitted_at=self.now - 9 * DAY))
+        room.decide("ann", "comment", "triple", "Multiply by three")
+        site = stack.enter_context(closing(Site(room.book, room.root, "http://localhost", jobs=1)))
+        site.background.grade_uploads = lambda: None
+        self.staff, self.link = Staff(create_app(site)), link_of(room.book, "ann")
+        self.client = self.staff.client.application.test_client()
+
+    def publish(self, published="yes", **more):
+        self.staff.post("/assignments/first/publish", published=published, **more)
+
+    def page(self):
+        return self.client.get(f"{self.link}/assignments/first").text
+
+    def sees(self):
+        page, home = self.page(), self.client.get(self.link).text
+        signs = {'id="mark"' in page, "Multiply by three" in page, "</b> of 6" in home}
+        assert len(signs) == 1
+        return signs.pop()
+
+    def hand_in(self):
+        """The status, and the mark afterwards."""
+        reply = self.client.post(
+            f"{self.link}/submit?assignment=first&late=yes", data=zipped({"part0.py": RIGHT})
+        )
+        judge_queued(self.room.book, IN_TURN)
+        return reply.status_code, self.room.outcome("ann")
+
+    def extend(self, by=DAY):
+        self.room.decide("ann", "extension", "", datetime.now(UTC) + by)
+
+
+@pytest.fixture
+def term(dummy_course):
+    room = Classroom(dummy_course)
+    with ExitStack() as stack:
+        yield lambda due_in=-DAY, late="": Term(room, stack, due_in, late)
+    room.book.close()
+
+
+@pytest.mark.parametrize(
+    ("due_in", "decision", "reason"),
+    [
+        (DAY, None, "the deadline is still ahead"),
+        (-timedelta(minutes=5), None, "the deadline is still ahead"),  # its grace period
+        (-DAY, "extension", "their extension or extra time is still running"),
+        (None, "extension", "their extension or extra time is still running"),
+        (-DAY, "extra time", "their extension or extra time is still running"),
+    ],
+)
+def test_whoever_has_time_left_is_held_back_and_keeps_it(term, due_in, decision, reason):
+    t = term(due_in, "grace_minutes: 60")
+    if decision:
+        t.room.decide("ann", decision, "", 2 if decision == "extra time" else t.now + DAY)
+    t.publish()
+    assert not t.sees() and "It cubes" not in t.page()
+    for path in ("", "/learners/1"):
+        assert reason in t.staff.text(f"/assignments/first{path}")
+    assert "/learners/1" in t.staff.text("/assignments/first/learners?show=held_back")
+    assert (t.hand_in(), t.sees()) == ((200, 4), False)
+    t.client.post(f"{t.link}/assignments/first/finish")
+    assert (t.sees(), t.hand_in()[0]) == (True, 403)
+    assert reason not in t.staff.text("/assignments/first")
+
+
+def test_results_appear_when_the_time_is_up(term):
+    t = term()
+    t.extend()
+    t.publish()
+    assert not t.sees()
+    t.extend(timedelta(0))
+    assert (t.sees(), t.hand_in()) == (True, (403, 1))
+
+
+@pytest.mark.parametrize(
+    ("due_in", "late"), [(None, ""), (-DAY, ""), (-DAY, "percent_per_day: 10, slip_days: 5")]
+)
+def test_publishing_is_the_cut_off_and_hiding_again_reopens_nothing_seen(term, due_in, late):
+    t = term(due_in, late)
+    t.publish()
+    assert (t.sees(), t.hand_in()) == (True, (403, 1))
+    t.publish("no")
+    assert (t.sees(), t.hand_in()) == (False, (403, 1))
+
+
+def test_an_extension_after_publishing_is_whole_for_someone_who_has_not_looked(term):
+    t = term()
+    t.publish()
+    t.extend()
+    assert (t.sees(), t.hand_in()) == (False, (200, 4))
+
+
+@pytest.mark.parametrize("path", ["", "/assignments/first"])
+def test_after_a_look_new_work_is_kept_and_counts_only_if_staff_choose_it(term, path):
+    t = term()
+    t.publish()
+    t.client.get(t.link + path)
+    t.extend()
+    assert "counts only if staff accept it" in t.page()
+    assert t.hand_in() == (200, 1)
+    assert WAITS in t.staff.text("/assignments/first")
+    new = t.room.mark("ann").attempts[-1].work.id
+    page = t.client.get(f"{t.link}/assignments/first?attempt={new}").text
+    assert "waiting for staff" in page and "Public results: " in page and "Feedback: " not in page
+    t.room.decide("ann", "counts", "", new)
+    assert t.room.outcome("ann") == 4 and WAITS not in t.staff.text("/assignments/first")
+
+
+@pytest.mark.parametrize(
+    ("days_ago", "time", "mark"),
+    [(0, None, 1), (None, None, 1), (2, None, 4), (None, "on-time", 4), (None, "as-before", 4)],
+)
+def test_a_download_counts_only_if_it_was_sent_before_they_looked(term, days_ago, time, mark):
+    t = term()
+    t.publish()
+    assert t.sees()
+    sent = None if days_ago is None else datetime.now(UTC) - days_ago * DAY
+    answers = Answers({"time": time} if time else {})
+    t.room.grade(handed_in("ann", RIGHT, submitted_at=sent), answers=answers)
+    assert t.room.outcome("ann") == mark
+    new = t.room.mark("ann").attempts[-1].work.id
+    t.room.decide("ann", "lateness", str(new), t.now - 2 * DAY)
+    assert t.room.outcome("ann") == 4
+
+
+def test_work_that_replaces_a_withdrawn_attempt_waits_and_is_not_missing(term):
+    t = term()
+    t.room.decide("ann", "withdrawn", str(t.room.mark("ann").work_id), True)
+    t.publish()
+    assert "It cubes" in t.page()
+    assert t.hand_in() == (200, "pending")
+
+
+def test_a_merge_remembers_the_look(term):
+    t = term()
+    t.publish()
+    assert t.sees()
+    t.room.grade(handed_in("bo", RIGHT, submitted_at=datetime.now(UTC)))
+    people.merge(t.room.book, *people.everyone(t.room.book), STAFF)
+    assert t.room.outcome("bo") == 1
+
+
+def test_an_instructor_may_allow_resubmission_and_end_it(term):
+    t = term()
+    t.publish()
+    assert t.sees()
+    t.room.grade(handed_in("ann", RIGHT.replace("-x", "x"), submitted_at=datetime.now(UTC)))
+    assert class_marks(t.room.book, "first")[0].score == 1
+    t.publish(resubmission="on")
+    assert class_marks(t.room.book, "first")[0].score == 3
+    assert (t.sees(), t.hand_in(), t.sees()) == (True, (200, 4), True)
+    t.publish()
+    assert t.hand_in() == (403, 4)
+
+
+def test_the_command_line_says_who_is_held_back(term, gradkit):
+    t = term()
+
+    def run(*words):
+        return gradkit("gradebook", *words, cwd=t.room.root).stdout
+
+    t.extend()
+    held = "held back where their extension or extra time is still running: ann."
+    assert held in run("publish", "first") and held in run("marks")
+    t.client.post(f"{t.link}/assignments/first/finish")
+    assert "have seen their results" in run("extend", "ann", "first", "2099-01-01 12:00", "--why=x")
+    assert "hand in again for credit" in run("publish", "first", "--resubmit")
+    assert t.hand_in() == (200, 4)
