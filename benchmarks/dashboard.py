@@ -7,7 +7,8 @@ its files and results are then repeated under new ids, with every tenth learner'
 Half of the answers to one question are marked by a rubric, and a tenth have a regrade request.
 Pages come from the real command, over loopback. "Usual" is the median of repeated requests. "Cold"
 is the median just after every learner's details, and every mark of the page's assignment, have
-changed, as when a whole download has been graded.
+changed, as when a whole download has been graded. "All cold" is the same after every mark of every
+assignment has changed, as when a learner has been erased.
 The rush goes to the largest class, and each of its uploads is really judged, in the sandbox.
 """
 
@@ -59,7 +60,8 @@ from gradkit.records import SubmissionResult
 from gradkit.records.submission import Submission
 
 Samples = dict[str, list[tuple[Submission, SubmissionResult]]]  # by assignment
-Times = tuple[float, float, float]  # a page's milliseconds: usual, after an override, cold
+Times = tuple[float, float, float, float]  # a page's milliseconds, in the order of CASES
+CASES = ("usual", "after an override", "cold", "all cold")
 BY = Signature("the benchmark", "a generated class")
 REPEATS = 9
 DRAIN_SECONDS = 600
@@ -214,7 +216,10 @@ def time_pages(book: Gradebook, client: Client, paths: dict[str, str]) -> Iterat
     for path in paths.values():
         first = statistics.median(cold(path) for _ in range(3))
         usual = statistics.median(client.fetch(path)[0] for _ in range(REPEATS))
-        yield usual, statistics.median(after_override(path) for _ in range(3)), first
+        overridden = statistics.median(after_override(path) for _ in range(3))
+        worst = [after_change(book, client, schema.EVERY_ASSIGNMENT, path) for _ in range(3)]
+        client.fetch(paths["term totals, lowest first"])  # leaves nothing for the next page to read
+        yield usual, overridden, first, statistics.median(worst)
 
 
 def rush(
@@ -281,11 +286,12 @@ def main() -> None:
             paths = pages(book, client, list(samples))
             timers.append(time_pages(book, client, paths))
         columns = "".join(f"{each:>8}" for each in (*arguments.sizes, "ratio"))
-        print(f"{'ms':22}{'usual':>24}{'after an override':>24}{'cold':>24}\n{'':22}{columns * 3}")
+        cases = "".join(f"{each:>24}" for each in CASES)
+        print(f"{'ms':26}{cases}\n{'':26}{columns * len(CASES)}")
         # The classes take turns, page by page, so that the machine's other work hits both alike.
         for name, small, large in zip(paths, *timers, strict=True):
             figures = zip(small, large, strict=True)
-            print(f"{name:22}" + "".join(f"{a:8.0f}{b:8.0f}{b / a:8.1f}" for a, b in figures))
+            print(f"{name:26}" + "".join(f"{a:8.0f}{b:8.0f}{b / a:8.1f}" for a, b in figures))
         with serving(folder) as restarted:
             print(f"The first page after a start: {restarted.fetch(paths['overview'])[0]:.0f} ms")
         by_total = paths["term totals, lowest first"]

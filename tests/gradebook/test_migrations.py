@@ -86,6 +86,9 @@ def test_a_gradebook_of_the_first_revision_opens_whole(room, first_revision):
         assert stored(book) == stored(room.book)
         assert marks(book) == marks(room.book)
         assert audit.trail(book) == audit.trail(room.book)
+        with book.reading() as migrated, room.book.reading() as new:
+            sums = "SELECT work_id, points, graded, worth FROM results"
+            assert migrated.exec_driver_sql(sums).all() == new.exec_driver_sql(sums).all()
         grading.grade(book, [handed_in("bo", RIGHT)], IN_TURN)
         assert class_marks(book, "first")[1].score == 3.5
 

@@ -5,12 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from sqlalchemy import select
 
 from benchmarks.durability import Trials
 from gradkit.course import Course
-from gradkit.gradebook import Gradebook
+from gradkit.gradebook import Gradebook, schema
 from gradkit.gradebook.backups import back_up, restore
 from gradkit.gradebook.book import FILE
+from gradkit.gradebook.outcomes import worth_of
 from gradkit.support.errors import GradkitError
 from tests.conftest import make_dummy_course
 from tests.gradebook.classroom import RIGHT, handed_in
@@ -87,3 +89,15 @@ def test_a_damaged_backup_is_refused(room, tmp_path, part):
     restore(elsewhere, backup)
     with Gradebook(elsewhere) as book:
         assert book.secret == room.book.secret
+
+
+def test_stored_sums_give_the_marks_that_the_scores_do(room):
+    room.grade(handed_in("ann", RIGHT), handed_in("bo", RIGHT.replace("-x", "x")))
+    summed = [room.mark(key) for key in ("ann", "bo")]
+    assert [mark.score for mark in summed] == [4, 3]
+    with room.book.writing() as db:
+        assert set(db.scalars(select(schema.results.c.worth))) == {
+            worth_of({"triple": 3, "negate": 1})
+        }
+        db.execute(schema.results.update(), {"points": None, "graded": None, "worth": None})
+    assert [room.mark(key) for key in ("ann", "bo")] == summed

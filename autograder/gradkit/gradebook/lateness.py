@@ -71,6 +71,8 @@ def lateness_of(
     moment = datetime.fromisoformat(settled.value) if settled.value else work.submitted_at
     if moment and due:
         return lateness_at(moment, due, policy)
+    if not (due or work.marked_late or earlier):
+        return ON_TIME
     says_nothing = not moment and work.source != "canvas"
     at_stake = is_at_stake(due, policy)
     inherits = says_nothing and timing == Timing.AS_BEFORE

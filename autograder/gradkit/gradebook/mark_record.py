@@ -1,10 +1,11 @@
 """One learner's mark for one assignment, with all that it was worked out from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
 
 from gradkit.course.assignments import Scheme
 from gradkit.gradebook.decisions import (
@@ -16,7 +17,7 @@ from gradkit.gradebook.decisions import (
     Kind,
 )
 from gradkit.gradebook.lateness import ON_TIME, Lateness, SlipDays
-from gradkit.gradebook.outcomes import Outcomes
+from gradkit.gradebook.outcomes import Judged, Outcomes
 from gradkit.gradebook.people import Learner
 from gradkit.gradebook.rubric_marks import Makeup
 from gradkit.gradebook.work import Role, Work
@@ -45,24 +46,30 @@ class Cell(NamedTuple):
     score: float | None = None
 
 
-@dataclass(slots=True)
-class Attempt:
+class Attempt(Struct, gc=False):
     work: Work
     role: str
     timing: str
     laid: bool  # over the earlier ones; a migrated attempt is not, until a regrade
-    outcomes: Outcomes  # of the assignment's exercises, as far as they are judged
+    judged: Judged  # the assignment's exercises, as far as they are
     answers: dict[str, str]  # each written answer's digest
     lateness: Lateness = ON_TIME
     withdrawn: bool = False
     readable: bool = True  # no unread file may hold a written answer
     follows_feedback: bool = False  # it may have been sent after they saw their results
-    automatic: float = field(init=False)  # the judge's points
-    graded: int = field(init=False)  # how many exercises have a score
 
-    def __post_init__(self) -> None:
-        scores = [each.score for each in self.outcomes.values() if each.score is not None]
-        self.automatic, self.graded = sum(scores), len(scores)
+    @property
+    def outcomes(self) -> Outcomes:
+        return self.judged.outcomes
+
+    @property
+    def automatic(self) -> float:
+        """The judge's points."""
+        return self.judged.points
+
+    @property
+    def graded(self) -> int:
+        return self.judged.graded
 
     @property
     def came_along(self) -> bool:
@@ -75,8 +82,9 @@ class Attempt:
         return self.role == Role.SENT and not self.withdrawn
 
 
-@dataclass(slots=True)
-class Mark:
+class Mark(Struct, gc=False):
+    """A term has thousands, which the garbage collector need not follow: none is in a cycle."""
+
     learner: Learner
     scheme: Scheme
     due: datetime | None  # with any extension or extra time

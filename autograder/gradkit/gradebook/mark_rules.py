@@ -1,7 +1,8 @@
 """How a mark follows from the judge's scores, the course's policies and staff's decisions."""
 
 from datetime import datetime, tzinfo
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gradkit.course.assignments import Scheme
 from gradkit.gradebook.decisions import (
@@ -13,7 +14,7 @@ from gradkit.gradebook.mark_record import Attempt, Mark, Wait
 from gradkit.gradebook.work import Role
 
 
-class _Tally(NamedTuple):
+class _Tally(Struct, gc=False):
     """An attempt's exercises, with staff's overrides."""
 
     attempt: Attempt | None
@@ -36,13 +37,18 @@ def work_out(mark: Mark, zone: tzinfo, unordered: set[int], seen_at: datetime | 
     if seen_at:
         _note_what_follows_feedback(mark, seen_at)
     rivals = eligible = _eligible(mark)
-    if scheme.counts != "best":
+    if len(rivals) > 1 and scheme.counts != "best":
         rivals = rivals[:1] if scheme.counts == "first" else rivals[-1:]
     # Written answers play no part in the choice: only those of the attempt that counts get marked.
-    tallies = [_tally(scheme, attempt, overrides) for attempt in reversed(rivals)]
-    if len(tallies) > 1:
-        tallies.sort(key=_after_penalty, reverse=True)  # of equal ones, the latest stays first
-    best = tallies[0] if tallies else _Tally(None, sum(overrides.values()), 0, 0)
+    others: list[_Tally] = []
+    if len(rivals) > 1:
+        tallies = [_tally(scheme, attempt, overrides) for attempt in reversed(rivals)]
+        # Of equal ones, the latest stays first.
+        best, *others = sorted(tallies, key=_after_penalty, reverse=True)
+    elif rivals:
+        best = _tally(scheme, rivals[0], overrides)
+    else:
+        best = _Tally(None, sum(overrides.values()), 0, 0)
     mark.counted = best.attempt
     if mark.decisions:
         _recall_written_marks(mark)
@@ -50,7 +56,7 @@ def work_out(mark: Mark, zone: tzinfo, unordered: set[int], seen_at: datetime | 
     doubts = []  # about whether the right attempt counts, and with the right penalty
     if unordered and any(each.stands and each.work.id in unordered for each in mark.attempts):
         doubts.append(Wait.QUESTION)
-    if len(tallies) > 1 and any(other.pending or other.ungraded for other in tallies[1:]):
+    if others and any(other.pending or other.ungraded for other in others):
         doubts.append(Wait.ANOTHER_ATTEMPT)
     if mark.slip_days.in_doubt and _could_spend_slip_days(scheme, rivals):
         doubts.append(Wait.SLIP_DAYS)
@@ -78,9 +84,9 @@ def _assess_attempts(mark: Mark, due: datetime | None) -> None:
             said = Settled(*mark.decision("lateness", str(work.id))[:2])
             attempt.withdrawn = bool(mark.decision("withdrawn", str(work.id)).value)
         lateness = lateness_of(work, attempt.timing, due, policy, said, earlier)
-        attempt.lateness = mark.slip_days.spent_on(lateness, policy)
+        attempt.lateness = mark.slip_days.spent_on(lateness, policy) if lateness.late else lateness
         # The judge holds an exercise for as long as an earlier unread file has not been sent again.
-        is_clear = all_read or not attempt.laid or attempt.graded == len(attempt.outcomes)
+        is_clear = all_read or not attempt.laid or attempt.graded == attempt.judged.count
         attempt.readable = work.readable and is_clear
         if attempt.role == Role.SENT:
             earlier.add(lateness)
@@ -109,22 +115,22 @@ def _may_be_sent_after(mark: Mark, attempt: Attempt, moment: datetime) -> bool:
 
 def _eligible(mark: Mark) -> list[Attempt]:
     """The attempts that may count."""
-    kept = [each for each in mark.attempts if not each.withdrawn and each.role != Role.ASKED]
-    chosen = mark.decision("counts").value
-    if chosen and (pinned := [each for each in kept if each.work.id == chosen]):
-        return pinned
-    sent = [each for each in kept if each.role == Role.SENT and not each.follows_feedback]
-    return sent or [each for each in kept if each.role == Role.STAND_IN]
+    if mark.decisions and (chosen := mark.decision("counts").value):
+        for each in mark.attempts:
+            if each.work.id == chosen and not each.withdrawn and each.role != Role.ASKED:
+                return [each]
+    sent = [each for each in mark.attempts if each.stands and not each.follows_feedback]
+    return sent or [a for a in mark.attempts if a.role == Role.STAND_IN and not a.withdrawn]
 
 
 def _tally(scheme: Scheme, attempt: Attempt, overrides: dict[str, float]) -> _Tally:
-    judged, points = attempt.outcomes, attempt.automatic
-    pending, ungraded = len(scheme.exercises) - len(judged), len(judged) - attempt.graded
+    judged, points = attempt.judged, attempt.judged.points
+    pending, ungraded = len(scheme.exercises) - judged.count, judged.count - judged.graded
     for exercise, given in overrides.items():
         points += given
-        if exercise not in judged:
+        if exercise not in judged.outcomes:
             pending -= 1
-        elif (replaced := judged[exercise].score) is None:
+        elif (replaced := judged.outcomes[exercise].score) is None:
             ungraded -= 1
         else:
             points -= replaced
@@ -181,9 +187,11 @@ def _total(mark: Mark, tally: _Tally, overrides: dict[str, float], doubts: list[
         if score:
             marked[question] = score
     mark.points = round(tally.points + sum(marked.values()), 2)
-    total = mark.decision("score").value
-    given = overrides | marked if total is None else {TOTAL: total}
-    if mark.decision("excused").value:
+    total, is_excused, given = None, False, overrides
+    if mark.decisions:
+        total, is_excused = mark.decision("score").value, mark.decision("excused").value
+        given = overrides | marked if total is None else {TOTAL: total}
+    if is_excused:
         mark.state = "excused"
     elif given and _is_overmarked(mark.scheme, given):
         mark.state, mark.waiting_for = "pending", (Wait.LOWER_MARK,)

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 from datetime import datetime
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
-from sqlalchemy import Connection, select
+from msgspec.structs import replace
+from sqlalchemy import Connection, case, select
 
 from gradkit.course import Course
 from gradkit.course.assignments import Scheme, due_before, find_assignment
@@ -18,9 +18,9 @@ from gradkit.gradebook.imports import unordered_works
 from gradkit.gradebook.lateness import ON_TIME, SlipDays
 from gradkit.gradebook.mark_record import Attempt, Mark, Wait
 from gradkit.gradebook.mark_rules import work_out
-from gradkit.gradebook.outcomes import Outcome, Outcomes, read_outcomes
+from gradkit.gradebook.outcomes import Judged, Outcomes, worth_of
 from gradkit.gradebook.people import Learner, everyone, read_learners
-from gradkit.gradebook.schema import GROUP_COMMENTS, attempts, sightings, works
+from gradkit.gradebook.schema import GROUP_COMMENTS, attempts, results, sightings, works
 from gradkit.gradebook.work import Work, answer_digests
 from gradkit.support.moments import time_zone
 
@@ -33,7 +33,7 @@ def class_marks(book: Gradebook, assignment: str) -> list[Mark]:
     def read(db: Connection, last: list[Mark] | None, changed: set[int]) -> list[Mark]:
         marks = [mark for mark in last or () if mark.learner.id not in changed]
         if not marks:
-            return _read_many(db, course, name, None)
+            return _read_many(db, course, name, None, everyone(book))
         details = {who.id: who for who in everyone(book)}
         marks = [_with_details(mark, details.get(mark.learner.id, mark.learner)) for mark in marks]
         if changed:
@@ -67,10 +67,14 @@ def read_marks(
 
 
 def _read_many(
-    db: Connection, course: Course, assignment: str, learner_ids: Collection[int] | None
+    db: Connection,
+    course: Course,
+    assignment: str,
+    learner_ids: Collection[int] | None,
+    known: list[Learner] | None = None,
 ) -> list[Mark]:
     """Earlier assignments are read only for those who are late, and so may spend slip days."""
-    marks = _read(db, course, assignment, learner_ids, {})
+    marks = _read(db, course, assignment, learner_ids, {}, known=known)
     if not course.settings.late.slip_days:
         return marks
     late = {m.learner.id for m in marks if any(each.lateness.percent for each in m.attempts)}
@@ -100,7 +104,9 @@ def _read(
     learner_ids: Collection[int] | None,
     slip_days: dict[int, SlipDays],
     instead: dict[int, Outcomes] | None = None,
+    known: list[Learner] | None = None,
 ) -> list[Mark]:
+    """`known` are the learners, if they have been read already."""
     scheme, zone = Scheme.of(course, assignment), time_zone(course.settings.timezone)
     made = decided(db, scheme.assignment.id, learner_ids)
     tried = _attempts(db, scheme, learner_ids, instead or {})
@@ -109,7 +115,7 @@ def _read(
     none = SlipDays()
     marks = [
         Mark(who, scheme, due, made[who.id], tried[who.id], comments, slip_days.get(who.id, none))
-        for who in read_learners(db, learner_ids)
+        for who in known or read_learners(db, learner_ids)
     ]
     seen_at = _seen_before_more_work(db, scheme.assignment.id, learner_ids)
     for mark in marks:
@@ -138,27 +144,29 @@ def _attempts(
     instead: dict[int, Outcomes],
 ) -> dict[int, list[Attempt]]:
     """By learner, oldest first."""
-    query = select(*attempts.c["role", "timing", "laid"], works).join_from(attempts, works)
-    query = query.where(attempts.c.assignment == scheme.assignment.id).order_by(attempts.c.position)
+    name, exercises = scheme.assignment.id, scheme.exercises
+    # The stored sums are of use only if the work was judged on today's exercises and points.
+    points = case((results.c.worth == worth_of(exercises), results.c.points))
+    query = (
+        select(
+            *attempts.c["role", "timing", "laid"], points, *results.c["graded", "outcomes"], works
+        )
+        .select_from(attempts.join(works).outerjoin(results))
+        .where(attempts.c.assignment == name)
+    )
     if learner_ids is not None:
         query = query.where(among(works.c.learner_id, learner_ids))
-    filed = [(Work._make(row[3:]), row[:3]) for row in db.execute(query).all()]
-    ids = [work.id for work, _ in filed]
-    judged = {
-        at: _with_current_points(theirs, scheme) for at, theirs in read_outcomes(db, Outcome, ids)
-    }
-    judged |= instead
-    answers = answer_digests(db, ids)
+    # SQLite would copy every row's outcomes to sort them.
+    rows = sorted(db.execute(query.add_columns(attempts.c.position)).all(), key=itemgetter(-1))
+    answers = answer_digests(db, (row[6] for row in rows))
     found: dict[int, list[Attempt]] = defaultdict(list)
-    for work, (role, timing, laid) in filed:
-        attempt = Attempt(work, role, timing, laid, judged.get(work.id, {}), answers[work.id])
-        found[work.learner_id].append(attempt)
+    for role, timing, laid, total, graded, packed, *fields, _ in rows:
+        work = Work(*fields)
+        if work.id in instead:
+            judged = Judged.of(instead[work.id])
+        elif total is None:
+            judged = Judged.among(packed, exercises)
+        else:
+            judged = Judged(total, graded, len(exercises), packed)
+        found[work.learner_id].append(Attempt(work, role, timing, laid, judged, answers[work.id]))
     return found
-
-
-def _with_current_points(outcomes: Outcomes, scheme: Scheme) -> Outcomes:
-    """Leaves out a score that was given before its exercise's points changed."""
-    worth = scheme.exercises.get
-    if [each.max_score for each in outcomes.values()] == [*map(worth, outcomes)]:
-        return outcomes  # as nearly always, and twice as quick
-    return {name: each for name, each in outcomes.items() if each.max_score == worth(name)}

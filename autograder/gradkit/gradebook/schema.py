@@ -1,6 +1,7 @@
 """The gradebook's tables. A change here needs a migration in migrations/versions/."""
 
 import json
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,7 +24,7 @@ from sqlalchemy import (
 
 from gradkit.records import Note
 
-REVISION = "0010"  # the latest migration
+REVISION = "0011"  # the latest migration
 LAST_WORK_BEFORE_IMPORTS = "last work before imports"  # a fact, in a migrated gradebook
 OLDER_WORKS = "older works"  # which staff say came before those that were graded earlier
 ERASURES = "erasures"  # how many there have been
@@ -40,8 +41,9 @@ class Moment(TypeDecorator[datetime]):
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.astimezone(UTC).replace(tzinfo=None)
 
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and datetime.combine(value, value.time(), UTC)  # `replace` is 4 times slower
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Callable[[Any], Any]:
+        """In one step, as a class has thousands."""
+        return lambda text: text and datetime.fromisoformat(f"{text}Z")
 
 
 class Json(TypeDecorator[Any]):
@@ -218,6 +220,10 @@ results = Table(
     metadata,
     Column("work_id", ForeignKey("works.id"), primary_key=True),
     Column("outcomes", LargeBinary, nullable=False),  # see outcomes.py
+    # Their sums. Where these are null, the outcomes are added up at each reading.
+    Column("points", Float),
+    Column("graded", Integer),
+    Column("worth", Text),
 )
 
 decisions = Table(

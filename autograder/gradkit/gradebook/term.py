@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from msgspec import Struct
 from sqlalchemy import select
 
 from gradkit.course import Course
@@ -31,7 +32,7 @@ class Standing(StrEnum):
     WEIGHTLESS = "does not count"
 
 
-class Part(NamedTuple):
+class Part(Struct, gc=False):
     mark: Mark
     standing: Standing
     percent: float | None = None
@@ -120,7 +121,7 @@ def _part(mark: Mark, progress: _Progress) -> Part:
 
 
 def _total(course: Course, parts: list[Part]) -> Total:
-    ordinary, earned = [], 0.0
+    ordinary, earned, waits = [], 0.0, False
     for at, part in enumerate(parts):
         if part.percent is not None:
             assignment = part.mark.scheme.assignment
@@ -128,14 +129,15 @@ def _total(course: Course, parts: list[Part]) -> Total:
                 earned += assignment.weight * part.percent
             else:
                 ordinary.append((round(part.percent, 9), -assignment.weight, at))
+        elif part.standing is Standing.WAITS:
+            waits = True
     ordinary.sort()
     dropped = min(course.settings.term.drop_lowest, max(len(ordinary) - 1, 0))
     for *_, at in ordinary[:dropped]:
-        parts[at] = parts[at]._replace(is_dropped=True)
+        parts[at].is_dropped = True
     weights = 0.0
     for percent, negated_weight, _ in ordinary[dropped:]:
         earned -= negated_weight * percent
         weights -= negated_weight
-    waits = any(part.standing is Standing.WAITS for part in parts)
     mean = round(earned / weights + 1e-9, 2) if weights else None  # a half goes up, as on paper
     return Total(parts[0].mark.learner, parts, mean, waits)

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Connection, bindparam, func, select
 
@@ -50,7 +51,7 @@ ROLE_WORDS: dict[str, str] = {
 }
 
 
-class Work(NamedTuple):
+class Work(Struct, frozen=True, gc=False):
     id: int
     learner_id: int
     digest: str
