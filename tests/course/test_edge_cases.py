@@ -1,9 +1,12 @@
 """Answers that are wrong only at the edge of what their docstring allows lose marks for it."""
 
+from collections import defaultdict
+
 import pytest
 
 from gradkit.authoring.recorder import checks_of, reference_of
 from gradkit.authoring.standalone import as_source
+from gradkit.diagnosis.conditions import facts_of
 from gradkit.source.definitions import top_level
 from gradkit.suite_store import SuiteStore
 
@@ -88,3 +91,16 @@ def test_a_head_without_its_brackets_is_not_named_as_an_extra_layer(grade):
     result = grade(source, "replace_head")["replace_head"]
     assert (result.status, result.mistakes) == ("failed", [])
     assert "2 in no tuple" in result.message
+
+
+def test_no_size_varies_in_the_hidden_cases_alone(course):
+    """Or an answer with that size written into it would pass `check`, and then lose marks."""
+    suites = SuiteStore(course, b"a secret for tests")
+    for suite in (suites[each] for each in course.points if suites[each].kind == "cases"):
+        public, every = defaultdict(set), defaultdict(set)
+        for case in suite.cases:
+            facts = facts_of(suite, case)
+            for name, value in (facts.settings | facts.sizes).items():
+                every[name].add(value)
+                public[name].update([] if case.hidden else [value])
+        assert [x for x in every if len(public[x]) == 1 < len(every[x])] == [], suite.id

@@ -21,7 +21,7 @@ add_layout_ideas(
     {
         "one image": [(1, 1, 2, 2), (1, 1, 3, 3)],
         "several images": [(3, 1, 2, 2), (2, 1, 3, 3), (4, 1, 2, 2)],
-        "several channels": [(1, 3, 2, 2), (1, 2, 3, 3)],
+        "several channels": [(1, 2, 3, 3), (1, 3, 2, 2)],
         "a batch of non-square maps": [(2, 3, 2, 4), (3, 2, 4, 3)],
     },
     lambda rng, shape: call(distinct(rng, *shape)),

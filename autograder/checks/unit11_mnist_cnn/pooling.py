@@ -42,7 +42,7 @@ _LAYOUTS = {
         Layout((4, 6), images=2, channels=3, values="mixed"),
         Layout((8, 4), images=3, channels=2, values="mixed"),
     ],
-    "negative values": [Layout(values="negative"), Layout((6, 6), values="negative")],
+    "negative values": [Layout((6, 6), values="negative"), Layout(values="negative")],
     "a square batch": [Layout(images=2, channels=3), Layout(images=3, channels=2)],
     **cases.VERY_LOW,
 }

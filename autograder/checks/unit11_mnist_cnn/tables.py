@@ -34,8 +34,8 @@ LAYOUTS = {
         Layout((1, 1, 5, 5), 3, 3),
     ],
     "several channels": [
-        Layout((1, 2, 4, 4), 2, 2),
-        Layout((1, 3, 4, 4), 3, 3),
+        Layout((1, 2, 4, 4), 3, 3),
+        Layout((1, 3, 4, 4), 2, 2),
         Layout((1, 2, 5, 5), 3, 3),
     ],
     "a float32 batch": [

@@ -42,7 +42,7 @@ def first_classes(rng: np.random.Generator) -> Call:
 @select_classes.idea("classes that start higher")
 def later_classes(rng: np.random.Generator) -> Call:
     first = int(rng.integers(3, 7))
-    return among_digits(rng, [first, first + 1, first + 2])
+    return among_digits(rng, [first, first + 1])
 
 
 @select_classes.idea("classes with gaps")
