@@ -132,6 +132,25 @@ def test_a_guard_against_valid_input_is_shown_with_its_condition(judge):
     )
     assert lines_of(result) == [4]
     assert "refuses an input" in said(result)
+    assert "One small change, repeated on similar lines further down, makes" in said(result)
+
+
+@pytest.mark.parametrize(("right", "typo"), [("[k] == j", "[k] == i"), ("(labels)", "(label)")])
+def test_slow_loops_on_a_large_case_do_not_hide_the_line(judge, right, typo):
+    code = """\
+        import numpy as np
+        def confusion_matrix(predicted, labels, num_classes):
+            table = np.zeros((num_classes, num_classes))
+            for i in range(num_classes):
+                for j in range(num_classes):
+                    for k in range(len(labels)):
+                        if labels[k] == i and predicted[k] == j:
+                            table[i][j] += 1
+            return table
+    """
+    result = located(judge, "confusion_matrix", code.replace(right, typo))
+    assert typo in result.explanation.suspects[0].quote.source
+    assert "One small change makes" in said(result) and result.score == 0.45
 
 
 def test_the_lines_of_wrong_lengths_are_shown(judge):

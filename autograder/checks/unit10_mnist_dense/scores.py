@@ -200,3 +200,11 @@ def over_present_classes(predicted: np.ndarray, labels: np.ndarray, num_classes:
 @confusion_matrix.variant
 def product_of_one_hots(predicted: np.ndarray, labels: np.ndarray, num_classes: int) -> np.ndarray:
     return np.eye(num_classes)[labels].T @ np.eye(num_classes)[predicted]
+
+
+@confusion_matrix.variant
+def cell_by_cell(predicted: np.ndarray, labels: np.ndarray, num_classes: int) -> np.ndarray:
+    table = np.zeros((num_classes, num_classes))
+    for true, guess in product(range(num_classes), repeat=2):
+        table[true, guess] = np.sum((labels == true) & (predicted == guess))
+    return table

@@ -63,6 +63,8 @@ def slip_leads(slips: list[Slip], count: int, repairs_all: bool) -> list[tuple[P
         if slip.kind != "import":
             kinds.setdefault(slip.place, []).append(slip.kind)
     leads = [(place, _advice(list(dict.fromkeys(each)))) for place, each in kinds.items()]
+    if any(slip.is_repeated for slip in slips):
+        changes += ", repeated on similar lines further down,"
     return [(place, f"{text} {changes} {effect}.") for place, text in leads[:1]] + leads[1:]
 
 

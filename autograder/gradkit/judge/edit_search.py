@@ -18,6 +18,7 @@ MAX_EDITS = 4000
 MAX_STEPS = 2_000_000  # lines run, in all the calls together
 LEAD = 0.5  # in rarity, by which the line shown must be likelier than any other
 _STEPS_OF_THE_ANSWER = 200_000  # on one case; more than that counts as endless
+_PATIENCE = 5  # times the usual steps, for code that has shown that it ends
 _BATCH = 48
 _BONUS_FOR_LESS_WASTE = 0.75
 
@@ -114,12 +115,14 @@ class EditSearch:
     def reproduces(self, verdict: list[Finding]) -> bool:
         """Whether the answer fails, loaded in this way, and just as those findings say."""
         judged = {id(each.case): each for each in verdict}
+        ended = {id(each.case) for each in verdict if isinstance(each.outcome, Returned)}
         findings: list[Finding] = []
         with suppress(GivenUp):
             for case in (case for case in self.suite.cases if not case.hidden):
                 # Once it has proved endless, less patience will do.
                 is_endless = any(trace_of(each).is_cut_short for each in findings)
                 patience = _steps_for(case) if is_endless else _STEPS_OF_THE_ANSWER
+                patience *= _PATIENCE if id(case) in ended else 1
                 findings += self.run([Call(case, None, patience)])
                 if id(case) in judged and not _is_alike(findings[-1], judged[id(case)]):
                     return False
@@ -194,7 +197,8 @@ class EditSearch:
         """None unless the edit passes every case."""
         after = []
         for index, each in enumerate(order):
-            after += self.run([Call(each.case, edit, each.max_steps)])
+            max_steps = max(each.max_steps, _PATIENCE * _steps_for(each.case))
+            after += self.run([Call(each.case, edit, max_steps)])
             if not is_right(after[-1]):
                 # It saw through an edit that the first case let pass, so it goes first now.
                 order.insert(0, order.pop(index))

@@ -47,6 +47,7 @@ class Slip(Struct, array_like=True):
     rarity: float
     added_waste: int  # how much more code has no effect after the edit
     renumbers_lines: bool
+    is_repeated: bool  # the same change is made on a later line too
 
 
 class Signature(Struct, array_like=True):

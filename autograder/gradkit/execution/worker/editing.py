@@ -241,7 +241,8 @@ class Editor:
         with suppress(SyntaxError):
             added = waste_in(ast.parse(text)) - part.piece.waste
         renumbers = edit.kind == "position" or text.count("\n") != part.piece.text.count("\n")
-        return Slip(part.place(edit.line), edit.kind, edit.rarity, added, renumbers)
+        place = part.place(edit.line)
+        return Slip(place, edit.kind, edit.rarity, added, renumbers, edit.is_repeated)
 
     def _signature(self) -> Signature | None:
         function = self.function

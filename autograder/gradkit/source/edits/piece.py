@@ -22,6 +22,7 @@ class Edit(NamedTuple):
     kind: SlipKind
     line: int
     changes: tuple[Change, ...]
+    is_repeated: bool = False  # on a later line
 
     def applied_to(self, text: str) -> str:
         for start, end, new in sorted(self.changes, reverse=True):

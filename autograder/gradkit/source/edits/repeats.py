@@ -24,5 +24,7 @@ def edits(piece: Piece, single: Iterable[Edit]) -> Iterator[Edit]:
         for length, places in copies:
             if (first := places[0]) <= start and end <= first + length:
                 changes = tuple((start + at - first, end + at - first, new) for at in places)
-                yield edit._replace(rarity=edit.rarity + _FOR_REPEATING, changes=changes)
+                spans_lines = "\n" in piece.text[first : places[-1]]
+                rarity = edit.rarity + _FOR_REPEATING
+                yield edit._replace(rarity=rarity, changes=changes, is_repeated=spans_lines)
                 break

@@ -74,7 +74,7 @@ def _without_guards(piece: Piece, first: ast.stmt) -> Edit:
         piece.change(each, "pass" + "\n" * piece.source(each).count("\n"))
         for each in [first, *later]
     )
-    return piece.edit(3, "guard", *changes)._replace(line=first.lineno)
+    return piece.edit(3, "guard", *changes)._replace(line=first.lineno, is_repeated=bool(later))
 
 
 def _overwritten_parameters(piece: Piece, function: ast.FunctionDef) -> Iterator[Edit]:
