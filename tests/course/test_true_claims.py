@@ -5,6 +5,7 @@ import pytest
 from gradkit.judge.judge import Judge
 from gradkit.suite_store import SuiteStore
 from tests.conftest import grading_with
+from tests.course.test_scores import CONV_BACKWARD
 
 ATTENTION = """attention_forward(q, k, v, causal):
     s = q @ k.swapaxes(-1, -2) / {}
@@ -174,3 +175,34 @@ def test_a_large_example_gives_way_to_its_first_wrong_entry(check):
     assert len(result.message.splitlines()) <= 11
     assert "`result[0, 0, 1, 1]` should be" in result.message
     assert result.example.expected.count("\n") == 3  # a page still shows all of it
+
+
+UPDATE = """update_unfrozen(layers, grads, frozen, lr):
+    new = list(layers)
+    for i in range(frozen, len(layers)):
+        new[i] = layers[i][0] - lr * grads[i][0], layers[i][1] - lr * {}
+    return {}"""
+
+
+def test_doing_nothing_is_not_named_as_mistakes_that_cancel_out(grade, check):
+    definition = UPDATE.format("grads[i][1]", "layers")
+    assert judged(grade, definition).mistakes == judged(check, definition).mistakes == []
+
+
+def test_a_stage_that_the_example_lacks_names_its_own_case(check):
+    result = judged(check, UPDATE.format("layers[i][1]", "new"))
+    assert result.example.idea == "nothing frozen"
+    assert '`layers[2]`, on the case "everything but the head frozen"' in result.message
+
+
+def test_a_statistic_that_cannot_be_taken_says_why_once(check):
+    message = judged(check, "he_init(shape, rng): return rng.normal(3, 0.01, shape)").message
+    assert message.count("but the check found: no entry is negative") == 1
+
+
+def test_a_condition_allows_for_the_inputs_that_a_named_mistake_spoils(check):
+    definition = CONV_BACKWARD + "dx[:, :, pad:-pad, pad:-pad] + 0.37 * (stride > 1), dw, db"
+    result = judged(check, definition)
+    assert result.mistakes == ["unpadding-fails-at-zero"]
+    # Where `dx` is empty, it shows nothing of the stride.
+    assert "the other faults, `dx` is wrong exactly when `stride` is not 1." in result.message

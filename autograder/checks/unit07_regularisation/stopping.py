@@ -140,7 +140,8 @@ def overwritten_layers(rng: np.random.Generator) -> Call:
     never_stops=Mistake(
         "stopping-never-stops",
         "Training always runs to max_epochs",
-        "Nothing leaves the loop when patience runs out, so none of the work is saved.",
+        "Patience never ends the loop, so none of the work is saved. Check that the loop can be "
+        "left, and that an epoch which does not beat the best loss is counted.",
         severity="central",
     ),
     against_previous=Mistake(

@@ -63,6 +63,8 @@ def _is_flag(leaf: Leaf) -> bool:
 def _first_wrong(suite: Suite, label: str, mismatch: Mismatch) -> str:
     got, expected = mismatch.got, mismatch.expected
     name = "result" if label == RESULT else label
+    if isinstance(got, str) and not isinstance(expected, str) and not expected.ndim:
+        return excerpt(f"`{name}` should be {show(expected)}, but yours is {got}.")
     if isinstance(got, str) or isinstance(expected, str) or got.shape != expected.shape:
         return excerpt(f"`{name}` should be {form_of(expected)}, but yours is {form_of(got)}.")
     wrong = np.argwhere(~close(got, expected, suite.rtol, suite.atol))

@@ -1,10 +1,12 @@
 """Says when a fault shows: by its exact condition, or else by the ideas that it spoils."""
 
+import numpy as np
+
 from gradkit.diagnosis.conditions import Observation, exact_condition
 from gradkit.diagnosis.naming import Spot
 from gradkit.diagnosis.observations import Observations, has_returned
 from gradkit.diagnosis.patterns import name_of
-from gradkit.judge.compare import expected_leaves
+from gradkit.judge.compare import Mismatch, expected_leaves
 from gradkit.records import Point
 
 _MAX_IDEAS_LISTED = 3
@@ -23,6 +25,9 @@ def say_when(observations: Observations, point: Point, spots: set[Spot], is_only
         _subject(observations, point, spots, is_only),
     )
     tried = "tried" if len(seen) == len(observations.findings) else "that could show it"
+    is_about_values = not (point.is_named or _is_crash(observations, spots))
+    if is_about_values and _wrong_elsewhere(observations, spots):
+        subject = f"apart from the other faults, {subject}"
     # One idea's own name says more than a condition that happens to fit its cases. After a
     # time-out, some cases were not really tried.
     may_claim = len(point.ideas) > 1 and observations.may_run
@@ -39,6 +44,7 @@ def _observations(observations: Observations, spots: set[Spot]) -> list[Observat
     is_crash = _is_crash(observations, spots)
     is_named = spots <= observations.account.explained
     hiding = {index for index, label in observations.unexplained() if is_named and label in labels}
+    hiding |= {i for i, each in _wrong_elsewhere(observations, spots) if _hides_other_faults(each)}
 
     def could_show(index: int) -> bool:
         finding = observations.findings[index]
@@ -53,6 +59,22 @@ def _observations(observations: Observations, spots: set[Spot]) -> list[Observat
         for index, finding in enumerate(observations.findings)
         if index in showing or could_show(index)
     ]
+
+
+def _wrong_elsewhere(observations: Observations, spots: set[Spot]) -> list[tuple[int, Mismatch]]:
+    """The same values on further inputs, where another point accounts for them."""
+    showing, labels = {index for index, _ in spots}, {label for _, label in spots}
+    return [
+        (index, finding.wrong[label])
+        for index, finding in enumerate(observations.findings)
+        if index not in showing and has_returned(finding)
+        for label in labels & finding.wrong.keys()
+    ]
+
+
+def _hides_other_faults(mismatch: Mismatch) -> bool:
+    got = mismatch.got
+    return isinstance(got, str) or not got.any() or not np.isfinite(got).all()
 
 
 def _is_crash(observations: Observations, spots: set[Spot]) -> bool:
@@ -87,7 +109,8 @@ def _extent(
         names = [f'"{idea}"' + " (hidden)" * (idea not in public) for idea in ideas]
         return f"{'only ' * bool(right)}on the case{'s' * (len(names) > 1)} {_listed(names)}"
     if 0 < len(right) <= _MAX_IDEAS_LISTED:
-        return "on every case except " + _listed([f'"{idea}"' for idea in right])
+        cases_meant = "case" if tried == "tried" else f"case {tried},"
+        return f"on every {cases_meant} except " + _listed([f'"{idea}"' for idea in right])
     return f"on {sum(each.is_wrong for each in seen)} of the {len(seen)} inputs {tried}"
 
 

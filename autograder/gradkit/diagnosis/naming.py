@@ -18,6 +18,7 @@ from gradkit.diagnosis.sketches import (
     has_no_numbers,
     is_blank,
     is_borderline,
+    is_copy,
     is_finite,
     is_telling,
     sketches_of,
@@ -202,7 +203,8 @@ class _Search:
         is_mostly_known = len({self.findings[index].case.idea for index in left}) <= 1
         unsupported = set()
         for candidate in chosen:
-            has_numbers = any(is_finite(self.seen[i][label]) for i, label in candidate.matched)
+            # Many mistakes together end in NaN, or cancel out and leave an argument as it was.
+            has_numbers = any(map(self._is_worked_out, candidate.matched))
             may_stand = is_mostly_known and (has_numbers or len(candidate.group) == 1)
             for mistake in candidate.group:
                 own = self._its_doing(mistake, candidate, candidate.matched)
@@ -210,6 +212,11 @@ class _Search:
                 if not is_alone and not any(self._is_specific(spot, left) for spot in own):
                     unsupported.add(mistake)
         return unsupported
+
+    def _is_worked_out(self, spot: Spot) -> bool:
+        index, label = spot
+        got = self.seen[index][label]
+        return is_finite(got) and not (got[0] and is_copy(self.findings[index].case, got))
 
     def _is_specific(self, spot: Spot, unexplained_cases: set[int]) -> bool:
         index, label = spot

@@ -77,14 +77,14 @@ def find_patterns(
     with np.errstate(all="ignore"):
         patterns = [_pattern_of(wrongs, example) for wrongs in by_label.values()]
     misfits = (
-        _seen_on(diagnosis, finding, example)
+        seen_on(diagnosis, finding, example)
         for position, finding in by_size
         for diagnosis in _misfits(suite, findings, position, spots)
     )
     return [*islice(misfits, 1), *filter(None, patterns)]
 
 
-def _seen_on(diagnosis: Diagnosis, finding: Finding, example: Finding | None) -> Diagnosis:
+def seen_on(diagnosis: Diagnosis, finding: Finding, example: Finding | None) -> Diagnosis:
     """What is printed beside an example is taken to be about it, unless it says otherwise."""
     if example is None or finding is example:
         return diagnosis
@@ -110,7 +110,7 @@ def _pattern_of(wrongs: list[WrongArray], example: Finding | None) -> Diagnosis 
         is_shared = diagnosis and 2 * counts[diagnosis.id] > len(wrongs)
         if diagnosis and not wrong.finding.case.hidden and (is_shared or _is_plain(diagnosis)):
             is_shown = any(x.finding is example and same == diagnosis for x, same in seen)
-            return diagnosis if is_shown else _seen_on(diagnosis, wrong.finding, example)
+            return diagnosis if is_shown else seen_on(diagnosis, wrong.finding, example)
     return _some_entries(wrongs) or _wrong_step(wrongs)
 
 

@@ -152,7 +152,8 @@ def _descriptions(
     if public:
         base = min(public, key=lambda index: (_plainness(graded[index]), observations.size(index)))
         varied = observations.varied(base)
-        stage = first_wrong_item(suite, [graded[index] for index in public])
+        example = None if shown is None else graded[shown]
+        stage = first_wrong_item(suite, [graded[index] for index in public], example)
         yield from filter(None, [stage or first_wrong_addition(suite, graded[base], varied)])
         if not observations.account.named:  # or what it ignores may be that mistake's doing
             yield from misused_arguments(

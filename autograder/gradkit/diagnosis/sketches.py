@@ -58,15 +58,18 @@ def is_borderline(case: Case, label: str, known: Sketch) -> bool:
 
 def is_telling(case: Case, label: str, got: Sketch) -> bool:
     """Zeros, counts, NaN, crashes and copies have many causes. Arbitrary numbers do not."""
-    if isinstance(got, str) or label in case.tolerances:
-        return False
-    if any(x.shape == got[0] and sketch(x) == got for x in arrays_in(case.arguments)):
+    if isinstance(got, str) or label in case.tolerances or is_copy(case, got):
         return False
     values = {x for x in got[1] if x and math.isfinite(x)}
     is_empty = not got[1]
     return (
         is_empty or len(values) >= _MANY_VALUES or any(abs(x - round(x, 2)) > 1e-4 for x in values)
     )
+
+
+def is_copy(case: Case, got: Sketch) -> bool:
+    """Of one of the arguments."""
+    return any(x.shape == got[0] and sketch(x) == got for x in arrays_in(case.arguments))
 
 
 def has_no_numbers(got: Sketch) -> bool:

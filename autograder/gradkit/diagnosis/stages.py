@@ -3,21 +3,30 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from gradkit.diagnosis.patterns import seen_on
 from gradkit.diagnosis.wording import general
 from gradkit.judge.compare import Finding
 from gradkit.records import Diagnosis
 from gradkit.records.suite import Suite, Variation
 
-_ADVICE = "Start there: what is computed from it is spoiled too."
+_ADVICE = "Start there, since anything that is computed from it may be spoiled too."
 
 
-def first_wrong_item(suite: Suite, findings: Sequence[Finding]) -> Diagnosis | None:
+def first_wrong_item(
+    suite: Suite, findings: Sequence[Finding], example: Finding | None
+) -> Diagnosis | None:
     """For a result with an item for each stage. The right end shows where the work starts."""
     fitting = [x for x in findings if x.result is not None and not (x.misfit or x.case.measure)]
-    found = [each for finding in fitting for each in _wrong_items(suite, finding)]
+    found = [(finding, each) for finding in fitting for each in _wrong_items(suite, finding)]
     if not found:
         return None
-    argument, part, keys, wrong = max(found, key=lambda each: len(each[2]))
+    finding, items = max(found, key=lambda x: (len(x[1][2]), x[0] is example))
+    diagnosis = _first_wrong(*items)
+    fits_example = any(x is example and _first_wrong(*each) == diagnosis for x, each in found)
+    return diagnosis if fits_example or not diagnosis else seen_on(diagnosis, finding, example)
+
+
+def _first_wrong(argument: str, part: str, keys: list[Any], wrong: list[bool]) -> Diagnosis | None:
     if all(wrong):
         title = f"`{part}` is wrong for every item of `{argument}`, the first and last included"
         return general("first-wrong-stage", title, "Look at what all of them are computed from.")

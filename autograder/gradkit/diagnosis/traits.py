@@ -25,22 +25,25 @@ def wrong_traits(
     suite: Suite, finding: Finding, labels: list[str], findings: list[Finding]
 ) -> Iterator[Diagnosis]:
     """Each may be a fault of its own, so more than the first is given."""
-    distinct: dict[tuple[str, str], str] = {}  # a label for each way of being wrong
+    distinct: dict[tuple[str, ...], tuple[str, str, str]] = {}  # one for each way of being wrong
     for label in labels:
         mismatch = finding.wrong[label]
         values = _shown(finding, label, mismatch.got), _shown(finding, label, mismatch.expected)
         if "\n" not in "".join(values):
-            distinct.setdefault(values, label)
+            is_in_words = isinstance(mismatch.got, str)  # then it has one cause for every trait
+            distinct.setdefault(values[: 1 if is_in_words else 2], (label, *values))
     sentences = []
-    for (got, right), label in list(distinct.items())[:_MAX_LISTED]:
+    for label, got, right in list(distinct.values())[:_MAX_LISTED]:
         if {got, right} == {"True", "False"}:
             should, does = ("should", "does not") if right == "True" else ("should not", "does")
             sentences.append(f"It {should} hold that {label}, but it {does}")
+        elif isinstance(finding.wrong[label].got, str):
+            sentences.append(f'"{label}" should be {right}, but the check found: {got}')
         else:
             formula = _formula(suite, label, findings)
             sentences.append(f'"{label}" is {got}{formula}, but should be {right}')
     if sentences and labels[0] in finding.case.tolerances:
-        yield general("wrong-statistic", ". ".join(sentences), "That is too far off to be chance.")
+        yield general("wrong-statistic", ". ".join(sentences), "Chance cannot explain that.")
     elif sentences:
         yield general("wrong-trait", ". ".join(sentences), "Compare it with the docstring.")
 
