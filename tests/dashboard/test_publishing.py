@@ -194,3 +194,22 @@ def test_the_command_line_says_who_is_held_back(term, gradkit):
     assert "have seen their results" in run("extend", "ann", "first", "2099-01-01 12:00", "--why=x")
     assert "hand in again for credit" in run("publish", "first", "--resubmit")
     assert t.hand_in() == (200, 4)
+    assert "Resubmission has ended" in run("publish", "first")
+
+
+@pytest.mark.parametrize("published", ["yes", "no"])
+@pytest.mark.parametrize("looks", ["before", "meanwhile", "never"])
+def test_ending_resubmission_forgets_no_look(term, looks, published):
+    t = term(DAY)
+    t.publish()
+    if looks == "before":
+        t.client.post(f"{t.link}/assignments/first/finish")
+    t.publish(resubmission="on")
+    if looks == "meanwhile":
+        assert t.sees() and "only if staff accept" not in t.page()
+    t.room.grade(handed_in("ann", RIGHT.replace("-x", "x"), submitted_at=datetime.now(UTC)))
+    t.publish(published)
+    assert "Resubmission has ended" in t.staff.text("/assignments/first")
+    assert t.hand_in() == ((200, 4) if looks == "never" else (403, 3))
+    t.room.grade(handed_in("ann", RIGHT, submitted_at=datetime.now(UTC)))
+    assert class_marks(t.room.book, "first")[0].score == (4 if looks == "never" else 3)

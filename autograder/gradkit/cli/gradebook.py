@@ -11,12 +11,12 @@ from gradkit.cli import decisions, judging, questions
 from gradkit.cli.decisions import signature
 from gradkit.cli.nbgrader_marks import up_to_date_course
 from gradkit.course import find_course
-from gradkit.course.assignments import chosen_assignments
+from gradkit.course.assignments import chosen_assignments, find_assignment
 from gradkit.gradebook import Gradebook, audit, imports, leaving, people, regrades
 from gradkit.gradebook.backups import back_up, restore
 from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.marks import class_marks, mark_of
-from gradkit.gradebook.publishing import publication_of
+from gradkit.gradebook.publishing import RESUBMISSION_ENDED, publication_of
 from gradkit.gradebook.term import class_totals
 from gradkit.grading.repairs import write_for_repair
 from gradkit.integrations.lti.connection import lms_of
@@ -231,6 +231,8 @@ def _merge(book: Gradebook, given: Namespace) -> str:
 
 
 def _publish(book: Gradebook, given: Namespace) -> str:
+    name = find_assignment(book.course, given.assignment).id
+    was_allowed = publication_of(book, name).allows_resubmission
     audit.set_published(book, given.assignment, not given.undo, signature(given), given.resubmit)
     said = f"Learners can {'no longer' if given.undo else 'now'} see their marks."
     if given.resubmit:
@@ -238,6 +240,8 @@ def _publish(book: Gradebook, given: Namespace) -> str:
     if held := list(_held_back(book, given)):
         until = "Each sees them after their deadline, or on saying that they have finished."
         said = printable("\n".join(["Marks are published.", *held, until]))
+    if was_allowed and not given.resubmit:
+        said += f"\n{RESUBMISSION_ENDED}"
     if not lms_of(book):
         return said
     print(said, flush=True)  # sending takes a while, and may fail

@@ -87,8 +87,9 @@ def set_published(
             set_fact(db, RESUBMISSION.format(assignment), resubmission)
             said = "allowed" if resubmission else "ended"
             log(db, by, "resubmission", assignment=assignment, after=said)
-        if resubmission:
-            db.execute(sightings.delete().filter_by(assignment=assignment))
+            if not resubmission:  # all that they have sent until now was allowed
+                looks = sightings.update().filter_by(assignment=assignment)
+                db.execute(looks, {"at": datetime.now(UTC)})
             touch(db, assignment)
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, case, select
 
 from gradkit.course import Course
 from gradkit.course.assignments import Scheme, due_before, find_assignment
+from gradkit.gradebook.audit import RESUBMISSION
 from gradkit.gradebook.book import Gradebook, among, read_fact
 from gradkit.gradebook.decisions import (
     decided,
@@ -127,6 +128,8 @@ def _seen_before_more_work(
     db: Connection, assignment: str, learner_ids: Collection[int] | None
 ) -> dict[int, datetime]:
     """When learners first saw their results, where more of their work has been stored since."""
+    if read_fact(db, RESUBMISSION.format(assignment)):
+        return {}
     later = select(works.c.id).join(attempts).where(attempts.c.assignment == assignment)
     later = later.where(
         works.c.learner_id == sightings.c.learner_id, works.c.received_at > sightings.c.at

@@ -20,6 +20,10 @@ from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.schema import audit, sightings
 from gradkit.gradebook.work import Role
 
+RESUBMISSION_ENDED = (
+    "Resubmission has ended, so uploads are closed for those who saw their results."
+)
+
 
 class Hold(StrEnum):
     """Why a learner does not see published results yet. Each ends if they ask to see them."""
@@ -35,8 +39,13 @@ class Publication(NamedTuple):
     is_published: bool
     since: datetime | None
     allows_resubmission: bool
-    seen_at: dict[int, datetime]  # by learner
+    looks: dict[int, datetime]  # each learner's first
     now: datetime
+
+    @property
+    def seen_at(self) -> dict[int, datetime]:
+        """The looks after which new work needs acceptance."""
+        return {} if self.allows_resubmission else self.looks
 
     def has_time(self, mark: Mark) -> bool:
         return mark.due is not None and not lateness_at(self.now, mark.due, mark.scheme.late).late
@@ -53,9 +62,11 @@ class Publication(NamedTuple):
 
     def guards(self, mark: Mark) -> bool:
         """Whether they have results that are unseen, and would end their handing in."""
-        if self.allows_resubmission or mark.learner.id in self.seen_at:
-            return False
-        return any(each.role != Role.ASKED for each in mark.attempts)
+        return not self.allows_resubmission and self.is_unseen(mark)
+
+    def is_unseen(self, mark: Mark) -> bool:
+        has_results = any(each.role != Role.ASKED for each in mark.attempts)
+        return has_results and mark.learner.id not in self.looks
 
     def shows(self, mark: Mark) -> bool:
         """Call `note_seen` before passing anything on."""
@@ -105,10 +116,11 @@ def publication_for(book: Gradebook, mark: Mark) -> Publication:
 
 
 def note_seen(book: Gradebook, mark: Mark, publication: Publication) -> None:
-    """This changes no mark, as only work that is stored later can be affected."""
-    if publication.is_published and publication.guards(mark):
+    """This changes no mark, as only work that is stored later can be affected.
+
+    It is noted while resubmission is allowed too, since that may end before their deadline.
+    """
+    if publication.is_published and publication.is_unseen(mark):
         with book.writing() as db:
             row = {"assignment": mark.assignment, "learner_id": mark.learner.id}
-            if not read_fact(db, RESUBMISSION.format(mark.assignment)):
-                first = sightings.insert().prefix_with("OR IGNORE")
-                db.execute(first, row | {"at": datetime.now(UTC)})
+            db.execute(sightings.insert().prefix_with("OR IGNORE"), row | {"at": datetime.now(UTC)})

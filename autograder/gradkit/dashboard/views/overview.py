@@ -14,7 +14,7 @@ from gradkit.dashboard.views.mistakes import topics
 from gradkit.gradebook import attention
 from gradkit.gradebook.audit import set_published
 from gradkit.gradebook.mark_record import Cell, Mark
-from gradkit.gradebook.publishing import publication_of
+from gradkit.gradebook.publishing import RESUBMISSION_ENDED, publication_of
 from gradkit.gradebook.work import hand_in_counts
 
 _SHOWN = 5
@@ -70,6 +70,7 @@ def show() -> str:
 @allow(Access.INSTRUCTOR)
 def publish() -> ResponseReturnValue:
     published = request.form["published"] == "yes"
+    was_allowed = publication_of(site.book, g.assignment.id).allows_resubmission
     set_published(
         site.book, g.assignment.id, published, signature(), "resubmission" in request.form
     )
@@ -80,6 +81,8 @@ def publish() -> ResponseReturnValue:
         flash("Marks are published, but held back from learners who can still hand in.")
     else:
         flash("Learners can now see their marks.")
+    if was_allowed and not publication_of(site.book, g.assignment.id).allows_resubmission:
+        flash(RESUBMISSION_ENDED)
     return redirect(url_for(".show"))
 
 
