@@ -5,10 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from gradkit import grading
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
-from gradkit.gradebook import people
+from gradkit.gradebook import imports, people
 from gradkit.gradebook.marks import class_marks
+from gradkit.gradebook.publishing import publication_for
 from gradkit.grading import judge_queued
 from gradkit.records.questions import Answers
 from tests.dashboard.support import Staff, link_of, zipped
@@ -213,3 +215,57 @@ def test_ending_resubmission_forgets_no_look(term, looks, published):
     assert t.hand_in() == ((200, 4) if looks == "never" else (403, 3))
     t.room.grade(handed_in("ann", RIGHT, submitted_at=datetime.now(UTC)))
     assert class_marks(t.room.book, "first")[0].score == (4 if looks == "never" else 3)
+
+
+@pytest.mark.parametrize("later", ["extension", "extra time", "class's deadline"])
+def test_more_time_never_takes_away_a_download_that_was_on_time(term, later):
+    t = term()
+    t.publish()
+    assert t.sees()
+    t.room.grade(handed_in("ann", RIGHT), answers=Answers({"time": "on-time"}))
+    if later == "class's deadline":
+        t.room.edit("course.yml", f"{t.now - DAY:%Y-%m-%d}", f"{t.now + DAY:%Y-%m-%d}")
+    else:
+        t.room.decide("ann", later, "", 3 if later == "extra time" else t.now + DAY)
+    assert t.room.outcome("ann") == 4
+    t.room.grade(handed_in("ann", RIGHT.replace("-x", "x")), answers=Answers({"time": "on-time"}))
+    assert t.room.outcome("ann") == 4 and t.room.mark("ann").attempts[-1].follows_feedback
+
+
+def test_on_time_means_the_deadline_that_holds_when_staff_say_so(term):
+    t = term(late="percent_per_day: 10")
+    t.publish()
+    assert t.sees()
+    t.room.grade(handed_in("ann", RIGHT))
+    t.extend()
+    grading.settle(t.room.book, 2, Answers({"time": "on-time"}), STAFF)
+    assert t.room.outcome("ann") == 1
+
+
+def test_on_time_work_may_follow_a_look_in_the_grace_period(term):
+    t = term(-timedelta(minutes=5), "grace_minutes: 60")
+    t.publish()
+    t.client.post(f"{t.link}/assignments/first/finish")
+    t.room.grade(handed_in("ann", RIGHT), answers=Answers({"time": "on-time"}))
+    assert t.room.outcome("ann") == 1
+
+
+def test_a_first_upload_in_the_grace_period_is_shown_when_that_ends(term):
+    t = term(-timedelta(minutes=5), "grace_minutes: 60")
+    t.room.decide("ann", "withdrawn", str(t.room.mark("ann").work_id), True)
+    t.publish()
+    assert t.hand_in() == (200, 4)
+    now = publication_for(t.room.book, mark := t.room.mark("ann"))
+    assert not now.shows(mark) and now._replace(now=t.now + DAY).shows(mark)
+
+
+def test_a_look_that_a_merge_brings_without_work_reaches_remembered_marks(term):
+    t = term()
+    link = link_of(t.room.book, "ann")
+    t.publish()
+    t.client.get(link)
+    imports.undo(t.room.book, 1, STAFF)
+    t.room.grade(handed_in("bo", RIGHT, submitted_at=datetime.now(UTC)))
+    assert class_marks(t.room.book, "first")[1].score == 4
+    people.merge(t.room.book, *people.everyone(t.room.book), STAFF)
+    assert [mark.state for mark in class_marks(t.room.book, "first")] == ["pending"]

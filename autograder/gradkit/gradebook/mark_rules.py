@@ -9,7 +9,16 @@ from gradkit.gradebook.decisions import (
     TOTAL,
     own_deadline,
 )
-from gradkit.gradebook.lateness import NOT_SAID, ON_TIME, Lateness, Settled, Timing, lateness_of
+from gradkit.gradebook.lateness import (
+    NOT_SAID,
+    ON_TIME,
+    Lateness,
+    Settled,
+    Timing,
+    lateness_at,
+    lateness_of,
+)
+from gradkit.gradebook.looks import Look
 from gradkit.gradebook.mark_record import Attempt, Mark, Wait
 from gradkit.gradebook.work import Role
 
@@ -23,19 +32,19 @@ class _Tally(Struct, gc=False):
     ungraded: int  # how many could not be graded
 
 
-def work_out(mark: Mark, zone: tzinfo, unordered: set[int], seen_at: datetime | None) -> None:
+def work_out(mark: Mark, zone: tzinfo, unordered: set[int], look: Look | None) -> None:
     """Fills in its deadline, each attempt's lateness, the attempt that counts, and the score.
 
     `unordered` are the works whose place among their learner's attempts is an open question.
-    `seen_at` is when the learner first saw their published results.
+    `look` is when the learner first saw their published results.
     """
     scheme, overrides = mark.scheme, {}
     if mark.decisions:
         mark.due = own_deadline(mark.due, mark.decisions, zone)
         overrides = _overrides(mark)
     _assess_attempts(mark, mark.due and mark.due.astimezone(zone))
-    if seen_at:
-        _note_what_follows_feedback(mark, seen_at)
+    if look:
+        _note_what_follows_feedback(mark, look)
     rivals = eligible = _eligible(mark)
     if len(rivals) > 1 and scheme.counts != "best":
         rivals = rivals[:1] if scheme.counts == "first" else rivals[-1:]
@@ -93,23 +102,24 @@ def _assess_attempts(mark: Mark, due: datetime | None) -> None:
             all_read &= work.readable or attempt.withdrawn
 
 
-def _note_what_follows_feedback(mark: Mark, seen_at: datetime) -> None:
+def _note_what_follows_feedback(mark: Mark, look: Look) -> None:
     """An attempt that is laid over such work holds its answers, so it follows the feedback too."""
     is_beneath = False
     for attempt in mark.attempts:
-        attempt.follows_feedback = is_beneath or _may_be_sent_after(mark, attempt, seen_at)
+        attempt.follows_feedback = is_beneath or _may_be_sent_after(mark, attempt, look)
         is_beneath |= attempt.follows_feedback and attempt.stands
 
 
-def _may_be_sent_after(mark: Mark, attempt: Attempt, moment: datetime) -> bool:
-    work = attempt.work
+def _may_be_sent_after(mark: Mark, attempt: Attempt, look: Look) -> bool:
+    work, moment = attempt.work, look.at
     if work.received_at <= moment:
         return False
     settled = mark.decision("lateness", str(work.id)).value
     if sent := datetime.fromisoformat(settled) if isinstance(settled, str) else work.submitted_at:
         return sent > moment
     if attempt.timing == Timing.ON_TIME and mark.due and not work.marked_late:
-        return mark.due > moment
+        met = min(mark.due, look.met.get(work.id, mark.due))
+        return not lateness_at(moment, met, mark.scheme.late).late
     return attempt.timing != Timing.AS_BEFORE  # which is how staff grade a repair
 
 

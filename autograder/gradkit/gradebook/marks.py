@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from datetime import datetime
 from operator import attrgetter, itemgetter
 
 from msgspec.structs import replace
@@ -10,18 +9,18 @@ from sqlalchemy import Connection, case, select
 
 from gradkit.course import Course
 from gradkit.course.assignments import Scheme, due_before, find_assignment
-from gradkit.gradebook.audit import RESUBMISSION
 from gradkit.gradebook.book import Gradebook, among, read_fact
 from gradkit.gradebook.decisions import (
     decided,
 )
 from gradkit.gradebook.imports import unordered_works
 from gradkit.gradebook.lateness import ON_TIME, SlipDays
+from gradkit.gradebook.looks import looks_before_more_work
 from gradkit.gradebook.mark_record import Attempt, Mark, Wait
 from gradkit.gradebook.mark_rules import work_out
 from gradkit.gradebook.outcomes import Judged, Outcomes, worth_of
 from gradkit.gradebook.people import Learner, everyone, read_learners
-from gradkit.gradebook.schema import GROUP_COMMENTS, attempts, results, sightings, works
+from gradkit.gradebook.schema import GROUP_COMMENTS, attempts, results, works
 from gradkit.gradebook.work import Work, answer_digests
 from gradkit.support.moments import time_zone
 
@@ -118,26 +117,10 @@ def _read(
         Mark(who, scheme, due, made[who.id], tried[who.id], comments, slip_days.get(who.id, none))
         for who in known or read_learners(db, learner_ids)
     ]
-    seen_at = _seen_before_more_work(db, scheme.assignment.id, learner_ids)
+    looks = looks_before_more_work(db, scheme.assignment.id, learner_ids)
     for mark in marks:
-        work_out(mark, zone, unordered, seen_at.get(mark.learner.id))
+        work_out(mark, zone, unordered, looks.get(mark.learner.id))
     return marks
-
-
-def _seen_before_more_work(
-    db: Connection, assignment: str, learner_ids: Collection[int] | None
-) -> dict[int, datetime]:
-    """When learners first saw their results, where more of their work has been stored since."""
-    if read_fact(db, RESUBMISSION.format(assignment)):
-        return {}
-    later = select(works.c.id).join(attempts).where(attempts.c.assignment == assignment)
-    later = later.where(
-        works.c.learner_id == sightings.c.learner_id, works.c.received_at > sightings.c.at
-    )
-    query = select(*sightings.c["learner_id", "at"]).filter_by(assignment=assignment)
-    if learner_ids is not None:
-        query = query.where(among(sightings.c.learner_id, learner_ids))
-    return dict(db.execute(query.where(later.exists())).all())
 
 
 def _attempts(

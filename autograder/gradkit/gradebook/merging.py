@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from gradkit.gradebook import kept_work, schema
-from gradkit.gradebook.book import set_fact
+from gradkit.gradebook.book import set_fact, touch
 from gradkit.gradebook.schema import decisions, facts, sightings
 from gradkit.support.errors import GradkitError
 
@@ -43,6 +43,7 @@ def _join_sightings(db: Connection, duplicate: int, kept: int) -> None:
     for name, at in db.execute(first.where(sightings.c.learner_id.in_([duplicate, kept]))).all():
         row = {"assignment": name, "learner_id": kept, "at": at}
         db.execute(sightings.insert().prefix_with("OR REPLACE"), row)
+        touch(db, name, select(schema.learners.c.id).filter_by(id=kept))
 
 
 def _join_decisions(db: Connection, duplicate: int, kept: int) -> None:

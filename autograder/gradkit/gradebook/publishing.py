@@ -56,7 +56,9 @@ class Publication(NamedTuple):
         if self.has_time(mark):
             return Hold.DEADLINE if mark.due == mark.scheme.assignment.due else Hold.OWN_DEADLINE
         first = next((each.work for each in mark.attempts if each.stands), None)
-        if not first or first.source != "upload" or (mark.due and first.received_at <= mark.due):
+        if not first or first.source != "upload":
+            return None
+        if mark.due and not lateness_at(first.received_at, mark.due, mark.scheme.late).late:
             return None
         return Hold.FINISHING if self.since and first.received_at > self.since else None
 

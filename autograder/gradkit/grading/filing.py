@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from gradkit.course import Course
 from gradkit.course.assignments import Scheme, assignments_of
-from gradkit.gradebook import imports, schema, states, work
+from gradkit.gradebook import imports, looks, schema, states, work
 from gradkit.gradebook.attribution import Share
 from gradkit.gradebook.book import among, read_fact
 from gradkit.gradebook.decisions import decided, require_past
@@ -144,6 +144,8 @@ def file_entries(
     work.add_attempts(db, rows)
     for name, learner_ids in changed.items():
         states.lay(db, name, learner_ids)
+        if timing == Timing.ON_TIME:
+            looks.note_deadlines_met(db, course, name, learner_ids)
     brought = imports.first_delivered(db, number).union(ids.values())
     owners = {
         work_id: (entry.assignments[0], entry.share.learner_id)
