@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gradkit import grading
+from gradkit import exports, grading
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
 from gradkit.gradebook import imports, people
@@ -14,9 +14,10 @@ from gradkit.gradebook.publishing import publication_for
 from gradkit.grading import judge_queued
 from gradkit.records.questions import Answers
 from tests.dashboard.support import Staff, link_of, zipped
-from tests.gradebook.classroom import CUBES, IN_TURN, RIGHT, STAFF, Classroom, handed_in
+from tests.gradebook.classroom import CUBES, IN_TURN, RIGHT, STAFF, TOTALS, Classroom, handed_in
 
 DAY = timedelta(1)
+CHOSEN = "came after staff chose an attempt"
 WAITS = "came after they saw their results"
 
 
@@ -269,3 +270,72 @@ def test_a_look_that_a_merge_brings_without_work_reaches_remembered_marks(term):
     assert class_marks(t.room.book, "first")[1].score == 4
     people.merge(t.room.book, *people.everyone(t.room.book), STAFF)
     assert [mark.state for mark in class_marks(t.room.book, "first")] == ["pending"]
+
+
+def told_by_export(t, form="csv", assignment="first"):
+    return "\n".join(exports.export(t.room.book, form, t.room.root / "out", assignment))
+
+
+@pytest.mark.parametrize(
+    ("counts", "accepted", "mark"),
+    [("latest", -1, 4), ("best", -1, 4), ("first", -1, 3), ("latest", 0, 1)],
+)
+def test_an_acceptance_does_not_shut_out_resubmitted_work(term, counts, accepted, mark):
+    t = term(late=f"}}\ncounts: {counts}\nterm: {{")
+    t.publish()
+    assert t.sees()
+    t.room.grade(handed_in("ann", RIGHT.replace("-x", "x"), submitted_at=datetime.now(UTC)))
+    t.room.decide("ann", "counts", "", t.room.mark("ann").attempts[accepted].work.id)
+    t.publish(resubmission="on")
+    assert t.room.outcome("ann") == min(mark, 3)
+    assert t.hand_in() == (200, mark)
+    assert (CHOSEN in told_by_export(t)) == (mark != 4)
+
+
+@pytest.mark.parametrize("way", ["upload", "download", "merge"])
+def test_work_that_a_choice_shuts_out_is_named_until_staff_choose_again(term, way):
+    t = term(DAY)
+    t.room.grade(handed_in("bo", RIGHT, submitted_at=t.now))
+    t.room.decide("ann", "counts", "", chosen := t.room.mark("ann").work_id)
+    assert CHOSEN not in told_by_export(t) and "only if they accept it" in t.page()
+    if way == "upload":
+        t.hand_in()
+    elif way == "download":
+        t.room.grade(handed_in("ann", RIGHT, submitted_at=t.now))
+    else:
+        people.merge(t.room.book, *reversed(people.everyone(t.room.book)), STAFF)
+    assert t.room.outcome("ann") == 1 and "waiting for staff" in t.page()
+    assert CHOSEN in told_by_export(t) and CHOSEN in t.staff.text("/assignments/first")
+    t.room.decide("ann", "counts", "", chosen)
+    assert CHOSEN not in told_by_export(t)
+
+
+def test_a_term_total_names_the_work_that_it_leaves_out(term, gradkit):
+    t = term()
+    t.room.grade(handed_in("ann", TOTALS))
+    t.publish()
+    assert t.sees()
+    t.room.grade(handed_in("ann", RIGHT, submitted_at=datetime.now(UTC)))
+    assert WAITS in t.staff.text("/term") and WAITS in told_by_export(t, "xlsx", "second")
+    assert told_by_export(t, assignment=None).count(WAITS) == 1
+    for words in (["term"], ["show", "ann"]):
+        assert WAITS in gradkit("gradebook", *words, cwd=t.room.root).stdout
+
+
+def test_refused_work_shows_no_hidden_results(term):
+    t = term()
+    t.publish()
+    assert t.sees()
+    t.extend()
+    t.hand_in()
+    new = t.room.mark("ann").attempts[-1].work.id
+    t.room.decide("ann", "withdrawn", str(new), True)
+    assert "Feedback: " not in t.client.get(f"{t.link}/assignments/first?attempt={new}").text
+
+
+def test_an_export_warns_of_a_late_learner_who_may_add_to_their_work(term):
+    t = term()
+    t.room.decide("ann", "withdrawn", str(t.room.mark("ann").work_id), True)
+    t.publish()
+    t.hand_in()
+    assert "still add to their work: ann." in told_by_export(t, "feedback")

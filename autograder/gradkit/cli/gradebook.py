@@ -13,11 +13,12 @@ from gradkit.cli.nbgrader_marks import up_to_date_course
 from gradkit.course import find_course
 from gradkit.course.assignments import chosen_assignments, find_assignment
 from gradkit.gradebook import Gradebook, audit, imports, leaving, people, regrades
+from gradkit.gradebook.attention import left_out
 from gradkit.gradebook.backups import back_up, restore
 from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.marks import class_marks, mark_of
-from gradkit.gradebook.publishing import RESUBMISSION_ENDED, publication_of
-from gradkit.gradebook.term import class_totals
+from gradkit.gradebook.publishing import RESUBMISSION_ENDED, publication_of, publish
+from gradkit.gradebook.term import class_totals, counting_marks
 from gradkit.grading.repairs import write_for_repair
 from gradkit.integrations.lti.connection import lms_of
 from gradkit.report.staff import listings, summary
@@ -146,7 +147,8 @@ def _term(book: Gradebook, given: Namespace) -> str:
         if (who := total.learner).id in left:
             flagged = who._replace(name=f"{who.name} (not on the roster)".strip())
             totals[at] = total._replace(learner=flagged)
-    return listings.term_text(totals)
+    notes = (printable(f"- {each}") for each in left_out(counting_marks(totals)))
+    return "\n".join([listings.term_text(totals), *notes])
 
 
 def _answers(book: Gradebook, given: Namespace) -> str:
@@ -156,7 +158,12 @@ def _answers(book: Gradebook, given: Namespace) -> str:
 def _show(book: Gradebook, given: Namespace) -> str:
     learner = people.find_learner(book, given.learner)
     chosen = chosen_assignments(book.course, given.assignment)
-    return "\n\n".join(listings.learner_text(book, mark_of(book, a.id, learner.id)) for a in chosen)
+    return "\n\n".join(_learner_text(book, mark_of(book, a.id, learner.id)) for a in chosen)
+
+
+def _learner_text(book: Gradebook, mark: Mark) -> str:
+    notes = (printable(str(each)) for each in left_out([[mark]]))
+    return "\n".join([listings.learner_text(book, mark), *notes])
 
 
 def _log(book: Gradebook, given: Namespace) -> str:
@@ -233,11 +240,12 @@ def _merge(book: Gradebook, given: Namespace) -> str:
 def _publish(book: Gradebook, given: Namespace) -> str:
     name = find_assignment(book.course, given.assignment).id
     was_allowed = publication_of(book, name).allows_resubmission
-    audit.set_published(book, given.assignment, not given.undo, signature(given), given.resubmit)
+    publish(book, name, not given.undo, signature(given), given.resubmit)
     said = f"Learners can {'no longer' if given.undo else 'now'} see their marks."
     if given.resubmit:
         said += " They can hand in again for credit until you publish without --resubmit."
-    if held := list(_held_back(book, given)):
+        said = printable("\n".join([said, *_held_back(book, given)]))
+    elif held := list(_held_back(book, given)):
         until = "Each sees them after their deadline, or on saying that they have finished."
         said = printable("\n".join(["Marks are published.", *held, until]))
     if was_allowed and not given.resubmit:

@@ -70,6 +70,8 @@ def export(
         lines = feedback.write(book, marks, out, worksheet)
     else:
         lines = (sheets.write_csv if form == "csv" else sheets.write_xlsx)(book, marks, out)
-    if form not in ("csv", "xlsx"):
+    if form in ("csv", "xlsx"):
+        warnings += common.behind_totals(book, marks)
+    else:
         warnings += common.too_early(book, marks)
     return [f"Wrote {out}.", *lines, *warnings]

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from gradkit.course.assignments import chosen_assignments, exercises_of, find_assignment
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.attention import concerns
+from gradkit.gradebook.attention import concerns, left_out
 from gradkit.gradebook.group_comments import group_comments_on
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.imports import waiting_notes
 from gradkit.gradebook.leaving import roster_notes, without_absent_leavers
 from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.marks import class_marks
-from gradkit.gradebook.publishing import publication_of
+from gradkit.gradebook.publishing import Hold, publication_of
+from gradkit.gradebook.term import class_totals, counting_marks
 from gradkit.gradebook.versions import stale_works
 from gradkit.support.advice import REGRADE, Advice
 from gradkit.support.errors import GradkitError
@@ -60,6 +61,14 @@ def warnings(book: Gradebook, marks: Marks) -> Iterator[str]:
             yield Advice(f"In {name}, the checks have changed since grading.", REGRADE)
 
 
+def behind_totals(book: Gradebook, marks: Marks) -> Iterator[str]:
+    """The term total also rests on assignments that the file has no columns for."""
+    others = (
+        each for each in counting_marks(class_totals(book)) if each[0].assignment not in marks
+    )
+    return map(str, left_out(others))
+
+
 def too_early(book: Gradebook, marks: Marks) -> Iterator[str]:
     """For a file that learners will read. gradkit cannot tell when it reaches them."""
     for name, theirs in marks.items():
@@ -68,6 +77,11 @@ def too_early(book: Gradebook, marks: Marks) -> Iterator[str]:
             yield (
                 f"In {name}, these learners could read this and still hand in before their "
                 f"deadline: {name_some(early)}."
+            )
+        if late := [mark.learner.key for mark in now.held_back(theirs).get(Hold.FINISHING, ())]:
+            yield (
+                f"In {name}, these learners could read this and still add to their work: "
+                f"{name_some(late)}."
             )
 
 

@@ -1,6 +1,6 @@
 """What staff have yet to settle, or should know, about an assignment's marks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gradkit.gradebook.decisions import ATTEMPT
@@ -65,6 +65,12 @@ def _sent_after_feedback(mark: Mark) -> bool:
     return bool(later) and later[-1] is not mark.counted
 
 
+def _sent_after_choice(mark: Mark) -> bool:
+    if not mark.is_chosen or _sent_after_feedback(mark):
+        return False
+    return any(map(mark.follows_choice, mark.attempts))
+
+
 def _on_time_by_default(mark: Mark) -> bool:
     came_after = mark.counted and mark.due and mark.counted.work.received_at > mark.due
     return bool(came_after) and not mark.lateness.late and _untimed(mark)
@@ -105,7 +111,13 @@ def _override_predates(mark: Mark) -> bool:
     )
 
 
-_CONCERNS: list[tuple[Callable[[Mark], bool], str, Remedy]] = [
+_Rule = tuple[Callable[[Mark], bool], str, Remedy]
+_LEFT_OUT: list[_Rule] = [
+    (_has(Role.UNCONFIRMED), "a late upload waits for the learner's consent", _COUNT),
+    (_sent_after_feedback, "work that came after they saw their results does not count", _ACCEPT),
+    (_sent_after_choice, "work that came after staff chose an attempt does not count", _ACCEPT),
+]
+_CONCERNS: list[_Rule] = [
     (lambda mark: mark.state == "could_not_grade", "some answers could not be graded", _SHOW),
     (_waits(Wait.JUDGING), "some exercises are not graded yet", REGRADE),
     (_waits(Wait.LOWER_MARK), "a mark from staff is above the points that are now possible", _SHOW),
@@ -115,8 +127,7 @@ _CONCERNS: list[tuple[Callable[[Mark], bool], str, Remedy]] = [
     (_waits(Wait.ANOTHER_ATTEMPT), "an attempt that is not graded yet may be the best", _COUNT),
     (_waits(Wait.REGRADE), "their attempts need a regrade to be combined", REGRADE),
     (_waits_for_an_answer, "a question about a download waits for an answer", IMPORTS),
-    (_has(Role.UNCONFIRMED), "a late upload waits for the learner's consent", _COUNT),
-    (_sent_after_feedback, "work that came after they saw their results does not count", _ACCEPT),
+    *_LEFT_OUT,
     (_late_for_free, "the LMS says late, but course.yml has no deadline or no penalty", _LATE),
     (_on_time_by_default, "the files carry no time, so they count as on time", _LATE),
     (_late_by_default, "files without a time are as late as the attempt before them", _LATE),
@@ -128,9 +139,17 @@ _CONCERNS: list[tuple[Callable[[Mark], bool], str, Remedy]] = [
 
 
 def concerns(marks: Sequence[Mark]) -> list[Concern]:
+    return _found(marks, _CONCERNS)
+
+
+def left_out(by_assignment: Iterable[Sequence[Mark]]) -> list[Concern]:
+    """Work that may yet count. A mark or a term total without it still looks final."""
+    return [concern for marks in by_assignment for concern in _found(marks, _LEFT_OUT)]
+
+
+def _found(marks: Sequence[Mark], rules: list[_Rule]) -> list[Concern]:
     open_marks = [mark for mark in marks if mark.state != "excused"]
     found = [
-        Concern(what, remedy, list(filter(applies, open_marks)))
-        for applies, what, remedy in _CONCERNS
+        Concern(what, remedy, list(filter(applies, open_marks))) for applies, what, remedy in rules
     ]
     return [concern for concern in found if concern.marks]

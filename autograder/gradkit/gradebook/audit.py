@@ -78,19 +78,25 @@ def set_published(
     book: Gradebook, assignment: str, published: bool, by: Signature, resubmission: bool = False
 ) -> None:
     """With `resubmission`, learners may read their results and hand in again for credit."""
-    assignment = find_assignment(book.course, assignment).id
-    resubmission &= published
     with book.writing() as db:
-        set_fact(db, f"published {assignment}", published)
-        log(db, by, "published", assignment=assignment, after=published)
-        if resubmission != bool(read_fact(db, RESUBMISSION.format(assignment))):
-            set_fact(db, RESUBMISSION.format(assignment), resubmission)
-            said = "allowed" if resubmission else "ended"
-            log(db, by, "resubmission", assignment=assignment, after=said)
-            if not resubmission:  # all that they have sent until now was allowed
-                looks = sightings.update().filter_by(assignment=assignment)
-                db.execute(looks, {"at": datetime.now(UTC)})
-            touch(db, assignment)
+        name = find_assignment(book.course, assignment).id
+        set_published_within(db, name, published, by, resubmission)
+
+
+def set_published_within(
+    db: Connection, assignment: str, published: bool, by: Signature, resubmission: bool
+) -> None:
+    resubmission &= published
+    set_fact(db, f"published {assignment}", published)
+    log(db, by, "published", assignment=assignment, after=published)
+    if resubmission != bool(read_fact(db, RESUBMISSION.format(assignment))):
+        set_fact(db, RESUBMISSION.format(assignment), resubmission)
+        said = "allowed" if resubmission else "ended"
+        log(db, by, "resubmission", assignment=assignment, after=said)
+        if not resubmission:  # all that they have sent until now was allowed
+            looks = sightings.update().filter_by(assignment=assignment)
+            db.execute(looks, {"at": datetime.now(UTC)})
+        touch(db, assignment)
 
 
 def is_generated(book: Gradebook) -> bool:

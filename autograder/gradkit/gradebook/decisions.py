@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Literal, NamedTuple, Self
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Row, Select, bindparam, select
 
 from gradkit.course import Course
 from gradkit.course.assignments import Scheme, assignments_of, find_assignment
@@ -15,6 +15,7 @@ from gradkit.gradebook.audit import Signature, log
 from gradkit.gradebook.book import Gradebook, among
 from gradkit.gradebook.rubric_marks import Choice, make_up
 from gradkit.gradebook.schema import EVERY_ASSIGNMENT, answers, attempts, decisions, works
+from gradkit.gradebook.work import Role
 from gradkit.support.advice import Advice, Remedy
 from gradkit.support.errors import GradkitError, unknown
 from gradkit.support.moments import time_zone
@@ -26,6 +27,7 @@ Kind = Literal[
 MAX_TEXT = 20_000
 MAX_DAYS_LATE = 1000
 ATTEMPT = "attempt "  # starts the basis of an override
+RIVALS = "among"  # starts the basis of a choice of attempt, before their ids
 TOTAL = ""  # the item that stands for the whole assignment
 # These are built once, as one mark may go to hundreds of identical answers.
 _STORED = select(decisions).where(*(each == bindparam(each.name) for each in decisions.primary_key))
@@ -168,6 +170,9 @@ def _apply(db: Connection, course: Course, change: Change, by: Signature) -> Non
             Advice("Give a reason for this change.", Remedy('Add --why "REASON".', ""))
         )
     basis = f"{ATTEMPT}{change.work_id}" if change.kind == "score" else ""
+    if change.kind == "counts":  # so that work which they did not weigh can be told apart
+        sent = _attempts_of(change).where(attempts.c.role == Role.SENT)
+        basis = " ".join([RIVALS, *map(str, db.scalars(sent))])
     earlier = rubric = None
     if is_marking:
         basis = db.scalar(_ANSWER, {"work": change.work_id, "item": change.item}) or ""
@@ -262,9 +267,13 @@ def _require_one_deadline(db: Connection, course: Course, change: Change) -> Non
         )
 
 
-def _require_attempt(db: Connection, change: Change, work_id: str) -> None:
+def _attempts_of(change: Change) -> Select[int]:
     theirs = select(works.c.id).join(attempts).where(works.c.learner_id == change.learner_id)
-    ids = [str(each) for each in db.scalars(theirs.filter_by(assignment=change.assignment))]
+    return theirs.where(attempts.c.assignment == change.assignment)
+
+
+def _require_attempt(db: Connection, change: Change, work_id: str) -> None:
+    ids = [str(each) for each in db.scalars(_attempts_of(change))]
     if work_id not in ids:
         raise GradkitError(
             f"{work_id} is not one of this learner's attempts at {change.assignment} "

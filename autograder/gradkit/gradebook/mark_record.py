@@ -122,6 +122,22 @@ class Mark(Struct, gc=False):
         return self.counted.lateness if self.counted else ON_TIME
 
     @property
+    def is_chosen(self) -> bool:
+        """Whether staff chose the attempt that counts."""
+        return (
+            bool(self.decisions and self.counted) and self.decision("counts").value == self.work_id
+        )
+
+    def follows_choice(self, attempt: Attempt) -> bool:
+        """Whether it is shut out by a choice that staff made without knowing of it."""
+        if not (self.is_chosen and attempt.stands) or attempt is self.counted:
+            return False
+        choice = self.decision("counts")
+        if choice.basis:
+            return str(attempt.work.id) not in choice.basis.split()
+        return bool(choice.at and attempt.work.received_at > choice.at)  # an earlier gradkit's
+
+    @property
     def penalty_percent(self) -> float:
         """There is none if the learner is excused, or staff have set their total."""
         return 0 if self._is_exempt else self.lateness.percent

@@ -5,18 +5,20 @@ A learner who still has time is held back. Once a learner has seen their results
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from gradkit.gradebook.audit import RESUBMISSION
+from gradkit.gradebook.audit import RESUBMISSION, Signature, set_published_within
 from gradkit.gradebook.book import Gradebook, read_fact
+from gradkit.gradebook.decisions import TOTAL, decide_within
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.lateness import lateness_at
 from gradkit.gradebook.mark_record import Mark
+from gradkit.gradebook.marks import read_marks
 from gradkit.gradebook.schema import audit, sightings
 from gradkit.gradebook.work import Role
 
@@ -90,8 +92,14 @@ class Publication(NamedTuple):
                 found[hold].append(mark)
         return dict(found)
 
-    def notes(self, marks: Iterable[Mark]) -> Iterator[str]:
+    def notes(self, marks: Sequence[Mark]) -> Iterator[str]:
         """For staff."""
+        chosen = [mark for mark in marks if self.allows_resubmission and mark.is_chosen]
+        if chosen:
+            yield (
+                f"In {chosen[0].assignment}, new work needs acceptance where staff have chosen "
+                f"an attempt: {name_some([mark.learner.key for mark in chosen])}."
+            )
         for hold, held in self.held_back(marks).items():
             who = name_some([mark.learner.key for mark in held])
             yield f"In {held[0].assignment}, results are held back where {hold}: {who}."
@@ -115,6 +123,27 @@ def publication_of(book: Gradebook, assignment: str, learner_id: int | None = No
 
 def publication_for(book: Gradebook, mark: Mark) -> Publication:
     return publication_of(book, mark.assignment, mark.learner.id)
+
+
+def publish(
+    book: Gradebook, assignment: str, published: bool, by: Signature, resubmission: bool
+) -> None:
+    """Resubmission takes back staff's acceptances, as each would shut out the next try."""
+    with book.writing() as db:
+        if published and resubmission:
+            accepted = filter(_is_accepted, read_marks(db, book.course, assignment, None))
+            changes = [mark.change("counts", TOTAL, None) for mark in accepted]
+            decide_within(db, book.course, changes, by._replace(why="Resubmission was allowed"))
+        set_published_within(db, assignment, published, by, resubmission)
+
+
+def _is_accepted(mark: Mark) -> bool:
+    """Under `first`, later work would not count without staff's choice."""
+    if not (mark.counted and mark.is_chosen) or mark.scheme.counts == "first":
+        return False
+    later = mark.attempts[mark.attempts.index(mark.counted) + 1 :]
+    is_preferred = any(each.stands and not mark.follows_choice(each) for each in later)
+    return mark.counted.follows_feedback and mark.counted.stands and not is_preferred
 
 
 def note_seen(book: Gradebook, mark: Mark, publication: Publication) -> None:

@@ -1,6 +1,6 @@
 """The term total: the weighted mean of a learner's percentages. See docs/term.md."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -74,6 +74,15 @@ def totals_of(book: Gradebook, learner_ids: Collection[int]) -> list[Total]:
     with book.reading() as db:
         columns = [read_marks(db, course, a.id, learner_ids) for a in assignments_of(course)]
     return _totals(book, columns)
+
+
+def counting_marks(totals: Iterable[Total]) -> list[list[Mark]]:
+    """The marks behind these totals, by assignment."""
+    found: dict[str, list[Mark]] = {}
+    for part in (part for total in totals for part in total.parts):
+        if part.standing is not Standing.WEIGHTLESS:
+            found.setdefault(part.mark.assignment, []).append(part.mark)
+    return list(found.values())
 
 
 def published_total(book: Gradebook, marks: Sequence[Mark], shown: Collection[str]) -> Total:

@@ -11,8 +11,7 @@ from gradkit.dashboard.class_view import ClassView
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import assignment_pages, class_view, signature, visible_learners
 from gradkit.dashboard.views.mistakes import topics
-from gradkit.gradebook import attention
-from gradkit.gradebook.audit import set_published
+from gradkit.gradebook import attention, publishing
 from gradkit.gradebook.mark_record import Cell, Mark
 from gradkit.gradebook.publishing import RESUBMISSION_ENDED, publication_of
 from gradkit.gradebook.work import hand_in_counts
@@ -71,7 +70,7 @@ def show() -> str:
 def publish() -> ResponseReturnValue:
     published = request.form["published"] == "yes"
     was_allowed = publication_of(site.book, g.assignment.id).allows_resubmission
-    set_published(
+    publishing.publish(
         site.book, g.assignment.id, published, signature(), "resubmission" in request.form
     )
     site.syncing.ask()

@@ -59,8 +59,9 @@ def show(name: str) -> str:
         note_seen(site.book, mark, publication)
         publication = publication_for(site.book, mark)
     attempt = _asked_for(mark, published)
-    # Work that waits for staff must not be a way to try the hidden cases again and again.
-    is_revealed = published and not (attempt and _waits_for_staff(attempt, mark))
+    # Work that staff have not accepted must not be a way to try the hidden cases again and again.
+    is_unaccepted = attempt and attempt.follows_feedback and attempt is not mark.counted
+    is_revealed = published and not is_unaccepted
     shown, waiting = attempt and attempt.work, uploads.unconfirmed(mark)
     exercises, result = exercises_of(site.course, assignment), None
     if shown and is_revealed:
@@ -92,6 +93,7 @@ def show(name: str) -> str:
         may_finish=bool(publication.hold_on(mark)),
         has_time=publication.has_time(mark),
         has_seen=g.learner.id in publication.seen_at,
+        is_chosen=mark.is_chosen,
         is_revealed=is_revealed,
         shown=shown,
         result=result,
@@ -198,7 +200,8 @@ def _why_not_counted(attempt: Attempt, mark: Mark) -> str:
 
 
 def _waits_for_staff(attempt: Attempt, mark: Mark) -> bool:
-    return attempt.follows_feedback and attempt.stands and attempt is not mark.counted
+    is_unaccepted = attempt.follows_feedback and attempt.stands and attempt is not mark.counted
+    return is_unaccepted or mark.follows_choice(attempt)
 
 
 def _is_queued(work: Work, published: bool, result: SubmissionResult | None) -> bool:

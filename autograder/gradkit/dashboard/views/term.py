@@ -12,10 +12,11 @@ from gradkit.dashboard.names import folded, matches
 from gradkit.dashboard.site import site
 from gradkit.dashboard.views import ID, download, learner_or_404, signature, visible_learners
 from gradkit.gradebook import erasing
+from gradkit.gradebook.attention import left_out
 from gradkit.gradebook.decisions import TOTAL, decide
 from gradkit.gradebook.marks import mark_of
 from gradkit.gradebook.personal_data import write_data
-from gradkit.gradebook.term import class_totals, totals_of
+from gradkit.gradebook.term import class_totals, counting_marks, totals_of
 from gradkit.gradebook.typed import parse_days
 from gradkit.support.errors import GradkitError
 
@@ -37,7 +38,13 @@ def show() -> str:
         page = page_of(sorted(chosen, key=lambda each: folded(each.name or each.key)))
         found = {t.learner.id: t for t in totals_of(site.book, [each.id for each in page.rows])}
     totals = [found[each.id] for each in page.rows if each.id in found]
-    return render_template("term.html", page=page, totals=totals, size=len(learners))
+    return render_template(
+        "term.html",
+        page=page,
+        totals=totals,
+        size=len(learners),
+        left_out=left_out(counting_marks(totals)),
+    )
 
 
 @pages.get(_LEARNER)
