@@ -195,6 +195,7 @@ def test_the_command_line_says_who_is_held_back(term, gradkit):
     assert held in run("publish", "first") and held in run("marks")
     t.client.post(f"{t.link}/assignments/first/finish")
     assert "have seen their results" in run("extend", "ann", "first", "2099-01-01 12:00", "--why=x")
+    assert "first: They have seen their results" in run("extra-time", "ann", "1", "--why=x")
     assert "hand in again for credit" in run("publish", "first", "--resubmit")
     assert t.hand_in() == (200, 4)
     assert "Resubmission has ended" in run("publish", "first")

@@ -18,6 +18,8 @@ from gradkit.support.moments import parse_deadline
 from gradkit.support.printable import printable
 from gradkit.support.wording import counted
 
+_HAVE_SEEN = "They have seen their results: new work needs `gradkit gradebook count`."
+
 
 def signature(given: Namespace) -> Signature:
     return Signature(given.who or audit.login_name(), given.why)
@@ -29,9 +31,14 @@ def extra_time(book: Gradebook, given: Namespace) -> str:
     changes = [mark_of(book, name, each.id).change("extra time", TOTAL, days) for each in learners]
     decide(book, changes, signature(given))
     granted = counted(days or 0, "extra day")
-    return printable(
-        "\n".join(f"{each.key} now has {granted} on every deadline." for each in learners)
-    )
+    lines = []
+    for learner in learners:
+        lines.append(f"{learner.key} now has {granted} on every deadline.")
+        for each in assignments_of(book.course) if days else ():
+            now = publication_for(book, mark := mark_of(book, each.id, learner.id))
+            if learner.id in now.seen_at and now.has_time(mark):
+                lines.append(f"  {each.id}: {_HAVE_SEEN}")
+    return printable("\n".join(lines))
 
 
 def give_mark(book: Gradebook, given: Namespace) -> str:
@@ -96,9 +103,7 @@ def _decide(
         if new.counted and kind in ("lateness", "extension"):
             lines.append(f"  {listings.lateness_text(new)}")
         if kind == "extension" and value and new.learner.id in publication_for(book, new).seen_at:
-            lines.append(
-                "  They have seen their results: new work needs `gradkit gradebook count`."
-            )
+            lines.append(f"  {_HAVE_SEEN}")
     for old in (each for each in others if each.assignment != before[0].assignment):
         if (new := mark_of(book, old.assignment, old.learner.id)).score != old.score:
             lines.append(f"{old.learner.key}, {old.assignment}: {old} -> {new}, through slip days")
