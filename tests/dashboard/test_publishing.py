@@ -298,14 +298,16 @@ def test_work_that_a_choice_shuts_out_is_named_until_staff_choose_again(term, wa
     t = term(DAY)
     t.room.grade(handed_in("bo", RIGHT, submitted_at=t.now))
     t.room.decide("ann", "counts", "", chosen := t.room.mark("ann").work_id)
-    assert CHOSEN not in told_by_export(t) and "only if they accept it" in t.page()
+    assert CHOSEN not in told_by_export(t)
     if way == "upload":
         t.hand_in()
     elif way == "download":
         t.room.grade(handed_in("ann", RIGHT, submitted_at=t.now))
     else:
         people.merge(t.room.book, *reversed(people.everyone(t.room.book)), STAFF)
-    assert t.room.outcome("ann") == 1 and "waiting for staff" in t.page()
+    assert t.room.outcome("ann") == 1 and "waiting for staff" not in t.page()
+    t.publish(resubmission="on")
+    assert "waiting for staff" in t.page() and "only if they accept it" in t.page()
     assert CHOSEN in told_by_export(t) and CHOSEN in t.staff.text("/assignments/first")
     t.room.decide("ann", "counts", "", chosen)
     assert CHOSEN not in told_by_export(t)

@@ -86,14 +86,16 @@ def show(name: str) -> str:
         is_overdue=mark.due is not None and now > mark.due,
         cost_now=mark.due and uploads.cost_of(mark, lateness_at(now, mark.due, mark.scheme.late)),
         waiting=waiting and (waiting.work, uploads.cost_of(mark, waiting.lateness)),
-        attempts=[(a.work, a.lateness.late, _why_not_counted(a, mark)) for a in _theirs(mark)],
-        idle=attempt and _why_not_counted(attempt, mark),
+        attempts=[
+            (a.work, a.lateness.late, _why_not_counted(a, mark, published)) for a in _theirs(mark)
+        ],
+        idle=attempt and _why_not_counted(attempt, mark, published),
         sent=shown and sending(site.book, shown.id, result),
         by_staff=by_staff,
         may_finish=bool(publication.hold_on(mark)),
         has_time=publication.has_time(mark),
         has_seen=g.learner.id in publication.seen_at,
-        is_chosen=mark.is_chosen,
+        is_chosen=published and mark.is_chosen,
         is_revealed=is_revealed,
         shown=shown,
         result=result,
@@ -185,23 +187,22 @@ def _asked_for(mark: Mark, published: bool) -> Attempt | None:
     # Under the "best" rule, even which attempt counts would tell of hidden results.
     if published and mark.counted:
         return mark.counted
-    return next(
-        reversed([each for each in theirs if not _why_not_counted(each, mark)] or theirs), None
-    )
+    live = [each for each in theirs if not _why_not_counted(each, mark, published)]
+    return next(reversed(live or theirs), None)
 
 
-def _why_not_counted(attempt: Attempt, mark: Mark) -> str:
+def _why_not_counted(attempt: Attempt, mark: Mark, published: bool) -> str:
     if attempt.withdrawn:
         return "withdrawn"
-    if _waits_for_staff(attempt, mark):
+    # Staff's choice of an attempt is part of the mark, so it shows only with the mark.
+    if _waits_for_staff(attempt, mark) or (published and mark.follows_choice(attempt)):
         return "waiting for staff"
     reasons = {Role.UNCONFIRMED.value: "not confirmed", Role.DECLINED.value: "not counted"}
     return "" if attempt is mark.counted else reasons.get(attempt.role, "")
 
 
 def _waits_for_staff(attempt: Attempt, mark: Mark) -> bool:
-    is_unaccepted = attempt.follows_feedback and attempt.stands and attempt is not mark.counted
-    return is_unaccepted or mark.follows_choice(attempt)
+    return attempt.follows_feedback and attempt.stands and attempt is not mark.counted
 
 
 def _is_queued(work: Work, published: bool, result: SubmissionResult | None) -> bool:
