@@ -325,6 +325,22 @@ def test_a_term_total_names_the_work_that_it_leaves_out(term, gradkit):
         assert WAITS in gradkit("gradebook", *words, cwd=t.room.root).stdout
 
 
+def test_the_terminal_says_why_an_attempt_does_not_count(term, gradkit):
+    t = term()
+    t.publish()
+    assert t.sees()
+    t.room.grade(handed_in("ann", RIGHT, submitted_at=datetime.now(UTC)))
+    later = class_marks(t.room.book, "first")[0].attempts[-1].work.id
+
+    def remarks():
+        shown = gradkit("gradebook", "show", "ann", cwd=t.room.root).stdout.splitlines()
+        return next(line for line in shown if line.split()[:1] == [str(later)]).rstrip()
+
+    assert remarks().endswith("  after feedback")
+    t.room.decide("ann", "withdrawn", str(later), True)
+    assert remarks().endswith("  withdrawn, after feedback")
+
+
 def test_refused_work_shows_no_hidden_results(term):
     t = term()
     t.publish()

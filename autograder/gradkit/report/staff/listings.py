@@ -125,6 +125,8 @@ def lateness_text(mark: Mark) -> str:
 def _attempt_row(book: Gradebook, mark: Mark, attempt: Attempt) -> list[str]:
     work, days = attempt.work, attempt.lateness.days
     remarks = ["counts"] * (attempt is mark.counted)
+    remarks += ["withdrawn"] * attempt.withdrawn
+    remarks += ["after feedback"] * attempt.follows_feedback
     remarks += ["came with other homework"] * attempt.came_along
     remarks += filter(None, [ROLE_WORDS.get(attempt.role)])
     return [
