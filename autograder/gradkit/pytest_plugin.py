@@ -10,6 +10,7 @@ import pytest
 
 from gradkit.course import Course, find_course
 from gradkit.course.settings import Unit
+from gradkit.diagnosis.slips import with_suspects
 from gradkit.learner.checker import Checker
 from gradkit.learner.work import prepared_folder
 from gradkit.records import ExerciseResult
@@ -53,7 +54,8 @@ class CoursePlugin:
             selected = {item.exercise for item in session.items if isinstance(item, IdeaTest)}
             chosen = [item.id for item in unit.exercises if item.id in selected]
             judged = self._checker.check(self._work, chosen)
-            self._results |= {each.id: each for each in judged.exercises}
+            for each in judged.exercises:
+                self._results[each.id] = with_suspects(each, self._checker.suspects(each))
         return self._results[exercise]
 
     @cached_property

@@ -180,6 +180,7 @@ def test_pytest_has_a_test_for_each_idea_with_the_same_message(kit):
     assert len(cases) == 7 and list(failures) == ["tripled_totals[a step of 2 or more]"]
     (result,) = json.loads(kit.run("check", "--json").stdout)["submissions"]
     assert [result["exercises"][2]["message"]] == list(failures.values())
+    assert "cell 4, line 3" in result["exercises"][2]["message"]
 
 
 def test_pytest_never_runs_a_learners_file_itself(kit):
