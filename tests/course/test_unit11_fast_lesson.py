@@ -54,7 +54,7 @@ def test_it_has_no_stub(course, lesson, unit):
 def test_its_answers_are_marked_like_any_solution(lesson):
     stub = stub_text(lesson)
     assert "def _" not in stub
-    assert stub.count("raise NotImplementedError") == 6  # one for each step
+    assert stub.count("raise NotImplementedError") == 7  # one for each step
 
 
 def test_the_judge_does_not_take_it_for_the_reference(course):

@@ -74,9 +74,9 @@ def test_a_changed_data_file_is_recorded_again(example, tmp_path):
 @pytest.mark.parametrize(
     ("name", "complaint"),
     [
-        ("data/absent.csv", "no file"),
-        ("data/../solutions/lesson.py", "no file"),
-        ("solutions/lesson.py", "no file"),
+        ("data/absent.csv", "no such file"),
+        ("data/../solutions/lesson.py", "no such file"),
+        ("solutions/lesson.py", "no such file"),
         ("data/large.csv", "scratch_mb"),
     ],
 )

@@ -211,4 +211,4 @@ def test_a_new_venv_with_only_the_kit_runs_check_and_pytest(course, real_kit, tm
     assert " passed" in run("pytest", "exercises/unit07_regularisation.py")
     assert "Packed" in run("gradkit", "submit", "hw1")
     assert "already holds" in run("gradkit", "reset", "flatten")
-    assert "Updated" in run("gradkit", "update", real_kit.with_suffix(".zip"))
+    assert "is updated" in run("gradkit", "update", real_kit.with_suffix(".zip"))

@@ -71,7 +71,8 @@ def assert_whole(stored):
     assert lost_lines(old_log, facts["log"]) == []
     assert len(seen["listings"]["log"]) >= len(old_log)
     for name, lines in listings.items():
-        printed = seen["listings"][name]
+        # The releases did not label a withdrawn attempt.
+        printed = [line.removesuffix(" withdrawn") for line in seen["listings"][name]]
         others = [line for line in lines if line not in facts.get(name, [])]
         assert lost_lines(others, printed) == [], (name, printed)
         signed = [line for line in printed if "(An Invented Teacher" in line]
