@@ -8,12 +8,10 @@ The command runs in a terminal of its own, since only there does it estimate the
 """
 
 import argparse
-import ctypes
 import json
 import os
 import pty
 import re
-import resource
 import select
 import subprocess
 import sys
@@ -43,10 +41,9 @@ _UNUSED = '\n\ndef notes_to_self():\n    return "I read this through again."\n'
 _SAMPLE_SECONDS = 1.0
 _ESTIMATE = re.compile(r"(about \d+ minutes|under a minute) left")
 _QUICK_MARKS = "Before training:"
-_PR_SET_CHILD_SUBREAPER = 36
 _HEADINGS = (
-    *("assignment", "wall, s", "CPU, s", "peak, MB", "quick marks, s", "first estimate"),
-    *("again: wall, s", "again: CPU, s", "results"),
+    *("assignment", "wall, s", "peak, MB", "quick marks, s", "first estimate"),
+    *("again: wall, s", "results"),
 )
 
 Files = dict[str, str]
@@ -55,7 +52,6 @@ Files = dict[str, str]
 @dataclass
 class Run:
     seconds: float = 0
-    cpu_seconds: float = 0
     peak_mb: float = 0
     quick_seconds: float | None = None  # None if nothing trained
     estimate: tuple[float, str] | None = None  # the first for the last round, with its time
@@ -99,7 +95,7 @@ def watch(command: list[str], root: Path) -> Run:
     """Run the command, and note when each thing appears on its terminal."""
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (40, 160))
-    run, shown, start, cpu_before = Run(), "", time.perf_counter(), _cpu_of_children()
+    run, shown, start = Run(), "", time.perf_counter()
     with subprocess.Popen(
         command, cwd=root, env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=terminal,
         stderr=terminal,
@@ -118,19 +114,10 @@ def watch(command: list[str], root: Path) -> Run:
                     run.estimate = run.estimate or (found and (now, found[1]))
                 if now - sampled_at >= _SAMPLE_SECONDS:
                     run.peak_mb, sampled_at = max(run.peak_mb, megabytes(process.pid)), now
-    run.seconds, run.cpu_seconds = time.perf_counter() - start, _cpu_of_children() - cpu_before
+    run.seconds = time.perf_counter() - start
     if process.returncode:
         sys.exit(f"{command} gave status {process.returncode}:\n{shown[-2000:]}")
     return run
-
-
-def _cpu_of_children() -> float:
-    """A process counts only once it has been waited for, so this waits for those left behind."""
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def measure(course: Course, assignment: Assignment, size: int, seed: int) -> list[str]:
@@ -148,9 +135,9 @@ def measure(course: Course, assignment: Assignment, size: int, seed: int) -> lis
         at, words = first.estimate
         estimate = f"{words} at {at:.0f} s; it took {(first.seconds - at) / 60:.1f} minutes more"
     return [
-        *(assignment.id, f"{first.seconds:.1f}", f"{first.cpu_seconds:.1f}"),
+        *(assignment.id, f"{first.seconds:.1f}"),
         *(f"{first.peak_mb:.0f}", f"{first.quick_seconds or first.seconds:.1f}", estimate),
-        *(f"{again.seconds:.1f}", f"{again.cpu_seconds:.1f}"),
+        f"{again.seconds:.1f}",
         ", ".join(f"{count} {status}" for status, count in statuses.most_common()),
     ]
 
@@ -163,7 +150,6 @@ def main() -> None:
     options = parser.parse_args()
     if options.learners < 2:
         parser.error("--learners must be at least 2")
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # see _cpu_of_children
     with tempfile.TemporaryDirectory() as folder:
         timed([*GRADKIT, "new", "course"], Path(folder))
         course = open_course(Path(folder, "course"))
