@@ -1,6 +1,6 @@
 """Runs the benchmarks, one after another: `python -m benchmarks [NAME...]`.
 
-All of them take about two hours on two cores. Leave the machine alone meanwhile. Each is
+All of them take over two hours on two cores. Leave the machine alone meanwhile. Each is
 also a module with options of its own, such as `python -m benchmarks.cnn --help`.
 """
 
