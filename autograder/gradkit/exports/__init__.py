@@ -69,9 +69,7 @@ def export(
     elif form == "feedback":
         lines = feedback.write(book, marks, out, worksheet)
     else:
-        lines = (sheets.write_csv if form == "csv" else sheets.write_xlsx)(book, marks, out)
-    if form in ("csv", "xlsx"):
-        warnings += common.behind_totals(book, marks)
-    else:
+        warnings += sheets.write(book, marks, out, form)
+    if form not in ("csv", "xlsx"):
         warnings += common.too_early(book, marks)
     return [f"Wrote {out}.", *lines, *warnings]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gradkit.course.assignments import chosen_assignments, exercises_of, find_assignment
 from gradkit.gradebook import Gradebook
-from gradkit.gradebook.attention import concerns, left_out
+from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.group_comments import group_comments_on
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.imports import waiting_notes
@@ -16,7 +16,6 @@ from gradkit.gradebook.leaving import roster_notes, without_absent_leavers
 from gradkit.gradebook.mark_record import Mark
 from gradkit.gradebook.marks import class_marks
 from gradkit.gradebook.publishing import Hold, publication_of
-from gradkit.gradebook.term import class_totals, counting_marks
 from gradkit.gradebook.versions import stale_works
 from gradkit.support.advice import REGRADE, Advice
 from gradkit.support.errors import GradkitError
@@ -59,14 +58,6 @@ def warnings(book: Gradebook, marks: Marks) -> Iterator[str]:
         stale = stale_works(book, exercises_of(book.course, find_assignment(book.course, name)))
         if any(mark.work_id in stale for mark in theirs):
             yield Advice(f"In {name}, the checks have changed since grading.", REGRADE)
-
-
-def behind_totals(book: Gradebook, marks: Marks) -> Iterator[str]:
-    """The term total also rests on assignments that the file has no columns for."""
-    others = (
-        each for each in counting_marks(class_totals(book)) if each[0].assignment not in marks
-    )
-    return map(str, left_out(others))
 
 
 def too_early(book: Gradebook, marks: Marks) -> Iterator[str]:

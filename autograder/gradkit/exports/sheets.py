@@ -7,16 +7,17 @@ from typing import Any
 from gradkit.course.assignments import find_assignment, items_of
 from gradkit.exports.common import Marks, Value, comments_on, write_rows
 from gradkit.gradebook import Gradebook
+from gradkit.gradebook.attention import left_out
 from gradkit.gradebook.leaving import off_roster
 from gradkit.gradebook.mark_record import Mark
-from gradkit.gradebook.term import class_totals
+from gradkit.gradebook.term import Total, class_totals, counting_marks
 from gradkit.support.files import replacing
 
 _WHO = ("learner", "name", "email", "section")
 _ABOUT = ("max", "days late", "penalty %", "comments")
 
 
-def rows(book: Gradebook, marks: Marks) -> Iterator[list[Value]]:
+def rows(book: Gradebook, marks: Marks, totals: list[Total]) -> Iterator[list[Value]]:
     """Where there is no score, a word says why."""
     headings: list[Value] = [*_WHO]
     for name in marks:
@@ -24,12 +25,12 @@ def rows(book: Gradebook, marks: Marks) -> Iterator[list[Value]]:
         headings += [f"{name} {each}" for each in ("total", *_ABOUT)] + [i.id for i in items]
     yield [*headings, "roster", "term total"]
     left = off_roster(book)
-    totals = {each.learner.id: each for each in class_totals(book)}
+    final = {each.learner.id: each.final for each in totals}
     for theirs in zip(*marks.values(), strict=True):
         who = theirs[0].learner
         values = [value for mark in theirs for value in _values(mark)]
         roster = "not on the roster" * (who.id in left)
-        yield [who.key, who.name, who.email, who.section, *values, roster, totals[who.id].final]
+        yield [who.key, who.name, who.email, who.section, *values, roster, final[who.id]]
 
 
 def _values(mark: Mark) -> list[Value]:
@@ -44,12 +45,15 @@ def _values(mark: Mark) -> list[Value]:
     ]
 
 
-def write_csv(book: Gradebook, marks: Marks, out: Path) -> list[str]:
-    write_rows(out, rows(book, marks))
-    return []
+def write(book: Gradebook, marks: Marks, out: Path, form: str) -> list[str]:
+    """Returns warnings: the term total also rests on assignments that have no columns here."""
+    totals = class_totals(book)
+    (write_rows if form == "csv" else _write_xlsx)(out, rows(book, marks, totals))
+    others = (each for each in counting_marks(totals) if each[0].assignment not in marks)
+    return [str(each) for each in left_out(others)]
 
 
-def write_xlsx(book: Gradebook, marks: Marks, out: Path) -> list[str]:
+def _write_xlsx(out: Path, table: Iterator[list[Value]]) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
     from openpyxl.styles import Font
@@ -64,7 +68,6 @@ def write_xlsx(book: Gradebook, marks: Marks, out: Path) -> list[str]:
         cell.data_type = "s"  # or a leading = would make it a formula
         return cell
 
-    table = rows(book, marks)
     headings = [text(str(heading)) for heading in next(table)]
     for column, heading in enumerate(headings, start=1):
         heading.font = Font(bold=True)
@@ -74,4 +77,3 @@ def write_xlsx(book: Gradebook, marks: Marks, out: Path) -> list[str]:
         sheet.append([text(each) if isinstance(each, str) and each else each for each in row])
     with replacing(out) as draft:
         workbook.save(draft)
-    return []
