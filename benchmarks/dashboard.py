@@ -41,6 +41,7 @@ from gradkit.dashboard import tasks
 from gradkit.gradebook import (
     Gradebook,
     people,
+    publishing,
     regrade_requests,
     results,
     schema,
@@ -48,7 +49,7 @@ from gradkit.gradebook import (
     staff,
     work,
 )
-from gradkit.gradebook.audit import Signature, set_published
+from gradkit.gradebook.audit import Signature
 from gradkit.gradebook.book import touch
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import class_marks, mark_of
@@ -101,7 +102,7 @@ def fill(book: Gradebook, samples: Samples, size: int) -> None:
         results.save(book, {each.work_id: copies[each.learner][1] for each in batch.received})
         marks = class_marks(book, assignment)[::10]
         decide(book, [mark.change("score", "", 1) for mark in marks], BY)
-    set_published(book, list(samples)[1], True, BY)
+    publishing.publish(book, list(samples)[1], True, BY)
     marks = class_marks(book, next(iter(samples)))
     question = next(iter(marks[0].scheme.questions))
     rubric = Rubric(book, marks[0].assignment, question)

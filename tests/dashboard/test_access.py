@@ -11,7 +11,7 @@ import pytest
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.comparisons import last_comparison
 from gradkit.dashboard.site import Site
-from gradkit.gradebook import audit, people
+from gradkit.gradebook import audit, people, publishing
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import mark_of
 from tests.dashboard.support import MARKUP, STAFF, Staff, link_of
@@ -107,7 +107,7 @@ def test_every_page_opens_shows_text_as_text_and_says_it_is_generated(book, site
     with closing(Site(book, site.videos, site.address)) as generated:
         app = create_app(generated)
         staff, token, shown = Staff(app), link_of(book, "eve").rpartition("/")[2], 0
-        audit.set_published(book, "first", True, STAFF)
+        publishing.publish(book, "first", True, STAFF)
         for endpoint, method, address in routes(app, token, "eve"):
             if method != "GET" or endpoint.endswith(NO_PAGES) or LESSONS in endpoint:
                 continue
@@ -123,7 +123,7 @@ def test_every_page_opens_shows_text_as_text_and_says_it_is_generated(book, site
 
 @pytest.mark.parametrize("published", [False, True])
 def test_no_learner_reaches_anothers_work(app, book, published):
-    audit.set_published(book, "first", published, STAFF)
+    publishing.publish(book, "first", published, STAFF)
     ann = mark_of(book, "first", people.find_learner(book, "ann").id)
     decide(book, [ann.change("comment", "", "ANN-ONLY")], STAFF)
     link = link_of(book, "cy")
@@ -146,7 +146,7 @@ def test_an_unpublished_mark_changes_nothing_that_its_learner_sees(app, book):
     decide(book, changes, STAFF._replace(why="STAFF-ONLY"))
     assert texts(app, link) == before
 
-    audit.set_published(book, "first", True, STAFF)
+    publishing.publish(book, "first", True, STAFF)
     after = "".join(reply.text for reply in learner_pages(app, link))
     assert "4.37" in after
     assert "See me" in after

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gradkit.dashboard import tasks
 from gradkit.exports.common import comments_on
-from gradkit.gradebook import audit, people, results
+from gradkit.gradebook import people, publishing, results
 from gradkit.gradebook.decisions import decide
 from gradkit.grading import Options, grade
 from gradkit.intake.roster import RosterEntry
@@ -125,7 +125,7 @@ def test_the_audit_trail_is_in_words(staff, book):
     edit(staff, cy, excused="yes", extension="2031-03-04T17:00", lateness="2")
     edit(staff, cy, "negate", score="1")
     edit(staff, mark(book, "cy"), "negate", score="")
-    audit.set_published(book, "first", False, STAFF)
+    publishing.publish(book, "first", False, STAFF)
     page = words(staff.text("/audit"))
     for sentence in (
         "Cy, first Excused them",

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from gradkit.exports.common import comments_on
-from gradkit.gradebook import audit, marking_queue, people, regrade_requests
+from gradkit.gradebook import audit, marking_queue, people, publishing, regrade_requests
 from gradkit.gradebook import staff as team
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import class_marks
@@ -210,7 +210,7 @@ def test_a_regrade_request_from_asking_to_the_reply(app, staff, book):
         return client.post(f"{page}/requests", data={"item": item, "text": text}).status_code
 
     assert ask() == 400
-    audit.set_published(book, "first", True, STAFF)
+    publishing.publish(book, "first", True, STAFF)
     assert [ask(text=" "), ask(text="x" * 4001), ask("tripled_totals")] == [400] * 3
     assert [ask(), ask()] == [303, 400]
     assert "It is nearly right." in staff.text("/requests")
@@ -226,7 +226,7 @@ def test_a_regrade_request_from_asking_to_the_reply(app, staff, book):
         assert ask() == 303
         opened(staff, f"/requests/{number}")(reply="It stands.")
     assert (ask(), mark(book, "cy").score) == (400, 3.5)
-    audit.set_published(book, "first", False, STAFF)
+    publishing.publish(book, "first", False, STAFF)
     assert "Half is fair" not in client.get(page).text
 
 

@@ -11,7 +11,7 @@ import pytest
 from gradkit.course import open_course
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import MAX_UPLOAD_BYTES, UPLOADS_PER_HOUR, Site
-from gradkit.gradebook import Gradebook, audit, people, results
+from gradkit.gradebook import Gradebook, people, publishing, results
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import mark_of
 from gradkit.gradebook.work import works_of
@@ -90,7 +90,7 @@ def test_attempts_are_rate_limited_even_when_they_come_at_once(app, book):
 
 @pytest.mark.usefixtures("ungraded")
 def test_publishing_closes_uploads_for_those_who_have_seen_hidden_results(app, book):
-    audit.set_published(book, "first", True, STAFF)
+    publishing.publish(book, "first", True, STAFF)
     link = link_of(book, "cy")
     assert send(app, link).status_code == 403
     assert send(app, link_of(book, "fay")).status_code == 200
@@ -145,10 +145,10 @@ def test_a_note_tells_no_score_of_an_unpublished_assignment(app, book):
     whole = Submission("fay", {name: text.encode() for name, text in files.items()})
     for assignment in ("second", "first"):
         grade(book, [whole], Options(1), assignment)
-    audit.set_published(book, "second", True, STAFF)
+    publishing.publish(book, "second", True, STAFF)
     client, link = app.test_client(), link_of(book, "fay")
     assert "earns" not in client.get(f"{link}/assignments/second").text
-    audit.set_published(book, "first", True, STAFF)
+    publishing.publish(book, "first", True, STAFF)
     assert "unit1_scaling.py earns 3" in client.get(f"{link}/assignments/first").text
 
 
@@ -235,7 +235,7 @@ def test_gradkit_submit_tells_the_cost(overdue, gradkit, tmp_path):
 
 @pytest.mark.usefixtures("ungraded")
 def test_a_first_hand_in_after_publishing_stays_open_until_the_mark_is_asked_for(app, book):
-    audit.set_published(book, "first", True, STAFF)
+    publishing.publish(book, "first", True, STAFF)
     link, client = link_of(book, "fay"), app.test_client()
     assert [send(app, link, zipped({"w.py": t})).status_code for t in (CUBES, RIGHT)] == [200] * 2
     assert outcome(book, "fay") == 4
@@ -249,7 +249,7 @@ def test_a_first_hand_in_after_publishing_stays_open_until_the_mark_is_asked_for
 def test_a_learner_sees_what_staff_decided(app, book):
     cy = people.find_learner(book, "cy").id
     link, client, by = link_of(book, "cy"), app.test_client(), STAFF._replace(why="agreed")
-    audit.set_published(book, "first", True, STAFF)
+    publishing.publish(book, "first", True, STAFF)
     decide(book, [mark_of(book, "first", cy).change("score", "negate", 1)], by)
     assert "1 of 1 right, and 1 marked by staff" in client.get(f"{link}/assignments/first").text
     mark = mark_of(book, "first", cy)

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from gradkit import grading
-from gradkit.gradebook import audit, insights, people, results
+from gradkit.gradebook import audit, insights, people, publishing, results
 from gradkit.gradebook.attention import concerns
 from gradkit.gradebook.decisions import Conflict, decide
 from gradkit.gradebook.mark_record import counted_works
@@ -182,5 +182,5 @@ def test_an_upload_is_judged_after_a_restart(room):
     people.revoke_link(room.book, ann, STAFF)
     assert people.learner_with_link(room.book, token) is None
     assert not audit.is_published(room.book, "first")
-    audit.set_published(room.book, "FIRST", True, STAFF)
+    publishing.publish(room.book, "FIRST", True, STAFF)
     assert audit.is_published(room.book, "first")

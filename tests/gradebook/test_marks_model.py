@@ -22,7 +22,7 @@ from gradkit import content, grading
 from gradkit.course import open_course
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
-from gradkit.gradebook import Gradebook, audit, imports, people, regrades
+from gradkit.gradebook import Gradebook, imports, people, publishing, regrades
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.marks import mark_of
 from gradkit.gradebook.rubric_marks import Choice
@@ -106,7 +106,7 @@ class Term(RuleBasedStateMachine):
         ]
         people.import_roster(self.book, roster, STAFF)
         for name in ("first", "second"):
-            audit.set_published(self.book, name, True, STAFF)
+            publishing.publish(self.book, name, True, STAFF)
         self.links = {key: link_of(self.book, key) for key in self.records}
         site = self.stack.enter_context(closing(Site(self.book, root, "http://localhost", jobs=1)))
         self.staff = Staff(create_app(site))

@@ -10,7 +10,7 @@ import pytest
 from gradkit.course import open_course
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
-from gradkit.gradebook import audit
+from gradkit.gradebook import publishing
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.lateness import Lateness
 from gradkit.gradebook.mark_record import Wait
@@ -99,7 +99,7 @@ def test_a_total_waits_for_an_overdue_assignment_that_nobody_has_been_graded_on(
     [total] = class_totals(room.book)
     assert (total.percent, total.final) == (100, "pending")
     for name in ("hw2", "hw3"):
-        audit.set_published(room.book, name, True, STAFF)
+        publishing.publish(room.book, name, True, STAFF)
     assert totals(room) == {"ann": 33.33}
 
 
@@ -144,7 +144,7 @@ def test_a_learner_sees_only_published_marks_in_their_total(room):
             return re.search(r'id="term-total">([^<]*)', app.test_client().get(link).text)[1]
 
         assert "%" not in shown()
-        audit.set_published(room.book, "hw1", True, STAFF)
+        publishing.publish(room.book, "hw1", True, STAFF)
         assert shown() == "50%"
         assert "87.5%" in staff.text("/term")
         assert "87.5%" not in invited(app, "Tam", ["Z"]).text("/term")

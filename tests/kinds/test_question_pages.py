@@ -5,7 +5,7 @@ from contextlib import closing
 
 from gradkit.dashboard.app import create_app
 from gradkit.dashboard.site import Site
-from gradkit.gradebook import Gradebook, audit, people
+from gradkit.gradebook import Gradebook, people, publishing
 from gradkit.grading import Options, judge_queued
 from gradkit.intake.roster import RosterEntry
 from tests.dashboard.support import STAFF, link_of, settle, zipped
@@ -35,6 +35,6 @@ def test_right_and_wrong_look_alike_until_marks_are_published(tmp_path):
         assert results("ann") == results("bob")
         assert "Answered, and marked once" in results("ann") and "0 of 0" not in results("ann")
         assert "sigmoid" not in page("bob")
-        audit.set_published(book, "hw", True, STAFF)
+        publishing.publish(book, "hw", True, STAFF)
         assert 'id="mark">4' in page("ann") and 'id="mark">0' in page("bob")
         assert "It picks the sigmoid" in page("bob") and "Answered, and" not in page("bob")

@@ -10,8 +10,7 @@ import pytest
 from flask import request
 
 from gradkit.course import open_course
-from gradkit.gradebook import Gradebook, people, schema
-from gradkit.gradebook.audit import set_published
+from gradkit.gradebook import Gradebook, people, publishing, schema
 from gradkit.gradebook.decisions import decide
 from gradkit.gradebook.erasing import erase
 from gradkit.gradebook.marks import mark_of
@@ -47,7 +46,7 @@ def marked(pair):
 
 @pytest.fixture
 def published(marked):
-    set_published(marked.book, "first", True, STAFF)
+    publishing.publish(marked.book, "first", True, STAFF)
     return marked
 
 
@@ -103,7 +102,7 @@ def test_later_changes_follow_and_a_mark_that_no_longer_stands_is_taken_back(pub
     change(book, "di", True, "excused")
     published.sync(at_once=False)
     assert lms.marks() == {"u1": (5, 6), "u3": (3.5, 6)}
-    set_published(book, "first", False, STAFF)
+    publishing.publish(book, "first", False, STAFF)
     published.sync(at_once=False)
     assert lms.marks() == {}
 
@@ -183,7 +182,7 @@ def test_a_new_late_penalty_is_sent_and_a_dashboard_with_old_settings_leaves_it(
     mark = mark_of(pair.book, "first", people.find_learner(pair.book, "cy").id)
     late = mark.change("lateness", str(mark.work_id), datetime(2021, 3, 3, 12, tzinfo=UTC))
     decide(pair.book, [late], STAFF._replace(why="as the email shows"))
-    set_published(pair.book, "first", True, STAFF)
+    publishing.publish(pair.book, "first", True, STAFF)
     pair.sync()
     assert pair.lms.marks()["u3"] == (3, 6)
     settings = pair.book.course.root / "course.yml"
@@ -205,10 +204,10 @@ def test_a_sender_that_is_killed_before_it_hears_back_leaves_no_hidden_mark(publ
         sender.wait(120)
     lms.after = lambda: None
     assert lms.marks() == {"u2": (4.5, 6)}
-    set_published(published.book, "first", False, STAFF)
+    publishing.publish(published.book, "first", False, STAFF)
     published.sync(at_once=False)
     assert lms.marks() == {}
-    set_published(published.book, "first", True, STAFF)
+    publishing.publish(published.book, "first", True, STAFF)
     published.sync(at_once=False)
     assert lms.marks() == SENT
 

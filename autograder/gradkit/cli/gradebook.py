@@ -11,7 +11,7 @@ from gradkit.cli import decisions, judging, questions
 from gradkit.cli.decisions import signature
 from gradkit.cli.nbgrader_marks import up_to_date_course
 from gradkit.course import find_course
-from gradkit.course.assignments import chosen_assignments, find_assignment
+from gradkit.course.assignments import chosen_assignments
 from gradkit.gradebook import Gradebook, audit, imports, leaving, people, regrades
 from gradkit.gradebook.attention import left_out
 from gradkit.gradebook.backups import back_up, restore
@@ -238,9 +238,7 @@ def _merge(book: Gradebook, given: Namespace) -> str:
 
 
 def _publish(book: Gradebook, given: Namespace) -> str:
-    name = find_assignment(book.course, given.assignment).id
-    was_allowed = publication_of(book, name).allows_resubmission
-    publish(book, name, not given.undo, signature(given), given.resubmit)
+    has_ended = publish(book, given.assignment, not given.undo, signature(given), given.resubmit)
     said = f"Learners can {'no longer' if given.undo else 'now'} see their marks."
     if given.resubmit:
         said += " They can hand in again for credit until you publish without --resubmit."
@@ -248,7 +246,7 @@ def _publish(book: Gradebook, given: Namespace) -> str:
     elif held := list(_held_back(book, given)):
         until = "Each sees them after their deadline, or on saying that they have finished."
         said = printable("\n".join(["Marks are published.", *held, until]))
-    if was_allowed and not given.resubmit:
+    if has_ended:
         said += f"\n{RESUBMISSION_ENDED}"
     if not lms_of(book):
         return said

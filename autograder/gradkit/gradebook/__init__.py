@@ -8,7 +8,8 @@ downloads      imports, attribution, owners, doubts, canvas_names
 work           work, parcels, states, layers, sending, kept_work, trial_runs
 results        results, outcomes, versions, regrades, insights
 decisions      decisions, typed, rubrics, rubric_marks, group_comments, regrade_requests, audit
-marks          marks, mark_record, mark_rules, lateness, term, scaling, attention, publishing
+marks          marks, mark_record, mark_rules, lateness, term, scaling, attention
+publishing     publishing, looks
 staff          staff, sign_ins, tokens, marking_queue
 """
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from gradkit.course.assignments import find_assignment
-from gradkit.gradebook.book import Gradebook, among, read_fact, set_fact, touch
-from gradkit.gradebook.schema import audit, learners, sightings
+from gradkit.gradebook.book import Gradebook, among, set_fact
+from gradkit.gradebook.schema import audit, learners
 
 RESUBMISSION = "resubmission {}"  # a fact about an assignment
 _LOG = audit.insert()
@@ -72,31 +72,6 @@ def trail(
 def is_published(book: Gradebook, assignment: str) -> bool:
     """`publishing` says which learners may then see their marks and hidden results."""
     return bool(book.fact(f"published {find_assignment(book.course, assignment).id}"))
-
-
-def set_published(
-    book: Gradebook, assignment: str, published: bool, by: Signature, resubmission: bool = False
-) -> None:
-    """With `resubmission`, learners may read their results and hand in again for credit."""
-    with book.writing() as db:
-        name = find_assignment(book.course, assignment).id
-        set_published_within(db, name, published, by, resubmission)
-
-
-def set_published_within(
-    db: Connection, assignment: str, published: bool, by: Signature, resubmission: bool
-) -> None:
-    resubmission &= published
-    set_fact(db, f"published {assignment}", published)
-    log(db, by, "published", assignment=assignment, after=published)
-    if resubmission != bool(read_fact(db, RESUBMISSION.format(assignment))):
-        set_fact(db, RESUBMISSION.format(assignment), resubmission)
-        said = "allowed" if resubmission else "ended"
-        log(db, by, "resubmission", assignment=assignment, after=said)
-        if not resubmission:  # all that they have sent until now was allowed
-            looks = sightings.update().filter_by(assignment=assignment)
-            db.execute(looks, {"at": datetime.now(UTC)})
-        touch(db, assignment)
 
 
 def is_generated(book: Gradebook) -> bool:

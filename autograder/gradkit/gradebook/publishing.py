@@ -10,10 +10,11 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
-from gradkit.gradebook.audit import RESUBMISSION, Signature, set_published_within
-from gradkit.gradebook.book import Gradebook, read_fact
+from gradkit.course.assignments import find_assignment
+from gradkit.gradebook.audit import RESUBMISSION, Signature, log
+from gradkit.gradebook.book import Gradebook, read_fact, set_fact, touch
 from gradkit.gradebook.decisions import TOTAL, decide_within
 from gradkit.gradebook.identity import name_some
 from gradkit.gradebook.lateness import lateness_at
@@ -126,15 +127,32 @@ def publication_for(book: Gradebook, mark: Mark) -> Publication:
 
 
 def publish(
-    book: Gradebook, assignment: str, published: bool, by: Signature, resubmission: bool
-) -> None:
-    """Resubmission takes back staff's acceptances, as each would shut out the next try."""
+    book: Gradebook, assignment: str, published: bool, by: Signature, resubmission: bool = False
+) -> bool:
+    """With `resubmission`, learners may read their results and hand in again for credit.
+
+    Returns whether this has ended resubmission.
+    """
+    name, resubmission = find_assignment(book.course, assignment).id, resubmission and published
     with book.writing() as db:
-        if published and resubmission:
-            accepted = filter(_is_accepted, read_marks(db, book.course, assignment, None))
+        was_allowed = bool(read_fact(db, RESUBMISSION.format(name)))
+        if resubmission:  # each of staff's acceptances would shut out the next try
+            accepted = filter(_is_accepted, read_marks(db, book.course, name, None))
             changes = [mark.change("counts", TOTAL, None) for mark in accepted]
             decide_within(db, book.course, changes, by._replace(why="Resubmission was allowed"))
-        set_published_within(db, assignment, published, by, resubmission)
+        set_fact(db, f"published {name}", published)
+        log(db, by, "published", assignment=name, after=published)
+        if resubmission != was_allowed:
+            _switch_resubmission(db, name, resubmission, by)
+    return was_allowed and not resubmission
+
+
+def _switch_resubmission(db: Connection, assignment: str, allowed: bool, by: Signature) -> None:
+    set_fact(db, RESUBMISSION.format(assignment), allowed)
+    log(db, by, "resubmission", assignment=assignment, after="allowed" if allowed else "ended")
+    if not allowed:  # all that they have sent until now was allowed
+        db.execute(sightings.update().filter_by(assignment=assignment), {"at": datetime.now(UTC)})
+    touch(db, assignment)
 
 
 def _is_accepted(mark: Mark) -> bool:

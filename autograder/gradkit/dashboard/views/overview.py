@@ -69,8 +69,7 @@ def show() -> str:
 @allow(Access.INSTRUCTOR)
 def publish() -> ResponseReturnValue:
     published = request.form["published"] == "yes"
-    was_allowed = publication_of(site.book, g.assignment.id).allows_resubmission
-    publishing.publish(
+    has_ended = publishing.publish(
         site.book, g.assignment.id, published, signature(), "resubmission" in request.form
     )
     site.syncing.ask()
@@ -80,7 +79,7 @@ def publish() -> ResponseReturnValue:
         flash("Marks are published, but held back from learners who can still hand in.")
     else:
         flash("Learners can now see their marks.")
-    if was_allowed and not publication_of(site.book, g.assignment.id).allows_resubmission:
+    if has_ended:
         flash(RESUBMISSION_ENDED)
     return redirect(url_for(".show"))
 
